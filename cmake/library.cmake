@@ -1,0 +1,8 @@
+# Everything below the public API, as an archive that the unit tests can link too.
+set(layers base arch target native java vm hotspot openj9 analysis)
+list(TRANSFORM layers REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c" OUTPUT_VARIABLE patterns)
+file(GLOB_RECURSE internal_sources CONFIGURE_DEPENDS ${patterns})
+add_library(jvmscope_internal STATIC ${internal_sources})
+target_include_directories(jvmscope_internal PUBLIC src)
+target_link_libraries(jvmscope_internal PUBLIC
+    deps::dw deps::elf deps::iberty deps::Zydis Threads::Threads m)

@@ -1,0 +1,27 @@
+/* Every thread of the target, the VM's and the kernel's lists joined, with its mixed stack. */
+#pragma once
+
+#include "vm/vm.h"
+
+struct thread {
+    const char *name;  /* never NULL */
+    int tid;           /* as the user sees it; 0 for a virtual thread */
+    int carrier;       /* the tid under a mounted virtual thread, or 0 */
+    const char *state; /* NULL unless it is a Java thread that has one */
+    bool java, is_virtual;
+    addr_t object;               /* the java.lang.Thread, or 0 */
+    addr_t entering, waiting_on; /* as in struct vm_thread */
+    bool monitor_unreadable;
+    const struct vm_thread *vm_thread; /* its own or its carrier's; NULL unless `java` */
+    const struct os_thread *os_thread; /* its own or its carrier's; may be NULL */
+    frame_list frames;                 /* innermost first */
+    const char *stopped_because;       /* NULL when the stack is whole */
+};
+
+typedef LIST(struct thread) thread_list;
+
+/*
+ * Lists the threads and walks their stacks, into the VM's arena. With `unmounted`, virtual threads
+ * that have no carrier come too. This leaves symbols and lines to be looked up later.
+ */
+thread_list collect_threads(struct vm *vm, bool unmounted);

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "arch/arch.h"
+
+/* DWARF register numbers. */
+enum x86_register {
+    X86_RAX,
+    X86_RDX,
+    X86_RCX,
+    X86_RBX,
+    X86_RSI,
+    X86_RDI,
+    X86_RBP,
+    X86_RSP,
+    X86_R8,
+    X86_R9,
+    X86_R10,
+    X86_R11,
+    X86_R12,
+    X86_R13,
+    X86_R14,
+    X86_R15,
+    X86_RIP,
+    X86_XMM0,
+    X86_REGISTER_COUNT = X86_XMM0 + 16,
+};
+
+extern const struct arch arch_x86_64;

@@ -1,0 +1,106 @@
+#include "base/arena.h"
+
+#include <sanitizer/asan_interface.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 8, FIRST_BLOCK_SIZE = 4096, LARGEST_BLOCK_SIZE = 1 << 20 };
+
+#ifdef __SANITIZE_ADDRESS__
+enum { RED_ZONE = 16 };
+#else
+enum { RED_ZONE = 0 };
+#endif
+
+struct arena_block {
+    struct arena_block *next;
+    size_t size;
+    char bytes[];
+};
+
+static char *add_block(struct arena *arena, size_t size)
+{
+    struct arena_block *block = size < SIZE_MAX / 2 ? calloc(1, sizeof *block + size) : NULL;
+    if (!block) {
+        fputs("jvmscope: out of memory; raise the memory limit or ask for less at once\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    block->next = arena->blocks;
+    block->size = size;
+    arena->blocks = block;
+    ASAN_POISON_MEMORY_REGION(block->bytes, size);
+    return block->bytes;
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    size_t padded = align_up(min_u64(size, SIZE_MAX / 2) + RED_ZONE, ALIGNMENT);
+    char *bytes;
+    if (padded > LARGEST_BLOCK_SIZE / 4) {
+        bytes = add_block(arena, padded);
+    } else {
+        if (!arena->next || padded > (size_t)(arena->end - arena->next)) {
+            size_t grown = arena->blocks ? 2 * arena->blocks->size : FIRST_BLOCK_SIZE;
+            size_t block_size = max_u64(min_u64(grown, LARGEST_BLOCK_SIZE), padded);
+            arena->next = add_block(arena, block_size);
+            arena->end = arena->next + block_size;
+        }
+        bytes = arena->next;
+        arena->next += padded;
+    }
+    ASAN_UNPOISON_MEMORY_REGION(bytes, size);
+    return bytes;
+}
+
+void *arena_copy(struct arena *arena, const void *bytes, size_t size)
+{
+    void *copy = arena_alloc(arena, size);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *arena_string(struct arena *arena, const char *text)
+{
+    return arena_copy(arena, text, strlen(text) + 1);
+}
+
+char *arena_substring(struct arena *arena, const char *text, size_t length)
+{
+    char *copy = arena_alloc(arena, length + 1);
+    return length ? memcpy(copy, text, length) : copy;
+}
+
+char *arena_vformat(struct arena *arena, const char *format, va_list arguments)
+{
+    char usual[256];
+    va_list again;
+    va_copy(again, arguments);
+    int written = vsnprintf(usual, sizeof usual, format, arguments);
+    size_t length = written < 0 ? 0 : (size_t)written;
+    char *text = arena_alloc(arena, length + 1);
+    if (length < sizeof usual)
+        memcpy(text, usual, length);
+    else
+        vsnprintf(text, length + 1, format, again);
+    va_end(again);
+    return text;
+}
+
+char *arena_format(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_vformat(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void arena_clear(struct arena *arena)
+{
+    while (arena->blocks) {
+        struct arena_block *next = arena->blocks->next;
+        free(arena->blocks);
+        arena->blocks = next;
+    }
+    *arena = (struct arena){0};
+}

@@ -1,0 +1,12 @@
+/* Bounds on every walk of target data, set well above what real programs reach. */
+#pragma once
+
+enum {
+    MAX_THREADS = 1 << 20,
+    MAX_FRAMES = 1 << 20,      /* in one thread */
+    MAX_INLINE_DEPTH = 256,    /* Java frames in one machine frame */
+    MAX_CLASSES = 1 << 22,     /* loaded in one VM */
+    MAX_CLASS_DEPTH = 1024,    /* superclasses of one class */
+    MAX_FRAME_LOCKS = 1024,    /* monitors held by one frame */
+    MAX_C_STRING = 128 * 1024, /* bytes: the kernel's limit on one command-line argument */
+};

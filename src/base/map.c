@@ -1,0 +1,32 @@
+#include "base/map.h"
+
+enum { FIRST_CAPACITY = 64 };
+
+static void grow(struct arena *arena, struct map *map)
+{
+    struct map old = *map;
+    map->capacity = max_u64(2 * old.capacity, FIRST_CAPACITY);
+    map->entries = ARENA_ARRAY(arena, struct map_entry, map->capacity);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.entries[i].value)
+            *map_probe(map, old.entries[i].key) = old.entries[i];
+}
+
+void map_put(struct arena *arena, struct map *map, uint64_t key, const void *value)
+{
+    if (2 * map->count >= map->capacity)
+        grow(arena, map);
+    struct map_entry *entry = map_probe(map, key);
+    map->count += !entry->value;
+    *entry = (struct map_entry){key, (void *)value};
+}
+
+/* FNV-1a, with the terminator counted so that ("ab", "c") and ("a", "bc") differ. */
+uint64_t hash_text(uint64_t seed, const char *text)
+{
+    uint64_t hash = seed ^ UINT64_C(0xcbf29ce484222325);
+    do
+        hash = (hash ^ (uint8_t)*text) * UINT64_C(0x100000001b3);
+    while (*text++);
+    return hash;
+}

@@ -1,0 +1,20 @@
+/* Java's text encodings. */
+#pragma once
+
+#include "base/arena.h"
+
+/* Text as Java holds it: UTF-16 code units, which need not be well formed. */
+struct java_string {
+    const uint16_t *units;
+    size_t length;
+    size_t full_length; /* more than length when only the start was read */
+};
+
+struct java_string java_string_from_modified_utf8(struct arena *arena, const uint8_t *bytes,
+                                                  size_t size);
+
+/* Valid UTF-8. What a C string of it cannot hold, NUL and lone surrogates, is written \uXXXX. */
+const char *java_string_to_utf8(struct arena *arena, struct java_string string);
+
+/* Both of the above in one, for the names in a class file. */
+const char *java_name_to_utf8(struct arena *arena, const uint8_t *bytes, size_t size);

@@ -1,0 +1,65 @@
+/* The target's executable and shared libraries: their symbols, source lines and unwind data. */
+#pragma once
+
+#include "target/target.h"
+
+struct native;
+
+struct module {
+    const char *path; /* as the target saw it */
+    const char *name; /* the last part of the path */
+    struct range range;
+    struct module_contents *contents; /* loaded on first use */
+};
+
+typedef LIST(struct module *) module_list;
+
+struct native_symbol {
+    const char *name; /* demangled */
+    struct range range;
+};
+
+struct source_line {
+    const char *file;
+    int line;
+};
+
+struct native *native_open(struct target *target);
+void native_close(struct native *native);
+/* Follows a live target's mappings after a pause. Modules that are still there stay loaded. */
+void native_refresh(struct native *native);
+
+const module_list *native_modules(struct native *native);
+struct module *native_module_at(struct native *native, addr_t address);
+
+/* The file on this machine that holds the module's contents, or NULL when none was found. */
+const char *module_file(struct native *native, struct module *module);
+/* The address of a dynamic symbol, or 0. This reads no symbol index. */
+addr_t module_export(struct native *native, struct module *module, const char *name);
+/* The address of any symbol, by its mangled name, or 0. A stripped module has only exports. */
+addr_t module_symbol(struct native *native, struct module *module, const char *name);
+/* Loads the module's unwind data now, so that it costs nothing while a live target is paused. */
+void module_prepare_unwinding(struct native *native, struct module *module);
+
+/* These two read files, never the target's memory, so they can wait until it runs again. */
+bool native_symbol_at(struct native *native, addr_t address, struct native_symbol *symbol);
+/* The line in the function that native_symbol_at names: in inlined code, that of the call. */
+bool native_line_at(struct native *native, addr_t address, struct source_line *line);
+
+/* The function around an address, from unwind data, so that it works without symbols. */
+bool native_function_at(struct native *native, addr_t address, struct range *function);
+
+enum native_step {
+    NATIVE_STEP_CALLER,    /* the registers are now the caller's */
+    NATIVE_STEP_SIGNAL,    /* this was a signal frame: they are those of the interrupted code */
+    NATIVE_STEP_OUTERMOST, /* the frame says that it has no caller */
+    NATIVE_STEP_NO_RULE,   /* no unwind data covers the pc */
+    NATIVE_STEP_FAILED,    /* the rule needs memory or a register that is not known */
+};
+
+/*
+ * Steps one frame by its call frame information. `interrupted` says that the pc is the next
+ * instruction to run, not a return address. The registers change only on the first two results.
+ * A caller's scratch registers come back unknown.
+ */
+enum native_step native_step(struct native *native, struct registers *registers, bool interrupted);

@@ -1,0 +1,78 @@
+/* The memory, threads and mappings of a core, a live process or a debugger's inferior. */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/error.h"
+
+struct target;
+
+/* A thread as the kernel knows it. */
+struct os_thread {
+    int tid;               /* as the user sees it */
+    int inner_tid;         /* as the target sees it, in its own pid namespace */
+    const char *name;      /* NULL in a core, which records none */
+    addr_t thread_pointer; /* its pthread_t, or 0 */
+    struct registers registers;
+    const char *no_registers_because; /* set when none is known */
+    int signal;                       /* the signal that it was being sent, or 0 */
+    int signal_code;
+    addr_t signal_address;
+};
+
+struct mapping {
+    struct range range;
+    uint64_t file_offset;
+    const char *path; /* as the target saw it; NULL for anonymous memory */
+    bool readable, writable, executable;
+};
+
+typedef LIST(struct os_thread) os_thread_list;
+typedef LIST(struct mapping) mapping_list;
+
+/* Where to look for files that have moved. */
+struct search_paths {
+    const char *sysroot;
+    string_list library_paths;
+    string_list source_paths;
+};
+
+struct target_facts {
+    const struct arch *arch;
+    const char *name; /* for messages: "core FILE" or "process PID" */
+    bool live;
+    int pid;
+    const char *command_line; /* may be cut short in a core; NULL when unknown */
+    os_thread_list threads;   /* of a live process: as of the last pause */
+    mapping_list mappings;    /* sorted by address */
+    uint64_t missing_bytes;   /* by how much a core is truncated */
+    struct warnings *warnings;
+};
+
+/* The paths and the warnings outlive the target. Opening a process does not stop it. */
+struct target *target_open_core(const char *path, const struct search_paths *paths,
+                                struct warnings *warnings, struct error *error);
+struct target *target_open_process(int pid, const struct search_paths *paths,
+                                   struct warnings *warnings, struct error *error);
+void target_close(struct target *target);
+
+const struct target_facts *target_facts(const struct target *target);
+const struct mapping *target_mapping_at(const struct target *target, addr_t address);
+
+/*
+ * Stops every thread of a live process, and drops the memory cached so far. Threads and mappings
+ * are those of this moment afterwards. For a core, both calls do nothing.
+ */
+bool target_pause(struct target *target, struct error *error);
+void target_resume(struct target *target);
+
+/* All of the bytes or none. Made for many small reads: a live target's pages are cached. */
+bool target_read(struct target *target, addr_t address, void *buffer, size_t size);
+
+/*
+ * The bytes in one piece, or NULL. They are a core's own where they can be, and otherwise a copy
+ * in the arena. Callers bound the size. The result is not aligned.
+ */
+const uint8_t *target_view(struct target *target, struct arena *arena, addr_t address, size_t size);
+
+/* Says that the range is about to be read, so that a live target can fetch it in one call. */
+void target_prefetch(struct target *target, struct range range);

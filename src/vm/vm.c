@@ -1,0 +1,87 @@
+#include "vm/vm.h"
+
+void vm_init(struct vm *vm, const struct vm_ops *ops, struct target *target, struct native *native)
+{
+    const struct target_facts *facts = target_facts(target);
+    *vm = (struct vm){.ops = ops,
+                      .target = target,
+                      .native = native,
+                      .arch = facts->arch,
+                      .warnings = facts->warnings};
+}
+
+void vm_begin(struct vm *vm)
+{
+    arena_clear(&vm->arena);
+    vm->caches = (struct vm_caches){0};
+    vm->ops->begin(vm);
+}
+
+void vm_close(struct vm *vm)
+{
+    if (!vm)
+        return;
+    arena_clear(&vm->arena);
+    vm->ops->close(vm);
+}
+
+const class_list *vm_classes(struct vm *vm)
+{
+    if (!vm->caches.classes.count)
+        vm->ops->classes(vm, &vm->caches.classes);
+    return &vm->caches.classes;
+}
+
+/* Stands in a cache for what could not be read, so that it is tried only once. */
+static const char unreadable;
+
+static const void *remember(struct vm *vm, struct map *cache, addr_t key, bool read,
+                            const void *value)
+{
+    map_put(&vm->arena, cache, key, read ? value : &unreadable);
+    return read ? value : &unreadable;
+}
+
+const field_list *vm_fields(struct vm *vm, const struct java_class *class)
+{
+    const void *cached = map_get(&vm->caches.fields, class->address);
+    if (!cached) {
+        field_list *fields = ARENA_NEW(&vm->arena, field_list);
+        bool read = vm->ops->fields(vm, class, fields);
+        cached = remember(vm, &vm->caches.fields, class->address, read, fields);
+    }
+    return cached == &unreadable ? NULL : cached;
+}
+
+const struct java_code *vm_code(struct vm *vm, const struct java_method *method)
+{
+    const void *cached = map_get(&vm->caches.code, method->address);
+    if (!cached) {
+        struct java_code *code = ARENA_NEW(&vm->arena, struct java_code);
+        bool read = vm->ops->code(vm, method, code);
+        cached = remember(vm, &vm->caches.code, method->address, read, code);
+    }
+    return cached == &unreadable ? NULL : cached;
+}
+
+int vm_line(struct vm *vm, const struct java_method *method, int32_t bci)
+{
+    const void *cached = map_get(&vm->caches.lines, method->address);
+    if (!cached) {
+        line_list *lines = ARENA_NEW(&vm->arena, line_list);
+        bool read = vm->ops->lines(vm, method, lines);
+        cached = remember(vm, &vm->caches.lines, method->address, read, lines);
+    }
+    if (cached == &unreadable || bci < 0)
+        return 0;
+
+    /* The table need not be sorted. Ties go the way that Java's own stack traces take them. */
+    struct java_line best = {0};
+    LIST_EACH (entry, (const line_list *)cached) {
+        if (entry->bci == (uint32_t)bci)
+            return (int)entry->line;
+        if (entry->bci < (uint32_t)bci && entry->bci >= best.bci)
+            best = *entry;
+    }
+    return (int)best.line;
+}
