@@ -18,3 +18,15 @@ const char *java_string_to_utf8(struct arena *arena, struct java_string string);
 
 /* Both of the above in one, for the names in a class file. */
 const char *java_name_to_utf8(struct arena *arena, const uint8_t *bytes, size_t size);
+
+/* As a Java literal between the given quotes. Control characters and lone surrogates are escaped.
+ */
+const char *java_string_quote(struct arena *arena, struct java_string string, char quote);
+
+enum escape_mode {
+    ESCAPE_INVALID,  /* bytes that are not UTF-8 become \xNN */
+    ESCAPE_CONTROLS, /* and control characters become \n or \uXXXX */
+};
+
+/* Any bytes as valid UTF-8. Printable ASCII comes back as it is, with no copy. */
+const char *escape_text(struct arena *arena, const char *string, enum escape_mode mode);
