@@ -71,6 +71,7 @@ struct java_variable {
 
 struct java_handler {
     uint32_t start_bci, end_bci, handler_bci;
+    bool catches_all; /* its catch type is 0, as for `finally` */
 };
 
 typedef LIST(struct java_line) line_list;
