@@ -1,0 +1,95 @@
+"""Fixtures and options of the suite. docs/testing.md shows how to use them."""
+
+import pytest
+
+from support import cores, jdks
+from support.jvm import SOURCES, Launcher
+from support.params import jdk_params
+from support.product import Product
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run the long tests too")
+    parser.addoption(
+        "--jdk",
+        action="append",
+        choices=list(jdks.BY_NAME),
+        help="of the tests that run on several JVMs, run only this one's; may be repeated",
+    )
+
+
+def pytest_generate_tests(metafunc):
+    """Runs a test that takes `jdk` on every JVM, or on those that its `jdks` mark chooses."""
+    marks = metafunc.definition.iter_markers("parametrize")
+    given = any("jdk" in _argument_names(mark.args[0]) for mark in marks)
+    if "jdk" in metafunc.fixturenames and not given:
+        mark = metafunc.definition.get_closest_marker("jdks")
+        metafunc.parametrize("jdk", jdk_params(*mark.args, **mark.kwargs) if mark else jdk_params())
+
+
+def _argument_names(names):
+    return names.replace(",", " ").split() if isinstance(names, str) else names
+
+
+def pytest_collection_modifyitems(config, items):
+    if chosen := config.getoption("--jdk"):
+        others = {item for item in items if any(jdk.name not in chosen for jdk in _jdks_of(item))}
+        config.hook.pytest_deselected(items=list(others))
+        items[:] = [item for item in items if item not in others]
+    for item in items:
+        if item.get_closest_marker("full") and not config.getoption("--full"):
+            item.add_marker(pytest.mark.skip(reason="long: run ./dev test --full"))
+        if item.get_closest_marker("kernel_core") and (reason := cores.why_no_kernel_cores()):
+            item.add_marker(pytest.mark.skip(reason=f"needs a kernel core, but {reason}"))
+
+
+def _jdks_of(item):
+    values = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    return [value for value in values if isinstance(value, jdks.Jdk)]
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Says what was left out, once for each reason."""
+    reasons = [report.longrepr[2] for report in terminalreporter.stats.get("skipped", [])]
+    for reason in sorted(set(reasons)):
+        line = f"LEFT OUT: {reasons.count(reason)} tests: {reason.removeprefix('Skipped: ')}"
+        terminalreporter.write_line(line, yellow=True)
+    if reason := cores.why_no_kernel_cores():
+        terminalreporter.write_line(f"NOTE: all cores came from gcore: {reason}", yellow=True)
+
+
+@pytest.fixture(scope="session")
+def jvmscope():
+    product = Product()
+    if not product.path.exists():
+        pytest.fail(f"{product.path} is missing: run ./dev build, or set JVMSCOPE", pytrace=False)
+    return product
+
+
+@pytest.fixture
+def launch():
+    with Launcher() as launcher:
+        yield launcher
+
+
+@pytest.fixture(scope="module")
+def module_launch():
+    """`launch` for module-scoped fixtures, whose JVMs and cores several tests share."""
+    with Launcher() as launcher:
+        yield launcher
+
+
+@pytest.fixture
+def full(request):
+    """Whether --full was given, for tests that scale with it."""
+    return request.config.getoption("--full")
+
+
+@pytest.fixture(params=SOURCES)
+def source(request):
+    return request.param
+
+
+@pytest.fixture(params=jdks.MODES)
+def mode(request):
+    return request.param

@@ -1,0 +1,114 @@
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A test program's side of the conversation with tests/support/jvm.py. */
+public final class Harness {
+    /** After this many calls, a method runs in the mode that the test asked for. */
+    public static final int WARM_UP = 12_000;
+
+    private static final BufferedReader INPUT =
+            new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    private static final Set<Thread> PAUSED = ConcurrentHashMap.newKeySet();
+    private static volatile boolean armed;
+
+    private Harness() {}
+
+    /** Tells the test something that the program knows to be true. */
+    public static void report(String name, Object value) {
+        System.out.println("FACT [" + quote(name) + "," + quote(String.valueOf(value)) + "]");
+    }
+
+    /** Hands over to the test and returns its next line. Exits if the test has gone. */
+    public static String ready() {
+        System.out.println("READY");
+        try {
+            String line = INPUT.readLine();
+            if (line == null) {
+                Runtime.getRuntime().halt(0);
+            }
+            return line;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /**
+     * Sleeps for ever once armed, and returns at once until then. Keeping that branch out of the
+     * caller stops the JIT from compiling it as a trap.
+     */
+    public static void pause() {
+        while (armed) {
+            PAUSED.add(Thread.currentThread());
+            try {
+                Thread.sleep(Long.MAX_VALUE);
+            } catch (InterruptedException e) {
+                return;
+            }
+        }
+    }
+
+    public static void arm() {
+        armed = true;
+    }
+
+    /** Runs each body often enough to be compiled. Call it before arming. */
+    public static void warmUp(Runnable... bodies) {
+        for (Runnable body : bodies) {
+            for (int i = 0; i < WARM_UP; i++) {
+                body.run();
+            }
+        }
+    }
+
+    public static Thread start(String name, Runnable body) {
+        Thread thread = new Thread(body, name);
+        thread.setDaemon(true);
+        thread.start();
+        return thread;
+    }
+
+    /** Arms, then starts a thread and returns once it sleeps in pause(). */
+    public static Thread startPaused(String name, Runnable body) {
+        arm();
+        Thread thread = start(name, body);
+        awaitPaused(thread);
+        return thread;
+    }
+
+    public static void awaitPaused(Thread thread) {
+        while (!PAUSED.contains(thread)) {
+            yieldTo(thread);
+        }
+        awaitState(thread, Thread.State.TIMED_WAITING);
+    }
+
+    public static void awaitState(Thread thread, Thread.State state) {
+        while (thread.getState() != state) {
+            yieldTo(thread);
+        }
+    }
+
+    private static void yieldTo(Thread thread) {
+        if (!thread.isAlive()) {
+            throw new IllegalStateException(thread.getName() + " has ended");
+        }
+        java.util.concurrent.locks.LockSupport.parkNanos(200_000);
+    }
+
+    private static String quote(String text) {
+        StringBuilder json = new StringBuilder("\"");
+        for (char c : text.toCharArray()) {
+            if (c < ' ' || c > '~' || c == '"' || c == '\\') {
+                json.append("\\u").append(Integer.toHexString(0x10000 | c).substring(1));
+            } else {
+                json.append(c);
+            }
+        }
+        return json.append('"').toString();
+    }
+}

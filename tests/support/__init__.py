@@ -1,0 +1,1 @@
+"""What the tests and the benchmark need to start real JVMs and run jvmscope on them."""

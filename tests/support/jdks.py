@@ -1,0 +1,121 @@
+"""The JVMs under test, and how to ask each for the same behaviour."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.paths import CACHE
+
+# On HotSpot, "baseline" is C1 and "optimized" is C2.
+MODES = ("interpreted", "baseline", "optimized")
+
+_COLLECTORS_SINCE = {
+    "serial": (8, ["-XX:+UseSerialGC"]),
+    "parallel": (8, ["-XX:+UseParallelGC"]),
+    "g1": (8, ["-XX:+UseG1GC"]),
+    "shenandoah": (17, ["-XX:+UseShenandoahGC"]),
+    "z": (11, ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseZGC"]),
+    "z-generational": (
+        21,
+        ["-XX:+UseZGC", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:+ZGenerational"],
+    ),
+}
+_LAST_WITH_SINGLE_GENERATION_Z = 23
+COLLECTORS = tuple(_COLLECTORS_SINCE)
+
+
+@dataclass(frozen=True)
+class Jdk:
+    name: str
+    vm: str
+    version: int
+    home: Path
+    remedy: str
+
+    @property
+    def installed(self) -> bool:
+        return self.tool("javac").exists()
+
+    @property
+    def is_hotspot(self) -> bool:
+        return self.vm == "hotspot"
+
+    def tool(self, name: str) -> Path:
+        return self.home / "bin" / name
+
+    def small_footprint(self) -> list[str]:
+        """Flags that keep a core small and its JVM quick to start. Later flags override them."""
+        if not self.is_hotspot:
+            return ["-Xmx64m", "-Xshareclasses:none", "-Xcodecachetotal32m", "-Xmcrs8m"]
+        return [
+            "-Xms16m",
+            "-Xmx64m",
+            "-XX:ReservedCodeCacheSize=32m",
+            "-XX:CompressedClassSpaceSize=32m",
+        ]
+
+    def dies_on_abort(self) -> list[str]:
+        """Flags that leave SIGABRT to the kernel, which then writes a core."""
+        return [] if self.is_hotspot else ["-XX:-HandleSIGABRT"]
+
+    def execution(self, mode: str, classes: str, inline: bool = True) -> list[str]:
+        """Flags that run the classes whose names start with `classes` in one of MODES.
+
+        Compilation blocks the caller, so a method is compiled once Harness.WARM_UP calls have
+        returned. All other classes stay interpreted and are never inlined.
+        """
+        if mode == "interpreted":
+            return ["-Xint"]
+        if self.is_hotspot:
+            return _hotspot_compiler_flags(mode, classes, inline)
+        level = {"baseline": "cold", "optimized": "hot"}[mode]
+        inlining = "dontInline={Harness.*}" if inline else "disableInlining"
+        limit = f"limit={{{classes}*}}"
+        return [f"-Xjit:{limit},count=1000,optLevel={level},disableAsyncCompilation,{inlining}"]
+
+    def collector(self, name: str) -> list[str] | None:
+        """HotSpot's flags for one of COLLECTORS, or None if this JDK does not have it."""
+        since, flags = _COLLECTORS_SINCE[name]
+        if not self.is_hotspot or self.version < since:
+            return None
+        if name == "z" and self.version > _LAST_WITH_SINGLE_GENERATION_Z:
+            return None
+        return list(flags)
+
+
+def _hotspot_compiler_flags(mode: str, classes: str, inline: bool) -> list[str]:
+    tier = {
+        "baseline": ["-XX:TieredStopAtLevel=1"],
+        "optimized": ["-XX:-TieredCompilation", "-XX:CompileThreshold=2000"],
+    }[mode]
+    commands = ["quiet", f"compileonly,{classes}*::*", "dontinline,Harness::*"]
+    if not inline:
+        commands.append(f"dontinline,{classes}*::*")
+    return ["-Xbatch", *tier, *(f"-XX:CompileCommand={command}" for command in commands)]
+
+
+def _conda_forge(version: int) -> Jdk:
+    prefix = CACHE / f"jdk{version}"
+    home = prefix if version == 8 else prefix / "lib" / "jvm"
+    return Jdk(str(version), "hotspot", version, home, "install micromamba, then run ./dev test")
+
+
+def _openj9() -> Jdk:
+    home = Path(os.environ.get("OPENJ9_HOME") or CACHE / "openj9")
+    remedy = "set OPENJ9_HOME to an OpenJ9 JDK, such as IBM Semeru"
+    return Jdk("openj9", "openj9", _release_version(home), home, remedy)
+
+
+def _release_version(home: Path) -> int:
+    """The feature release that a JDK's `release` file names, or 0 without one."""
+    release = home / "release"
+    for line in release.read_text().splitlines() if release.exists() else []:
+        if line.startswith("JAVA_VERSION="):
+            number = line.split('"')[1].removeprefix("1.")
+            return int(number.replace("-", ".").split(".")[0])
+    return 0
+
+
+DEBIAN = Jdk("17", "hotspot", 17, Path("/usr/lib/jvm/java-17-openjdk-amd64"), "run ./dev test")
+ALL = (_conda_forge(8), _conda_forge(11), DEBIAN, _conda_forge(21), _conda_forge(25), _openj9())
+BY_NAME = {jdk.name: jdk for jdk in ALL}

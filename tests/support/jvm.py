@@ -1,0 +1,197 @@
+"""Starts JVMs, talks to them (see programs/Harness.java), and always ends them."""
+
+import contextlib
+import ctypes
+import json
+import os
+import resource
+import select
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from support import cores, programs
+from support.jdks import Jdk
+
+# Generous, because it only ever passes when something is broken.
+PATIENCE_SECONDS = 120
+SOURCES = ("live", "core")
+_PR_SET_PTRACER = 0x59616D61
+_libc = ctypes.CDLL(None)
+
+
+def wait_for(condition: Callable[[], object], what: str) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"gave up waiting for {what}")
+        time.sleep(0.005)
+
+
+def _prepare_child() -> None:
+    _, hard = resource.getrlimit(resource.RLIMIT_CORE)
+    resource.setrlimit(resource.RLIMIT_CORE, (hard, hard))
+    # Under Yama, only this lets the child's siblings, jvmscope and gdb, attach to it.
+    _libc.prctl(_PR_SET_PTRACER, ctypes.c_ulong(os.getppid()), 0, 0, 0)
+
+
+class Jvm:
+    """A child process in a directory of its own. `facts` holds what it has reported."""
+
+    def __init__(
+        self, jdk: Jdk, command: Sequence[str | Path], env: Mapping[str, str] | None = None
+    ) -> None:
+        self.jdk = jdk
+        self.facts: dict[str, str] = {}
+        self.output: list[str] = []
+        self.directory = Path(tempfile.mkdtemp(prefix="jvmscope-test-"))
+        self._unread = b""
+        self._core: Path | None = None
+        base = {"PATH": os.defpath, "LC_ALL": "C.UTF-8", "MALLOC_ARENA_MAX": "1"}
+        with (self.directory / "stderr").open("wb") as stderr:
+            self.process = subprocess.Popen(
+                command,
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                cwd=self.directory,
+                env={**base, **(env or {})},
+                preexec_fn=_prepare_child,
+            )
+        self.pid = self.process.pid
+
+    @property
+    def stderr(self) -> str:
+        return (self.directory / "stderr").read_text(errors="replace")
+
+    def read_line(self) -> str:
+        assert self.process.stdout
+        while b"\n" not in self._unread:
+            readable, _, _ = select.select([self.process.stdout], [], [], PATIENCE_SECONDS)
+            chunk = os.read(self.process.stdout.fileno(), 65536) if readable else b""
+            if not chunk:
+                problem = "ended" if readable else "went silent"
+                said = "\n".join(self.output[-40:])
+                raise RuntimeError(
+                    f"the JVM {problem}: {self.process.args!r}\n{said}\n{self.stderr}"
+                )
+            self._unread += chunk
+        raw, _, self._unread = self._unread.partition(b"\n")
+        line = raw.decode(errors="replace")
+        self.output.append(line)
+        if line.startswith("FACT "):
+            name, value = json.loads(line.removeprefix("FACT "))
+            self.facts[name] = value
+        return line
+
+    def wait_ready(self) -> None:
+        """Reads up to the program's next Harness.ready()."""
+        while self.read_line() != "READY":
+            pass
+
+    def resume(self, line: str = "") -> None:
+        """Makes Harness.ready() return `line`."""
+        assert self.process.stdin
+        self.process.stdin.write(f"{line}\n".encode())
+
+    def ask(self, line: str = "") -> None:
+        """Resumes the program and waits until it is ready again."""
+        self.resume(line)
+        self.wait_ready()
+
+    def thread_states(self) -> dict[int, str]:
+        """The kernel's state letter for each tid."""
+        states = {}
+        for task in Path(f"/proc/{self.pid}/task").iterdir():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                stat = (task / "stat").read_bytes()
+                states[int(task.name)] = stat.rpartition(b") ")[2][:1].decode()
+        return states
+
+    def wait_idle(self) -> None:
+        """Waits until every thread sleeps in the kernel, not only by its Java state."""
+        wait_for(lambda: set(self.thread_states().values()) == {"S"}, "the JVM to be idle")
+
+    def tool(self, name: str, *arguments: str) -> str:
+        """The output of one of the JDK's tools on this JVM, as in tool("jcmd", "VM.flags")."""
+        command = [str(self.jdk.tool(name)), str(self.pid), *arguments]
+        return subprocess.check_output(command, text=True, timeout=PATIENCE_SECONDS)
+
+    def gcore(self) -> Path:
+        """A core written by gdb. The JVM runs on."""
+        return cores.gcore(self.pid, self.directory / f"gcore.{time.monotonic_ns()}")
+
+    def core(self) -> Path:
+        """Ends the JVM and returns its core: the kernel's where possible, otherwise gdb's."""
+        if self._core is None and cores.why_no_kernel_cores():
+            self._core = self.gcore()
+            self.process.kill()
+        elif self._core is None:
+            self.process.send_signal(signal.SIGABRT)
+            self._core = self.crash_core()
+        return self._core
+
+    def crash_core(self) -> Path:
+        """Waits for the JVM to die by itself, and returns the kernel's core."""
+        self.process.communicate(timeout=PATIENCE_SECONDS)
+        return cores.kernel_core_in(self.directory)
+
+    def target(self, source: str) -> str:
+        """jvmscope's TARGET argument for "live", "core" or "gcore"."""
+        return str(
+            self.pid if source == "live" else {"core": self.core, "gcore": self.gcore}[source]()
+        )
+
+    def close(self) -> None:
+        with self.process:
+            self.process.kill()
+        shutil.rmtree(self.directory)
+
+
+class Launcher(contextlib.ExitStack):
+    """Starts JVMs. Leaving its `with` block ends them and deletes their cores."""
+
+    def __call__(
+        self,
+        jdk: Jdk,
+        program: str,
+        *arguments: object,
+        mode: str | None = None,
+        inline: bool = True,
+        flags: Sequence[str] = (),
+        debug: bool = True,
+        jni: Sequence[str] = (),
+        class_path: str | Path | None = None,
+        env: Mapping[str, str] | None = None,
+        wait: bool = True,
+    ) -> Jvm:
+        """Runs a class of tests/programs, or of `class_path`, until it is ready.
+
+        `mode` and `inline` are as in Jdk.execution. `jni` names C files for System.loadLibrary.
+        """
+        options = [*jdk.small_footprint(), *jdk.dies_on_abort()]
+        if mode:
+            options += jdk.execution(mode, program, inline)
+        if programs.is_modern(program) and jdk.version > 11:
+            options.append("--enable-preview")
+        if jni:
+            directories = (str(programs.jni_library(name).parent) for name in jni)
+            options.append(f"-Djava.library.path={':'.join(directories)}")
+        options += [*flags, "-cp", str(class_path or programs.classes(program, jdk, debug))]
+        jvm = self.command(jdk, [jdk.tool("java"), *options, program, *map(str, arguments)], env)
+        if wait:
+            jvm.wait_ready()
+        return jvm
+
+    def command(
+        self, jdk: Jdk, command: Sequence[str | Path], env: Mapping[str, str] | None = None
+    ) -> Jvm:
+        """Runs a command line as it stands, and waits for nothing."""
+        jvm = Jvm(jdk, command, env)
+        self.callback(jvm.close)
+        return jvm

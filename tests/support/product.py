@@ -1,0 +1,98 @@
+"""Runs the jvmscope binary that $JVMSCOPE names, by default the release build."""
+
+import json
+import os
+import subprocess
+from collections.abc import Container, Mapping
+from pathlib import Path
+from typing import Any
+
+from support.paths import BUILD
+
+Json = dict[str, Any]
+
+WHOLE, NO_ANSWER, USAGE, PARTIAL = range(4)
+_SANITIZER_EXIT = 97
+
+
+class Product:
+    def __init__(self) -> None:
+        self.path = Path(os.environ.get("JVMSCOPE") or BUILD / "release/bin/jvmscope").resolve()
+        self.env = {
+            "PATH": "/nonexistent",
+            "LC_ALL": "C.UTF-8",
+            "ASAN_OPTIONS": f"exitcode={_SANITIZER_EXIT}",
+            "UBSAN_OPTIONS": f"exitcode={_SANITIZER_EXIT}:print_stacktrace=1",
+        }
+
+    def command(self, *arguments: object) -> list[str]:
+        return [str(self.path), *map(str, arguments)]
+
+    def run(
+        self,
+        *arguments: object,
+        expect: int | Container[int] = WHOLE,
+        env: Mapping[str, str] | None = None,
+        timeout: float = 60,
+        **options: Any,
+    ) -> subprocess.CompletedProcess[str]:
+        """Fails on a hang, a sanitizer report, output that is not UTF-8, or another exit code.
+
+        `env` adds to an environment with nothing on its PATH. `options` go to subprocess.run.
+        """
+        command = self.command(*arguments)
+        result = subprocess.run(
+            command,
+            capture_output=True,
+            encoding="utf-8",
+            env={**self.env, **(env or {})},
+            timeout=timeout,
+            check=False,
+            **options,
+        )
+        code = result.returncode
+        if code not in ((expect,) if isinstance(expect, int) else expect):
+            cause = (
+                "a sanitizer report" if code == _SANITIZER_EXIT else f"exit {code}, not {expect}"
+            )
+            output = f"{result.stdout[-2000:]}\n{result.stderr[:8000]}"
+            raise AssertionError(f"{' '.join(command)}: {cause}\n{output}")
+        return result
+
+    def json(self, command: str, *arguments: object, **options: Any) -> Json:
+        answer: Json = json.loads(self.run(command, "--json", *arguments, **options).stdout)
+        assert answer["schema"] == 1
+        return answer
+
+    def thread(self, target: object, name: str, *arguments: object, **options: Any) -> Json:
+        """The stack of the one thread of that name, with its locals."""
+        answer = self.json("stack", target, "--thread", name, "--locals", *arguments, **options)
+        return thread_named(answer, name)
+
+
+def _only(matches: list[Json], what: str, among: list[Any]) -> Json:
+    assert len(matches) == 1, f"{len(matches)} matches for {what} among {among}"
+    return matches[0]
+
+
+def thread_named(stack: Json, name: str) -> Json:
+    matches = [thread for thread in stack["threads"] if thread.get("name") == name]
+    return _only(matches, name, [thread.get("name") for thread in stack["threads"]])
+
+
+def frame_name(frame: Json) -> str:
+    """`pkg.Class.method` for a Java frame, otherwise the function's name if it has one."""
+    return f"{frame['class']}.{frame['method']}" if "method" in frame else frame.get("function", "")
+
+
+def frame_named(thread: Json, name: str) -> Json:
+    matches = [frame for frame in thread["frames"] if frame_name(frame) == name]
+    return _only(matches, name, [frame_name(frame) for frame in thread["frames"]])
+
+
+def java_frames(thread: Json) -> list[Json]:
+    return [frame for frame in thread["frames"] if "method" in frame]
+
+
+def locals_of(frame: Json) -> dict[str, Json]:
+    return {local["name"]: local for local in frame["locals"]}
