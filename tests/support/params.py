@@ -16,7 +16,7 @@ def jdk_param(jdk: jdks.Jdk, *values: object, suffix: str = "", full: bool = Fal
 
 
 def jdk_params(*names: str, since: int = 0, vm: str | None = None) -> list[Any]:
-    """One parameter for each JVM that has one of `names`, is release `since` or later, and is `vm`."""
+    """The JVMs that have one of `names`, are release `since` or later, and are a `vm`."""
     return [
         jdk_param(jdk)
         for jdk in jdks.ALL
