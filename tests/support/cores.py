@@ -5,7 +5,6 @@ import subprocess
 from pathlib import Path
 
 _GCORE_SECONDS = 120
-_SHARED_FILE_MAPPINGS = 1 << 3
 
 
 def why_no_kernel_cores() -> str | None:
@@ -16,11 +15,6 @@ def why_no_kernel_cores() -> str | None:
     if resource.getrlimit(resource.RLIMIT_CORE)[1] != resource.RLIM_INFINITY:
         return "the hard limit on core size (ulimit -Hc) is not 'unlimited'"
     return None
-
-
-def leave_out_shared_files(pid: int) -> None:
-    setting = Path(f"/proc/{pid}/coredump_filter")
-    setting.write_text(hex(int(setting.read_text(), 16) & ~_SHARED_FILE_MAPPINGS))
 
 
 def kernel_core_in(directory: Path) -> Path:

@@ -126,13 +126,8 @@ class Jvm:
         """A core written by gdb. The JVM runs on."""
         return cores.gcore(self.pid, self.directory / f"gcore.{time.monotonic_ns()}")
 
-    def core(self, whole: bool = False) -> Path:
-        """Ends the JVM and returns its core: the kernel's where possible, otherwise gdb's.
-
-        Unless `whole`, it leaves out shared file mappings: chiefly 130 MB of the JDK's classes.
-        """
-        if self._core is None and not whole:
-            cores.leave_out_shared_files(self.pid)
+    def core(self) -> Path:
+        """Ends the JVM and returns its core: the kernel's where possible, otherwise gdb's."""
         if self._core is None and cores.why_no_kernel_cores():
             self._core = self.gcore()
             self.process.kill()
