@@ -198,7 +198,7 @@ struct vm {
 
     /* Caches in the arena, for this layer and those above it. vm_begin empties them. */
     struct vm_caches {
-        struct map fields, lines, code, flows, scopes, entry_values, summaries;
+        struct map fields, lines, code, flows, entry_values, summaries;
         class_list classes;
     } caches;
 };
