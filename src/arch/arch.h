@@ -1,6 +1,7 @@
 /* What differs between CPUs. The target's CPU picks the table, whatever we run on. */
 #pragma once
 
+#include "arch/instruction.h"
 #include "arch/registers.h"
 
 enum { WORD_SIZE = 8 };
@@ -18,6 +19,10 @@ struct arch {
     size_t general_set_size, float_set_size;
     void (*load_general_set)(const void *set, struct registers *registers, addr_t *thread_pointer);
     void (*load_float_set)(const void *set, struct registers *registers);
+
+    /* False when the bytes are no instruction. `address` is where they are in the target. */
+    bool (*decode)(const uint8_t *bytes, size_t size, addr_t address,
+                   struct instruction *instruction);
 };
 
 /* NULL for a CPU that we cannot read. */

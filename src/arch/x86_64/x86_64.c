@@ -56,4 +56,5 @@ const struct arch arch_x86_64 = {
     .float_set_size = sizeof(struct float_set),
     .load_general_set = load_general_set,
     .load_float_set = load_float_set,
+    .decode = x86_decode,
 };

@@ -26,3 +26,5 @@ enum x86_register {
 };
 
 extern const struct arch arch_x86_64;
+
+bool x86_decode(const uint8_t *bytes, size_t size, addr_t address, struct instruction *instruction);

@@ -1,0 +1,16 @@
+/* A machine instruction, as far as a listing needs it on any CPU. */
+#pragma once
+
+#include "base/common.h"
+
+enum { MAX_INSTRUCTION_SIZE = 15, MAX_INSTRUCTION_TEXT = 128 };
+
+struct instruction {
+    addr_t address;
+    unsigned length;
+    bool falls_through; /* a call does */
+    addr_t target;      /* of a direct call or jump; otherwise 0 */
+    addr_t memory;      /* of an operand that needs no register but the pc; otherwise 0 */
+    uint64_t immediate; /* one that is wide enough to be a reference; otherwise 0 */
+    char text[MAX_INSTRUCTION_TEXT];
+};
