@@ -4,7 +4,14 @@
 #include "arch/arch.h"
 #include "base/error.h"
 
+#include <string.h>
+
 struct target;
+
+enum { TARGET_PAGE_SIZE = 4096 };
+
+/* The path of the library that the kernel supplies. No other mapping's is relative. */
+#define VDSO_PATH "[vdso]"
 
 /* A thread as the kernel knows it. */
 struct os_thread {
@@ -24,6 +31,14 @@ struct mapping {
     uint64_t file_offset;
     const char *path; /* as the target saw it; NULL for anonymous memory */
     bool readable, writable, executable;
+    bool deleted; /* the path no longer led to this file */
+};
+
+/* A file of this machine, mapped into our memory. */
+struct local_file {
+    const char *path;
+    uint8_t *bytes; /* a private mapping, since libelf writes to what it is given */
+    size_t size;
 };
 
 typedef LIST(struct os_thread) os_thread_list;
@@ -57,6 +72,18 @@ void target_close(struct target *target);
 
 const struct target_facts *target_facts(const struct target *target);
 const struct mapping *target_mapping_at(const struct target *target, addr_t address);
+const struct search_paths *target_search_paths(const struct target *target);
+
+/*
+ * The file behind a mapping, or NULL. It is found on first use, and checked against the target's
+ * memory: a file that only has the right name is refused, with a warning.
+ */
+const struct local_file *target_mapped_file(struct target *target, const struct mapping *mapping);
+/*
+ * The target's idea of a path, as the paths on this machine where that file may be, likeliest
+ * first: under the sysroot, in the library paths, and under the target's own root.
+ */
+string_list target_local_paths(const struct target *target, struct arena *arena, const char *path);
 
 /*
  * Stops every thread of a live process, and drops the memory cached so far. Threads and mappings
@@ -65,8 +92,44 @@ const struct mapping *target_mapping_at(const struct target *target, addr_t addr
 bool target_pause(struct target *target, struct error *error);
 void target_resume(struct target *target);
 
+/* A run of the target's memory that lies in one piece in ours. */
+struct window {
+    addr_t start;
+    uint64_t size;
+    const uint8_t *bytes;
+};
+
+/* A target begins with the windows that it used last, so that target_read can be inlined. */
+enum { RECENT_WINDOWS = 1024 };
+
+static inline struct window *target_recent_window(struct target *target, addr_t address)
+{
+    return (struct window *)target + address / TARGET_PAGE_SIZE % RECENT_WINDOWS;
+}
+
+static inline bool window_holds(const struct window *window, addr_t address, size_t size)
+{
+    uint64_t offset = address - window->start;
+    return offset < window->size && size <= window->size - offset;
+}
+
+bool target_read_windows(struct target *target, addr_t address, void *buffer, size_t size);
+
 /* All of the bytes or none. Made for many small reads: a live target's pages are cached. */
-bool target_read(struct target *target, addr_t address, void *buffer, size_t size);
+static inline bool target_read(struct target *target, addr_t address, void *buffer, size_t size)
+{
+    const struct window *window = target_recent_window(target, address);
+    if (__builtin_expect(!window_holds(window, address, size), false))
+        return target_read_windows(target, address, buffer, size);
+    memcpy(buffer, window->bytes + (address - window->start), size);
+    return true;
+}
+
+/*
+ * Copies up to the first byte that the target itself does not hold, and returns the count. This
+ * uses no cache and no mapped file, so it suits large reads, and several threads may call it.
+ */
+size_t target_copy(const struct target *target, addr_t address, void *buffer, size_t size);
 
 /*
  * The bytes in one piece, or NULL. They are a core's own where they can be, and otherwise a copy

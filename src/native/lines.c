@@ -1,0 +1,95 @@
+/* Source lines, from a module's DWARF. */
+#include "native/module.h"
+
+#include <dwarf.h>
+
+enum { MAX_SCOPE_DEPTH = 64 };
+
+static Dwarf *module_dwarf(struct native *native, struct module *module)
+{
+    struct module_contents *contents = module_load(native, module);
+    if (!contents->dwarf_loaded) {
+        contents->dwarf_loaded = true;
+        Elf *elf = section_named(contents->image.elf, ".debug_info")
+                       ? contents->image.elf
+                       : module_debug_elf(native, module);
+        contents->dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    }
+    return contents->dwarf;
+}
+
+static bool find_unit(Dwarf *dwarf, addr_t address, Dwarf_Die *unit)
+{
+    if (dwarf_addrdie(dwarf, address, unit))
+        return true;
+    /* clang writes no .debug_aranges. */
+    for (Dwarf_CU *next = NULL; dwarf_get_units(dwarf, next, &next, NULL, NULL, unit, NULL) == 0;)
+        if (dwarf_haspc(unit, address) > 0)
+            return true;
+    return false;
+}
+
+/* The outermost inlined call around the address, among the descendants of a scope. */
+static bool find_inlined_call(Dwarf_Die *scope, addr_t address, int depth, Dwarf_Die *call)
+{
+    Dwarf_Die child;
+    if (depth == MAX_SCOPE_DEPTH || dwarf_child(scope, &child) != 0)
+        return false;
+    do {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_namespace && find_inlined_call(&child, address, depth + 1, call))
+            return true;
+        bool has_code = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+                        tag == DW_TAG_inlined_subroutine;
+        if (has_code && dwarf_haspc(&child, address) > 0) {
+            *call = child;
+            return tag == DW_TAG_inlined_subroutine ||
+                   find_inlined_call(&child, address, depth + 1, call);
+        }
+    } while (dwarf_siblingof(&child, &child) == 0);
+    return false;
+}
+
+static struct source_line line_of_call(Dwarf_Die *unit, Dwarf_Die *call)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0 ||
+        dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) != 0 ||
+        dwarf_getsrcfiles(unit, &files, NULL) != 0)
+        return (struct source_line){0};
+    return (struct source_line){dwarf_filesrc(files, file, NULL, NULL), (int)line};
+}
+
+static struct source_line look_up(Dwarf *dwarf, addr_t address)
+{
+    struct source_line result = {0};
+    Dwarf_Die unit, call;
+    if (!dwarf || !find_unit(dwarf, address, &unit))
+        return result;
+    if (find_inlined_call(&unit, address, 0, &call))
+        return line_of_call(&unit, &call);
+    Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
+    if (row && dwarf_lineno(row, &result.line) == 0)
+        result.file = dwarf_linesrc(row, NULL, NULL);
+    return result;
+}
+
+bool native_line_at(struct native *native, addr_t address, struct source_line *line)
+{
+    struct source_line *known = map_get(&native->lines, address);
+    if (!known) {
+        struct module *module = native_module_at(native, address);
+        if (!module)
+            return false;
+        Dwarf *dwarf = module_dwarf(native, module);
+        known = ARENA_NEW(&native->arena, struct source_line);
+        *known = look_up(dwarf, address - module_bias(module));
+        map_put(&native->arena, &native->lines, address, known);
+    }
+    if (!known->file || known->line <= 0)
+        return false;
+    *line = *known;
+    return true;
+}

@@ -1,0 +1,40 @@
+/* What is loaded for one module. Private to this directory. */
+#pragma once
+
+#include "base/map.h"
+#include "native/native.h"
+#include "native/symbol_table.h"
+
+#include <elfutils/libdw.h>
+
+struct native {
+    struct target *target;
+    struct arena arena;
+    module_list modules; /* sorted by address */
+    module_list loaded;  /* those with contents, even if they have been unmapped since */
+    /* Answers so far, by address. */
+    struct map rules, symbols, lines;
+};
+
+/* Each part is loaded on first use. Addresses in it are the file's, without the bias. */
+struct module_contents {
+    struct image image;
+    struct symbol_table exports;
+
+    bool cfi_loaded, debug_file_loaded, symbols_loaded, dwarf_loaded;
+    Dwarf_CFI *cfi;
+    struct local_file debug_file;
+    Elf *debug_elf;
+    struct symbol_table symbols; /* the fullest table that there is */
+    Dwarf *dwarf;
+};
+
+struct module_contents *module_load(struct native *native, struct module *module);
+/* The module's separate debug file, or NULL. */
+Elf *module_debug_elf(struct native *native, struct module *module);
+
+/* What to add to the addresses of a module that is loaded. */
+static inline addr_t module_bias(const struct module *module)
+{
+    return module->contents->image.headers.bias;
+}

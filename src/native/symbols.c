@@ -1,0 +1,70 @@
+#include "native/module.h"
+
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+
+static struct symbol_table *module_symbols(struct native *native, struct module *module)
+{
+    struct module_contents *contents = module_load(native, module);
+    if (!contents->symbols_loaded) {
+        contents->symbols_loaded = true;
+        Elf *elf = section_named(contents->image.elf, ".symtab") ? contents->image.elf
+                                                                 : module_debug_elf(native, module);
+        contents->symbols = section_symbols(elf, section_named(elf, ".symtab"));
+        if (!contents->symbols.count)
+            contents->symbols = contents->exports;
+    }
+    return &contents->symbols;
+}
+
+addr_t module_export(struct native *native, struct module *module, const char *name)
+{
+    const struct module_contents *contents = module_load(native, module);
+    const Elf64_Sym *symbol = symbol_named(&contents->exports, name);
+    return symbol ? module_bias(module) + symbol->st_value : 0;
+}
+
+addr_t module_symbol(struct native *native, struct module *module, const char *name)
+{
+    const Elf64_Sym *symbol = symbol_named(module_symbols(native, module), name);
+    /* A full table may spell an export with its version. */
+    return symbol ? module_bias(module) + symbol->st_value : module_export(native, module, name);
+}
+
+static const char *readable_name(struct arena *arena, const char *name)
+{
+    const char *unversioned = arena_substring(arena, name, strcspn(name, "@"));
+    char *demangled = cplus_demangle(unversioned, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
+    const char *result = demangled ? arena_string(arena, demangled) : unversioned;
+    free(demangled);
+    return result;
+}
+
+static void look_up(struct native *native, struct module *module, addr_t address,
+                    struct native_symbol *result)
+{
+    struct symbol_table *table = module_symbols(native, module);
+    addr_t bias = module_bias(module);
+    const Elf64_Sym *symbol = symbol_at(&native->arena, table, address - bias);
+    if (!symbol)
+        return;
+    struct range range = symbol_range(symbol);
+    result->name = readable_name(&native->arena, symbol_name(table, symbol));
+    result->range = (struct range){bias + range.start, bias + range.end};
+}
+
+bool native_symbol_at(struct native *native, addr_t address, struct native_symbol *symbol)
+{
+    struct native_symbol *known = map_get(&native->symbols, address);
+    if (!known) {
+        struct module *module = native_module_at(native, address);
+        if (!module)
+            return false;
+        known = ARENA_NEW(&native->arena, struct native_symbol);
+        look_up(native, module, address, known);
+        map_put(&native->arena, &native->symbols, address, known);
+    }
+    if (known->name)
+        *symbol = *known;
+    return known->name;
+}

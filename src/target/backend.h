@@ -1,0 +1,48 @@
+/* What one kind of target supplies, and what all kinds share. Private to this directory. */
+#pragma once
+
+#include "base/map.h"
+#include "target/target.h"
+
+struct target_backend {
+    /* As target_copy. */
+    size_t (*copy)(const struct target *target, addr_t address, void *buffer, size_t size);
+    /* For memory that can be mapped. Without it, pages are copied and cached. */
+    bool (*window_at)(struct target *target, addr_t address, struct window *window);
+    /* Optional: a path that leads to a mapping's file even when that has been deleted. */
+    const char *(*mapping_link)(const struct target *target, struct arena *arena,
+                                const struct mapping *mapping);
+    /* Optional, as a pair. */
+    bool (*pause)(struct target *target, struct error *error);
+    void (*resume)(struct target *target);
+    void (*close)(struct target *target);
+};
+
+struct page_cache {
+    struct arena arena;
+    struct map pages; /* by page number */
+};
+
+/* A backend's own structure begins with this one. */
+struct target {
+    struct window recent[RECENT_WINDOWS]; /* first: see target_recent_window */
+    const struct target_backend *backend;
+    struct target_facts facts;
+    const struct search_paths *paths;
+    const char *root; /* what to put before the target's paths to reach its files */
+    struct arena arena;
+    struct page_cache cache;
+    struct map files; /* by path: the result of the search for each mapped file */
+};
+
+/* A zeroed target of `size` bytes, which target_close frees. */
+void *target_new(size_t size, const struct target_backend *backend,
+                 const struct search_paths *paths, struct warnings *warnings);
+/* Sets the mapping's path from the kernel's spelling of it. The text is copied. */
+void mapping_set_path(struct target *target, struct mapping *mapping, const char *path);
+
+bool page_cache_window(struct target *target, addr_t address, struct window *window);
+void page_cache_fill(struct target *target, struct range range);
+void page_cache_clear(struct target *target);
+
+void mapped_files_close(struct target *target);

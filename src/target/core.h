@@ -1,0 +1,25 @@
+/* A core file, from the kernel or from gcore. Private to this directory. */
+#pragma once
+
+#include "target/backend.h"
+#include "target/local_file.h"
+
+/* What the core has of one mapping. Both sizes count from the mapping's start. */
+struct stored_bytes {
+    uint64_t offset;  /* in the core */
+    uint64_t written; /* how many were meant to be there */
+    uint64_t held;    /* how many are, which is fewer in a truncated core */
+};
+
+struct core {
+    struct target target;
+    struct local_file file;
+    struct stored_bytes *stored; /* one for each mapping */
+    mapping_list file_mappings;  /* from the notes, without permissions */
+    addr_t vdso;
+};
+
+/* Maps the file, and refuses what is not a core that we can read. The caller ends the result. */
+Elf *core_open_file(struct core *core, const char *path, struct error *error);
+/* Adds the threads, the mapped files and the facts of the process that one segment describes. */
+void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment);

@@ -1,0 +1,69 @@
+#include "target/loaded_elf.h"
+
+#include "base/text.h"
+
+/* Bounds the search for the other parts of a file, which a loader puts side by side. */
+enum { MAX_FILE_MAPPINGS = 2 * MAX_ELF_SEGMENTS };
+
+bool loaded_elf_read(const struct target *target, addr_t start, struct loaded_elf *elf)
+{
+    const Elf64_Ehdr *header = &elf->header;
+    if (target_copy(target, start, &elf->header, sizeof *header) != sizeof *header ||
+        memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_ident[EI_CLASS] != ELFCLASS64 ||
+        header->e_phnum > MAX_ELF_SEGMENTS)
+        return false;
+    elf->segment_count = header->e_phnum;
+    size_t size = elf->segment_count * sizeof(Elf64_Phdr);
+    if (target_copy(target, start + header->e_phoff, elf->segments, size) != size)
+        return false;
+    bool any = false;
+    for (size_t i = 0; i < elf->segment_count; i++) {
+        const Elf64_Phdr *segment = &elf->segments[i];
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if (!any)
+            elf->bias = start - (segment->p_vaddr - segment->p_offset);
+        any = true;
+        elf->end = elf->bias + segment->p_vaddr + segment->p_memsz;
+    }
+    return any;
+}
+
+const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t address)
+{
+    for (size_t i = 0; i < elf->segment_count; i++) {
+        const Elf64_Phdr *segment = &elf->segments[i];
+        addr_t start = elf->bias + segment->p_vaddr;
+        struct range pages = {start - start % TARGET_PAGE_SIZE,
+                              align_up(start + segment->p_memsz, TARGET_PAGE_SIZE)};
+        if (segment->p_type == PT_LOAD && range_holds(pages, address))
+            return segment;
+    }
+    return NULL;
+}
+
+bool mappings_share_file(const struct mapping *a, const struct mapping *b)
+{
+    return a->path && b->path && a->deleted == b->deleted && equals(a->path, b->path);
+}
+
+const struct mapping *first_mapping_of_file(const struct target *target,
+                                            const struct mapping *mapping)
+{
+    const struct mapping *first = NULL;
+    size_t before = mapping - target_facts(target)->mappings.items;
+    for (size_t back = 0; back <= min_u64(before, MAX_FILE_MAPPINGS); back++) {
+        const struct mapping *other = mapping - back;
+        if (!other->path)
+            continue;
+        if (!mappings_share_file(other, mapping))
+            break;
+        /* In a small library, several segments begin in the file's first page. */
+        bool adjoins_first = !first || other->range.end == other[1].range.start;
+        if (!adjoins_first)
+            break;
+        if (other->file_offset == 0)
+            first = other;
+    }
+    return first;
+}

@@ -1,0 +1,26 @@
+/* The headers of an ELF file as the target has it loaded. */
+#pragma once
+
+#include "target/target.h"
+
+#include <elf.h>
+
+enum { MAX_ELF_SEGMENTS = 64 };
+
+struct loaded_elf {
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[MAX_ELF_SEGMENTS];
+    size_t segment_count;
+    addr_t bias; /* added to the file's addresses */
+    addr_t end;  /* of the last segment in the target, with its zeroed part */
+};
+
+/* From the target's own memory, where the file's first byte is at `start`. */
+bool loaded_elf_read(const struct target *target, addr_t start, struct loaded_elf *elf);
+/* The loadable segment whose pages hold the target address, or NULL. */
+const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t address);
+
+/* The mapping that holds the start of the file that this one is a part of, or NULL. */
+const struct mapping *first_mapping_of_file(const struct target *target,
+                                            const struct mapping *mapping);
+bool mappings_share_file(const struct mapping *a, const struct mapping *b);

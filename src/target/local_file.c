@@ -1,0 +1,70 @@
+#include "target/local_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_regular(const struct stat *status)
+{
+    if (!S_ISREG(status->st_mode))
+        errno = S_ISDIR(status->st_mode) ? EISDIR : ENODEV;
+    return S_ISREG(status->st_mode);
+}
+
+static bool map_descriptor(struct local_file *file, int descriptor)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !is_regular(&status))
+        return false;
+    if (status.st_size == 0)
+        return true;
+    void *bytes = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+                       descriptor, 0);
+    if (bytes == MAP_FAILED)
+        return false;
+    file->bytes = bytes;
+    file->size = status.st_size;
+    return true;
+}
+
+bool local_file_open(struct local_file *file, const char *path)
+{
+    *file = (struct local_file){.path = path};
+    /* A core can name any path, and merely opening a device or a pipe has effects. */
+    struct stat status;
+    if (stat(path, &status) != 0 || !is_regular(&status))
+        return false;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    bool mapped = map_descriptor(file, descriptor);
+    int cause = errno;
+    close(descriptor);
+    errno = cause;
+    return mapped;
+}
+
+void local_file_close(struct local_file *file)
+{
+    if (file->bytes)
+        munmap(file->bytes, file->size);
+    *file = (struct local_file){0};
+}
+
+Elf *local_file_elf(const struct local_file *file)
+{
+    elf_version(EV_CURRENT);
+    Elf *elf = file->bytes ? elf_memory((char *)file->bytes, file->size) : NULL;
+    if (elf && elf_kind(elf) == ELF_K_ELF)
+        return elf;
+    elf_end(elf);
+    return NULL;
+}
+
+const uint8_t *local_file_bytes(const struct local_file *file, uint64_t offset, uint64_t size)
+{
+    bool inside = file->bytes && offset <= file->size && size <= file->size - offset;
+    return inside ? file->bytes + offset : NULL;
+}

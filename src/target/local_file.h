@@ -1,0 +1,15 @@
+/* Files of this machine, mapped whole. */
+#pragma once
+
+#include "target/target.h"
+
+#include <gelf.h>
+
+/* Only a regular file is mapped. On failure, errno says why. The path is not copied. */
+bool local_file_open(struct local_file *file, const char *path);
+void local_file_close(struct local_file *file);
+
+/* NULL when the bytes are no ELF file. The caller ends it with elf_end. */
+Elf *local_file_elf(const struct local_file *file);
+/* The `size` bytes at an offset, or NULL when the file ends before them. */
+const uint8_t *local_file_bytes(const struct local_file *file, uint64_t offset, uint64_t size);

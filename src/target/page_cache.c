@@ -1,0 +1,59 @@
+/* Keeps the pages of a target whose memory has to be copied to be read. */
+#include "target/backend.h"
+
+enum {
+    MAX_CACHED_PAGES = 64 * 1024,
+    MAX_FILL_PAGES = 2048, /* in one call: a longer range is fetched as it is read */
+};
+
+/* Stands in the map for a page that could not be read. */
+static const uint8_t absent_page;
+
+void page_cache_clear(struct target *target)
+{
+    arena_clear(&target->cache.arena);
+    target->cache.pages = (struct map){0};
+    memset(target->recent, 0, sizeof target->recent);
+}
+
+/* Fetches a run of pages in one call. Returns whether all of them were there. */
+static bool fetch(struct target *target, uint64_t first, size_t count)
+{
+    struct page_cache *cache = &target->cache;
+    if (cache->pages.count + count > MAX_CACHED_PAGES)
+        page_cache_clear(target);
+    size_t size = count * TARGET_PAGE_SIZE;
+    uint8_t *bytes = arena_alloc(&cache->arena, size);
+    size_t fetched = target_copy(target, first * TARGET_PAGE_SIZE, bytes, size) / TARGET_PAGE_SIZE;
+    for (size_t i = 0; i < fetched; i++)
+        map_put(&cache->arena, &cache->pages, first + i, bytes + i * TARGET_PAGE_SIZE);
+    if (fetched < count)
+        map_put(&cache->arena, &cache->pages, first + fetched, &absent_page);
+    return fetched == count;
+}
+
+void page_cache_fill(struct target *target, struct range range)
+{
+    if (range.start >= range.end)
+        return;
+    uint64_t page = range.start / TARGET_PAGE_SIZE;
+    uint64_t end = min_u64((range.end - 1) / TARGET_PAGE_SIZE + 1, page + MAX_FILL_PAGES);
+    while (page < end) {
+        size_t count = 0;
+        while (page + count < end && !map_get(&target->cache.pages, page + count))
+            count++;
+        if (count && !fetch(target, page, count))
+            return;
+        page += count + 1;
+    }
+}
+
+bool page_cache_window(struct target *target, addr_t address, struct window *window)
+{
+    uint64_t page = address / TARGET_PAGE_SIZE;
+    if (!map_get(&target->cache.pages, page))
+        fetch(target, page, 1);
+    const uint8_t *bytes = map_get(&target->cache.pages, page);
+    *window = (struct window){page * TARGET_PAGE_SIZE, TARGET_PAGE_SIZE, bytes};
+    return bytes != &absent_page;
+}

@@ -1,0 +1,280 @@
+/* A live process of this machine. */
+#include "base/text.h"
+#include "target/backend.h"
+#include "target/denial.h"
+#include "target/procfs.h"
+#include "target/tracer.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+struct process {
+    struct target target;
+    int living_tid;        /* a leader that has exited has no memory to read */
+    bool in_pid_namespace; /* of its own, below ours */
+    struct tracer *tracer; /* while it is paused */
+    struct arena moment;   /* the threads and mappings of the last pause */
+    struct map paths;      /* by their text: mappings whose paths outlive a pause */
+};
+
+struct thread_identity {
+    const char *name;
+    int inner_tid;
+};
+
+static size_t process_copy(const struct target *target, addr_t address, void *buffer, size_t size)
+{
+    const struct process *process = (const struct process *)target;
+    size_t done = 0;
+    while (done < size) {
+        struct iovec ours = {(uint8_t *)buffer + done, size - done};
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel takes the address as a pointer */
+        struct iovec theirs = {(void *)(uintptr_t)(address + done), size - done};
+        ssize_t count = process_vm_readv(process->living_tid, &ours, 1, &theirs, 1, 0);
+        if (count <= 0)
+            break;
+        done += count;
+    }
+    return done;
+}
+
+static const char *process_mapping_link(const struct target *target, struct arena *arena,
+                                        const struct mapping *mapping)
+{
+    return arena_format(arena, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
+                        ((const struct process *)target)->living_tid, mapping->range.start,
+                        mapping->range.end);
+}
+
+static void set_shared_path(struct process *process, struct mapping *mapping, const char *path)
+{
+    struct target *target = &process->target;
+    uint64_t key = hash_text(0, path);
+    struct mapping *known = map_get(&process->paths, key);
+    if (!known) {
+        known = ARENA_NEW(&target->arena, struct mapping);
+        mapping_set_path(target, known, path);
+        map_put(&target->arena, &process->paths, key, known);
+    }
+    mapping->path = known->path;
+    mapping->deleted = known->deleted;
+}
+
+static char *skip_word(char *text)
+{
+    text += strspn(text, " ");
+    text += strcspn(text, " ");
+    return text + strspn(text, " ");
+}
+
+/* "START-END rwxp OFFSET DEVICE INODE PATH" */
+static struct mapping parse_mapping(struct process *process, char *line)
+{
+    struct mapping mapping = {0};
+    mapping.range.start = strtoull(line, &line, 16);
+    mapping.range.end = strtoull(line + 1, &line, 16);
+    mapping.readable = line[1] == 'r';
+    mapping.writable = line[2] == 'w';
+    mapping.executable = line[3] == 'x';
+    mapping.file_offset = strtoull(skip_word(line), &line, 16);
+    const char *path = skip_word(skip_word(line));
+    if (path[0] == '/' || equals(path, VDSO_PATH))
+        set_shared_path(process, &mapping, path);
+    return mapping;
+}
+
+static void read_mappings(struct process *process)
+{
+    mapping_list *mappings = &process->target.facts.mappings;
+    char *text = proc_read(&process->moment, process->living_tid, "maps", NULL);
+    *mappings = (mapping_list){0};
+    for (char *line; (line = strsep(&text, "\n")) && *line;) {
+        struct mapping mapping = parse_mapping(process, line);
+        /* The list of a running process can change between two reads of it. */
+        if (!mappings->count ||
+            mapping.range.start >= mappings->items[mappings->count - 1].range.end)
+            LIST_ADD(&process->moment, mappings, mapping);
+    }
+}
+
+/* The last of the thread's ids, which run from our namespace down to its own. */
+static int innermost_id(const char *status, int tid)
+{
+    const char *ids = status_field(status, "NSpid");
+    for (char *end; *ids && *ids != '\n'; ids = end) {
+        long id = strtol(ids, &end, 10);
+        if (end == ids)
+            break;
+        tid = (int)id;
+    }
+    return tid;
+}
+
+static const struct thread_identity *identify(struct process *process, struct map *known, int tid)
+{
+    struct thread_identity *identity = map_get(known, tid);
+    if (identity)
+        return identity;
+    SCRATCH_ARENA(scratch);
+    identity = ARENA_NEW(&process->moment, struct thread_identity);
+    size_t size = 0;
+    const char *name = proc_read(&scratch, tid, "comm", &size);
+    if (size)
+        identity->name = arena_substring(&process->target.arena, name, size - 1);
+    identity->inner_tid = process->in_pid_namespace
+                              ? innermost_id(proc_read(&scratch, tid, "status", NULL), tid)
+                              : tid;
+    map_put(&process->moment, known, tid, identity);
+    return identity;
+}
+
+static void process_resume(struct target *target)
+{
+    struct process *process = (struct process *)target;
+    if (process->tracer)
+        tracer_release(process->tracer);
+    process->tracer = NULL;
+}
+
+static void use_thread(struct process *process, int tid)
+{
+    if (process->living_tid != tid)
+        process->target.root = arena_format(&process->target.arena, "/proc/%d/root", tid);
+    process->living_tid = tid;
+}
+
+static bool process_pause(struct target *target, struct error *error)
+{
+    struct process *process = (struct process *)target;
+    struct target_facts *facts = &target->facts;
+    process_resume(target);
+    arena_clear(&process->moment);
+    facts->mappings = (mapping_list){0};
+
+    /* Whatever can be done while the process still runs. */
+    struct map identities = {0};
+    tid_list tids = proc_threads(&process->moment, facts->pid);
+    LIST_EACH (tid, &tids)
+        identify(process, &identities, *tid);
+    facts->threads = (os_thread_list){ARENA_ARRAY(&process->moment, struct os_thread, tids.count),
+                                      0, tids.count};
+
+    process->tracer =
+        tracer_stop(&process->moment, facts->pid, facts->arch, &facts->threads, error);
+    if (process->tracer)
+        use_thread(process, facts->threads.items[0].tid);
+    else
+        facts->threads.count = 0;
+    LIST_EACH (thread, &facts->threads) {
+        const struct thread_identity *identity = identify(process, &identities, thread->tid);
+        thread->name = identity->name;
+        thread->inner_tid = identity->inner_tid;
+    }
+    read_mappings(process);
+    return process->tracer;
+}
+
+static void process_close(struct target *target)
+{
+    arena_clear(&((struct process *)target)->moment);
+}
+
+static bool find_process(struct process *process, struct error *error)
+{
+    SCRATCH_ARENA(scratch);
+    int pid = process->target.facts.pid;
+    const char *status = pid > 0 ? proc_read(&scratch, pid, "status", NULL) : NULL;
+    if (!status)
+        return fail(error, ERROR_NOT_FOUND,
+                    "no such process: %d; list the JVMs with `pgrep -a java`, or write ./%d for a "
+                    "file of that name",
+                    pid, pid);
+    int leader = (int)status_number(status, "Tgid");
+    if (leader == getpid())
+        return fail(error, ERROR_USAGE,
+                    "%d is this very process, which cannot stop itself; give a JVM's pid", pid);
+    if (leader != pid)
+        return fail(error, ERROR_USAGE, "%d is a thread of process %d; give the pid %d instead",
+                    pid, leader, leader);
+    const char *ids = status_field(status, "NSpid");
+    process->in_pid_namespace = ids[strcspn(ids, "\t\n")] == '\t';
+    tid_list tids = proc_threads(&scratch, pid);
+    LIST_EACH (tid, &tids) {
+        if (!state_is_dead(proc_thread_state(*tid))) {
+            use_thread(process, *tid);
+            return true;
+        }
+    }
+    return fail(error, ERROR_NOT_FOUND, "process %d has exited; if it left a core, read that", pid);
+}
+
+/* Reading memory takes the same permission as attaching, and disturbs nothing. */
+static bool check_access(struct process *process, struct error *error)
+{
+    int pid = process->target.facts.pid;
+    uint8_t byte;
+    if (process_copy(&process->target, 0, &byte, 1) || errno == EFAULT)
+        return true;
+    if (errno == ESRCH)
+        return fail(error, ERROR_NO_JVM,
+                    "process %d has no memory: it is a kernel thread or is exiting; give a JVM's "
+                    "pid",
+                    pid);
+    struct attach_facts facts = gather_attach_facts(pid, process->living_tid);
+    return fail_as_denied(&facts, error);
+}
+
+static bool find_arch(struct process *process, struct error *error)
+{
+    struct target *target = &process->target;
+    target->facts.arch = arch_for_machine(EM_X86_64);
+    LIST_EACH (mapping, &target->facts.mappings) {
+        Elf64_Ehdr header;
+        if (!mapping->path || !equals(mapping->path, VDSO_PATH) ||
+            !target_read(target, mapping->range.start, &header, sizeof header))
+            continue;
+        target->facts.arch = arch_for_machine(header.e_machine);
+        if (!target->facts.arch || header.e_ident[EI_CLASS] != ELFCLASS64)
+            return fail(error, ERROR_UNSUPPORTED,
+                        "%s is a 32-bit process or one of another CPU, and only x86-64 can be "
+                        "read; use jstack from its JDK",
+                        target->facts.name);
+    }
+    return true;
+}
+
+static void read_command_line(struct process *process)
+{
+    size_t size = 0;
+    char *text = proc_read(&process->target.arena, process->living_tid, "cmdline", &size);
+    for (size_t i = 0; i + 1 < size; i++)
+        if (!text[i])
+            text[i] = ' ';
+    process->target.facts.command_line = size ? text : NULL;
+}
+
+struct target *target_open_process(int pid, const struct search_paths *paths,
+                                   struct warnings *warnings, struct error *error)
+{
+    static const struct target_backend backend = {.copy = process_copy,
+                                                  .mapping_link = process_mapping_link,
+                                                  .pause = process_pause,
+                                                  .resume = process_resume,
+                                                  .close = process_close};
+    struct process *process = target_new(sizeof *process, &backend, paths, warnings);
+    struct target *target = &process->target;
+    target->facts.name = arena_format(&target->arena, "process %d", pid);
+    target->facts.live = true;
+    target->facts.pid = pid;
+    if (find_process(process, error) && check_access(process, error)) {
+        read_mappings(process);
+        read_command_line(process);
+        if (find_arch(process, error))
+            return target;
+    }
+    target_close(target);
+    return NULL;
+}

@@ -1,0 +1,67 @@
+#include "target/procfs.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { PATH_SIZE = 64, CHUNK_SIZE = 16 * 1024 };
+
+char *proc_read(struct arena *arena, int pid, const char *name, size_t *size)
+{
+    char path[PATH_SIZE], chunk[CHUNK_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    struct text text = {.arena = arena};
+    ssize_t count;
+    while ((count = read(descriptor, chunk, sizeof chunk)) > 0)
+        text_add_bytes(&text, chunk, count);
+    close(descriptor);
+    if (size)
+        *size = text.length;
+    if (count < 0)
+        return NULL;
+    return text.bytes ?: arena_string(arena, "");
+}
+
+const char *status_field(const char *status, const char *key)
+{
+    size_t length = strlen(key);
+    for (const char *line = status; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (strncmp(line, key, length) == 0 && line[length] == ':')
+            return line + length + 1 + strspn(line + length + 1, " \t");
+    }
+    return "";
+}
+
+long status_number(const char *status, const char *key)
+{
+    return strtol(status_field(status, key), NULL, 10);
+}
+
+char proc_thread_state(int tid)
+{
+    SCRATCH_ARENA(scratch);
+    const char *state = status_field(proc_read(&scratch, tid, "status", NULL), "State");
+    return (char)(*state ?: 'X');
+}
+
+tid_list proc_threads(struct arena *arena, int pid)
+{
+    tid_list tids = {0};
+    DIR *directory = opendir(arena_format(arena, "/proc/%d/task", pid));
+    if (!directory)
+        return tids;
+    for (const struct dirent *entry; tids.count < MAX_THREADS && (entry = readdir(directory));)
+        if (entry->d_name[0] != '.')
+            LIST_ADD(arena, &tids, (int)strtol(entry->d_name, NULL, 10));
+    closedir(directory);
+    return tids;
+}

@@ -1,0 +1,20 @@
+/* What /proc says of a process. A thread's id works wherever a pid does. */
+#pragma once
+
+#include "base/list.h"
+
+typedef LIST(int) tid_list;
+
+/* The whole of /proc/PID/NAME with a terminator added, or NULL. `size` may be NULL. */
+char *proc_read(struct arena *arena, int pid, const char *name, size_t *size);
+/* What follows "KEY:" in the text of a status file, up to the end of the text; "" when absent. */
+const char *status_field(const char *status, const char *key);
+long status_number(const char *status, const char *key);
+/* The kernel's letter for the thread's state: 'X' when it is gone. */
+char proc_thread_state(int tid);
+tid_list proc_threads(struct arena *arena, int pid);
+
+static inline bool state_is_dead(char state)
+{
+    return state == 'Z' || state == 'X';
+}

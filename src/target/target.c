@@ -1,0 +1,131 @@
+#include "base/text.h"
+#include "target/backend.h"
+
+void *target_new(size_t size, const struct target_backend *backend,
+                 const struct search_paths *paths, struct warnings *warnings)
+{
+    struct arena arena = {0};
+    struct target *target = arena_alloc(&arena, size);
+    target->arena = arena;
+    target->backend = backend;
+    target->paths = paths;
+    target->root = "";
+    target->facts.warnings = warnings;
+    return target;
+}
+
+void target_close(struct target *target)
+{
+    if (!target)
+        return;
+    target_resume(target);
+    target->backend->close(target);
+    mapped_files_close(target);
+    arena_clear(&target->cache.arena);
+    struct arena arena = target->arena;
+    arena_clear(&arena);
+}
+
+const struct target_facts *target_facts(const struct target *target)
+{
+    return &target->facts;
+}
+
+const struct search_paths *target_search_paths(const struct target *target)
+{
+    return target->paths;
+}
+
+void mapping_set_path(struct target *target, struct mapping *mapping, const char *path)
+{
+    static const char mark[] = " (deleted)";
+    mapping->deleted = ends_with(path, mark);
+    size_t length = strlen(path) - (mapping->deleted ? strlen(mark) : 0);
+    mapping->path = arena_substring(&target->arena, path, length);
+}
+
+const struct mapping *target_mapping_at(const struct target *target, addr_t address)
+{
+    const mapping_list *mappings = &target->facts.mappings;
+    size_t low = 0, high = mappings->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct mapping *mapping = &mappings->items[middle];
+        if (address < mapping->range.start)
+            high = middle;
+        else if (address >= mapping->range.end)
+            low = middle + 1;
+        else
+            return mapping;
+    }
+    return NULL;
+}
+
+bool target_pause(struct target *target, struct error *error)
+{
+    if (!target->backend->pause)
+        return true;
+    page_cache_clear(target);
+    return target->backend->pause(target, error);
+}
+
+void target_resume(struct target *target)
+{
+    if (target->backend->resume)
+        target->backend->resume(target);
+}
+
+static const struct window *window_at(struct target *target, addr_t address)
+{
+    struct window *recent = target_recent_window(target, address);
+    if (window_holds(recent, address, 1))
+        return recent;
+    struct window found;
+    if (!(target->backend->window_at ?: page_cache_window)(target, address, &found))
+        return NULL;
+    *recent = found;
+    return recent;
+}
+
+bool target_read_windows(struct target *target, addr_t address, void *buffer, size_t size)
+{
+    if (size > UINT64_MAX - address)
+        return false;
+    if (size > TARGET_PAGE_SIZE)
+        target_prefetch(target, (struct range){address, address + size});
+    for (size_t done = 0; done < size;) {
+        const struct window *window = window_at(target, address + done);
+        if (!window)
+            return false;
+        uint64_t offset = address + done - window->start;
+        size_t part = min_u64(size - done, window->size - offset);
+        memcpy((uint8_t *)buffer + done, window->bytes + offset, part);
+        done += part;
+    }
+    return true;
+}
+
+size_t target_copy(const struct target *target, addr_t address, void *buffer, size_t size)
+{
+    return target->backend->copy(target, address, buffer, min_u64(size, UINT64_MAX - address));
+}
+
+const uint8_t *target_view(struct target *target, struct arena *arena, addr_t address, size_t size)
+{
+    if (size) {
+        const struct window *window = window_at(target, address);
+        if (!window)
+            return NULL;
+        /* A cached page may be dropped at any read, so only mapped memory is lent out. */
+        if (target->backend->window_at && window_holds(window, address, size))
+            return window->bytes + (address - window->start);
+    }
+    uint8_t *copy = arena_alloc(arena, size);
+    return target_read(target, address, copy, size) ? copy : NULL;
+}
+
+void target_prefetch(struct target *target, struct range range)
+{
+    if (!target->backend->window_at)
+        page_cache_fill(target, range);
+}
