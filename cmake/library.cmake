@@ -5,4 +5,4 @@ file(GLOB_RECURSE internal_sources CONFIGURE_DEPENDS ${patterns})
 add_library(jvmscope_internal STATIC ${internal_sources})
 target_include_directories(jvmscope_internal PUBLIC src)
 target_link_libraries(jvmscope_internal PUBLIC
-    deps::dw deps::elf deps::iberty deps::z deps::Zydis Threads::Threads m)
+    deps::dw deps::elf deps::iberty deps::deflate deps::Zydis Threads::Threads m)

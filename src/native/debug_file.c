@@ -3,7 +3,7 @@
 #include "native/module.h"
 
 #include <elfutils/libdwelf.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -21,7 +21,7 @@ static bool belongs_to_module(const struct search *search, const struct local_fi
     if (!section_named(elf, ".debug_info") && !section_named(elf, ".symtab"))
         return false;
     if (search->build_id_size <= 0)
-        return crc32_z(0, file->bytes, file->size) == search->checksum;
+        return libdeflate_crc32(0, file->bytes, file->size) == search->checksum;
     const void *id;
     return dwelf_elf_gnu_build_id(elf, &id) == search->build_id_size &&
            memcmp(id, search->build_id, search->build_id_size) == 0;

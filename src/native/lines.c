@@ -1,5 +1,6 @@
 /* Source lines, from a module's DWARF. */
 #include "native/module.h"
+#include "native/unpack_dwarf.h"
 
 #include <dwarf.h>
 
@@ -13,6 +14,8 @@ static Dwarf *module_dwarf(struct native *native, struct module *module)
         Elf *elf = section_named(contents->image.elf, ".debug_info")
                        ? contents->image.elf
                        : module_debug_elf(native, module);
+        if (elf && unpack_dwarf(elf, &contents->unpacked_file))
+            elf = contents->unpacked_elf = local_file_elf(&contents->unpacked_file);
         contents->dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     }
     return contents->dwarf;

@@ -27,6 +27,9 @@ static void module_unload(struct module_contents *contents)
 {
     dwarf_end(contents->dwarf);
     dwarf_cfi_end(contents->cfi);
+    elf_end(contents->cfi_elf);
+    elf_end(contents->unpacked_elf);
+    local_file_close(&contents->unpacked_file);
     elf_end(contents->debug_elf);
     local_file_close(&contents->debug_file);
     image_close(&contents->image);

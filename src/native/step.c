@@ -20,12 +20,28 @@ struct rule {
     LIST(struct saved_register) saved;
 };
 
+/*
+ * The image up to the end of the segment with the unwind data, which leaves out the section
+ * headers. Given those, libdw misses a search table that follows .eh_frame, as in JDK 8's
+ * libjvm.so, and parses every entry instead.
+ */
+static Elf *open_for_unwinding(const struct image *image)
+{
+    struct local_file part = image->file;
+    struct cursor table = image_bytes(image, image_segment_address(image, PT_GNU_EH_FRAME));
+    if (table.bytes)
+        part.size = table.bytes + table.size - part.bytes;
+    return local_file_elf(&part);
+}
+
 static Dwarf_CFI *module_cfi(struct native *native, struct module *module)
 {
     struct module_contents *contents = module_load(native, module);
-    if (!contents->cfi_loaded && contents->image.elf)
-        contents->cfi = dwarf_getcfi_elf(contents->image.elf);
-    contents->cfi_loaded = true;
+    if (!contents->cfi_loaded) {
+        contents->cfi_loaded = true;
+        contents->cfi_elf = open_for_unwinding(&contents->image);
+        contents->cfi = dwarf_getcfi_elf(contents->cfi_elf);
+    }
     return contents->cfi;
 }
 
