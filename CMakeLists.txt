@@ -32,6 +32,8 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
+include(cmake/command.cmake)
+include(cmake/install.cmake)
 
 if(JVMSCOPE_TESTS)
     enable_testing()

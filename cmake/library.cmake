@@ -6,3 +6,13 @@ add_library(jvmscope_internal STATIC ${internal_sources})
 target_include_directories(jvmscope_internal PUBLIC src)
 target_link_libraries(jvmscope_internal PUBLIC
     deps::dw deps::elf deps::iberty deps::deflate deps::Zydis Threads::Threads m)
+
+# libjvmscope. Its version script hides all but the public functions.
+file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.c)
+set(version_script ${PROJECT_SOURCE_DIR}/src/api/libjvmscope.map)
+add_library(jvmscope SHARED ${api_sources})
+target_include_directories(jvmscope PUBLIC include)
+target_link_libraries(jvmscope PRIVATE jvmscope_internal)
+target_link_options(jvmscope PRIVATE LINKER:--version-script=${version_script} LINKER:--as-needed)
+set_target_properties(jvmscope PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${version_script})

@@ -1,0 +1,63 @@
+/**
+ * @file
+ * A session is one open target, with its files and layouts. It is read one *moment* at a time:
+ *
+ *     jvmscope_pause()    begins a moment, and frees the results of the last one
+ *     jvmscope_read_*()   copy what you need out of the target
+ *     jvmscope_resume()   lets the target run on
+ *     accessors           symbols, source lines and text, at leisure
+ *
+ * Functions named `jvmscope_read_*` touch the target's memory. On a live target that is not
+ * paused they fail with JVMSCOPE_ERROR_USAGE; no other function needs a pause. A core never needs
+ * one, but takes it, so that the same code serves both.
+ *
+ * The session owns every result and string, until the next moment begins or it is closed. Use a
+ * session from one thread at a time, and resume on the thread that paused.
+ */
+#pragma once
+
+#include <jvmscope/base.h>
+
+JVMSCOPE_BEGIN_DECLARATIONS
+
+typedef struct jvmscope_session jvmscope_session;
+
+/** Where to look for files that have moved. The session copies what it needs. */
+struct jvmscope_open_options {
+    size_t size;                      /**< `sizeof(struct jvmscope_open_options)` */
+    const char *sysroot;              /**< Stands for the target's root directory; or NULL. */
+    const char *const *library_paths; /**< Directories, ending in NULL; or NULL. */
+    const char *const *source_paths;  /**< Likewise. */
+};
+
+/** Opens a core dump. `options` may be NULL. */
+jvmscope_session *jvmscope_open_core(const char *path, const struct jvmscope_open_options *options,
+                                     jvmscope_error *error);
+/** Opens a live process, and does all the work that needs no pause. It is not stopped. */
+jvmscope_session *jvmscope_open_process(int pid, const struct jvmscope_open_options *options,
+                                        jvmscope_error *error);
+/** Resumes the target if it is paused, and frees everything. NULL is allowed. */
+void jvmscope_close(jvmscope_session *session);
+
+/** Stops every thread of a live target, and begins a new moment. */
+bool jvmscope_pause(jvmscope_session *session, jvmscope_error *error);
+/** Lets the target run on. The moment's results stay. Does nothing if it is not paused. */
+void jvmscope_resume(jvmscope_session *session);
+
+bool jvmscope_is_live(const jvmscope_session *session);
+/** "hotspot" or "openj9". */
+const char *jvmscope_vm_kind(const jvmscope_session *session);
+/** NULL when not known. A live target may have none before its first pause. */
+const char *jvmscope_vm_version(const jvmscope_session *session);
+
+/** Warnings from opening the session and from this moment. Accessors can add to them. */
+size_t jvmscope_warning_count(const jvmscope_session *session);
+/** NULL past the last. */
+const char *jvmscope_warning(const jvmscope_session *session, size_t index);
+/**
+ * Whether a warning says that something is missing from the results altogether. An incomplete
+ * stack or an unreadable value says so itself, and does not count here.
+ */
+bool jvmscope_is_partial(const jvmscope_session *session);
+
+JVMSCOPE_END_DECLARATIONS

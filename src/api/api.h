@@ -1,0 +1,78 @@
+/* What the public handles are, and what the files of the API share. */
+#pragma once
+
+#include "analysis/threads.h"
+#include "analysis/values.h"
+
+#include <jvmscope/jvmscope.h>
+
+struct jvmscope_session {
+    struct arena arena; /* lasts as long as the session; results go in the VM's arena */
+    struct search_paths paths;
+    struct warnings warnings;
+    size_t opening_warnings; /* how many of them outlast a moment */
+    bool opened_partial;
+    struct target *target;
+    struct native *native;
+    struct vm *vm;
+    bool paused;
+
+    struct moment {
+        bool begun;
+        /* Without unmounted virtual threads, and with them. */
+        const thread_list *threads[2];
+        struct map handles;      /* by thread */
+        struct map titles;       /* by method */
+        struct map native_sites; /* by lookup pc */
+    } moment;
+};
+
+struct jvmscope_thread {
+    jvmscope_session *session;
+    const struct thread *thread;
+    jvmscope_frame *frames;
+};
+
+struct jvmscope_frame {
+    const jvmscope_thread *thread;
+    const struct jvmscope_values *locals;
+    const struct jvmscope_frame_locks *locks;
+    uint32_t index;
+    int line; /* of a Java frame */
+};
+
+struct jvmscope_value {
+    jvmscope_session *session;
+    const struct shown_value *shown;
+    const jvmscope_value *members;
+};
+
+static inline struct arena *api_arena(const jvmscope_session *session)
+{
+    return &session->vm->arena;
+}
+
+static inline const struct frame *api_frame(const jvmscope_frame *frame)
+{
+    return &frame->thread->thread->frames.items[frame->index];
+}
+
+/* Hands an internal error to the caller, who may have passed NULL. Returns NULL. */
+void *api_error(jvmscope_error *error, const struct error *cause);
+void *api_fail(jvmscope_error *error, enum error_code code, const char *format, ...) PRINTF_LIKE(3);
+
+/* Every jvmscope_read_* function starts with this: it refuses a live target that is running. */
+bool api_may_read(jvmscope_session *session, jvmscope_error *error);
+
+/*
+ * Copies the caller's options, which may be NULL, older or newer than ours, over a zeroed struct.
+ * It refuses newer ones that set a member which we do not know.
+ */
+bool api_options(void *ours, size_t size, const void *theirs, jvmscope_error *error);
+
+/* The threads of this moment, collected once. The target may be read. */
+const thread_list *api_threads(jvmscope_session *session, bool unmounted);
+/* A handle for a thread that lasts as long as the moment. The target may be read. */
+const jvmscope_thread *api_thread(jvmscope_session *session, const struct thread *thread);
+/* A handle for a copy of the value. */
+const jvmscope_value *api_value(jvmscope_session *session, struct shown_value shown);

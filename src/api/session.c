@@ -1,0 +1,153 @@
+#include "analysis/open_vm.h"
+#include "api/api.h"
+
+#include <stdlib.h>
+
+static void copy_paths(struct arena *arena, string_list *list, const char *const *paths)
+{
+    for (; paths && *paths; paths++)
+        LIST_ADD(arena, list, arena_string(arena, *paths));
+}
+
+static jvmscope_session *new_session(const struct jvmscope_open_options *given,
+                                     jvmscope_error *error)
+{
+    struct jvmscope_open_options options;
+    if (!api_options(&options, sizeof options, given, error))
+        return NULL;
+    jvmscope_session *session = calloc(1, sizeof *session);
+    if (!session)
+        return api_fail(error, ERROR_SYSTEM, "out of memory; raise the memory limit");
+    if (options.sysroot)
+        session->paths.sysroot = arena_string(&session->arena, options.sysroot);
+    copy_paths(&session->arena, &session->paths.library_paths, options.library_paths);
+    copy_paths(&session->arena, &session->paths.source_paths, options.source_paths);
+    return session;
+}
+
+/* Takes over from opening the target, which has set `cause` if it failed. */
+static jvmscope_session *finish_opening(jvmscope_session *session, struct error *cause,
+                                        jvmscope_error *error)
+{
+    if (session->target) {
+        session->native = native_open(session->target);
+        session->vm = open_vm(session->target, session->native, cause);
+    }
+    if (!session->vm) {
+        jvmscope_close(session);
+        return api_error(error, cause);
+    }
+    if (jvmscope_is_live(session))
+        LIST_EACH (module, native_modules(session->native))
+            module_prepare_unwinding(session->native, *module);
+    session->opening_warnings = session->warnings.messages.count;
+    session->opened_partial = session->warnings.partial;
+    return session;
+}
+
+jvmscope_session *jvmscope_open_core(const char *path, const struct jvmscope_open_options *options,
+                                     jvmscope_error *error)
+{
+    jvmscope_session *session = new_session(options, error);
+    if (!session)
+        return NULL;
+    struct error cause;
+    session->target = target_open_core(path, &session->paths, &session->warnings, &cause);
+    return finish_opening(session, &cause, error);
+}
+
+jvmscope_session *jvmscope_open_process(int pid, const struct jvmscope_open_options *options,
+                                        jvmscope_error *error)
+{
+    jvmscope_session *session = new_session(options, error);
+    if (!session)
+        return NULL;
+    struct error cause;
+    session->target = target_open_process(pid, &session->paths, &session->warnings, &cause);
+    return finish_opening(session, &cause, error);
+}
+
+void jvmscope_close(jvmscope_session *session)
+{
+    if (!session)
+        return;
+    jvmscope_resume(session);
+    vm_close(session->vm);
+    if (session->native)
+        native_close(session->native);
+    if (session->target)
+        target_close(session->target);
+    arena_clear(&session->warnings.arena);
+    arena_clear(&session->arena);
+    free(session);
+}
+
+static void begin_moment(jvmscope_session *session)
+{
+    session->moment = (struct moment){.begun = true};
+    vm_begin(session->vm);
+}
+
+bool jvmscope_pause(jvmscope_session *session, jvmscope_error *error)
+{
+    jvmscope_resume(session);
+    session->warnings.messages.count = session->opening_warnings;
+    session->warnings.partial = session->opened_partial;
+    struct error cause;
+    if (!target_pause(session->target, &cause))
+        return api_error(error, &cause);
+    session->paused = true;
+    if (jvmscope_is_live(session))
+        native_refresh(session->native);
+    begin_moment(session);
+    return true;
+}
+
+void jvmscope_resume(jvmscope_session *session)
+{
+    if (session->paused)
+        target_resume(session->target);
+    session->paused = false;
+}
+
+bool api_may_read(jvmscope_session *session, jvmscope_error *error)
+{
+    if (jvmscope_is_live(session) && !session->paused)
+        return api_fail(error, ERROR_USAGE,
+                        "%s is running, so its memory may change while it is read; call "
+                        "jvmscope_pause first",
+                        target_facts(session->target)->name);
+    if (!session->moment.begun)
+        begin_moment(session);
+    return true;
+}
+
+bool jvmscope_is_live(const jvmscope_session *session)
+{
+    return target_facts(session->target)->live;
+}
+
+const char *jvmscope_vm_kind(const jvmscope_session *session)
+{
+    return session->vm->ops->kind;
+}
+
+const char *jvmscope_vm_version(const jvmscope_session *session)
+{
+    return session->vm->version;
+}
+
+size_t jvmscope_warning_count(const jvmscope_session *session)
+{
+    return session->warnings.messages.count;
+}
+
+const char *jvmscope_warning(const jvmscope_session *session, size_t index)
+{
+    return index < jvmscope_warning_count(session) ? session->warnings.messages.items[index] : NULL;
+}
+
+bool jvmscope_is_partial(const jvmscope_session *session)
+{
+    return session->warnings.partial;
+}

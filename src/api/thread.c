@@ -1,0 +1,170 @@
+#include "api/api.h"
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+enum { NAMES_IN_MESSAGE = 8 };
+
+typedef LIST(const jvmscope_thread *) handle_list;
+
+const thread_list *api_threads(jvmscope_session *session, bool unmounted)
+{
+    const thread_list **threads = &session->moment.threads[unmounted];
+    if (!*threads) {
+        thread_list collected = collect_threads(session->vm, unmounted);
+        *threads = arena_copy(api_arena(session), &collected, sizeof collected);
+    }
+    return *threads;
+}
+
+const jvmscope_thread *api_thread(jvmscope_session *session, const struct thread *thread)
+{
+    jvmscope_thread *handle = map_get(&session->moment.handles, (uintptr_t)thread);
+    if (handle)
+        return handle;
+    struct arena *arena = api_arena(session);
+    handle = ARENA_NEW(arena, jvmscope_thread);
+    *handle = (jvmscope_thread){.session = session,
+                                .thread = thread,
+                                .frames = ARENA_ARRAY(arena, jvmscope_frame, thread->frames.count)};
+    for (uint32_t i = 0; i < thread->frames.count; i++) {
+        const struct frame *frame = &thread->frames.items[i];
+        int line = frame->method ? vm_line(session->vm, frame->method, frame->bci) : 0;
+        handle->frames[i] = (jvmscope_frame){.thread = handle, .index = i, .line = line};
+    }
+    map_put(arena, &session->moment.handles, (uintptr_t)thread, handle);
+    return handle;
+}
+
+static bool is_named(const struct thread *thread, const char *pattern)
+{
+    char tid[sizeof "-2147483648"];
+    snprintf(tid, sizeof tid, "%d", thread->tid);
+    return equals(thread->name, pattern) || (thread->tid && equals(tid, pattern));
+}
+
+static bool matches_glob(const struct thread *thread, const char *pattern)
+{
+    return fnmatch(pattern, thread->name, 0) == 0;
+}
+
+static handle_list choose(jvmscope_session *session, bool unmounted, const char *pattern,
+                          bool (*matches)(const struct thread *, const char *))
+{
+    handle_list chosen = {0};
+    LIST_EACH (thread, api_threads(session, unmounted))
+        if (!pattern || matches(thread, pattern))
+            LIST_ADD(api_arena(session), &chosen, api_thread(session, thread));
+    return chosen;
+}
+
+/* A name goes before a glob, since real names hold brackets and stars. */
+static struct jvmscope_threads match(jvmscope_session *session, bool unmounted, const char *pattern)
+{
+    handle_list chosen = choose(session, unmounted, pattern, is_named);
+    bool exact = pattern && chosen.count;
+    if (!chosen.count)
+        chosen = choose(session, unmounted, pattern, matches_glob);
+    return (struct jvmscope_threads){.count = chosen.count, .items = chosen.items, .exact = exact};
+}
+
+static void *no_such_thread(jvmscope_session *session, const char *pattern, bool unmounted,
+                            jvmscope_error *error)
+{
+    const thread_list *threads = api_threads(session, unmounted);
+    struct text names = {.arena = api_arena(session)};
+    for (size_t i = 0; i < min_u64(threads->count, NAMES_IN_MESSAGE); i++)
+        text_format(&names, "%s\"%.60s\"", i ? ", " : "", threads->items[i].name);
+    return api_fail(error, ERROR_NOT_FOUND,
+                    "no thread matches '%.200s' among %s%s; give a name, glob or tid that "
+                    "`jvmscope stack` lists%s",
+                    pattern, text_string(&names), threads->count > NAMES_IN_MESSAGE ? ", ..." : "",
+                    unmounted ? "" : ", or add --all for an unmounted virtual thread");
+}
+
+const struct jvmscope_threads *jvmscope_read_threads(jvmscope_session *session,
+                                                     const struct jvmscope_thread_options *options,
+                                                     jvmscope_error *error)
+{
+    struct jvmscope_thread_options wanted;
+    if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read(session, error))
+        return NULL;
+    struct jvmscope_threads threads = match(session, wanted.unmounted, wanted.pattern);
+    if (wanted.pattern && !threads.count)
+        return no_such_thread(session, wanted.pattern, wanted.unmounted, error);
+    return arena_copy(api_arena(session), &threads, sizeof threads);
+}
+
+const jvmscope_frame *jvmscope_read_frame(jvmscope_session *session, const char *pattern,
+                                          size_t index, jvmscope_error *error)
+{
+    if (!api_may_read(session, error))
+        return NULL;
+    struct jvmscope_threads threads = match(session, false, pattern);
+    if (!threads.count)
+        threads = match(session, true, pattern);
+    if (!threads.count)
+        return no_such_thread(session, pattern ? pattern : "*", true, error);
+    const struct thread *first = threads.items[0]->thread;
+    if (threads.count > 1)
+        return api_fail(error, ERROR_NOT_FOUND,
+                        "%zu threads match '%.200s'; choose one by its whole name or its tid",
+                        threads.count, pattern ? pattern : "*");
+    if (index >= first->frames.count)
+        return api_fail(error, ERROR_NOT_FOUND,
+                        "thread \"%.200s\" has no frame %zu; `jvmscope stack` numbers its %zu "
+                        "frames from 0",
+                        first->name, index, first->frames.count);
+    return &threads.items[0]->frames[index];
+}
+
+const char *jvmscope_thread_name(const jvmscope_thread *thread)
+{
+    return thread->thread->name;
+}
+
+int jvmscope_thread_tid(const jvmscope_thread *thread)
+{
+    return thread->thread->tid;
+}
+
+int jvmscope_thread_carrier(const jvmscope_thread *thread)
+{
+    return thread->thread->carrier;
+}
+
+const char *jvmscope_thread_state(const jvmscope_thread *thread)
+{
+    return thread->thread->state;
+}
+
+bool jvmscope_thread_is_java(const jvmscope_thread *thread)
+{
+    return thread->thread->java;
+}
+
+bool jvmscope_thread_is_virtual(const jvmscope_thread *thread)
+{
+    return thread->thread->is_virtual;
+}
+
+jvmscope_address jvmscope_thread_object(const jvmscope_thread *thread)
+{
+    return thread->thread->object;
+}
+
+const char *jvmscope_thread_stopped_because(const jvmscope_thread *thread)
+{
+    return thread->thread->stopped_because;
+}
+
+size_t jvmscope_thread_frame_count(const jvmscope_thread *thread)
+{
+    return thread->thread->frames.count;
+}
+
+const jvmscope_frame *jvmscope_thread_frame(const jvmscope_thread *thread, size_t index)
+{
+    return index < thread->thread->frames.count ? &thread->frames[index] : NULL;
+}

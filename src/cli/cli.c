@@ -1,0 +1,199 @@
+#include "command.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { JSON_SCHEMA = 1 };
+
+static jvmscope_session *open_target(const struct invocation *call, jvmscope_error *error)
+{
+    const char *target = call->target;
+    bool is_pid = *target && !target[strspn(target, "0123456789")];
+    unsigned long long pid = strtoull(target, NULL, 10);
+    if (is_pid && (pid == 0 || pid > INT_MAX)) {
+        error->code = JVMSCOPE_ERROR_NOT_FOUND;
+        snprintf(error->message, sizeof error->message,
+                 "there is no process %.40s; give a JVM's pid, or ./%.40s for a file", target,
+                 target);
+        return NULL;
+    }
+    const char **libraries = option_values(call, "lib-path");
+    const char **sources = option_values(call, "source-path");
+    struct jvmscope_open_options options = {.size = sizeof options,
+                                            .sysroot = option_text(call, "sysroot"),
+                                            .library_paths = libraries,
+                                            .source_paths = sources};
+    jvmscope_session *session = is_pid ? jvmscope_open_process((int)pid, &options, error)
+                                       : jvmscope_open_core(target, &options, error);
+    free(libraries);
+    free(sources);
+    return session;
+}
+
+/* Nothing is written meanwhile and Ctrl-Z waits, so nothing outside can keep the JVM paused. */
+static const void *read_paused(struct invocation *call, jvmscope_error *error)
+{
+    sigset_t stop, before;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTSTP);
+    pthread_sigmask(SIG_BLOCK, &stop, &before);
+    const void *report =
+        jvmscope_pause(call->session, error) ? call->command->read(call, error) : NULL;
+    jvmscope_resume(call->session);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return report;
+}
+
+static void write_json(struct invocation *call, const void *report)
+{
+    struct json_stream *json = &call->json;
+    stream_open_object(json, NULL);
+    stream_members(json, json_pack("{si}", "schema", JSON_SCHEMA));
+    call->command->write_json(call, report);
+    stream_open_array(json, "warnings");
+    for (size_t i = 0; i < jvmscope_warning_count(call->session); i++)
+        stream_element(json, json_text(jvmscope_warning(call->session, i)));
+    stream_close(json);
+    stream_close(json);
+    out_newline(&call->out);
+}
+
+static void write_warnings(struct invocation *call)
+{
+    for (size_t i = 0; i < jvmscope_warning_count(call->session); i++) {
+        out_styled(&call->err, STYLE_CAUTION, "jvmscope: warning: ");
+        out_text(&call->err, jvmscope_warning(call->session, i));
+        out_newline(&call->err);
+    }
+}
+
+static int answer(struct invocation *call)
+{
+    jvmscope_error error;
+    const void *report = read_paused(call, &error);
+    if (report && option_given(call, "json"))
+        write_json(call, report);
+    else if (report)
+        call->command->write_text(call, report);
+    out_flush(&call->out);
+    write_warnings(call);
+    if (!report)
+        return report_error(call, &error);
+    bool partial = call->partial || (!call->self_contained && jvmscope_is_partial(call->session));
+    return partial ? EXIT_PARTIAL : EXIT_WHOLE;
+}
+
+static int open_and_answer(struct invocation *call)
+{
+    jvmscope_error error;
+    call->session = open_target(call, &error);
+    if (!call->session)
+        return report_error(call, &error);
+    int status = answer(call);
+    jvmscope_close(call->session);
+    return status;
+}
+
+static bool wants_colour(const struct invocation *call, FILE *file)
+{
+    const char *when = option_text(call, "color");
+    if (when && strcmp(when, "auto") != 0)
+        return strcmp(when, "always") == 0;
+    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return !(refusal && *refusal) && !(terminal && strcmp(terminal, "dumb") == 0) &&
+           isatty(fileno(file));
+}
+
+static int write_version(struct invocation *call)
+{
+    out_format(&call->out, "jvmscope %s\n", jvmscope_version());
+    return EXIT_WHOLE;
+}
+
+static int run_command(struct invocation *call)
+{
+    const struct command *command = call->command;
+    bool takes_target = !command->run && !call->session;
+    if (option_given(call, "help")) {
+        write_help(&call->out, command, takes_target);
+        return EXIT_WHOLE;
+    }
+    if (option_given(call, "version"))
+        return write_version(call);
+
+    if (takes_target) {
+        if (!call->operand_count--)
+            return usage_error(call, "%s needs a TARGET: a core file or a pid", command->name);
+        call->target = *call->operands++;
+    }
+    if (call->operand_count < command->fewest_operands)
+        return usage_error(call, "%s needs %s", command->name, command->operands);
+    if (call->operand_count > command->most_operands)
+        return usage_error(call, "unexpected argument '%s'",
+                           call->operands[command->most_operands]);
+    const char *complaint = command->check ? command->check(call) : NULL;
+    if (complaint)
+        return usage_error(call, "%s", complaint);
+
+    call->out.colour = wants_colour(call, call->out.file);
+    call->err.colour = wants_colour(call, call->err.file);
+    if (command->run)
+        return command->run(call);
+    return call->session ? answer(call) : open_and_answer(call);
+}
+
+static const struct command *find_command(const char *name)
+{
+    for (const struct command *const *command = commands; *command; command++)
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+    return NULL;
+}
+
+static int dispatch(struct invocation *call, int argc, char **argv)
+{
+    if (argc < 2) {
+        write_overview(&call->err);
+        return EXIT_USAGE;
+    }
+    const char *word = argv[1];
+    if (strcmp(word, "--version") == 0)
+        return write_version(call);
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        const struct command *topic = argc > 2 ? find_command(argv[2]) : NULL;
+        if (topic)
+            write_help(&call->out, topic, !topic->run && !call->session);
+        else
+            write_overview(&call->out);
+        return EXIT_WHOLE;
+    }
+    call->command = find_command(word);
+    if (!call->command)
+        return usage_error(call, "unknown command '%s'%s", word,
+                           word[0] == '-' ? "; options come after the command" : "");
+    return parse_arguments(call, argc - 1, argv + 1) ? run_command(call) : EXIT_USAGE;
+}
+
+int cli_run(int argc, char **argv, jvmscope_session *session, FILE *out, FILE *err)
+{
+    struct invocation *call = checked(calloc(1, sizeof *call));
+    call->session = session;
+    call->out.file = out;
+    call->err.file = err;
+    call->json.out = &call->out;
+
+    int status = dispatch(call, argc, argv);
+    out_flush(&call->out);
+    if (call->out.failure) {
+        out_format(&call->err, "jvmscope: cannot write the output: %s; send it somewhere else\n",
+                   strerror(call->out.failure));
+        status = EXIT_NO_ANSWER;
+    }
+    out_flush(&call->err);
+    free(call->options);
+    free(call);
+    return status;
+}

@@ -1,0 +1,14 @@
+/* The commands, apart from main(), so that another front end can run them too. */
+#pragma once
+
+#include <jvmscope/jvmscope.h>
+
+#include <stdio.h>
+
+enum exit_code { EXIT_WHOLE = 0, EXIT_NO_ANSWER = 1, EXIT_USAGE = 2, EXIT_PARTIAL = 3 };
+
+/*
+ * Runs "jvmscope COMMAND ARGUMENTS...", and returns its exit code. With a session, the arguments
+ * have no TARGET; the command begins a new moment in it, and leaves it open. It may reorder argv.
+ */
+int cli_run(int argc, char **argv, jvmscope_session *session, FILE *out, FILE *err);

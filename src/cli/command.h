@@ -1,0 +1,79 @@
+/* What a command is. Each has a file, cmd_NAME.c, and a line in commands.c. */
+#pragma once
+
+#include "cli.h"
+#include "json.h"
+#include "output.h"
+
+enum { MAX_OPTIONS = 24 }; /* of one command, the shared ones included */
+
+struct option_spec {
+    const char *name;
+    const char *argument; /* its name in the help; NULL for a flag; "N" must be a number */
+    const char *help;
+    char letter; /* of the short form, or 0 */
+};
+
+struct given_option {
+    const struct option_spec *spec;
+    const char *value;
+};
+
+/* One run of a command. */
+struct invocation {
+    const struct command *command;
+    struct given_option *options;
+    size_t option_count;
+    const char *target;
+    char **operands; /* those after TARGET, ending in NULL */
+    int operand_count;
+    jvmscope_session *session;
+    struct output out, err;
+    struct json_stream json;
+    bool partial; /* the output says that something could not be read */
+    /* The answer is about things that were all found, so only they decide the exit code. */
+    bool self_contained;
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* those after TARGET, for the help; or NULL */
+    int fewest_operands, most_operands;
+    const char *summary;
+    const char *details;               /* more help, or NULL */
+    const struct option_spec *options; /* ending in {0}; or NULL */
+    /* What is wrong with the arguments, or NULL. It runs before the target is opened. Optional. */
+    const char *(*check)(const struct invocation *call);
+
+    /* Runs while the target is paused, and must write nothing. NULL is failure. */
+    const void *(*read)(struct invocation *call, jvmscope_error *error);
+    /* One of these runs afterwards, with what `read` gave. The JSON object is already open. */
+    void (*write_text)(struct invocation *call, const void *report);
+    void (*write_json)(struct invocation *call, const void *report);
+
+    /* Instead of those three, for a command that takes no TARGET. Returns the exit code. */
+    int (*run)(struct invocation *call);
+};
+
+/* Both end in an empty entry. */
+extern const struct command *const commands[];
+extern const struct option_spec shared_options[];
+
+/* Reports what is wrong, if anything. The caller frees `call->options` either way. */
+bool parse_arguments(struct invocation *call, int argc, char **argv);
+void write_overview(struct output *out);
+void write_help(struct output *out, const struct command *command, bool takes_target);
+/* These write a message to `call->err`, and return the exit code. */
+int usage_error(struct invocation *call, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+int report_error(struct invocation *call, const jvmscope_error *error);
+
+bool option_given(const struct invocation *call, const char *name);
+/* The last value given, or NULL. */
+const char *option_text(const struct invocation *call, const char *name);
+unsigned option_number(const struct invocation *call, const char *name, unsigned absent);
+/* Every value given, ending in NULL. The caller frees the array. */
+const char **option_values(const struct invocation *call, const char *name);
+
+/* "0x" and hexadecimal digits. */
+bool parse_address(const char *text, jvmscope_address *address);

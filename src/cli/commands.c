@@ -1,0 +1,22 @@
+#include "command.h"
+
+extern const struct command stack_command;
+
+/* In the order of the help. */
+// clang-format off
+const struct command *const commands[] = {
+    &stack_command,
+    NULL,
+};
+// clang-format on
+
+const struct option_spec shared_options[] = {
+    {"json", NULL, "write one JSON object instead of text", 0},
+    {"sysroot", "DIR", "look for the target's files under DIR", 0},
+    {"lib-path", "DIR", "also look for its libraries in DIR (repeatable)", 0},
+    {"source-path", "DIR", "look for source files in DIR (repeatable)", 0},
+    {"color", "WHEN", "auto, always or never; auto heeds NO_COLOR", 0},
+    {"help", NULL, "show this help", 'h'},
+    {"version", NULL, "show the version", 0},
+    {0},
+};

@@ -1,0 +1,74 @@
+#include "command.h"
+
+#include <stdarg.h>
+
+enum { SUMMARY_COLUMN = 12, HELP_COLUMN = 24 };
+
+static void write_options(struct output *out, const char *heading, const struct option_spec *spec)
+{
+    out_format(out, "\n%s:\n", heading);
+    for (; spec->name; spec++) {
+        out_plain(out, "  ");
+        if (spec->letter)
+            out_format(out, "-%c, ", spec->letter);
+        out_format(out, "--%s %s", spec->name, spec->argument ? spec->argument : "");
+        out_pad(out, HELP_COLUMN);
+        out_plain(out, spec->help);
+        out_newline(out);
+    }
+}
+
+void write_overview(struct output *out)
+{
+    out_format(out, "Usage: jvmscope COMMAND TARGET [OPTIONS]\n\n"
+                    "Java and native stacks, with values, from any JVM core or process.\n"
+                    "TARGET is a core file or a pid (write ./123 for a file of that name).\n\n"
+                    "Commands:\n");
+    for (const struct command *const *command = commands; *command; command++) {
+        out_format(out, "  %s", (*command)->name);
+        out_pad(out, SUMMARY_COLUMN);
+        out_format(out, "%s\n", (*command)->summary);
+    }
+    write_options(out, "Options", shared_options);
+    out_format(out, "\nExit status: 0 whole answer, 1 no answer, 2 usage, 3 partial answer.\n"
+                    "`jvmscope COMMAND --help` describes one command.\n");
+}
+
+void write_help(struct output *out, const struct command *command, bool takes_target)
+{
+    out_format(out, "Usage: jvmscope %s%s%s%s [OPTIONS]\n\n%s.\n", command->name,
+               takes_target ? " TARGET" : "", command->operands ? " " : "",
+               command->operands ? command->operands : "", command->summary);
+    if (command->details)
+        out_format(out, "\n%s\n", command->details);
+    if (takes_target)
+        out_format(out, "\nTARGET is a core file or a pid.\n");
+    if (command->options)
+        write_options(out, "Options", command->options);
+    write_options(out, "Options of every command", shared_options);
+}
+
+int usage_error(struct invocation *call, const char *format, ...)
+{
+    char message[sizeof(jvmscope_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    out_plain(&call->err, "jvmscope: ");
+    out_text(&call->err, message);
+    out_format(&call->err, "\nTry `jvmscope %s%s--help`.\n",
+               call->command ? call->command->name : "", call->command ? " " : "");
+    return EXIT_USAGE;
+}
+
+int report_error(struct invocation *call, const jvmscope_error *error)
+{
+    if (error->code == JVMSCOPE_ERROR_USAGE)
+        return usage_error(call, "%s", error->message);
+    out_styled(&call->err, STYLE_PROBLEM, "jvmscope: ");
+    out_text(&call->err, error->message);
+    out_newline(&call->err);
+    return EXIT_NO_ANSWER;
+}

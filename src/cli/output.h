@@ -1,0 +1,50 @@
+/* Buffered text with columns and colour. Whatever came from a target goes through out_text. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum { OUTPUT_BUFFER_SIZE = 64 * 1024 };
+
+struct output {
+    FILE *file;
+    bool colour;
+    int failure;   /* the errno of the first write that failed */
+    size_t column; /* in bytes */
+    size_t used;
+    char buffer[OUTPUT_BUFFER_SIZE];
+};
+
+enum style {
+    STYLE_NONE,
+    STYLE_HEADING,
+    STYLE_FAINT,
+    STYLE_JAVA,
+    STYLE_PLACE,
+    STYLE_VALUE,
+    STYLE_CAUTION,
+    STYLE_PROBLEM,
+};
+
+/* Escapes control characters and invalid UTF-8. */
+void out_text(struct output *out, const char *text);
+/* The same, in a style. */
+void out_styled(struct output *out, enum style style, const char *text);
+
+/* These write their text as it is. Only out_format's may hold newlines. */
+void out_bytes(struct output *out, const char *bytes, size_t size);
+void out_plain(struct output *out, const char *text);
+void out_format(struct output *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void out_number(struct output *out, uint64_t number);
+void out_address(struct output *out, uint64_t address);
+
+/* Stays in force until STYLE_NONE. */
+void out_style(struct output *out, enum style style);
+/* Moves to a column, or one space on if the line is already there. */
+void out_pad(struct output *out, size_t column);
+void out_newline(struct output *out);
+void out_flush(struct output *out);
+
+/* Ends the program if an allocation has failed. */
+void *checked(void *allocation) __attribute__((returns_nonnull));
