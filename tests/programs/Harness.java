@@ -3,8 +3,9 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 
 /** A test program's side of the conversation with tests/support/jvm.py. */
 public final class Harness {
@@ -13,7 +14,8 @@ public final class Harness {
 
     private static final BufferedReader INPUT =
             new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-    private static final Set<Thread> PAUSED = ConcurrentHashMap.newKeySet();
+    private static final Map<Thread, Throwable> PAUSED = new ConcurrentHashMap<>();
+    private static volatile Object kept;
     private static volatile boolean armed;
 
     private Harness() {}
@@ -43,13 +45,37 @@ public final class Harness {
      */
     public static void pause() {
         while (armed) {
-            PAUSED.add(Thread.currentThread());
+            PAUSED.put(Thread.currentThread(), new Throwable());
             try {
                 Thread.sleep(Long.MAX_VALUE);
             } catch (InterruptedException e) {
                 return;
             }
         }
+    }
+
+    public static void pauseAtZero(int countdown) {
+        if (countdown == 0) {
+            pause();
+        }
+    }
+
+    /** Uses the values, so that they are live up to this call. */
+    public static void keep(Object... values) {
+        kept = values;
+    }
+
+    /** Reports "NAME.trace" for each paused thread: Java's own account of who called pause(). */
+    public static void reportTraces() {
+        PAUSED.forEach((thread, origin) -> {
+            StringBuilder trace = new StringBuilder();
+            StackTraceElement[] frames = origin.getStackTrace();
+            for (int i = 1; i < frames.length; i++) {
+                trace.append(frames[i].getClassName()).append('.').append(frames[i].getMethodName());
+                trace.append(':').append(Math.max(0, frames[i].getLineNumber())).append('\n');
+            }
+            report(thread.getName() + ".trace", trace);
+        });
     }
 
     public static void arm() {
@@ -81,7 +107,7 @@ public final class Harness {
     }
 
     public static void awaitPaused(Thread thread) {
-        while (!PAUSED.contains(thread)) {
+        while (!PAUSED.containsKey(thread)) {
             yieldTo(thread);
         }
         awaitState(thread, Thread.State.TIMED_WAITING);
@@ -97,7 +123,7 @@ public final class Harness {
         if (!thread.isAlive()) {
             throw new IllegalStateException(thread.getName() + " has ended");
         }
-        java.util.concurrent.locks.LockSupport.parkNanos(200_000);
+        LockSupport.parkNanos(200_000);
     }
 
     private static String quote(String text) {

@@ -1,0 +1,15 @@
+/** A thread name and a string that would drive a terminal if they were printed as they are. */
+public class Hostile {
+    static final String TEXT = "a\033[2Jb\007c\rd\ne\u009bf";
+
+    static int hold(String text) {
+        Harness.pause();
+        return text.length();
+    }
+
+    public static void main(String[] args) {
+        Harness.startPaused(TEXT, () -> hold(TEXT));
+        Harness.report("text", TEXT);
+        Harness.ready();
+    }
+}

@@ -1,0 +1,38 @@
+"""Threads caught at arbitrary instructions of a busy real program."""
+
+import pytest
+
+from support import programs
+from support.call_sites import CallSites
+from support.jdks import DEBIAN
+from support.product import frame_name
+from support.sampling import sample_javac
+
+
+def check(outcome, allowed_failures):
+    print(f"{outcome.rate:.1%} of {outcome.samples} samples", *outcome.failures(), sep="\n")
+    assert outcome.output_correct
+    assert outcome.places > outcome.samples / 4, "the program was not busy"
+    assert outcome.calls_checked > outcome.samples * 10
+    assert not outcome.silent
+    assert len(outcome.admitted) <= allowed_failures
+
+
+@pytest.mark.jdks("8", "17", "25")
+def test_a_few_samples(jvmscope, jdk):
+    # At the promised rate of 99.5%, chance gives a third failure once in a thousand runs.
+    check(sample_javac(jvmscope, jdk, 40), allowed_failures=2)
+
+
+@pytest.mark.full
+@pytest.mark.jdks(vm="hotspot")
+def test_a_thousand_samples(jvmscope, jdk):
+    check(sample_javac(jvmscope, jdk, 1000), allowed_failures=5)
+
+
+def test_the_judge_notices_a_missing_frame(jvmscope, launch):
+    thread = jvmscope.thread(launch(DEBIAN, "Frames").pid, "inlined")
+    sites = CallSites(DEBIAN, programs.classes("Frames"), ["Frames"])
+    assert sites.first_gap(thread) is None
+    thread["frames"] = [f for f in thread["frames"] if frame_name(f) != "Frames.middle"]
+    assert "Frames.outer is at a call of middle" in sites.first_gap(thread)
