@@ -1,0 +1,44 @@
+"""Times and weighs whole processes."""
+
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+def output_of(command: Command) -> str:
+    return subprocess.check_output(command, text=True)
+
+
+def seconds(command: Command) -> float:
+    """Wall time from start to exit, with the output going to a file. The command must succeed."""
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        subprocess.run(command, stdout=output, check=True)
+        return time.perf_counter() - start
+
+
+def medians(
+    *commands: Command, rounds: int, metric: Callable[[Command], float] = seconds
+) -> list[float]:
+    """The commands take turns, so that a change in the machine's load falls on all of them."""
+    results = [[metric(command) for command in commands] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*results, strict=True)]
+
+
+def peak_anonymous_megabytes(command: Command) -> float:
+    """Polls RssAnon without a break. The kernel's own peak would count a mapped core too."""
+    peak = 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        status = Path(f"/proc/{process.pid}/status")
+        while process.poll() is None:
+            if match := re.search(rb"RssAnon:\s*(\d+) kB", status.read_bytes()):
+                peak = max(peak, int(match[1]))
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return peak / 1024
