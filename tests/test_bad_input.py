@@ -30,10 +30,17 @@ def test_missing_file(jvmscope, tmp_path):
     assert_refused(jvmscope, tmp_path / "absent", cause="absent.*no such file", remedy="pid")
 
 
-@pytest.mark.parametrize("content", [b"", b"some text\n" * 100, b"\x7fELF"], ids=len)
-def test_file_that_is_no_core(jvmscope, tmp_path, content):
+@pytest.mark.parametrize(
+    "content, cause, remedy",
+    [
+        pytest.param(b"", "empty, not a core", "ulimit -c", id="empty"),
+        pytest.param(b"some text\n" * 100, "not a core", "gcore", id="text"),
+        pytest.param(b"\x7fELF", "truncated", "whole copy", id="only-the-magic"),
+    ],
+)
+def test_file_that_is_no_core(jvmscope, tmp_path, content, cause, remedy):
     (tmp_path / "file").write_bytes(content)
-    assert_refused(jvmscope, tmp_path / "file", cause="not a core", remedy="gcore")
+    assert_refused(jvmscope, tmp_path / "file", cause=cause, remedy=remedy)
 
 
 def test_executable_instead_of_a_core(jvmscope):
@@ -48,9 +55,7 @@ def test_process_without_a_jvm(jvmscope, launch, source):
 
 def test_process_that_has_gone(jvmscope):
     never_a_pid = int(Path("/proc/sys/kernel/pid_max").read_text())
-    assert_refused(
-        jvmscope, never_a_pid, cause=f"no .*process|{never_a_pid}.*exist", remedy="jps|pgrep|ps "
-    )
+    assert_refused(jvmscope, never_a_pid, cause="no such process", remedy="pgrep")
 
 
 def test_core_of_another_cpu(jvmscope, launch):
@@ -58,7 +63,7 @@ def test_core_of_another_cpu(jvmscope, launch):
     with core.open("r+b") as file:
         file.seek(E_MACHINE_OFFSET)
         file.write(struct.pack("<H", EM_AARCH64))
-    assert_refused(jvmscope, core, cause="aarch64", remedy="x86-64")
+    assert_refused(jvmscope, core, cause="aarch64.*only x86-64", remedy="jhsdb")
 
 
 def test_denied_attach(jvmscope, launch):
@@ -70,8 +75,8 @@ def test_denied_attach(jvmscope, launch):
     assert_refused(
         jvmscope,
         jvm.pid,
-        cause="not permitted|denied",
-        remedy="sudo|root|CAP_SYS_PTRACE",
+        cause="cannot attach.*(not dumpable|lack the CAP_SYS_PTRACE)",
+        remedy="use sudo|get CAP_SYS_PTRACE",
         preexec_fn=give_up_privilege,
     )
 
@@ -79,7 +84,7 @@ def test_denied_attach(jvmscope, launch):
 def test_unknown_thread(jvmscope, launch):
     jvm = launch(DEBIAN, "Sleeper")
     assert_refused(
-        jvmscope, jvm.pid, "--thread", "nobody", cause="no thread.*nobody", remedy="stack|worker"
+        jvmscope, jvm.pid, "--thread", "nobody", cause="no thread.*nobody", remedy="give a name"
     )
 
 
