@@ -12,6 +12,10 @@
 #pragma once
 
 #include <jvmscope/base.h>
+#include <jvmscope/info.h>
+#include <jvmscope/locks.h>
+#include <jvmscope/print.h>
 #include <jvmscope/session.h>
 #include <jvmscope/stack.h>
 #include <jvmscope/value.h>
+#include <jvmscope/whatis.h>

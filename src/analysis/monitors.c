@@ -3,7 +3,12 @@
 #include "base/text.h"
 #include "vm/objects.h"
 
-static bool is_blocked(const struct thread *thread)
+bool is_waiting(const struct thread *thread)
+{
+    return thread->state && ends_with(thread->state, "WAITING");
+}
+
+bool is_blocked(const struct thread *thread)
 {
     return thread->state && equals(thread->state, "BLOCKED");
 }
@@ -27,7 +32,7 @@ enum hold hold_of(struct vm *vm, const struct thread *thread, const struct frame
         return thread->monitor_unreadable ? HOLD_UNKNOWN : HOLD_LOCKED;
     if (owner == thread->object)
         return HOLD_LOCKED;
-    return thread->state && ends_with(thread->state, "WAITING") ? HOLD_WAITING : HOLD_BLOCKED;
+    return is_waiting(thread) ? HOLD_WAITING : HOLD_BLOCKED;
 }
 
 const char *hold_name(enum hold hold)

@@ -11,5 +11,9 @@ enum hold {
     HOLD_UNKNOWN,    /* the thread is blocked or waiting, maybe on this one */
 };
 
+/* By its Thread.State. Timed waits count. */
+bool is_waiting(const struct thread *thread);
+bool is_blocked(const struct thread *thread);
+
 enum hold hold_of(struct vm *vm, const struct thread *thread, const struct frame_lock *lock);
 const char *hold_name(enum hold hold);

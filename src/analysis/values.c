@@ -1,6 +1,5 @@
 #include "analysis/values.h"
 
-#include "base/limits.h"
 #include "base/text.h"
 #include "java/descriptor.h"
 #include "java/numbers.h"
@@ -137,6 +136,7 @@ struct showing {
     struct arena *scratch;
     struct map visits;
     uint32_t elements; /* of each array */
+    unsigned nesting;  /* of the value being shown */
     uint32_t budget;   /* values that may still be shown */
 };
 
@@ -162,7 +162,7 @@ static struct visit *open_visit(struct showing *showing, struct shown_value *sho
 /* Makes room for as many of the members as the limits allow, and says how many that is. */
 static uint32_t reserve_members(struct showing *showing, struct shown_value *shown, uint64_t wanted)
 {
-    uint32_t count = min_u64(wanted, showing->budget);
+    uint32_t count = showing->nesting < MAX_SHOWN_DEPTH ? min_u64(wanted, showing->budget) : 0;
     if (shown->array)
         count = min_u64(count, showing->elements);
     showing->budget -= count;
@@ -176,7 +176,9 @@ static void add_member(struct showing *showing, struct shown_value *shown, const
                        const char *descriptor, struct java_value value, unsigned depth)
 {
     struct show_limits limits = {.depth = depth, .characters = USUAL_CHARACTERS};
+    showing->nesting++;
     struct shown_value member = show(showing, descriptor, value, limits);
+    showing->nesting--;
     member.name = name;
     shown->members[shown->member_count++] = member;
 }
@@ -193,28 +195,11 @@ static void add_elements(struct showing *showing, struct shown_value *shown, uin
                    vm->ops->array_element(vm, shown->object, first + i), depth);
 }
 
-typedef LIST(const struct java_field *) field_pointer_list;
-
-/* The fields that Java code sees in an instance, those of superclasses first. */
-static bool list_fields(struct showing *showing, const struct java_class *class, int level,
-                        field_pointer_list *list)
-{
-    if (!class)
-        return true;
-    const field_list *fields = vm_fields(showing->vm, class);
-    if (!fields || level == MAX_CLASS_DEPTH || !list_fields(showing, class->super, level + 1, list))
-        return false;
-    LIST_EACH (field, fields)
-        if (!(field->access & ACCESS_STATIC) && !field->injected)
-            LIST_ADD(showing->scratch, list, field);
-    return true;
-}
-
 static void add_fields(struct showing *showing, struct shown_value *shown, unsigned depth)
 {
     struct vm *vm = showing->vm;
     field_pointer_list fields = {0};
-    if (!list_fields(showing, object_class(vm, shown->object), 0, &fields)) {
+    if (!instance_fields(vm, showing->scratch, object_class(vm, shown->object), &fields)) {
         warn_partial(vm->warnings, "the fields of class %s could not be read", shown->class_name);
         shown->truncated = true;
         return;
@@ -331,7 +316,6 @@ struct shown_value show_value_within(struct vm *vm, const char *descriptor, stru
     SCRATCH_ARENA(scratch);
     struct showing showing = {
         .vm = vm, .scratch = &scratch, .elements = limits.elements, .budget = MAX_SHOWN_VALUES};
-    limits.depth = min_u64(limits.depth, MAX_SHOWN_DEPTH);
     return show(&showing, descriptor, value, limits);
 }
 

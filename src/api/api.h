@@ -3,6 +3,7 @@
 
 #include "analysis/threads.h"
 #include "analysis/values.h"
+#include "analysis/whatis.h"
 
 #include <jvmscope/jvmscope.h>
 
@@ -57,6 +58,11 @@ static inline const struct frame *api_frame(const jvmscope_frame *frame)
     return &frame->thread->thread->frames.items[frame->index];
 }
 
+/* A report's lists are of pointers, so that its records can grow. */
+#define API_ITEMS(session, type, count) ARENA_ARRAY(api_arena(session), const type *, count)
+/* A copy of a record that lasts as long as the moment. */
+#define API_KEEP(session, record) arena_copy(api_arena(session), &(record), sizeof(record))
+
 /* Hands an internal error to the caller, who may have passed NULL. Returns NULL. */
 void *api_error(jvmscope_error *error, const struct error *cause);
 void *api_fail(jvmscope_error *error, enum error_code code, const char *format, ...) PRINTF_LIKE(3);
@@ -74,5 +80,8 @@ bool api_options(void *ours, size_t size, const void *theirs, jvmscope_error *er
 const thread_list *api_threads(jvmscope_session *session, bool unmounted);
 /* A handle for a thread that lasts as long as the moment. The target may be read. */
 const jvmscope_thread *api_thread(jvmscope_session *session, const struct thread *thread);
+/* A handle for a copy of the explanation. The target may be read. */
+const jvmscope_explanation *api_explanation(jvmscope_session *session,
+                                            struct explanation explanation);
 /* A handle for a copy of the value. */
 const jvmscope_value *api_value(jvmscope_session *session, struct shown_value shown);

@@ -11,8 +11,7 @@ static jvmscope_frame *owned(const jvmscope_frame *frame)
 
 static const struct jvmscope_values *wrap_locals(jvmscope_session *session, local_list locals)
 {
-    struct arena *arena = api_arena(session);
-    const jvmscope_value **items = ARENA_ARRAY(arena, const jvmscope_value *, locals.count);
+    const jvmscope_value **items = API_ITEMS(session, jvmscope_value, locals.count);
     for (size_t i = 0; i < locals.count; i++) {
         const struct local *local = &locals.items[i];
         struct shown_value shown = show_value(session->vm, local->descriptor, local->value);
@@ -22,7 +21,7 @@ static const struct jvmscope_values *wrap_locals(jvmscope_session *session, loca
         items[i] = api_value(session, shown);
     }
     struct jvmscope_values values = {.count = locals.count, .items = items};
-    return arena_copy(arena, &values, sizeof values);
+    return API_KEEP(session, values);
 }
 
 const struct jvmscope_values *jvmscope_read_locals(const jvmscope_frame *frame,
@@ -52,15 +51,15 @@ static const struct jvmscope_frame_locks *wrap_locks(const jvmscope_frame *frame
         return &none;
 
     const struct jvmscope_frame_lock **items =
-        ARENA_ARRAY(&vm->arena, const struct jvmscope_frame_lock *, locks.count);
+        API_ITEMS(session, struct jvmscope_frame_lock, locks.count);
     for (size_t i = 0; i < locks.count; i++) {
         struct jvmscope_frame_lock lock = {
             .object = api_value(session, show_identity(vm, locks.items[i].object)),
             .state = hold_name(hold_of(vm, frame->thread->thread, &locks.items[i]))};
-        items[i] = arena_copy(&vm->arena, &lock, sizeof lock);
+        items[i] = API_KEEP(session, lock);
     }
     struct jvmscope_frame_locks report = {.count = locks.count, .items = items};
-    return arena_copy(&vm->arena, &report, sizeof report);
+    return API_KEEP(session, report);
 }
 
 const struct jvmscope_frame_locks *jvmscope_read_frame_locks(const jvmscope_frame *frame,

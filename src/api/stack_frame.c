@@ -1,6 +1,6 @@
 /* A frame's accessors. None of them reads the target's memory. */
+#include "analysis/code_comments.h"
 #include "api/api.h"
-#include "java/descriptor.h"
 #include "java/strings.h"
 
 _Static_assert((int)JVMSCOPE_FRAME_NATIVE_METHOD == (int)FRAME_NATIVE_METHOD,
@@ -46,14 +46,12 @@ static const struct native_site *native_site(const jvmscope_frame *handle)
     return site;
 }
 
-static const char *method_title(jvmscope_session *session, const struct java_method *method)
+static const char *cached_title(jvmscope_session *session, const struct java_method *method)
 {
     const char *title = map_get(&session->moment.titles, method->address);
     if (!title) {
         struct arena *arena = api_arena(session);
-        title = arena_format(arena, "%s.%s%s", method->holder->name, method->name,
-                             descriptor_parameter_text(arena, method->descriptor));
-        title = escape_text(arena, title, ESCAPE_CONTROLS);
+        title = escape_text(arena, method_title(arena, method), ESCAPE_CONTROLS);
         map_put(arena, &session->moment.titles, method->address, title);
     }
     return title;
@@ -64,7 +62,7 @@ const char *jvmscope_frame_title(const jvmscope_frame *frame)
     const struct frame *inner = api_frame(frame);
     jvmscope_session *session = frame->thread->session;
     if (inner->method)
-        return method_title(session, inner->method);
+        return cached_title(session, inner->method);
     const char *title = native_site(frame)->title;
     return title ? title : make_title(api_arena(session), inner->stub_name, inner->pc);
 }

@@ -13,7 +13,7 @@ const thread_list *api_threads(jvmscope_session *session, bool unmounted)
     const thread_list **threads = &session->moment.threads[unmounted];
     if (!*threads) {
         thread_list collected = collect_threads(session->vm, unmounted);
-        *threads = arena_copy(api_arena(session), &collected, sizeof collected);
+        *threads = API_KEEP(session, collected);
     }
     return *threads;
 }
@@ -93,7 +93,7 @@ const struct jvmscope_threads *jvmscope_read_threads(jvmscope_session *session,
     struct jvmscope_threads threads = match(session, wanted.unmounted, wanted.pattern);
     if (wanted.pattern && !threads.count)
         return no_such_thread(session, wanted.pattern, wanted.unmounted, error);
-    return arena_copy(api_arena(session), &threads, sizeof threads);
+    return API_KEEP(session, threads);
 }
 
 const jvmscope_frame *jvmscope_read_frame(jvmscope_session *session, const char *pattern,

@@ -14,8 +14,8 @@ static jvmscope_value wrap(jvmscope_session *session, const struct shown_value *
 
 const jvmscope_value *api_value(jvmscope_session *session, struct shown_value shown)
 {
-    jvmscope_value value = wrap(session, arena_copy(api_arena(session), &shown, sizeof shown));
-    return arena_copy(api_arena(session), &value, sizeof value);
+    jvmscope_value value = wrap(session, API_KEEP(session, shown));
+    return API_KEEP(session, value);
 }
 
 enum jvmscope_value_status jvmscope_value_status(const jvmscope_value *value)

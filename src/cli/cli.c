@@ -194,6 +194,7 @@ int cli_run(int argc, char **argv, jvmscope_session *session, FILE *out, FILE *e
     }
     out_flush(&call->err);
     free(call->options);
+    free(call->storage);
     free(call);
     return status;
 }

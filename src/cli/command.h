@@ -33,6 +33,7 @@ struct invocation {
     bool partial; /* the output says that something could not be read */
     /* The answer is about things that were all found, so only they decide the exit code. */
     bool self_contained;
+    void *storage; /* from malloc, for a report that a command puts together; freed at the end */
 };
 
 struct command {

@@ -1,11 +1,19 @@
 #include "command.h"
 
 extern const struct command stack_command;
+extern const struct command print_command;
+extern const struct command whatis_command;
+extern const struct command locks_command;
+extern const struct command info_command;
 
 /* In the order of the help. */
 // clang-format off
 const struct command *const commands[] = {
     &stack_command,
+    &print_command,
+    &whatis_command,
+    &locks_command,
+    &info_command,
     NULL,
 };
 // clang-format on

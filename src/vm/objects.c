@@ -35,6 +35,23 @@ const struct java_field *class_field(struct vm *vm, const struct java_class *cla
     return NULL;
 }
 
+bool instance_fields(struct vm *vm, struct arena *arena, const struct java_class *class,
+                     field_pointer_list *list)
+{
+    class_list lineage = {0};
+    for (; class && lineage.count < MAX_CLASS_DEPTH; class = class->super)
+        LIST_ADD(arena, &lineage, class);
+    for (size_t i = lineage.count; i-- > 0;) {
+        const field_list *fields = vm_fields(vm, lineage.items[i]);
+        if (!fields)
+            return false;
+        LIST_EACH (field, fields)
+            if (!(field->access & ACCESS_STATIC) && !field->injected)
+                LIST_ADD(arena, list, field);
+    }
+    return !class;
+}
+
 const struct java_class *object_class(struct vm *vm, addr_t object)
 {
     return object ? vm->ops->class_of(vm, object) : NULL;

@@ -12,6 +12,12 @@ bool class_extends(const struct java_class *class, const char *name);
 const struct java_field *class_field(struct vm *vm, const struct java_class *class,
                                      const char *name);
 
+typedef LIST(const struct java_field *) field_pointer_list;
+
+/* Appends the fields that Java code sees in an instance, those of superclasses first. */
+bool instance_fields(struct vm *vm, struct arena *arena, const struct java_class *class,
+                     field_pointer_list *list);
+
 /* NULL when the object is null or damaged. */
 const struct java_class *object_class(struct vm *vm, addr_t object);
 

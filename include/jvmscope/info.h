@@ -1,0 +1,51 @@
+/** @file The VM, its settings and its files. Every struct here is a report. */
+#pragma once
+
+#include <jvmscope/session.h>
+
+JVMSCOPE_BEGIN_DECLARATIONS
+
+struct jvmscope_info {
+    int pid;
+    const char *cpu;          /**< Such as "x86-64". */
+    const char *collector;    /**< NULL when not known. */
+    const char *command_line; /**< NULL when not known. */
+    bool starting;            /**< The VM has not finished starting up. */
+    size_t thread_count;      /**< As the kernel counts them. */
+    uint64_t missing_bytes;   /**< By how much a core is truncated. */
+};
+
+const struct jvmscope_info *jvmscope_read_info(jvmscope_session *session, jvmscope_error *error);
+
+struct jvmscope_module {
+    const char *path; /**< As the target saw it. */
+    const char *file; /**< The file on this machine with the same contents, or NULL. */
+    jvmscope_address start, end;
+};
+
+struct jvmscope_modules {
+    size_t count;
+    const struct jvmscope_module *const *items;
+};
+
+/** The executable and its libraries. It looks for each one's file. */
+const struct jvmscope_modules *jvmscope_modules(jvmscope_session *session);
+
+/** A VM flag or a system property. */
+struct jvmscope_setting {
+    const char *name, *value;
+    const char *origin; /**< Who set a flag, such as "default"; or NULL. */
+};
+
+struct jvmscope_settings {
+    size_t count;
+    const struct jvmscope_setting *const *items; /**< Sorted by name. */
+};
+
+const struct jvmscope_settings *jvmscope_read_flags(jvmscope_session *session,
+                                                    jvmscope_error *error);
+/** What System.getProperty would give at this moment. */
+const struct jvmscope_settings *jvmscope_read_properties(jvmscope_session *session,
+                                                         jvmscope_error *error);
+
+JVMSCOPE_END_DECLARATIONS

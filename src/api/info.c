@@ -1,0 +1,87 @@
+#include "analysis/properties.h"
+#include "api/api.h"
+
+#include <stdlib.h>
+
+const struct jvmscope_info *jvmscope_read_info(jvmscope_session *session, jvmscope_error *error)
+{
+    if (!api_may_read(session, error))
+        return NULL;
+    struct vm *vm = session->vm;
+    const struct target_facts *facts = target_facts(session->target);
+    const char *command_line = vm->ops->command_line(vm);
+    struct jvmscope_info info = {
+        .pid = facts->pid,
+        .cpu = facts->arch->name,
+        .collector = vm->ops->collector(vm),
+        .command_line = command_line ? command_line : facts->command_line,
+        .starting = vm->starting,
+        .thread_count = facts->threads.count,
+        .missing_bytes = facts->missing_bytes,
+    };
+    return API_KEEP(session, info);
+}
+
+const struct jvmscope_modules *jvmscope_modules(jvmscope_session *session)
+{
+    const module_list *modules = native_modules(session->native);
+    const struct jvmscope_module **items =
+        API_ITEMS(session, struct jvmscope_module, modules->count);
+    struct jvmscope_modules report = {.items = items};
+    LIST_EACH (module, modules) {
+        if (strcmp((*module)->path, VDSO_PATH) == 0) /* no file could be found for it */
+            continue;
+        struct jvmscope_module item = {.path = (*module)->path,
+                                       .file = module_file(session->native, *module),
+                                       .start = (*module)->range.start,
+                                       .end = (*module)->range.end};
+        items[report.count++] = API_KEEP(session, item);
+    }
+    return API_KEEP(session, report);
+}
+
+static int compare_settings(const void *left, const void *right)
+{
+    const struct jvmscope_setting *const *a = left, *const *b = right;
+    return strcmp((*a)->name, (*b)->name);
+}
+
+static const struct jvmscope_settings *sorted(jvmscope_session *session,
+                                              const struct jvmscope_setting **items, size_t count)
+{
+    qsort(items, count, sizeof *items, compare_settings);
+    struct jvmscope_settings report = {.count = count, .items = items};
+    return API_KEEP(session, report);
+}
+
+const struct jvmscope_settings *jvmscope_read_flags(jvmscope_session *session,
+                                                    jvmscope_error *error)
+{
+    if (!api_may_read(session, error))
+        return NULL;
+    flag_list flags = {0};
+    session->vm->ops->flags(session->vm, &flags);
+    const struct jvmscope_setting **items =
+        API_ITEMS(session, struct jvmscope_setting, flags.count);
+    LIST_EACH (flag, &flags) {
+        struct jvmscope_setting setting = {flag->name, flag->value ? flag->value : "",
+                                           flag->origin};
+        items[flag - flags.items] = API_KEEP(session, setting);
+    }
+    return sorted(session, items, flags.count);
+}
+
+const struct jvmscope_settings *jvmscope_read_properties(jvmscope_session *session,
+                                                         jvmscope_error *error)
+{
+    if (!api_may_read(session, error))
+        return NULL;
+    property_list properties = read_properties(session->vm);
+    const struct jvmscope_setting **items =
+        API_ITEMS(session, struct jvmscope_setting, properties.count);
+    LIST_EACH (property, &properties) {
+        struct jvmscope_setting setting = {property->name, property->value, NULL};
+        items[property - properties.items] = API_KEEP(session, setting);
+    }
+    return sorted(session, items, properties.count);
+}

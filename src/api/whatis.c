@@ -1,0 +1,99 @@
+#include "api/api.h"
+
+_Static_assert((int)JVMSCOPE_ADDRESS_NATIVE == (int)ADDRESS_NATIVE, "the order is the same");
+
+struct jvmscope_explanation {
+    jvmscope_session *session;
+    struct explanation inner;
+    const jvmscope_thread *thread;
+};
+
+const jvmscope_explanation *api_explanation(jvmscope_session *session,
+                                            struct explanation explanation)
+{
+    jvmscope_explanation handle = {.session = session, .inner = explanation};
+    if (explanation.thread)
+        handle.thread = api_thread(session, explanation.thread);
+    return API_KEEP(session, handle);
+}
+
+const jvmscope_explanation *jvmscope_read_explanation(jvmscope_session *session,
+                                                      jvmscope_address address,
+                                                      jvmscope_error *error)
+{
+    if (!api_may_read(session, error))
+        return NULL;
+    return api_explanation(session,
+                           explain_word(session->vm, api_threads(session, false), address));
+}
+
+jvmscope_address jvmscope_explanation_address(const jvmscope_explanation *explanation)
+{
+    return explanation->inner.address;
+}
+
+enum jvmscope_address_kind jvmscope_explanation_kind(const jvmscope_explanation *explanation)
+{
+    return (enum jvmscope_address_kind)explanation->inner.kind;
+}
+
+const char *jvmscope_address_kind_name(enum jvmscope_address_kind kind)
+{
+    static const char *const names[] = {
+        [JVMSCOPE_ADDRESS_UNKNOWN] = "unknown", [JVMSCOPE_ADDRESS_OBJECT] = "object",
+        [JVMSCOPE_ADDRESS_CODE] = "code",       [JVMSCOPE_ADDRESS_STUB] = "stub",
+        [JVMSCOPE_ADDRESS_STACK] = "stack",     [JVMSCOPE_ADDRESS_CLASS] = "class",
+        [JVMSCOPE_ADDRESS_METHOD] = "method",   [JVMSCOPE_ADDRESS_NATIVE] = "native",
+    };
+    return (size_t)kind < COUNT_OF(names) ? names[kind] : NULL;
+}
+
+const char *jvmscope_explanation_text(const jvmscope_explanation *explanation)
+{
+    return explanation_text(explanation->session->vm, &explanation->inner);
+}
+
+jvmscope_address jvmscope_explanation_start(const jvmscope_explanation *explanation)
+{
+    return explanation->inner.start;
+}
+
+const char *jvmscope_explanation_class(const jvmscope_explanation *explanation)
+{
+    return explanation->inner.class ? explanation->inner.class->name : NULL;
+}
+
+const char *jvmscope_explanation_method(const jvmscope_explanation *explanation)
+{
+    return explanation->inner.method ? explanation->inner.method->name : NULL;
+}
+
+const char *jvmscope_explanation_descriptor(const jvmscope_explanation *explanation)
+{
+    return explanation->inner.method ? explanation->inner.method->descriptor : NULL;
+}
+
+const char *jvmscope_explanation_symbol(const jvmscope_explanation *explanation)
+{
+    struct native_symbol symbol;
+    bool found = explanation->inner.module && native_symbol_at(explanation->session->native,
+                                                               explanation->inner.address, &symbol);
+    return found ? symbol.name : NULL;
+}
+
+const char *jvmscope_explanation_module(const jvmscope_explanation *explanation)
+{
+    return explanation->inner.module ? explanation->inner.module->name : NULL;
+}
+
+const jvmscope_thread *jvmscope_explanation_thread(const jvmscope_explanation *explanation)
+{
+    return explanation->thread;
+}
+
+const jvmscope_frame *jvmscope_explanation_frame(const jvmscope_explanation *explanation)
+{
+    const struct explanation *inner = &explanation->inner;
+    return inner->frame ? &explanation->thread->frames[inner->frame - inner->thread->frames.items]
+                        : NULL;
+}
