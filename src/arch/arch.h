@@ -6,6 +6,13 @@
 
 enum { WORD_SIZE = 8 };
 
+/* Where a value can be had: it is a constant, or in a register that calls preserve. */
+struct kept_value {
+    bool is_constant;
+    addr_t constant;
+    unsigned register_number;
+};
+
 struct arch {
     const char *name;
     unsigned elf_machine;
@@ -20,9 +27,18 @@ struct arch {
     void (*load_general_set)(const void *set, struct registers *registers, addr_t *thread_pointer);
     void (*load_float_set)(const void *set, struct registers *registers);
 
+    /* How far above the sp of a signal frame the kernel puts the siginfo_t. */
+    size_t signal_info_offset;
+
     /* False when the bytes are no instruction. `address` is where they are in the target. */
     bool (*decode)(const uint8_t *bytes, size_t size, addr_t address,
                    struct instruction *instruction);
+    /*
+     * In one C function, finds the last call before `pc` whose second argument is the constant
+     * `format`, and says where its third argument still is at `pc`. False unless that is certain.
+     */
+    bool (*find_printed_value)(const uint8_t *bytes, struct range function, addr_t pc,
+                               addr_t format, struct kept_value *value);
 };
 
 /* NULL for a CPU that we cannot read. */

@@ -34,7 +34,7 @@ static void read_thread(struct target *target, struct cursor *note)
     struct os_thread thread = {.tid = status.tid, .inner_tid = status.tid};
     /* The kernel repeats the fatal signal in every thread; the one that took it comes first. */
     if (!target->facts.threads.count)
-        thread.signal = status.current_signal;
+        thread.signal.number = status.current_signal;
     const uint8_t *registers = cursor_take(note, arch->general_set_size);
     if (registers)
         arch->load_general_set(registers, &thread.registers, &thread.thread_pointer);
@@ -59,7 +59,7 @@ static void read_signal(struct os_thread *thread, struct cursor *note)
 {
     struct signal_info info;
     if (take(note, &info, sizeof info))
-        os_thread_set_signal(thread, &info);
+        thread->signal = decode_signal(&info);
 }
 
 static void read_auxiliary_vector(struct core *core, struct cursor *note)

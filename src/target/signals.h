@@ -14,18 +14,18 @@ struct signal_info {
     };
 };
 
-/* Whether the CPU raised the signal and gave an address for it. */
-static inline bool signal_has_address(int number, int code)
+static inline struct os_signal decode_signal(const struct signal_info *info)
 {
-    bool fault = number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
-    return fault && code > 0 && code != SI_KERNEL;
-}
-
-static inline void os_thread_set_signal(struct os_thread *thread, const struct signal_info *info)
-{
+    struct os_signal signal = {.number = info->number, .code = info->code};
     /* A debugger's own stop, which gcore records, is nothing that happened to the program. */
-    bool debugger_stop = info->number == SIGSTOP;
-    thread->signal = debugger_stop ? 0 : info->number;
-    thread->signal_code = debugger_stop ? 0 : info->code;
-    thread->signal_address = signal_has_address(info->number, info->code) ? info->address : 0;
+    if (signal.number == SIGSTOP)
+        return (struct os_signal){0};
+    bool fault = signal.number == SIGSEGV || signal.number == SIGBUS || signal.number == SIGILL ||
+                 signal.number == SIGFPE;
+    signal.has_address = fault && signal.code > 0 && signal.code != SI_KERNEL;
+    if (signal.has_address)
+        signal.address = info->address;
+    if (signal.code == SI_USER || signal.code == SI_TKILL || signal.code == SI_QUEUE)
+        signal.sender = info->sender;
+    return signal;
 }

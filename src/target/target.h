@@ -13,6 +13,14 @@ enum { TARGET_PAGE_SIZE = 4096 };
 /* The path of the library that the kernel supplies. No other mapping's is relative. */
 #define VDSO_PATH "[vdso]"
 
+struct os_signal {
+    int number; /* 0 for none */
+    int code;   /* si_code */
+    int sender; /* the pid that sent it, as the target sees it; 0 when that is not known */
+    bool has_address;
+    addr_t address; /* of a fault */
+};
+
 /* A thread as the kernel knows it. */
 struct os_thread {
     int tid;               /* as the user sees it */
@@ -21,9 +29,7 @@ struct os_thread {
     addr_t thread_pointer; /* its pthread_t, or 0 */
     struct registers registers;
     const char *no_registers_because; /* set when none is known */
-    int signal;                       /* the signal that it was being sent, or 0 */
-    int signal_code;
-    addr_t signal_address;
+    struct os_signal signal; /* the one that it was being sent */
 };
 
 struct mapping {

@@ -76,7 +76,7 @@ static void read_stopped_thread(const struct arch *arch, struct os_thread *threa
     } info;
     bool taking_signal = status >> 8 != PTRACE_EVENT_STOP;
     if (taking_signal && ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &info) == 0)
-        os_thread_set_signal(thread, &info.start);
+        thread->signal = decode_signal(&info.start);
 }
 
 /* Returns false for a thread that has exited. */

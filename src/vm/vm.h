@@ -97,6 +97,7 @@ typedef LIST(struct code_position) code_position_list;
 struct vm_fatal_error {
     int tid;             /* as the target sees it; 0 when not known */
     const char *message; /* of an internal error, or NULL */
+    const char *source;  /* "FILE:LINE" in the VM, where it raised that error; or NULL */
     int signal;          /* 0 unless the VM recorded one */
     addr_t fault_address;
 };

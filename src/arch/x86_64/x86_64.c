@@ -15,6 +15,8 @@ struct float_set {
     uint8_t reserved[96];
 };
 
+enum { KERNEL_UCONTEXT_SIZE = 304 };
+
 static const char *const names[X86_REGISTER_COUNT] = {
     "rax",  "rdx",  "rcx",  "rbx",  "rsi",  "rdi",   "rbp",   "rsp",   "r8",    "r9",    "r10",
     "r11",  "r12",  "r13",  "r14",  "r15",  "rip",   "xmm0",  "xmm1",  "xmm2",  "xmm3",  "xmm4",
@@ -56,5 +58,7 @@ const struct arch arch_x86_64 = {
     .float_set_size = sizeof(struct float_set),
     .load_general_set = load_general_set,
     .load_float_set = load_float_set,
+    .signal_info_offset = KERNEL_UCONTEXT_SIZE,
+    .find_printed_value = x86_find_printed_value,
     .decode = x86_decode,
 };
