@@ -93,8 +93,7 @@ static bool overflowed_stack(const struct vm *vm, const struct crash *crash)
     if (!stack_above || !near_sp)
         return false;
     if (!crash->signal.has_address)
-        return is_inaccessible(vm, frame->sp) ||
-               is_inaccessible(vm, frame->sp - SIGNAL_FRAME_SIZE);
+        return is_inaccessible(vm, frame->sp) || is_inaccessible(vm, frame->sp - SIGNAL_FRAME_SIZE);
     /* A buffer that runs over the top of the stack faults near sp too, but beyond live frames. */
     for (addr_t between = frame->sp; between < address; between += TARGET_PAGE_SIZE)
         if (!is_inaccessible(vm, between))

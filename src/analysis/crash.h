@@ -32,7 +32,8 @@ static inline bool is_crash(enum crash_kind kind)
 /* The frame at the fault, or NULL. */
 static inline const struct frame *crash_frame(const struct crash *crash)
 {
-    bool known = crash->thread && crash->at_fault && crash->first_frame < crash->thread->frames.count;
+    bool known =
+        crash->thread && crash->at_fault && crash->first_frame < crash->thread->frames.count;
     return known ? &crash->thread->frames.items[crash->first_frame] : NULL;
 }
 

@@ -133,7 +133,8 @@ static void execute(struct machine *machine, const Dwarf_Op *operation)
     }
 }
 
-bool evaluate(const struct expression_frame *frame, struct expression expression, uint64_t *result)
+bool evaluate_dwarf(const struct expression_frame *frame, struct expression expression,
+                    uint64_t *result)
 {
     struct machine machine;
     machine.frame = frame;

@@ -17,4 +17,5 @@ struct expression_frame {
 };
 
 /* The value left on the stack. False when it needs what is not known, or is malformed. */
-bool evaluate(const struct expression_frame *frame, struct expression expression, uint64_t *result);
+bool evaluate_dwarf(const struct expression_frame *frame, struct expression expression,
+                    uint64_t *result);

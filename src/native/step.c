@@ -115,7 +115,7 @@ static const struct rule *rule_at(struct native *native, addr_t address)
 static bool restore(const struct expression_frame *frame, const struct saved_register *saved,
                     uint64_t *value)
 {
-    return evaluate(frame, saved->expression, value) &&
+    return evaluate_dwarf(frame, saved->expression, value) &&
            (!saved->in_memory || target_read(frame->target, *value, value, sizeof *value));
 }
 
@@ -131,7 +131,7 @@ enum native_step native_step(struct native *native, struct registers *registers,
     if (rule->outermost)
         return NATIVE_STEP_OUTERMOST;
     struct expression_frame frame = {native->target, registers, 0};
-    if (!evaluate(&frame, rule->cfa, &frame.cfa))
+    if (!evaluate_dwarf(&frame, rule->cfa, &frame.cfa))
         return NATIVE_STEP_FAILED;
 
     uint64_t values[MAX_REGISTERS], restored = register_bit(arch->sp);

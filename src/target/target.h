@@ -29,7 +29,7 @@ struct os_thread {
     addr_t thread_pointer; /* its pthread_t, or 0 */
     struct registers registers;
     const char *no_registers_because; /* set when none is known */
-    struct os_signal signal; /* the one that it was being sent */
+    struct os_signal signal;          /* the one that it was being sent */
 };
 
 struct mapping {

@@ -109,9 +109,8 @@ struct text core_bytes(struct core_builder *builder)
     add(&core, &(Elf64_Phdr){PT_NOTE, .p_offset = start, .p_filesz = body.length},
         sizeof(Elf64_Phdr));
     LIST_EACH (segment, &builder->segments) {
-        Elf64_Phdr load = {PT_LOAD,        segment->flags, start + body.length,
-                           segment->start, 0,              segment->stored,
-                           segment->size,  TARGET_PAGE_SIZE};
+        Elf64_Phdr load = {PT_LOAD, segment->flags,  start + body.length, segment->start,
+                           0,       segment->stored, segment->size,       TARGET_PAGE_SIZE};
         add(&core, &load, segment->note_only ? 0 : sizeof load);
         add(&body, segment->bytes, segment->stored);
     }

@@ -62,8 +62,8 @@ static void reads_cross_segments_but_not_gaps(void **state)
     struct core_builder *builder = *state;
     const uint8_t *bytes = pages(builder, 2, 1);
     core_add_thread(builder, 1, 0, 0, 0);
-    core_add_segment(builder, (struct built_segment){base + page, 2 * page, PF_R, bytes + page,
-                                                     .stored = page});
+    core_add_segment(
+        builder, (struct built_segment){base + page, 2 * page, PF_R, bytes + page, .stored = page});
     core_add_segment(builder, (struct built_segment){base, page, PF_R, bytes, .stored = page});
     struct target *target = core_open_without_last(builder, 0);
 
@@ -83,8 +83,8 @@ static void a_truncated_core_gives_what_it_holds(void **state)
     const uint8_t *bytes = pages(builder, 2, 1);
     const char *file = core_write_file(builder, "data", bytes, 2 * page);
     core_add_thread(builder, 1, 0, 0, 0);
-    core_add_segment(builder, (struct built_segment){base, 2 * page, PF_R, bytes, 2 * page,
-                                                     .path = file});
+    core_add_segment(builder,
+                     (struct built_segment){base, 2 * page, PF_R, bytes, 2 * page, .path = file});
     struct target *target = core_open_without_last(builder, 100);
 
     assert_true(core_warned(builder, "truncated: the last 100 of"));

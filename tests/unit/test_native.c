@@ -180,13 +180,13 @@ static void the_rule_of_a_plt_entry_depends_on_the_pc(UNUSED void **state)
     struct expression_frame frame = {.registers = &registers};
     uint64_t cfa;
     register_set(&registers, X86_RSP, 0x1000);
-    assert_false(evaluate(&frame, (struct expression){rule, COUNT_OF(rule)}, &cfa));
+    assert_false(evaluate_dwarf(&frame, (struct expression){rule, COUNT_OF(rule)}, &cfa));
     for (unsigned offset = 0; offset < 16; offset++) {
         register_set(&registers, X86_RIP, 0x4020 + offset);
-        assert_true(evaluate(&frame, (struct expression){rule, COUNT_OF(rule)}, &cfa));
+        assert_true(evaluate_dwarf(&frame, (struct expression){rule, COUNT_OF(rule)}, &cfa));
         assert_int_equal(cfa, offset < 11 ? 0x1008 : 0x1010);
     }
-    assert_false(evaluate(&frame, (struct expression){rule + 2, 2}, &cfa));
+    assert_false(evaluate_dwarf(&frame, (struct expression){rule + 2, 2}, &cfa));
 }
 
 int main(void)
