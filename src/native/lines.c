@@ -6,16 +6,27 @@
 
 enum { MAX_SCOPE_DEPTH = 64 };
 
+static Elf *elf_with_dwarf(struct native *native, struct module *module)
+{
+    Elf *own = module_load(native, module)->image.elf;
+    return section_named(own, ".debug_info") ? own : module_debug_elf(native, module);
+}
+
+void module_prepare_lines(struct native *native, struct module *module)
+{
+    struct module_contents *contents = module_load(native, module);
+    if (!contents->unpacking && !contents->dwarf_loaded)
+        contents->unpacking = unpack_dwarf(&native->arena, elf_with_dwarf(native, module));
+}
+
 static Dwarf *module_dwarf(struct native *native, struct module *module)
 {
     struct module_contents *contents = module_load(native, module);
     if (!contents->dwarf_loaded) {
+        module_prepare_lines(native, module);
         contents->dwarf_loaded = true;
-        Elf *elf = section_named(contents->image.elf, ".debug_info")
-                       ? contents->image.elf
-                       : module_debug_elf(native, module);
-        if (elf && unpack_dwarf(elf, &contents->unpacked_file))
-            elf = contents->unpacked_elf = local_file_elf(&contents->unpacked_file);
+        Elf *elf = contents->unpacking ? unpacked_elf(contents->unpacking)
+                                       : elf_with_dwarf(native, module);
         contents->dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     }
     return contents->dwarf;

@@ -24,9 +24,10 @@ struct module_contents {
     bool cfi_loaded, debug_file_loaded, symbols_loaded, dwarf_loaded;
     Elf *cfi_elf;
     Dwarf_CFI *cfi;
-    struct local_file debug_file, unpacked_file;
-    Elf *debug_elf, *unpacked_elf;
+    struct local_file debug_file;
+    Elf *debug_elf;
     struct symbol_table symbols; /* the fullest table that there is */
+    struct unpacking *unpacking; /* of compressed DWARF, or NULL */
     Dwarf *dwarf;
 };
 

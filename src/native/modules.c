@@ -1,6 +1,7 @@
 /* Groups a target's mappings into modules. */
 #include "base/text.h"
 #include "native/module.h"
+#include "native/unpack_dwarf.h"
 
 struct native *native_open(struct target *target)
 {
@@ -28,8 +29,7 @@ static void module_unload(struct module_contents *contents)
     dwarf_end(contents->dwarf);
     dwarf_cfi_end(contents->cfi);
     elf_end(contents->cfi_elf);
-    elf_end(contents->unpacked_elf);
-    local_file_close(&contents->unpacked_file);
+    unpacking_close(contents->unpacking);
     elf_end(contents->debug_elf);
     local_file_close(&contents->debug_file);
     image_close(&contents->image);

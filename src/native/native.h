@@ -40,6 +40,8 @@ addr_t module_export(struct native *native, struct module *module, const char *n
 addr_t module_symbol(struct native *native, struct module *module, const char *name);
 /* Loads the module's unwind data now, so that it costs nothing while a live target is paused. */
 void module_prepare_unwinding(struct native *native, struct module *module);
+/* Starts to inflate its compressed debug data on another thread, for lines that will be wanted. */
+void module_prepare_lines(struct native *native, struct module *module);
 
 /* These two read files, never the target's memory, so they can wait until it runs again. */
 bool native_symbol_at(struct native *native, addr_t address, struct native_symbol *symbol);

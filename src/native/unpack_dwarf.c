@@ -1,5 +1,6 @@
 #include "native/unpack_dwarf.h"
 
+#include "base/worker.h"
 #include "native/image.h"
 
 #include <libdeflate.h>
@@ -40,6 +41,15 @@ struct source {
     bool deflated;
 };
 
+struct unpacking {
+    Elf64_Ehdr header; /* of the original */
+    struct source sources[SECTION_COUNT];
+    struct local_file file;
+    Elf *elf;
+    pthread_t worker;
+    bool working;
+};
+
 /* Empty for a section that is absent, or that we cannot unpack. */
 static struct source source_of(Elf *elf, const char *name)
 {
@@ -72,46 +82,83 @@ static bool unpack_section(const struct source *source, uint8_t *bytes)
     return whole;
 }
 
-static void write_file(uint8_t *bytes, const GElf_Ehdr *original, const struct source *sources)
+/* A section that cannot be unpacked keeps an empty header, which libdw passes over. */
+static void add_section(const struct unpacking *unpacking, size_t index)
 {
-    struct preamble *preamble = (struct preamble *)bytes;
-    preamble->header = *original;
-    preamble->header.e_phoff = preamble->header.e_phnum = 0;
-    preamble->header.e_shoff = offsetof(struct preamble, sections);
-    preamble->header.e_shnum = SECTION_COUNT;
-    preamble->header.e_shstrndx = NAMES_SECTION;
-    size_t offset = sizeof *preamble;
-    for (size_t i = NAMES_SECTION; i < SECTION_COUNT; i++) {
-        if (unpack_section(&sources[i], bytes + offset))
-            preamble->sections[i] = (Elf64_Shdr){
-                .sh_name = i * NAME_SIZE,
-                .sh_type = i == NAMES_SECTION ? SHT_STRTAB : SHT_PROGBITS,
-                .sh_offset = offset,
-                .sh_size = sources[i].unpacked_size,
-            };
-        offset += sources[i].unpacked_size;
-    }
+    size_t offset = sizeof(struct preamble);
+    for (size_t i = 0; i < index; i++)
+        offset += unpacking->sources[i].unpacked_size;
+    struct preamble *preamble = (struct preamble *)unpacking->file.bytes;
+    if (unpack_section(&unpacking->sources[index], unpacking->file.bytes + offset))
+        preamble->sections[index] = (Elf64_Shdr){
+            .sh_name = index * NAME_SIZE,
+            .sh_type = index == NAMES_SECTION ? SHT_STRTAB : SHT_PROGBITS,
+            .sh_offset = offset,
+            .sh_size = unpacking->sources[index].unpacked_size,
+        };
 }
 
-bool unpack_dwarf(Elf *elf, struct local_file *unpacked)
+static void *add_info_section(void *unpacking)
 {
-    struct source sources[SECTION_COUNT] = {
-        [NAMES_SECTION] = {(const uint8_t *)names, sizeof names, sizeof names, false}};
+    add_section(unpacking, INFO_SECTION);
+    return NULL;
+}
+
+struct unpacking *unpack_dwarf(struct arena *arena, Elf *elf)
+{
+    if (!source_of(elf, names[INFO_SECTION]).deflated)
+        return NULL;
+    struct unpacking *unpacking = ARENA_NEW(arena, struct unpacking);
+    struct source *sources = unpacking->sources;
+    sources[NAMES_SECTION] =
+        (struct source){(const uint8_t *)names, sizeof names, sizeof names, false};
     size_t size = sizeof(struct preamble) + sizeof names;
     for (size_t i = INFO_SECTION; i < SECTION_COUNT; i++) {
         sources[i] = source_of(elf, names[i]);
         size += sources[i].unpacked_size;
     }
-    GElf_Ehdr header;
-    if (!sources[INFO_SECTION].deflated || !gelf_getehdr(elf, &header))
-        return false;
     /* Faulting in small pages would cost a third as much as the inflating. */
     size = align_up(size, HUGE_PAGE_SIZE);
     uint8_t *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (bytes == MAP_FAILED)
-        return false;
+        return NULL;
     madvise(bytes, size, MADV_HUGEPAGE);
-    write_file(bytes, &header, sources);
-    *unpacked = (struct local_file){.bytes = bytes, .size = size};
-    return true;
+    unpacking->file = (struct local_file){.bytes = bytes, .size = size};
+    gelf_getehdr(elf, &unpacking->header);
+    unpacking->working = start_worker(&unpacking->worker, add_info_section, unpacking) == 0;
+    if (!unpacking->working)
+        add_info_section(unpacking);
+    return unpacking;
+}
+
+static void await_worker(struct unpacking *unpacking)
+{
+    if (unpacking->working)
+        pthread_join(unpacking->worker, NULL);
+    unpacking->working = false;
+}
+
+Elf *unpacked_elf(struct unpacking *unpacking)
+{
+    for (size_t i = NAMES_SECTION; i < SECTION_COUNT; i++)
+        if (i != INFO_SECTION)
+            add_section(unpacking, i);
+    Elf64_Ehdr *header = &((struct preamble *)unpacking->file.bytes)->header;
+    *header = unpacking->header;
+    header->e_phoff = header->e_phnum = 0;
+    header->e_shoff = offsetof(struct preamble, sections);
+    header->e_shnum = SECTION_COUNT;
+    header->e_shstrndx = NAMES_SECTION;
+    await_worker(unpacking);
+    unpacking->elf = local_file_elf(&unpacking->file);
+    return unpacking->elf;
+}
+
+void unpacking_close(struct unpacking *unpacking)
+{
+    if (!unpacking)
+        return;
+    await_worker(unpacking);
+    elf_end(unpacking->elf);
+    local_file_close(&unpacking->file);
 }

@@ -6,8 +6,13 @@
 
 #include "target/local_file.h"
 
+struct unpacking;
+
 /*
- * Makes an ELF file in memory that holds just the sections that source lines need, inflated.
- * False when there is nothing to gain: the file's own sections are not compressed with zlib.
+ * Starts to make an ELF file in memory with just the sections that source lines need, inflated.
+ * The largest is done on another thread. NULL when the file's DWARF is not compressed with zlib.
  */
-bool unpack_dwarf(Elf *elf, struct local_file *unpacked);
+struct unpacking *unpack_dwarf(struct arena *arena, Elf *elf);
+/* Finishes the file. Call it once at most. */
+Elf *unpacked_elf(struct unpacking *unpacking);
+void unpacking_close(struct unpacking *unpacking);

@@ -9,13 +9,13 @@
 #include "target/tracer.h"
 
 #include "base/map.h"
+#include "base/worker.h"
 #include "target/denial.h"
 #include "target/procfs.h"
 #include "target/signals.h"
 
 #include <elf.h>
 #include <errno.h>
-#include <pthread.h>
 #include <semaphore.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -171,21 +171,15 @@ static void *trace(void *argument)
     return NULL;
 }
 
-/* The tracer takes no signals. Ctrl-Z must wait too, or it would leave the JVM frozen with us. */
-static int start_thread(struct tracer *tracer)
+/* Ctrl-Z must wait, or it would leave the JVM frozen with us. */
+static void defer_suspension(struct tracer *tracer)
 {
     sigset_t signals;
-    sigfillset(&signals);
-    pthread_sigmask(SIG_SETMASK, &signals, &tracer->callers_signals);
-    int failure = pthread_create(&tracer->thread, NULL, trace, tracer);
-    signals = tracer->callers_signals;
-    if (!failure) {
-        sigaddset(&signals, SIGTSTP);
-        sigaddset(&signals, SIGTTIN);
-        sigaddset(&signals, SIGTTOU);
-    }
-    pthread_sigmask(SIG_SETMASK, &signals, NULL);
-    return failure;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTSTP);
+    sigaddset(&signals, SIGTTIN);
+    sigaddset(&signals, SIGTTOU);
+    pthread_sigmask(SIG_BLOCK, &signals, &tracer->callers_signals);
 }
 
 struct tracer *tracer_stop(struct arena *arena, int pid, const struct arch *arch,
@@ -196,8 +190,10 @@ struct tracer *tracer_stop(struct arena *arena, int pid, const struct arch *arch
         .arena = arena, .pid = pid, .arch = arch, .threads = threads, .error = error};
     sem_init(&tracer->answered, 0, 0);
     sem_init(&tracer->released, 0, 0);
-    int failure = start_thread(tracer);
+    defer_suspension(tracer);
+    int failure = start_worker(&tracer->thread, trace, tracer);
     if (failure) {
+        pthread_sigmask(SIG_SETMASK, &tracer->callers_signals, NULL);
         fail(error, ERROR_SYSTEM, "cannot start a thread: %s; raise `ulimit -u`",
              strerror(failure));
         return NULL;

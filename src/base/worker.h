@@ -1,0 +1,16 @@
+/* The library's own threads. They leave all signals to the program's. */
+#pragma once
+
+#include <pthread.h>
+#include <signal.h>
+
+/* As pthread_create. */
+static inline int start_worker(pthread_t *thread, void *(*work)(void *), void *argument)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(thread, NULL, work, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure;
+}
