@@ -12,6 +12,7 @@
 #pragma once
 
 #include <jvmscope/base.h>
+#include <jvmscope/code.h>
 #include <jvmscope/info.h>
 #include <jvmscope/locks.h>
 #include <jvmscope/print.h>

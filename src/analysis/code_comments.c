@@ -49,11 +49,8 @@ static const char *name_in_blob(struct arena *arena, const struct code_blob *blo
     return with_offset(arena, title, address - blob->ranges[0].start);
 }
 
-static const char *name_address(struct vm *vm, addr_t address)
+static const char *name_native(struct vm *vm, addr_t address)
 {
-    const struct code_blob *blob = vm->ops->code_at(vm, address);
-    if (blob)
-        return name_in_blob(&vm->arena, blob, address);
     struct native_symbol symbol;
     if (native_symbol_at(vm->native, address, &symbol))
         return with_offset(&vm->arena, symbol.name, address - symbol.range.start);
@@ -89,22 +86,35 @@ static const char *name_metadata(struct vm *vm, addr_t address)
 }
 
 /* Any number may look like a reference, so it counts as one only if the code says it has that. */
-static const char *name_immediate(struct vm *vm, const struct code_blob *blob, uint64_t value)
+static const char *name_embedded(struct vm *vm, const struct code_blob *blob, uint64_t value)
 {
-    if (blob) {
-        addr_t object = lists(&blob->objects, value) ? value : vm->ops->decode_reference(vm, value);
-        if (lists(&blob->objects, object))
-            return name_object(vm, object);
-        if (lists(&blob->metadata, value))
-            return name_metadata(vm, value);
-    }
-    return value > UINT32_MAX ? name_address(vm, value) : NULL;
+    addr_t object = lists(&blob->objects, value) ? value : vm->ops->decode_reference(vm, value);
+    if (lists(&blob->objects, object))
+        return name_object(vm, object);
+    return lists(&blob->metadata, value) ? name_metadata(vm, value) : NULL;
 }
 
-static void add_part(struct text *comment, const char *part)
+static void note_address(struct vm *vm, addr_t address, struct code_line *line)
 {
-    if (part)
-        text_format(comment, "%s%s", comment->length ? "; " : "", part);
+    const struct code_blob *blob = vm->ops->code_at(vm, address);
+    const char *name = blob ? name_in_blob(&vm->arena, blob, address) : NULL;
+    LIST_ADD(&vm->arena, &line->notes, (struct operand_note){name, address});
+}
+
+void note_operands(struct vm *vm, const struct code_blob *blob, struct range range,
+                   const struct instruction *instruction, struct code_line *line)
+{
+    bool recursive = instruction->target == (blob ? blob->entry : range.start);
+    if (instruction->target && (recursive || !range_holds(range, instruction->target)))
+        note_address(vm, instruction->target, line);
+    if (instruction->memory && !range_holds(range, instruction->memory))
+        note_address(vm, instruction->memory, line);
+    uint64_t value = instruction->immediate;
+    const char *embedded = blob && value ? name_embedded(vm, blob, value) : NULL;
+    if (embedded)
+        LIST_ADD(&vm->arena, &line->notes, (struct operand_note){.name = embedded});
+    else if (value > UINT32_MAX && !range_holds(range, value))
+        note_address(vm, value, line);
 }
 
 static void add_parameters(struct vm *vm, struct text *comment, const struct listing *listing)
@@ -133,19 +143,46 @@ static void add_positions(struct text *comment, const struct code_line *line)
     }
 }
 
-const char *comment_on(struct vm *vm, const struct listing *listing, struct range range,
-                       const struct code_line *line, const struct instruction *instruction)
+static const char *comment_on(struct vm *vm, const struct listing *listing,
+                              const struct code_line *line)
 {
     struct text comment = {.arena = &vm->arena};
-    if (listing->blob && instruction->address == listing->blob->entry)
+    if (listing->blob && line->address == listing->blob->entry)
         add_parameters(vm, &comment, listing);
-    bool recursive = instruction->target == (listing->blob ? listing->blob->entry : range.start);
-    if (instruction->target && (recursive || !range_holds(range, instruction->target)))
-        add_part(&comment, name_address(vm, instruction->target));
-    if (instruction->memory && !range_holds(range, instruction->memory))
-        add_part(&comment, name_address(vm, instruction->memory));
-    if (instruction->immediate)
-        add_part(&comment, name_immediate(vm, listing->blob, instruction->immediate));
+    LIST_EACH (note, &line->notes) {
+        const char *name = note->name ? note->name : name_native(vm, note->address);
+        if (name)
+            text_format(&comment, "%s%s", comment.length ? "; " : "", name);
+    }
     add_positions(&comment, line);
     return comment.length ? text_string(&comment) : NULL;
+}
+
+/* An instruction has a position only where the source line changes. */
+static void annotate_native(struct vm *vm, struct listing *listing)
+{
+    addr_t start = listing->lines.count ? listing->lines.items->address : 0;
+    struct native_symbol symbol;
+    const char *name =
+        native_symbol_at(vm->native, start, &symbol) ? symbol.name : name_native(vm, start);
+    listing->name = name ? name : "native code";
+    struct source_line previous = {.file = ""}, source;
+    LIST_EACH (line, &listing->lines) {
+        if (!native_line_at(vm->native, line->address, &source) ||
+            (source.line == previous.line && equals(source.file, previous.file)))
+            continue;
+        previous = source;
+        LIST_ADD(&vm->arena, &line->positions,
+                 (struct source_position){NULL, NO_BCI, source.file, source.line});
+    }
+}
+
+void annotate_listing(struct vm *vm, struct listing *listing)
+{
+    if (listing->bytecode)
+        return;
+    if (!listing->blob)
+        annotate_native(vm, listing);
+    LIST_EACH (line, &listing->lines)
+        line->comment = comment_on(vm, listing, line);
 }

@@ -11,6 +11,9 @@ const char *blob_title(struct arena *arena, const struct code_blob *blob);
 /* "rsi", or "[rsp+0x8]" for a parameter that is passed on the stack; NULL when not known. */
 const char *parameter_place_text(struct vm *vm, const struct parameter_place *place);
 
-/* For a line of the listing that has its positions. `range` is its function. NULL for nothing. */
-const char *comment_on(struct vm *vm, const struct listing *listing, struct range range,
-                       const struct code_line *line, const struct instruction *instruction);
+/* Sets the line's notes. `range` is its function, and `blob` is NULL for native code. */
+void note_operands(struct vm *vm, const struct code_blob *blob, struct range range,
+                   const struct instruction *instruction, struct code_line *line);
+
+/* Gives machine code its comments, symbols and source lines, once. It reads only files. */
+void annotate_listing(struct vm *vm, struct listing *listing);

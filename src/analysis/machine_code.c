@@ -15,10 +15,9 @@ struct lister {
     struct vm *vm;
     struct listing listing;
     address_list boundaries;
-    struct map positions;        /* by the address at which their instruction ends */
-    struct source_line previous; /* in native code */
-    addr_t current;              /* or 0 */
-    size_t before, after;        /* lines around the current one; SIZE_MAX for all */
+    struct map positions; /* by the address at which their instruction ends */
+    addr_t current;       /* or 0 */
+    size_t before, after; /* lines around the current one; SIZE_MAX for all */
 };
 
 static void add_boundary(struct lister *lister, addr_t address)
@@ -66,7 +65,7 @@ static void begin_blob(struct lister *lister, const struct code_blob *blob)
     }
 }
 
-static void add_java_positions(struct lister *lister, struct code_line *line)
+static void add_positions(struct lister *lister, struct code_line *line)
 {
     struct vm *vm = lister->vm;
     const struct code_position *position =
@@ -79,19 +78,6 @@ static void add_java_positions(struct lister *lister, struct code_line *line)
                                           level->method->holder->source_file,
                                           vm_line(vm, level->method, level->bci)});
     }
-}
-
-/* Only where the line changes, as a reader expects of native code. */
-static void add_native_position(struct lister *lister, struct code_line *line)
-{
-    struct source_line source;
-    if (!native_line_at(lister->vm->native, line->address, &source) ||
-        (lister->previous.file && source.line == lister->previous.line &&
-         equals(source.file, lister->previous.file)))
-        return;
-    lister->previous = source;
-    LIST_ADD(&lister->vm->arena, &line->positions,
-             (struct source_position){NULL, NO_BCI, source.file, source.line});
 }
 
 static const char *labels_at(struct arena *arena, const struct code_blob *blob, addr_t address)
@@ -130,12 +116,9 @@ static void add_line(struct lister *lister, struct range range, const uint8_t *b
     if (piece->data || !vm->arch->decode(line.bytes, line.length, address, &instruction)) {
         line.text = data_text(&vm->arena, line.bytes, line.length);
     } else {
-        if (blob)
-            add_java_positions(lister, &line);
-        else
-            add_native_position(lister, &line);
         line.text = arena_string(&vm->arena, instruction.text);
-        line.comment = comment_on(vm, &lister->listing, range, &line, &instruction);
+        add_positions(lister, &line);
+        note_operands(vm, blob, range, &instruction, &line);
     }
     LIST_ADD(&vm->arena, &lister->listing.lines, line);
 }
@@ -185,16 +168,12 @@ static struct range loose_code_at(struct vm *vm, addr_t address)
 static void add_native(struct lister *lister, addr_t inside)
 {
     struct vm *vm = lister->vm;
-    struct native_symbol symbol;
     struct range function;
-    bool named = native_symbol_at(vm->native, inside, &symbol);
     if (native_function_at(vm->native, inside, &function))
         add_boundary(lister, function.start);
     else
         function = loose_code_at(vm, lister->current);
-    lister->listing = (struct listing){
-        .name = named ? symbol.name : arena_format(&vm->arena, ADDR_FORMAT, function.start),
-        .module = native_module_at(vm->native, inside)};
+    lister->listing.module = native_module_at(vm->native, inside);
     add_range(lister, function);
 }
 
@@ -206,6 +185,12 @@ static struct listing list_inside(struct lister *lister, addr_t inside)
     else
         add_native(lister, inside);
     return lister->listing;
+}
+
+bool is_code(struct vm *vm, addr_t address)
+{
+    const struct mapping *mapping = target_mapping_at(vm->target, address);
+    return (mapping && mapping->executable) || vm->ops->code_at(vm, address);
 }
 
 struct listing list_blob(struct vm *vm, const struct code_blob *blob)

@@ -1,4 +1,7 @@
-/* Annotated listings of generated and native code, in the VM's arena. */
+/*
+ * Listings of generated and native code, in the VM's arena. Making one reads the target's memory.
+ * Symbols and source lines come later, from annotate_listing, when a live target runs again.
+ */
 #pragma once
 
 #include "vm/vm.h"
@@ -10,6 +13,12 @@ struct source_position {
     int line;         /* or 0 */
 };
 
+/* What an operand stands for: the VM's name for it, or else an address to look up in files. */
+struct operand_note {
+    const char *name;
+    addr_t address;
+};
+
 /* An instruction, or a few bytes of data between instructions. */
 struct code_line {
     addr_t address; /* the bci, in bytecode */
@@ -19,6 +28,7 @@ struct code_line {
     const char *comment;                    /* what its operands mean, and its source; or NULL */
     const char *label;                      /* or NULL */
     LIST(struct source_position) positions; /* innermost first; empty where none is recorded */
+    LIST(struct operand_note) notes;
     bool current;
     bool unproven; /* as in struct code_piece */
 };
@@ -29,13 +39,17 @@ struct parameter_place {
 };
 
 struct listing {
-    const char *name;
-    const struct java_method *method;        /* or NULL */
-    const struct code_blob *blob;            /* NULL for native code and bytecode */
-    const struct module *module;             /* of native code, or NULL */
+    const char *name;                 /* NULL for native code, until it is annotated */
+    const struct java_method *method; /* or NULL */
+    const struct code_blob *blob;     /* NULL for native code and bytecode */
+    const struct module *module;      /* of native code, or NULL */
+    bool bytecode;
     LIST(struct parameter_place) parameters; /* at a compiled method's entry */
     LIST(struct code_line) lines;
 };
+
+/* Whether the address is in generated code or in an executable mapping. */
+bool is_code(struct vm *vm, addr_t address);
 
 /* A listing whose code cannot be read has no lines, and gives a partial warning. */
 struct listing list_blob(struct vm *vm, const struct code_blob *blob);

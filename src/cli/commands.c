@@ -1,6 +1,8 @@
 #include "command.h"
 
 extern const struct command stack_command;
+extern const struct command frame_command;
+extern const struct command disasm_command;
 extern const struct command print_command;
 extern const struct command whatis_command;
 extern const struct command locks_command;
@@ -10,6 +12,8 @@ extern const struct command info_command;
 // clang-format off
 const struct command *const commands[] = {
     &stack_command,
+    &frame_command,
+    &disasm_command,
     &print_command,
     &whatis_command,
     &locks_command,
