@@ -138,6 +138,23 @@ static struct java_value read_copy(struct vm *vm, const struct frame *frame,
     return value.status == VALUE_ENTRY ? apply(&vm->arena, copy, value) : unknown;
 }
 
+/* Reads a local that was given the same parameter or the same other local as `origin` is made of.
+ */
+static struct java_value read_twin(struct vm *vm, const struct frame *frame,
+                                   const struct scope *scope, const struct origin *origin)
+{
+    const struct origin *root = origin ? origin_root(origin) : NULL;
+    for (uint32_t slot = 0; root && slot < scope->point->local_count; slot++) {
+        const struct flow_value *local = &scope->point->locals[slot];
+        if (slot == root->slot || (local->origin != root && local->copy != root))
+            continue;
+        struct java_value value = live_local(vm, frame, scope, slot, root->type);
+        if (value.status == VALUE_ENTRY)
+            return apply(&vm->arena, origin, value);
+    }
+    return unknown;
+}
+
 /* What one caller says of a parameter: its value, or how it follows from the caller's own. */
 struct clue {
     struct java_value value;
@@ -154,8 +171,12 @@ static struct clue ask_caller(struct vm *vm, const frame_list *frames, size_t in
     if (root && root->kind != ORIGIN_PARAMETER)
         return (struct clue){apply(&vm->arena, operand->origin, constant_value(&vm->arena, root)),
                              NULL};
-    struct java_value value =
-        read_copy(vm, &frames->items[index + 1], scope, operand->copy, MAX_COPIES);
+    const struct frame *caller = &frames->items[index + 1];
+    struct java_value value = read_copy(vm, caller, scope, operand->copy, MAX_COPIES);
+    if (value.status != VALUE_ENTRY)
+        value = read_twin(vm, caller, scope, operand->copy);
+    if (value.status != VALUE_ENTRY)
+        value = read_twin(vm, caller, scope, operand->origin);
     return (struct clue){value, value.status == VALUE_ENTRY ? NULL : operand->origin};
 }
 

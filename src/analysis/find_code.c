@@ -114,14 +114,15 @@ static bool find_methods(struct vm *vm, const struct method_name *wanted, method
             add_matches(vm, super, wanted, matches);
     }
     if (!loaded)
-        return fail(error, ERROR_NOT_FOUND,
-                    "no class '%.500s' is loaded; give its full name, as in pkg.Outer$Inner.method",
-                    wanted->class_name);
-    return matches->count ||
-           fail(error, ERROR_NOT_FOUND,
-                "%.500s has no method '%.500s%.500s'; give a name, and perhaps a descriptor such "
-                "as (ILjava/lang/String;)V",
-                wanted->class_name, wanted->name, wanted->descriptor);
+        fail(error, ERROR_NOT_FOUND,
+             "no class '%.500s' is loaded; give its full name, as in pkg.Outer$Inner.method",
+             wanted->class_name);
+    else if (!matches->count)
+        fail(error, ERROR_NOT_FOUND,
+             "%.500s has no method '%.500s%.500s'; give a name, and perhaps a descriptor such "
+             "as (ILjava/lang/String;)V",
+             wanted->class_name, wanted->name, wanted->descriptor);
+    return matches->count != 0;
 }
 
 bool find_code_named(struct vm *vm, const char *name, bool bytecode, listing_list *listings,

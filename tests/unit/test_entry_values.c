@@ -167,6 +167,21 @@ static void a_dead_local_is_read_from_the_one_it_copies(void **state)
     assert_entry(java, 0, (uint64_t)-2);
 }
 
+static void a_copy_outlives_what_it_was_copied_from(void **state)
+{
+    struct fake_java *java = *state;
+    unsigned callee;
+    begin(java, "(II)V", &callee);
+    struct frame *caller =
+        add_caller(java, "(I)V",
+                   BYTECODE(OP_ILOAD_0, OP_ISTORE_1, OP_ILOAD_0, OP_IINC, 0, 1, OP_ILOAD_0,
+                            OP_ISTORE_2, OP_ILOAD_0, THEN_CALL(callee)));
+    fake_slot(java, caller, 1, VALUE_LIVE, 7);
+    fake_slot(java, caller, 2, VALUE_LIVE, 8);
+    assert_entry(java, 0, 7);
+    assert_entry(java, 1, 8);
+}
+
 static void fields_and_results_give_no_answer(void **state)
 {
     struct fake_java *java = *state;
@@ -293,6 +308,7 @@ int main(void)
         FAKE_JAVA_TEST(a_local_counts_only_while_live_and_unchanged),
         FAKE_JAVA_TEST(a_store_to_half_of_a_long_changes_it),
         FAKE_JAVA_TEST(a_dead_local_is_read_from_the_one_it_copies),
+        FAKE_JAVA_TEST(a_copy_outlives_what_it_was_copied_from),
         FAKE_JAVA_TEST(fields_and_results_give_no_answer),
         FAKE_JAVA_TEST(an_int_that_does_not_fit_is_not_narrowed),
         FAKE_JAVA_TEST(the_call_must_name_the_callee),
