@@ -1,0 +1,15 @@
+/* The offsets, sizes and constants that we use, resolved once from the target's DDR blob. */
+#pragma once
+
+#include "openj9/ddr.h"
+
+/* What an optional entry holds when the target does not have it. */
+#define ABSENT UINT64_MAX
+
+struct j9_layout {
+#define ENTRY(kind, required, member, type, name) uint64_t member;
+#include "openj9/layout.def"
+};
+
+/* The error names each required entry that the blob lacks. */
+bool j9_layout_resolve(const struct ddr *ddr, struct j9_layout *layout, struct error *error);

@@ -1,0 +1,94 @@
+#include "openj9/monitors.h"
+
+#include "openj9/objects.h"
+#include "openj9/threads.h"
+#include "vm/objects.h"
+
+enum { MAX_MONITOR_TABLES = 1 << 12, MAX_TABLE_STEPS = 1 << 24 };
+
+/* A node is a J9ObjectMonitor, and ends with the address of the next. */
+static bool read_table(struct j9 *j9, addr_t table, size_t *steps)
+{
+    const struct j9_layout *l = &j9->layout;
+    struct reader reader = j9_reader(j9);
+    uint32_t count = read_u32(&reader, table + l->table_bucket_count);
+    uint64_t link = read_u32(&reader, table + l->table_node_size) - WORD_SIZE;
+    addr_t buckets = read_pointer(&reader, table + l->table_buckets);
+    for (uint32_t i = 0; i < count && !reader.failed && ++*steps < MAX_TABLE_STEPS; i++) {
+        addr_t node = read_pointer(&reader, buckets + (addr_t)i * WORD_SIZE);
+        for (; node && ++*steps < MAX_TABLE_STEPS; node = read_pointer(&reader, node + link)) {
+            addr_t monitor = read_pointer(&reader, node + l->object_monitor_monitor);
+            addr_t object = read_pointer(&reader, monitor + l->monitor_object);
+            if (!map_get(&j9->now.table_monitors, object))
+                map_put(&j9->vm.arena, &j9->now.table_monitors, object,
+                        arena_copy(&j9->vm.arena, &node, sizeof node));
+        }
+    }
+    return !reader.failed && *steps < MAX_TABLE_STEPS;
+}
+
+static bool read_tables(struct j9 *j9)
+{
+    addr_t tables = j9_word(j9, j9->java_vm, j9->layout.vm_monitor_tables);
+    uint64_t count = j9_word(j9, j9->java_vm, j9->layout.vm_monitor_table_count);
+    size_t steps = 0;
+    bool whole = count && count <= MAX_MONITOR_TABLES;
+    for (uint64_t i = 0; i < count && whole; i++)
+        whole = read_table(j9, j9_word(j9, tables, i * WORD_SIZE), &steps);
+    return whole;
+}
+
+/* An object that has no lock word, an array for one, borrows one from a table when it needs to. */
+static bool read_lock_word(struct j9 *j9, addr_t object, uint64_t *word)
+{
+    const struct java_class *class = j9_class_of(&j9->vm, object);
+    if (!class)
+        return false;
+    addr_t address = object + j9_class_of_java(class)->lock_offset;
+    if (j9_class_of_java(class)->lock_offset == ABSENT) {
+        if (!j9->now.table_monitors_read)
+            j9->now.table_monitors_whole = read_tables(j9);
+        j9->now.table_monitors_read = true;
+        const addr_t *monitor = map_get(&j9->now.table_monitors, object);
+        *word = 0;
+        if (!monitor)
+            return j9->now.table_monitors_whole;
+        address = *monitor + j9->layout.object_monitor_lock_word;
+    }
+    struct reader reader = j9_reader(j9);
+    *word = read_uint(&reader, address, j9->now.heap.reference_size);
+    return !reader.failed;
+}
+
+/* A word that is reserved for a thread, or that may come to be, names it even while unlocked. */
+static addr_t flat_owner(const struct j9_layout *l, uint64_t word)
+{
+    bool held = has_flag(word, l->lock_learning)   ? has_flag(word, l->lock_learning_count)
+                : has_flag(word, l->lock_reserved) ? has_flag(word, l->lock_count)
+                                                   : true;
+    return held ? word & ~l->lock_bits : 0;
+}
+
+bool j9_monitor_owner(struct vm *vm, addr_t object, addr_t *owner)
+{
+    struct j9 *j9 = j9_of(vm);
+    const struct j9_layout *l = &j9->layout;
+    struct reader reader = j9_reader(j9);
+    uint64_t word;
+    if (!read_lock_word(j9, object, &word))
+        return false;
+    /* An inflated monitor names the thread by its record in the port layer. */
+    bool inflated = has_flag(word, l->lock_inflated);
+    addr_t holder = flat_owner(l, word);
+    if (inflated) {
+        addr_t monitor = read_pointer(&reader, word - l->lock_inflated + l->object_monitor_monitor);
+        holder = read_pointer(&reader, monitor + l->monitor_owner);
+    }
+    *owner = 0;
+    if (!holder)
+        return !reader.failed;
+    LIST_EACH (thread, j9_thread_addresses(j9))
+        if (holder == (inflated ? j9_word(j9, *thread, l->thread_os) : *thread))
+            *owner = value_reference(j9_word_value(j9, *thread + l->thread_object, JAVA_REFERENCE));
+    return *owner;
+}

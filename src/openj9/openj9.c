@@ -1,0 +1,119 @@
+#include "openj9/openj9.h"
+
+#include "base/text.h"
+#include "openj9/code.h"
+#include "openj9/constants.h"
+#include "openj9/fields.h"
+#include "openj9/frames.h"
+#include "openj9/monitors.h"
+#include "openj9/objects.h"
+#include "openj9/options.h"
+#include "openj9/ras.h"
+#include "openj9/threads.h"
+#include "openj9/walk.h"
+#include "openj9/x86_64.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum { MAX_INTERPRETER_RETURNS = 16 };
+
+static void close_vm(struct vm *vm)
+{
+    free(j9_of(vm));
+}
+
+static void begin(struct vm *vm)
+{
+    struct j9 *j9 = j9_of(vm);
+    const struct j9_layout *l = &j9->layout;
+    j9->now = (struct j9_moment){.call_in_pc = j9_word(j9, j9->java_vm, l->vm_call_in_pc),
+                                 .placeholder_pc = j9_word(j9, j9->java_vm, l->vm_placeholder_pc)};
+    vm->starting = !j9_heap_read(j9, &j9->now.heap);
+    vm->version = j9_version(j9);
+    addr_t returns = j9_word(j9, j9_word(j9, j9->java_vm, l->vm_jit), l->jit_returns);
+    for (uint64_t i = 0; returns && i < min_u64(l->return_count, MAX_INTERPRETER_RETURNS); i++)
+        LIST_ADD(&vm->arena, &j9->now.interpreter_returns, j9_word(j9, returns, i * WORD_SIZE));
+}
+
+static const struct java_class *class_at(struct vm *vm, addr_t address)
+{
+    const struct j9_class *class = j9_class_at(j9_of(vm), address);
+    return class ? &class->java : NULL;
+}
+
+static const struct java_method *method_at(struct vm *vm, addr_t address)
+{
+    const struct j9_method *method = j9_method_at(j9_of(vm), address);
+    return method ? &method->java : NULL;
+}
+
+static const struct vm_ops ops = {
+    .kind = "openj9",
+    .close = close_vm,
+    .begin = begin,
+    .collector = j9_collector,
+    .command_line = j9_command_line,
+    .flags = j9_flags,
+    .fatal_error = j9_fatal_error,
+    .threads = j9_threads,
+    .name_os_thread = j9_name_os_thread,
+    .walk_begin = j9_walk_begin,
+    .walk_step = j9_walk_step,
+    .walk_resume = j9_walk_resume,
+    .local = j9_local,
+    .frame_locks = j9_frame_locks,
+    .frame_slots = j9_frame_slots,
+    .monitor_owner = j9_monitor_owner,
+    .classes = j9_classes,
+    .class_at = class_at,
+    .method_at = method_at,
+    .fields = j9_fields,
+    .methods = j9_methods,
+    .lines = j9_lines,
+    .code = j9_code,
+    .constant = j9_constant,
+    .class_of = j9_class_of,
+    .mirrored_class = j9_mirrored_class,
+    .field_value = j9_field_value,
+    .array_length = j9_array_length,
+    .array_element = j9_array_element,
+    .array_bytes = j9_array_bytes,
+    .in_heap = j9_in_heap,
+    .object_around = j9_object_around,
+    .decode_reference = j9_decode_reference,
+    .code_at = j9_code_at,
+    .compiled_versions = j9_compiled_versions,
+    .code_positions = j9_code_positions,
+    .parameter_locations = j9_parameter_locations,
+};
+
+/* The VM proper is libj9vm29.so. Its libraries named libjvm.so only pass calls on. */
+static struct module *find_library(struct native *native)
+{
+    static const char prefix[] = "libj9vm";
+    LIST_EACH (module, native_modules(native))
+        if (starts_with((*module)->name, prefix) &&
+            isdigit((unsigned char)(*module)->name[strlen(prefix)]))
+            return *module;
+    return NULL;
+}
+
+struct vm *openj9_open(struct target *target, struct native *native, struct error *error)
+{
+    struct module *library = find_library(native);
+    if (!library) {
+        fail(error, ERROR_NO_JVM, "%s has not loaded OpenJ9", target_facts(target)->name);
+        return NULL;
+    }
+    struct j9 *j9 = calloc(1, sizeof *j9);
+    if (!j9) {
+        fail(error, ERROR_SYSTEM, "out of memory");
+        return NULL;
+    }
+    vm_init(&j9->vm, &ops, target, native);
+    if (j9_find_vm(j9, library, error))
+        return &j9->vm;
+    vm_close(&j9->vm);
+    return NULL;
+}
