@@ -1,0 +1,41 @@
+#include "analysis/crash.h"
+#include "api/api.h"
+
+_Static_assert((int)JVMSCOPE_CRASH_VM_ERROR == (int)CRASH_VM_ERROR, "the order is the same");
+
+const struct jvmscope_crash *jvmscope_read_crash(jvmscope_session *session, jvmscope_error *error)
+{
+    if (!api_may_read(session, error))
+        return NULL;
+    struct vm *vm = session->vm;
+    struct crash crash = find_crash(vm, api_threads(session, false));
+    struct jvmscope_crash report = {
+        .kind = (enum jvmscope_crash_kind)crash.kind,
+        .crashed = is_crash(crash.kind),
+        .description = crash_description(vm, &crash),
+        .signal = crash.signal.number,
+        .signal_name = signal_name(&vm->arena, crash.signal.number),
+        .signal_code = crash.signal.code,
+        .sender = crash.kind == CRASH_KILLED ? crash.signal.sender : 0,
+        .has_fault_address = crash.signal.has_address,
+        .fault_address = crash.signal.address,
+        .message = crash.message,
+        .source = crash.source,
+        .thread = crash.thread ? api_thread(session, crash.thread) : NULL,
+    };
+    if (crash_frame(&crash)) {
+        report.frame = jvmscope_thread_frame(report.thread, crash.first_frame);
+        report.fingerprint = crash_fingerprint(vm, &crash);
+    }
+    return arena_copy(&vm->arena, &report, sizeof report);
+}
+
+const char *jvmscope_crash_kind_name(enum jvmscope_crash_kind kind)
+{
+    static const char *const names[] = {
+        [JVMSCOPE_CRASH_NONE] = "none",   [JVMSCOPE_CRASH_KILLED] = "killed",
+        [JVMSCOPE_CRASH_FAULT] = "fault", [JVMSCOPE_CRASH_STACK_OVERFLOW] = "stack-overflow",
+        [JVMSCOPE_CRASH_ABORT] = "abort", [JVMSCOPE_CRASH_VM_ERROR] = "vm-error",
+    };
+    return (size_t)kind < COUNT_OF(names) ? names[kind] : NULL;
+}

@@ -1,0 +1,168 @@
+#include "render.h"
+#include "render_code.h"
+
+#include <stdlib.h>
+
+/* What fits one screen. */
+enum { CODE_CONTEXT = 2, LEADING_FRAMES = 12, FRAMES_FROM_JAVA = 8, LABEL_COLUMN = 13 };
+
+struct report {
+    const struct jvmscope_crash *crash;
+    /* Both are NULL unless an instruction faulted. */
+    const struct jvmscope_listing *code;
+    const struct jvmscope_frame_layout *layout;
+};
+
+static const void *read_report(struct invocation *call, jvmscope_error *error)
+{
+    struct report report = {.crash = jvmscope_read_crash(call->session, error)};
+    const struct jvmscope_crash *crash = report.crash;
+    if (!crash ||
+        (crash->thread && !read_thread_contents(crash->thread, option_given(call, "locals"), error)))
+        return NULL;
+    if (crash->frame &&
+        (crash->kind == JVMSCOPE_CRASH_FAULT || crash->kind == JVMSCOPE_CRASH_STACK_OVERFLOW)) {
+        report.code = jvmscope_read_frame_code(crash->frame, CODE_CONTEXT, NULL, error);
+        report.layout = jvmscope_read_frame_layout(crash->frame, error);
+        if (!report.code || !report.layout)
+            return NULL;
+    }
+    call->self_contained = crash->frame;
+    call->partial |= crash->crashed && !crash->frame;
+    struct report *kept = checked(malloc(sizeof *kept));
+    *kept = report;
+    return call->storage = kept;
+}
+
+static size_t first_frame(const struct jvmscope_crash *crash)
+{
+    return crash->frame ? jvmscope_frame_index(crash->frame) : 0;
+}
+
+static void write_fact(struct output *out, const char *label, const char *text)
+{
+    if (!text)
+        return;
+    out_styled(out, STYLE_FAINT, label);
+    out_pad(out, LABEL_COLUMN);
+    out_text(out, text);
+    out_newline(out);
+}
+
+static void write_summary(struct output *out, const struct jvmscope_crash *crash)
+{
+    out_style(out, crash->crashed ? STYLE_PROBLEM : STYLE_HEADING);
+    out_plain(out, !crash->crashed ? "No crash" : crash->signal_name ?: "Crash");
+    if (crash->has_fault_address) {
+        out_plain(out, " at ");
+        out_address(out, crash->fault_address);
+    }
+    out_style(out, STYLE_NONE);
+    out_plain(out, ": ");
+    out_text(out, crash->description);
+    out_newline(out);
+    write_fact(out, "message", crash->message);
+    write_fact(out, "raised at", crash->source);
+    write_fact(out, "fingerprint", crash->fingerprint);
+}
+
+static void write_omission(struct output *out, const jvmscope_thread *thread, size_t count)
+{
+    int tid = jvmscope_thread_tid(thread);
+    if (!count)
+        return;
+    out_style(out, STYLE_FAINT);
+    out_format(out, "  ...  %zu more frame%s", count, count == 1 ? "" : "s");
+    if (tid)
+        out_format(out, ", which `jvmscope stack --thread %d` shows", tid);
+    out_style(out, STYLE_NONE);
+    out_newline(out);
+}
+
+static size_t next_java_frame(const jvmscope_thread *thread, size_t index)
+{
+    const jvmscope_frame *frame;
+    while ((frame = jvmscope_thread_frame(thread, index)) &&
+           !(jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA))
+        index++;
+    return index;
+}
+
+/* Writes at most `most` of the frames from `start` up to `end`. */
+static void write_frames(struct invocation *call, const jvmscope_thread *thread, size_t start,
+                         size_t end, size_t most)
+{
+    size_t index = start;
+    for (; index < end && index - start < most; index++)
+        write_frame_and_gap(call, jvmscope_thread_frame(thread, index), false);
+    write_omission(&call->out, thread, end - index);
+}
+
+static void write_stack(struct invocation *call, const struct jvmscope_crash *crash)
+{
+    const jvmscope_thread *thread = crash->thread;
+    size_t java = next_java_frame(thread, first_frame(crash));
+    out_newline(&call->out);
+    write_thread_heading(&call->out, thread);
+    write_frames(call, thread, first_frame(crash), java, LEADING_FRAMES);
+    write_frames(call, thread, java, jvmscope_thread_frame_count(thread), FRAMES_FROM_JAVA);
+    write_thread_ending(call, thread);
+}
+
+static void write_text(struct invocation *call, const void *read)
+{
+    const struct report *report = read;
+    struct output *out = &call->out;
+    write_summary(out, report->crash);
+    if (report->crash->thread)
+        write_stack(call, report->crash);
+    if (report->code && report->code->count) {
+        out_newline(out);
+        out_styled(out, STYLE_HEADING, "Faulting instruction");
+        out_newline(out);
+        write_instructions(out, report->code);
+    }
+    if (report->layout)
+        write_words(out, "Registers", report->layout->registers, report->layout->register_count);
+}
+
+static void write_json(struct invocation *call, const void *read)
+{
+    const struct report *report = read;
+    const struct jvmscope_crash *crash = report->crash;
+    json_t *object = json_object();
+    put_bool(object, "crashed", crash->crashed);
+    put_text(object, "kind", jvmscope_crash_kind_name(crash->kind));
+    put_text(object, "description", crash->description);
+    put_text(object, crash->crashed ? "signal" : "killed_by", crash->signal_name);
+    if (crash->sender)
+        put_number(object, "sender", crash->sender);
+    if (crash->has_fault_address)
+        put(object, "fault_address", json_address(crash->fault_address));
+    put_text(object, "message", crash->message);
+    put_text(object, "source", crash->source);
+    put_text(object, "fingerprint", crash->fingerprint);
+    stream_vm(call);
+    stream_members(&call->json, object);
+    if (crash->thread)
+        stream_thread_from(call, "thread", crash->thread, first_frame(crash), false);
+    if (report->code) {
+        stream_open_array(&call->json, "code");
+        stream_instructions(&call->json, report->code);
+        stream_close(&call->json);
+        stream_registers(&call->json, report->layout);
+    }
+}
+
+const struct command crash_command = {
+    .name = "crash",
+    .summary = "Why the JVM died: the first signal, its frames, instruction and registers",
+    .options =
+        (const struct option_spec[]){
+            {"locals", NULL, "show each Java frame's parameters and local variables", 0},
+            {0},
+        },
+    .read = read_report,
+    .write_text = write_text,
+    .write_json = write_json,
+};

@@ -1,0 +1,208 @@
+"""Each kind of crash, on real cores. The truth is in Crasher.java, crasher.c and the VM's log."""
+
+import os
+import re
+import shutil
+import signal
+
+import pytest
+from support.jdks import DEBIAN
+from support.paths import PROGRAMS
+from support.product import frame_name, java_frames
+
+pytestmark = [pytest.mark.kernel_core, pytest.mark.jdks(vm="hotspot")]
+
+FLAGS = ["-XX:+CrashOnOutOfMemoryError", "-XX:+UseSerialGC", "-Xss256k"]
+FAULTING_LINE = next(
+    number
+    for number, line in enumerate((PROGRAMS / "crasher.c").read_text().splitlines(), 1)
+    if "the faulting line" in line
+)
+
+
+@pytest.fixture
+def die(launch):
+    def die(jdk, how, flags=(), **options):
+        jvm = launch(jdk, "Crasher", how, jni=["crasher"], flags=[*FLAGS, *flags], **options)
+        jvm.resume()
+        return jvm, jvm.crash_core()
+
+    return die
+
+
+def names(crash):
+    return [frame_name(frame) for frame in crash["thread"]["frames"]]
+
+
+def assert_victim(crash, *innermost_java_methods):
+    thread = crash["thread"]
+    assert (thread["name"], thread["complete"]) == ("victim", True)
+    methods = [frame_name(frame) for frame in java_frames(thread)]
+    expected = [*innermost_java_methods, "Crasher.die"]
+    assert methods[: len(expected)] == expected
+    assert methods[-1] == "java.lang.Thread.run"
+
+
+def faulting_instruction(crash):
+    (instruction,) = (line for line in crash["code"] if line.get("current"))
+    assert instruction["address"] == crash["registers"]["rip"] == crash["thread"]["frames"][0]["pc"]
+    return instruction["text"]
+
+
+def error_log(jvm):
+    return (jvm.directory / f"hs_err_pid{jvm.pid}.log").read_text(errors="replace")
+
+
+def test_jni_fault(jvmscope, die, jdk):
+    jvm, core = die(jdk, "fault")
+    assert jvm.process.returncode == -signal.SIGABRT
+    crash = jvmscope.json("crash", core)
+    assert (crash["kind"], crash["signal"], crash["fault_address"]) == ("fault", "SIGSEGV", "0x1234")
+    assert names(crash)[:2] == ["store", "Java_Crasher_writeTo"]
+    assert crash["thread"]["frames"][0]["line"] == FAULTING_LINE
+    assert_victim(crash, "Crasher.writeTo")
+    assert re.fullmatch(r"mov .*\[rdi\], 0x2a", faulting_instruction(crash))
+
+    logged = dict(re.findall(r"\b(R\w+) ?=(0x[0-9a-f]{16})", error_log(jvm)))
+    assert len(logged) == 17
+    for name, value in logged.items():
+        assert int(crash["registers"][name.lower()], 16) == int(value, 16)
+    assert "victim" in crash["register_details"]["rsp"]["points_to"]
+
+    text = jvmscope.run("crash", core).stdout
+    assert text.startswith("SIGSEGV at 0x1234: ")
+    assert crash["fingerprint"] in text
+
+
+def test_jni_abort(jvmscope, die, jdk):
+    crash = jvmscope.json("crash", die(jdk, "abort")[1])
+    assert (crash["kind"], crash["signal"]) == ("abort", "SIGABRT")
+    assert "fault_address" not in crash
+    assert "message" not in crash
+    assert names(crash)[:2] == ["abort", "Java_Crasher_abort"]
+    assert_victim(crash, "Crasher.abort")
+
+
+def test_unsafe_access_in_compiled_code(jvmscope, die, jdk):
+    flags = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=2000"]
+    crash = jvmscope.json("crash", die(jdk, "unsafe", flags)[1])
+    assert (crash["kind"], crash["signal"], crash["fault_address"]) == ("fault", "SIGSEGV", "0x5678")
+    frames = crash["thread"]["frames"]
+    physical = next(frame for frame in frames if frame["kind"] != "inlined")
+    assert (frame_name(physical), physical["kind"]) == ("Crasher.peek", "compiled")
+    assert frame_name(frames[frames.index(physical) + 1]) == "Crasher.die"
+    assert crash["thread"]["complete"]
+    register = re.search(r"\[(\w+)\]", faulting_instruction(crash))[1]
+    assert crash["registers"][register] == "0x5678"
+
+
+def test_native_stack_overflow(jvmscope, die, jdk):
+    _, core = die(jdk, "overflow")
+    crash = jvmscope.json("crash", core)
+    assert (crash["kind"], crash["signal"]) == ("stack-overflow", "SIGSEGV")
+    depth = names(crash).index("Java_Crasher_overflow")
+    assert depth > 500
+    assert set(names(crash)[:depth]) == {"ping", "pong"}
+    assert_victim(crash, "Crasher.overflow")
+    text = jvmscope.run("crash", core).stdout
+    assert "Crasher.overflow" in text
+    assert len(text.splitlines()) < 60
+
+
+def stripped_libjvm(jdk, directory):
+    """Options that make jvmscope read a copy of the VM that has no symbol table."""
+    library = next(jdk.home.glob("**/server/libjvm.so"))
+    copy = shutil.copy(library, directory)
+    # strip(1) would lay out some of these files anew; without section headers they stay as loaded.
+    with open(copy, "r+b") as file:
+        for offset, size in ((0x28, 8), (0x3C, 4)):
+            file.seek(offset)
+            file.write(bytes(size))
+    return ["--lib-path", directory]
+
+
+def test_vm_fatal_error(jvmscope, die, jdk, tmp_path):
+    jvm, core = die(jdk, "heap")
+    source = re.search(r"Internal Error \((?:.*/)?(.*?)\)", error_log(jvm))[1]
+    for options in ([], stripped_libjvm(jdk, tmp_path)):
+        crash = jvmscope.json("crash", core, *options)
+        assert crash["kind"] == "vm-error"
+        assert crash["message"] == "fatal error: OutOfMemory encountered: Java heap space"
+        assert crash["source"] == source
+        assert any("VMError" in name for name in names(crash)) == (not options)
+        assert_victim(crash, "Crasher.exhaustHeap")
+
+
+def test_jni_fatal_error(jvmscope, die, jdk, tmp_path):
+    _, core = die(jdk, "fatal")
+    for options in ([], stripped_libjvm(jdk, tmp_path)):
+        crash = jvmscope.json("crash", core, *options)
+        assert crash["kind"] == "vm-error"
+        assert crash["message"] == "FATAL ERROR in native method: no fatal way out"
+        assert_victim(crash, "Crasher.fatalError")
+
+
+def test_failed_assertion(jvmscope, die):
+    jvm, core = die(DEBIAN, "assert")
+    crash = jvmscope.json("crash", core)
+    assert crash["kind"] == "abort"
+    assert "value == 4" in crash["message"]
+    assert crash["message"] in jvm.stderr
+
+
+def test_call_through_null(jvmscope, die):
+    crash = jvmscope.json("crash", die(DEBIAN, "null-call")[1])
+    assert (crash["fault_address"], crash["description"]) == ("0x0", "a call through a null pointer")
+    assert names(crash)[1] == "Java_Crasher_callNull"
+    assert_victim(crash, "Crasher.callNull")
+
+
+def test_division_by_zero(jvmscope, die):
+    crash = jvmscope.json("crash", die(DEBIAN, "divide")[1])
+    assert crash["signal"] == "SIGFPE"
+    assert faulting_instruction(crash).startswith("idiv")
+
+
+def test_fingerprint_follows_the_bug_not_the_run(jvmscope, die):
+    def crash(how, *flags):
+        return jvmscope.json("crash", die(DEBIAN, how, flags)[1])
+
+    first, again = crash("fault"), crash("fault", "-Xint", "-Xmx48m")
+    assert first["registers"]["rip"] != again["registers"]["rip"]
+    assert first["fingerprint"] == again["fingerprint"]
+    overflows = {crash("overflow", f"-Xss{size}k")["fingerprint"] for size in (256, 260, 264)}
+    assert len(overflows) == 1
+    assert len({first["fingerprint"], crash("null-call")["fingerprint"], *overflows}) == 3
+
+
+def test_no_crash(jvmscope, launch, jdk):
+    jvm = launch(jdk, "Crasher", "fault", jni=["crasher"])
+    running = jvmscope.json("crash", jvm.pid)
+    assert (running["crashed"], running["kind"]) == (False, "none")
+    killed = jvmscope.json("crash", jvm.core())
+    assert (killed["crashed"], killed["killed_by"]) == (False, "SIGABRT")
+    assert killed["sender"] == os.getpid()
+    assert not {"signal", "thread", "fingerprint"} & (running.keys() | killed.keys())
+
+
+def test_gcore_holds_no_crash(jvmscope, launch):
+    jvm = launch(DEBIAN, "Crasher", "fault", jni=["crasher"], flags=FLAGS)
+    assert jvmscope.run("crash", jvm.gcore()).stdout.startswith("No crash: ")
+
+
+def test_segv_from_outside_is_no_fault(jvmscope, launch):
+    jvm = launch(DEBIAN, "Crasher", "fault", jni=["crasher"], flags=FLAGS)
+    jvm.process.send_signal(signal.SIGSEGV)
+    jvm.process.wait()
+    crash = jvmscope.json("crash", jvm.crash_core())
+    assert (crash["crashed"], crash["killed_by"], crash["sender"]) == (False, "SIGSEGV", os.getpid())
+
+
+def test_live_jvm_that_waits_in_its_error_handler(jvmscope, launch, jdk):
+    jvm = launch(jdk, "Crasher", "fault", jni=["crasher"], flags=["-XX:+ShowMessageBoxOnError"])
+    jvm.resume()
+    while "Unexpected Error" not in jvm.read_line():
+        pass
+    crash = jvmscope.json("crash", jvm.pid)
+    assert (crash["signal"], crash["fault_address"]) == ("SIGSEGV", "0x1234")
+    assert names(crash)[0] == "store"
