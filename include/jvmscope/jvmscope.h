@@ -13,6 +13,7 @@
 
 #include <jvmscope/base.h>
 #include <jvmscope/code.h>
+#include <jvmscope/crash.h>
 #include <jvmscope/info.h>
 #include <jvmscope/locks.h>
 #include <jvmscope/print.h>

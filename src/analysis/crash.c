@@ -128,13 +128,11 @@ static const char *c_library_message(struct vm *vm, const struct frame *frame)
     return length ? arena_substring(&vm->arena, text, length - ends_with(text, "\n")) : NULL;
 }
 
-static enum crash_kind classify(struct vm *vm, const struct crash *crash)
+static enum crash_kind classify_signal(struct vm *vm, const struct crash *crash)
 {
     const struct os_signal *signal = &crash->signal;
     if (signal->code > 0 && signal->number != SIGXCPU && signal->number != SIGQUIT)
         return overflowed_stack(vm, crash) ? CRASH_STACK_OVERFLOW : CRASH_FAULT;
-    if (crash->message)
-        return CRASH_VM_ERROR;
     /* Only a thread of the process has reason to aim a signal at one thread. */
     bool own = signal->code == SI_TKILL || signal->sender == target_facts(vm->target)->pid;
     return own ? CRASH_ABORT : CRASH_KILLED;
@@ -143,8 +141,9 @@ static enum crash_kind classify(struct vm *vm, const struct crash *crash)
 /* For a crash whose signal frame cannot be found. */
 static struct os_signal recorded_signal(const struct vm_fatal_error *fatal)
 {
+    int code = fatal->signal == SIGABRT ? SI_TKILL : SI_KERNEL;
     return (struct os_signal){.number = fatal->signal,
-                              .code = fatal->signal == SIGABRT ? SI_TKILL : SI_KERNEL,
+                              .code = fatal->signal_was_sent ? SI_USER : code,
                               .has_address = fatal->fault_address,
                               .address = fatal->fault_address};
 }
@@ -171,7 +170,8 @@ struct crash find_crash(struct vm *vm, const thread_list *threads)
         crash.signal = signalled->signal;
     }
     crash.at_fault = in_frame || !fatal.signal;
-    crash.kind = classify(vm, &crash);
+    crash.kind =
+        recorded && !in_frame && !fatal.signal ? CRASH_VM_ERROR : classify_signal(vm, &crash);
 
     if (crash.kind == CRASH_KILLED)
         crash.thread = NULL;

@@ -83,6 +83,16 @@ static void *no_such_thread(jvmscope_session *session, const char *pattern, bool
                     unmounted ? "" : ", or add --all for an unmounted virtual thread");
 }
 
+/* Nearly every thread waits in the C library, so its lines can be readied during the walk. */
+static void prepare_lines(jvmscope_session *session)
+{
+    const struct os_thread *first = target_facts(session->target)->threads.items;
+    addr_t pc = register_get(&first->registers, session->vm->arch->pc);
+    struct module *module = native_module_at(session->native, pc);
+    if (module)
+        module_prepare_lines(session->native, module);
+}
+
 const struct jvmscope_threads *jvmscope_read_threads(jvmscope_session *session,
                                                      const struct jvmscope_thread_options *options,
                                                      jvmscope_error *error)
@@ -90,6 +100,7 @@ const struct jvmscope_threads *jvmscope_read_threads(jvmscope_session *session,
     struct jvmscope_thread_options wanted;
     if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read(session, error))
         return NULL;
+    prepare_lines(session);
     struct jvmscope_threads threads = match(session, wanted.unmounted, wanted.pattern);
     if (wanted.pattern && !threads.count)
         return no_such_thread(session, wanted.pattern, wanted.unmounted, error);

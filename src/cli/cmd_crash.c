@@ -1,5 +1,6 @@
 #include "render.h"
 #include "render_code.h"
+#include "render_words.h"
 
 #include <stdlib.h>
 
@@ -17,8 +18,8 @@ static const void *read_report(struct invocation *call, jvmscope_error *error)
 {
     struct report report = {.crash = jvmscope_read_crash(call->session, error)};
     const struct jvmscope_crash *crash = report.crash;
-    if (!crash ||
-        (crash->thread && !read_thread_contents(crash->thread, option_given(call, "locals"), error)))
+    if (!crash || (crash->thread &&
+                   !read_thread_contents(crash->thread, option_given(call, "locals"), error)))
         return NULL;
     if (crash->frame &&
         (crash->kind == JVMSCOPE_CRASH_FAULT || crash->kind == JVMSCOPE_CRASH_STACK_OVERFLOW)) {
@@ -117,8 +118,7 @@ static void write_text(struct invocation *call, const void *read)
     if (report->crash->thread)
         write_stack(call, report->crash);
     if (report->code && report->code->count) {
-        out_newline(out);
-        out_styled(out, STYLE_HEADING, "Faulting instruction");
+        write_section(out, "Faulting instruction");
         out_newline(out);
         write_instructions(out, report->code);
     }
@@ -145,7 +145,7 @@ static void write_json(struct invocation *call, const void *read)
     stream_vm(call);
     stream_members(&call->json, object);
     if (crash->thread)
-        stream_thread_from(call, "thread", crash->thread, first_frame(crash), false);
+        stream_thread(call, "thread", crash->thread, first_frame(crash), false);
     if (report->code) {
         stream_open_array(&call->json, "code");
         stream_instructions(&call->json, report->code);

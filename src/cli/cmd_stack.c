@@ -42,7 +42,7 @@ static void write_json(struct invocation *call, const void *report)
     stream_open_array(&call->json, "threads");
     for (size_t i = 0; i < threads->count; i++)
         if (is_shown(call, threads, i))
-            stream_thread(call, NULL, threads->items[i], option_given(call, "java-only"));
+            stream_thread(call, NULL, threads->items[i], 0, option_given(call, "java-only"));
     stream_close(&call->json);
 }
 

@@ -5,6 +5,7 @@ extern const struct command frame_command;
 extern const struct command disasm_command;
 extern const struct command print_command;
 extern const struct command whatis_command;
+extern const struct command crash_command;
 extern const struct command locks_command;
 extern const struct command info_command;
 
@@ -16,6 +17,7 @@ const struct command *const commands[] = {
     &disasm_command,
     &print_command,
     &whatis_command,
+    &crash_command,
     &locks_command,
     &info_command,
     NULL,

@@ -14,13 +14,16 @@ bool read_thread_contents(const jvmscope_thread *thread, bool locals, jvmscope_e
 void write_thread_heading(struct output *out, const jvmscope_thread *thread);
 /* The heading, the frames, and why they stop short if they do. */
 void write_thread(struct invocation *call, const jvmscope_thread *thread, bool java_only);
+/* Its parts, for a command that shows only some of the frames. */
+void write_frame_and_gap(struct invocation *call, const jvmscope_frame *frame, bool java_only);
+void write_thread_ending(struct invocation *call, const jvmscope_thread *thread);
 void write_frame(struct invocation *call, const jvmscope_frame *frame);
 /* A value and its marks, to the end of the line; then its members, indented from `indent`. */
 void write_value(struct invocation *call, const jvmscope_value *value, size_t indent);
 
 /* `key` as for stream_open_object. */
 void stream_thread(struct invocation *call, const char *key, const jvmscope_thread *thread,
-                   bool java_only);
+                   size_t first_frame, bool java_only);
 json_t *frame_json(struct invocation *call, const jvmscope_frame *frame);
 json_t *value_json(struct invocation *call, const jvmscope_value *value);
 /* The keys that identify a lock's object: object, address and detail. */

@@ -56,7 +56,7 @@ json_t *frame_json(struct invocation *call, const jvmscope_frame *frame)
 }
 
 void stream_thread(struct invocation *call, const char *key, const jvmscope_thread *thread,
-                   bool java_only)
+                   size_t first_frame, bool java_only)
 {
     const char *reason = jvmscope_thread_stopped_because(thread);
     call->partial |= reason != NULL;
@@ -77,7 +77,7 @@ void stream_thread(struct invocation *call, const char *key, const jvmscope_thre
     stream_members(&call->json, object);
     stream_open_array(&call->json, "frames");
     const jvmscope_frame *frame;
-    for (size_t i = 0; (frame = jvmscope_thread_frame(thread, i)); i++)
+    for (size_t i = first_frame; (frame = jvmscope_thread_frame(thread, i)); i++)
         if (!java_only || (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA))
             stream_element(&call->json, frame_json(call, frame));
     stream_close(&call->json);

@@ -132,20 +132,20 @@ void write_thread_heading(struct output *out, const jvmscope_thread *thread)
     out_newline(out);
 }
 
-void write_thread(struct invocation *call, const jvmscope_thread *thread, bool java_only)
+void write_frame_and_gap(struct invocation *call, const jvmscope_frame *frame, bool java_only)
+{
+    unsigned flags = jvmscope_frame_flags(frame);
+    if (!java_only || (flags & JVMSCOPE_FRAME_JAVA))
+        write_frame(call, frame);
+    if (flags & JVMSCOPE_FRAME_GAP_FOLLOWS) {
+        out_styled(&call->out, STYLE_PROBLEM, "  ...  frames are missing here");
+        out_newline(&call->out);
+    }
+}
+
+void write_thread_ending(struct invocation *call, const jvmscope_thread *thread)
 {
     struct output *out = &call->out;
-    write_thread_heading(out, thread);
-    const jvmscope_frame *frame;
-    for (size_t i = 0; (frame = jvmscope_thread_frame(thread, i)); i++) {
-        unsigned flags = jvmscope_frame_flags(frame);
-        if (!java_only || (flags & JVMSCOPE_FRAME_JAVA))
-            write_frame(call, frame);
-        if (flags & JVMSCOPE_FRAME_GAP_FOLLOWS) {
-            out_styled(out, STYLE_PROBLEM, "  ...  frames are missing here");
-            out_newline(out);
-        }
-    }
     const char *reason = jvmscope_thread_stopped_because(thread);
     if (reason) {
         call->partial = true;
@@ -153,4 +153,13 @@ void write_thread(struct invocation *call, const jvmscope_thread *thread, bool j
         out_text(out, reason);
         out_newline(out);
     }
+}
+
+void write_thread(struct invocation *call, const jvmscope_thread *thread, bool java_only)
+{
+    write_thread_heading(&call->out, thread);
+    const jvmscope_frame *frame;
+    for (size_t i = 0; (frame = jvmscope_thread_frame(thread, i)); i++)
+        write_frame_and_gap(call, frame, java_only);
+    write_thread_ending(call, thread);
 }

@@ -95,10 +95,11 @@ typedef LIST(struct code_position) code_position_list;
 
 /* What the VM recorded when it gave up. */
 struct vm_fatal_error {
-    int tid;             /* as the target sees it; 0 when not known */
-    const char *message; /* of an internal error, or NULL */
-    const char *source;  /* "FILE:LINE" in the VM, where it raised that error; or NULL */
-    int signal;          /* 0 unless the VM recorded one */
+    int tid;              /* as the target sees it; 0 when not known */
+    const char *message;  /* of an internal error, or NULL */
+    const char *source;   /* "FILE:LINE" in the VM, where it raised that error; or NULL */
+    int signal;           /* 0 unless the VM recorded one */
+    bool signal_was_sent; /* by kill(2), not by a fault */
     addr_t fault_address;
 };
 
