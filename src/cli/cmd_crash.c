@@ -10,7 +10,7 @@ enum { CODE_CONTEXT = 2, LEADING_FRAMES = 12, FRAMES_FROM_JAVA = 8, LABEL_COLUMN
 struct report {
     const struct jvmscope_crash *crash;
     /* Both are NULL unless an instruction faulted. */
-    const struct jvmscope_listing *code;
+    const jvmscope_code *code;
     const struct jvmscope_frame_layout *layout;
 };
 
@@ -38,6 +38,14 @@ static const void *read_report(struct invocation *call, jvmscope_error *error)
 static size_t first_frame(const struct jvmscope_crash *crash)
 {
     return crash->frame ? jvmscope_frame_index(crash->frame) : 0;
+}
+
+/* NULL too when the fault is that there is no code at the pc. */
+static const struct jvmscope_listing *faulting_code(const struct report *report)
+{
+    const struct jvmscope_listing *code =
+        report->code ? jvmscope_code_listing(report->code, 0) : NULL;
+    return code && code->count ? code : NULL;
 }
 
 static void write_fact(struct output *out, const char *label, const char *text)
@@ -117,10 +125,11 @@ static void write_text(struct invocation *call, const void *read)
     write_summary(out, report->crash);
     if (report->crash->thread)
         write_stack(call, report->crash);
-    if (report->code && report->code->count) {
+    const struct jvmscope_listing *code = faulting_code(report);
+    if (code) {
         write_section(out, "Faulting instruction");
         out_newline(out);
-        write_instructions(out, report->code);
+        write_instructions(out, code);
     }
     if (report->layout)
         write_words(out, "Registers", report->layout->registers, report->layout->register_count);
@@ -146,12 +155,14 @@ static void write_json(struct invocation *call, const void *read)
     stream_members(&call->json, object);
     if (crash->thread)
         stream_thread(call, "thread", crash->thread, first_frame(crash), false);
-    if (report->code) {
+    const struct jvmscope_listing *code = faulting_code(report);
+    if (code) {
         stream_open_array(&call->json, "code");
-        stream_instructions(&call->json, report->code);
+        stream_instructions(&call->json, code);
         stream_close(&call->json);
-        stream_registers(&call->json, report->layout);
     }
+    if (report->layout)
+        stream_registers(&call->json, report->layout);
 }
 
 const struct command crash_command = {

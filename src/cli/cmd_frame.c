@@ -69,6 +69,17 @@ static void write_places(struct output *out, const struct jvmscope_values *local
     }
 }
 
+/* NULL when there is none. A pc without code makes the answer partial. */
+static const struct jvmscope_listing *machine_code(struct invocation *call,
+                                                   const struct report *report)
+{
+    const struct jvmscope_listing *listing = jvmscope_code_listing(report->code, 0);
+    if (listing && listing->count)
+        return listing;
+    call->partial |= jvmscope_frame_pc(report->frame) != 0;
+    return NULL;
+}
+
 static void write_code(struct output *out, const char *title,
                        const struct jvmscope_listing *listing)
 {
@@ -98,12 +109,6 @@ static void write_text(struct invocation *call, const void *read)
         write_section(out, "No code can be read at the pc");
         out_newline(out);
     }
-}
-
-static void put_points_to(json_t *object, const struct jvmscope_word *word)
-{
-    if (word->points_to)
-        put_text(object, "points_to", jvmscope_explanation_text(word->points_to));
 }
 
 static void stream_slots(struct json_stream *json, const struct jvmscope_frame_layout *layout)

@@ -42,15 +42,10 @@ void write_words(struct output *out, const char *title, const struct jvmscope_wo
         write_word(out, words[i]);
 }
 
-/* NULL when there is none. A pc without code makes the answer partial. */
-static const struct jvmscope_listing *machine_code(struct invocation *call,
-                                                   const struct report *report)
+void put_points_to(json_t *object, const struct jvmscope_word *word)
 {
-    const struct jvmscope_listing *listing = jvmscope_code_listing(report->code, 0);
-    if (listing && listing->count)
-        return listing;
-    call->partial |= jvmscope_frame_pc(report->frame) != 0;
-    return NULL;
+    if (word->points_to)
+        put_text(object, "points_to", jvmscope_explanation_text(word->points_to));
 }
 
 void stream_registers(struct json_stream *json, const struct jvmscope_frame_layout *layout)
