@@ -13,6 +13,9 @@ struct kept_value {
     unsigned register_number;
 };
 
+struct trace;
+struct trace_effect;
+
 struct arch {
     const char *name;
     unsigned elf_machine;
@@ -39,6 +42,9 @@ struct arch {
      */
     bool (*find_printed_value)(const uint8_t *bytes, struct range function, addr_t pc,
                                addr_t format, struct kept_value *value);
+    /* Runs one instruction of a trace, and moves its pc. False when the path ends there. */
+    bool (*execute)(struct trace *trace, const uint8_t *bytes, size_t size,
+                    struct trace_effect *effect);
 };
 
 /* NULL for a CPU that we cannot read. */

@@ -8,6 +8,7 @@ enum { MAX_INSTRUCTION_SIZE = 15, MAX_INSTRUCTION_TEXT = 128 };
 struct instruction {
     addr_t address;
     unsigned length;
+    bool is_call;
     bool falls_through; /* a call does */
     addr_t target;      /* of a direct call or jump; otherwise 0 */
     addr_t memory;      /* of an operand that needs no register but the pc; otherwise 0 */

@@ -60,8 +60,10 @@ bool x86_decode(const uint8_t *bytes, size_t size, addr_t address, struct instru
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded, operands)))
         return false;
-    *instruction = (struct instruction){
-        .address = address, .length = decoded.length, .falls_through = falls_through(&decoded)};
+    *instruction = (struct instruction){.address = address,
+                                        .length = decoded.length,
+                                        .is_call = decoded.mnemonic == ZYDIS_MNEMONIC_CALL,
+                                        .falls_through = falls_through(&decoded)};
     for (unsigned i = 0; i < decoded.operand_count_visible; i++)
         note_operand(&decoded, &operands[i], instruction);
     return format(&decoded, operands, instruction);

@@ -18,9 +18,11 @@ struct float_set {
 enum { KERNEL_UCONTEXT_SIZE = 304 };
 
 static const char *const names[X86_REGISTER_COUNT] = {
-    "rax",  "rdx",  "rcx",  "rbx",  "rsi",  "rdi",   "rbp",   "rsp",   "r8",    "r9",    "r10",
-    "r11",  "r12",  "r13",  "r14",  "r15",  "rip",   "xmm0",  "xmm1",  "xmm2",  "xmm3",  "xmm4",
-    "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
+    "rax",   "rdx",   "rcx",   "rbx",   "rsi",   "rdi",   "rbp",   "rsp",   "r8",    "r9",
+    "r10",   "r11",   "r12",   "r13",   "r14",   "r15",   "rip",   "xmm0",  "xmm1",  "xmm2",
+    "xmm3",  "xmm4",  "xmm5",  "xmm6",  "xmm7",  "xmm8",  "xmm9",  "xmm10", "xmm11", "xmm12",
+    "xmm13", "xmm14", "xmm15", "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22",
+    "xmm23", "xmm24", "xmm25", "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31",
 };
 
 static void load_general_set(const void *bytes, struct registers *registers, addr_t *thread_pointer)
@@ -61,4 +63,5 @@ const struct arch arch_x86_64 = {
     .signal_info_offset = KERNEL_UCONTEXT_SIZE,
     .find_printed_value = x86_find_printed_value,
     .decode = x86_decode,
+    .execute = x86_execute,
 };

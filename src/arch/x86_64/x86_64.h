@@ -2,7 +2,7 @@
 
 #include "arch/arch.h"
 
-/* DWARF register numbers. */
+/* DWARF register numbers, except that xmm16 and above follow on from xmm15. */
 enum x86_register {
     X86_RAX,
     X86_RDX,
@@ -22,7 +22,7 @@ enum x86_register {
     X86_R15,
     X86_RIP,
     X86_XMM0,
-    X86_REGISTER_COUNT = X86_XMM0 + 16,
+    X86_REGISTER_COUNT = X86_XMM0 + 32,
 };
 
 extern const struct arch arch_x86_64;
@@ -30,3 +30,5 @@ extern const struct arch arch_x86_64;
 bool x86_decode(const uint8_t *bytes, size_t size, addr_t address, struct instruction *instruction);
 bool x86_find_printed_value(const uint8_t *bytes, struct range function, addr_t pc, addr_t format,
                             struct kept_value *value);
+bool x86_execute(struct trace *trace, const uint8_t *bytes, size_t size,
+                 struct trace_effect *effect);

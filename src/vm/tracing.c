@@ -1,0 +1,30 @@
+#include "vm/tracing.h"
+
+static bool read_memory(void *target, addr_t address, void *buffer, size_t size)
+{
+    return target_read(target, address, buffer, size);
+}
+
+bool trace_target(struct vm *vm, const struct registers *start, struct range code,
+                  enum trace_verdict (*visit)(void *, enum trace_event, const struct trace *),
+                  void *visitor)
+{
+    struct trace_plan plan = {vm->arch, code, vm->target, read_memory, visitor, visit};
+    return trace_from(&plan, start);
+}
+
+bool follows_call(struct vm *vm, addr_t address)
+{
+    const struct mapping *mapping = target_mapping_at(vm->target, address);
+    uint8_t bytes[MAX_INSTRUCTION_SIZE];
+    if (!mapping || !mapping->executable)
+        return false;
+    for (unsigned length = 1; length <= sizeof bytes; length++) {
+        struct instruction instruction;
+        if (target_read(vm->target, address - length, bytes, length) &&
+            vm->arch->decode(bytes, length, address - length, &instruction) &&
+            instruction.is_call && instruction.length == length)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,13 @@
+/* Traces of a target's code, for the unwinders. */
+#pragma once
+
+#include "arch/trace.h"
+#include "vm/vm.h"
+
+/* trace_from, over the target's memory. */
+bool trace_target(struct vm *vm, const struct registers *start, struct range code,
+                  enum trace_verdict (*visit)(void *, enum trace_event, const struct trace *),
+                  void *visitor);
+
+/* Whether an address could be a return address: it is in code, just after a call. */
+bool follows_call(struct vm *vm, addr_t address);
