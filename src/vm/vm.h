@@ -118,6 +118,8 @@ struct vm_ops {
     /* The name of one of the VM's own threads that `threads` leaves out, or NULL. */
     const char *(*name_os_thread)(struct vm *vm, const struct os_thread *thread,
                                   const frame_list *frames);
+    /* Sets what an unmounted virtual thread is entering or waiting on. NULL where none can be. */
+    void (*unmounted_monitor)(struct vm *vm, struct vm_thread *thread);
 
     /*
      * Stacks. The unwinder offers each frame to walk_step first. When it cannot go on, has reached

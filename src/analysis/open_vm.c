@@ -1,0 +1,44 @@
+#include "analysis/open_vm.h"
+
+#include "base/text.h"
+#include "hotspot/hotspot.h"
+
+static struct vm *(*const back_ends[])(struct target *, struct native *, struct error *) = {
+    hotspot_open,
+};
+
+static const struct module *module_named(struct native *native, const char *name)
+{
+    LIST_EACH (module, native_modules(native))
+        if (starts_with((*module)->name, name))
+            return *module;
+    return NULL;
+}
+
+static void explain_absence(struct target *target, struct native *native, struct error *error)
+{
+    const struct target_facts *facts = target_facts(target);
+    const struct module *libjvm = module_named(native, "libjvm.so");
+    if (libjvm && !facts->live)
+        fail(error, ERROR_UNREADABLE,
+             "%s has a JVM, but %s is missing or is not the one that ran; give that library's "
+             "folder with --lib-path, or a copy of its machine's files with --sysroot",
+             facts->name, libjvm->path);
+    else if (libjvm || module_named(native, "libjli.so"))
+        fail(error, ERROR_NO_JVM, "%s has no JVM yet: the launcher has not loaded one%s",
+             facts->name, facts->live ? "; try again in a moment" : "; see its error output");
+    else
+        fail(error, ERROR_NO_JVM, "%s has no JVM; give the %s of a Java program%s", facts->name,
+             facts->live ? "pid" : "core", facts->live ? ", which `jps` lists" : "");
+}
+
+struct vm *open_vm(struct target *target, struct native *native, struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(back_ends); i++) {
+        struct vm *vm = back_ends[i](target, native, error);
+        if (vm || error->code != ERROR_NO_JVM)
+            return vm;
+    }
+    explain_absence(target, native, error);
+    return NULL;
+}

@@ -1,0 +1,174 @@
+#include "analysis/threads.h"
+
+#include "analysis/unwind.h"
+#include "analysis/virtual_threads.h"
+#include "vm/objects.h"
+
+struct collector {
+    struct vm *vm;
+    struct arena *scratch;
+    frame_list frames; /* used again for each thread */
+    thread_list threads;
+    struct map by_pointer, by_tid; /* the kernel's threads */
+    struct map listed;             /* those, and the objects of virtual threads, already added */
+};
+
+static void walk_thread(struct collector *in, struct thread *thread)
+{
+    struct vm *vm = in->vm;
+    struct walk walk = {.arch = vm->arch,
+                        .arena = &vm->arena,
+                        .scratch = in->scratch,
+                        .thread = thread->vm_thread,
+                        .frames = in->frames,
+                        .interrupted = true};
+    walk.frames.count = 0;
+    const struct os_thread *os = thread->os_thread;
+    if (os && !os->no_registers_because)
+        walk.registers = os->registers;
+    else if (os)
+        walk_incomplete(&walk, "its innermost frames are missing: %s", os->no_registers_because);
+    else if (thread->tid)
+        walk_incomplete(&walk,
+                        "its innermost frames are missing: the target has no registers for it");
+    unwind(vm, &walk);
+    in->frames = walk.frames;
+    size_t count = walk.frames.count;
+    thread->frames = (frame_list){
+        arena_copy(&vm->arena, walk.frames.items, count * sizeof(struct frame)), count, count};
+    thread->stopped_because = walk.stopped_because;
+}
+
+/* Most virtual threads have no name, and Java shows them by their number. */
+static const char *virtual_thread_name(struct vm *vm, addr_t object)
+{
+    const char *name = thread_object_name(vm, object);
+    struct java_value id = inherited_field(vm, object, "java.lang.Thread", "tid");
+    if (name && *name)
+        return name;
+    return value_is_known(&id) ? arena_format(&vm->arena, "#%" PRIu64, id.bits) : "(unnamed)";
+}
+
+static void add_unmounted(struct collector *in, addr_t object)
+{
+    struct vm *vm = in->vm;
+    if (map_get(&in->listed, object))
+        return;
+    map_put(in->scratch, &in->listed, object, in);
+    struct vm_thread *record = ARENA_NEW(&vm->arena, struct vm_thread);
+    *record = (struct vm_thread){.object = object,
+                                 .name = virtual_thread_name(vm, object),
+                                 .state = virtual_thread_state(vm, object)};
+    if (vm->ops->unmounted_monitor)
+        vm->ops->unmounted_monitor(vm, record);
+    struct thread thread = {.name = record->name,
+                            .state = record->state,
+                            .java = true,
+                            .is_virtual = true,
+                            .object = object,
+                            .entering = record->entering,
+                            .waiting_on = record->waiting_on,
+                            .monitor_unreadable = record->monitor_unreadable,
+                            .vm_thread = record};
+    walk_thread(in, &thread);
+    if (!thread.stopped_because && value_reference(object_field(vm, object, "carrierThread")))
+        thread.stopped_because =
+            "it was being mounted or unmounted, so its carrier may have some of its frames";
+    LIST_ADD(&vm->arena, &in->threads, thread);
+}
+
+/* Moves the innermost frames of a carrier to the virtual thread that they belong to. */
+static void add_carrier(struct collector *in, struct thread carrier)
+{
+    struct vm *vm = in->vm;
+    size_t count = 0;
+    while (count < carrier.frames.count && carrier.frames.items[count].in_virtual_thread)
+        count++;
+    if (!count) {
+        LIST_ADD(&vm->arena, &in->threads, carrier);
+        return;
+    }
+    struct thread mounted = carrier;
+    mounted.object = carrier.vm_thread->mounted;
+    mounted.name = virtual_thread_name(vm, mounted.object);
+    mounted.state = carrier.entering     ? "BLOCKED"
+                    : carrier.waiting_on ? carrier.state
+                                         : virtual_thread_state(vm, mounted.object);
+    mounted.is_virtual = true;
+    mounted.tid = 0;
+    mounted.carrier = carrier.tid;
+    mounted.frames.count = mounted.frames.capacity = count;
+    carrier.frames.items += count;
+    carrier.frames.capacity = carrier.frames.count -= count;
+    carrier.entering = carrier.waiting_on = 0;
+    carrier.monitor_unreadable = false;
+    map_put(in->scratch, &in->listed, mounted.object, in);
+    LIST_ADD(&vm->arena, &in->threads, carrier);
+    LIST_ADD(&vm->arena, &in->threads, mounted);
+}
+
+/* By thread pointer first: a core that was taken from outside a container has other tids. */
+static const struct os_thread *claim_os_thread(struct collector *in, const struct vm_thread *record)
+{
+    const struct os_thread *os =
+        record->thread_pointer ? map_get(&in->by_pointer, record->thread_pointer) : NULL;
+    if (!os && record->tid)
+        os = map_get(&in->by_tid, (uint64_t)record->tid);
+    if (!os || map_get(&in->listed, (uintptr_t)os))
+        return NULL;
+    map_put(in->scratch, &in->listed, (uintptr_t)os, in);
+    return os;
+}
+
+static void add_java_thread(struct collector *in, const struct vm_thread *record)
+{
+    const struct os_thread *os = claim_os_thread(in, record);
+    struct thread thread = {.name = record->name ? record->name : "(unnamed)",
+                            .tid = os ? os->tid : record->tid,
+                            .state = record->state,
+                            .java = true,
+                            .object = record->object,
+                            .entering = record->entering,
+                            .waiting_on = record->waiting_on,
+                            .monitor_unreadable = record->monitor_unreadable,
+                            .vm_thread = record,
+                            .os_thread = os};
+    walk_thread(in, &thread);
+    add_carrier(in, thread);
+}
+
+static void add_native_thread(struct collector *in, const struct os_thread *os)
+{
+    struct vm *vm = in->vm;
+    struct thread thread = {.tid = os->tid, .os_thread = os};
+    walk_thread(in, &thread);
+    thread.name = vm->ops->name_os_thread(vm, os, &thread.frames);
+    if (!thread.name)
+        thread.name = os->name ? arena_string(&vm->arena, os->name) : "(native)";
+    LIST_ADD(&vm->arena, &in->threads, thread);
+}
+
+thread_list collect_threads(struct vm *vm, bool unmounted)
+{
+    SCRATCH_ARENA(scratch);
+    struct collector in = {.vm = vm, .scratch = &scratch};
+    const os_thread_list *os_threads = &target_facts(vm->target)->threads;
+    LIST_EACH (os, os_threads) {
+        map_put(&scratch, &in.by_pointer, os->thread_pointer, os);
+        map_put(&scratch, &in.by_tid, (uint64_t)os->inner_tid, os);
+    }
+    vm_thread_list records = {0};
+    vm->ops->threads(vm, &records);
+    LIST_EACH (record, &records)
+        add_java_thread(&in, record);
+    if (unmounted) {
+        address_list objects = {0};
+        find_virtual_threads(vm, &objects);
+        LIST_EACH (object, &objects)
+            add_unmounted(&in, *object);
+    }
+    LIST_EACH (os, os_threads)
+        if (!map_get(&in.listed, (uintptr_t)os))
+            add_native_thread(&in, os);
+    return in.threads;
+}

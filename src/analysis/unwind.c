@@ -1,0 +1,110 @@
+#include "analysis/unwind.h"
+
+#include "base/limits.h"
+#include "vm/tracing.h"
+
+struct return_search {
+    struct vm *vm;
+    struct registers caller;
+};
+
+static enum trace_verdict visit_return(void *visitor, enum trace_event event,
+                                       const struct trace *trace)
+{
+    struct return_search *search = visitor;
+    const struct arch *arch = search->vm->arch;
+    const struct registers *registers = trace_registers(trace);
+    if (event != TRACE_RETURN || !register_known(registers, arch->sp) ||
+        !follows_call(search->vm, register_get(registers, arch->pc)))
+        return TRACE_GO_ON;
+    search->caller = *registers;
+    search->caller.known &= arch->callee_saved | register_bit(arch->sp) | register_bit(arch->pc);
+    return TRACE_DONE;
+}
+
+/* A call through a bad pointer has pushed its return address, and done nothing else. */
+static bool step_wild_call(struct vm *vm, struct walk *walk)
+{
+    const struct arch *arch = vm->arch;
+    addr_t sp = register_get(&walk->registers, arch->sp), pc;
+    if (!target_read(vm->target, sp, &pc, sizeof pc) || !follows_call(vm, pc))
+        return false;
+    walk->registers.known &= arch->callee_saved;
+    register_set(&walk->registers, arch->pc, pc);
+    register_set(&walk->registers, arch->sp, sp + WORD_SIZE);
+    return true;
+}
+
+static bool step_without_rules(struct vm *vm, struct walk *walk, const struct frame *frame)
+{
+    const struct mapping *mapping = target_mapping_at(vm->target, frame->pc);
+    if (!mapping || !mapping->executable)
+        return frame->interrupted && step_wild_call(vm, walk);
+    /* Within the function if it is known, or a call that never returns would run on into the next.
+     */
+    struct native_symbol symbol = {.range = mapping->range};
+    if (!native_symbol_at(vm->native, frame_lookup_pc(frame), &symbol))
+        symbol.range = mapping->range;
+    struct return_search search = {.vm = vm};
+    if (!trace_target(vm, &walk->registers, symbol.range, visit_return, &search))
+        return false;
+    walk->registers = search.caller;
+    return true;
+}
+
+static enum vm_step stuck(struct vm *vm, struct walk *walk, const char *problem, addr_t pc)
+{
+    const struct module *module = native_module_at(vm->native, pc);
+    walk_incomplete(walk, "%s at " ADDR_FORMAT "%s%s", problem, pc, module ? " in " : "",
+                    module ? module->name : "");
+    return VM_STEP_STUCK;
+}
+
+static enum vm_step step_native(struct vm *vm, struct walk *walk)
+{
+    struct frame *frame = walk_add_frame(walk, FRAME_NATIVE);
+    enum native_step step = native_step(vm->native, &walk->registers, walk->interrupted);
+    if (step == NATIVE_STEP_OUTERMOST)
+        return VM_STEP_END;
+    if (step == NATIVE_STEP_FAILED)
+        return stuck(vm, walk, "the stack cannot be read for the frame", frame->pc);
+    if (step == NATIVE_STEP_NO_RULE && !step_without_rules(vm, walk, frame))
+        return stuck(vm, walk, "there is no unwind data for the code", frame->pc);
+
+    addr_t sp = register_get(&walk->registers, vm->arch->sp);
+    walk->interrupted = step == NATIVE_STEP_SIGNAL;
+    if (step == NATIVE_STEP_SIGNAL) {
+        /* The trampoline is entered by a return, but at its first instruction. */
+        frame->kind = FRAME_SIGNAL;
+        frame->interrupted = true;
+        return VM_STEP_MOVED;
+    }
+    if (sp < frame->sp || (sp == frame->sp && !frame->interrupted))
+        return stuck(vm, walk, "the stack is damaged above the frame", frame->pc);
+    frame->end = sp;
+    return VM_STEP_MOVED;
+}
+
+void unwind(struct vm *vm, struct walk *walk)
+{
+    vm->ops->walk_begin(vm, walk);
+    if (!walk->registers.known && !vm->ops->walk_resume(vm, walk))
+        return;
+    /* Steps are counted, not frames: a damaged stack may lead round without adding any. */
+    for (size_t steps = 0; steps < MAX_FRAMES && walk->frames.count < MAX_FRAMES; steps++) {
+        enum vm_step step = vm->ops->walk_step(vm, walk);
+        if (step == VM_STEP_END)
+            return;
+        if (step == VM_STEP_NOT_MINE)
+            step = step_native(vm, walk);
+        if (step == VM_STEP_MOVED)
+            continue;
+        size_t count = walk->frames.count;
+        if (!vm->ops->walk_resume(vm, walk))
+            return;
+        walk_incomplete(walk, "the native frames end before they reach the Java frames");
+        if (count)
+            walk->frames.items[count - 1].gap_follows = true;
+    }
+    walk_incomplete(walk, "the stack has more than %d frames", MAX_FRAMES);
+}

@@ -1,0 +1,151 @@
+#include "hotspot/hotspot.h"
+
+#include "base/text.h"
+#include "hotspot/classes.h"
+#include "hotspot/code_names.h"
+#include "hotspot/flags.h"
+#include "hotspot/methods.h"
+#include "hotspot/objects.h"
+#include "hotspot/threads.h"
+#include "hotspot/walk.h"
+
+#include <stdlib.h>
+
+static void read_layout(struct hotspot *hs)
+{
+    arena_clear(&hs->lasting);
+    hs->structs = (struct vm_structs){0};
+    hs->flags = (struct map){0};
+    bool whole = structs_read(&hs->structs, &hs->lasting, hs->vm.target, hs->vm.native, hs->libjvm);
+    const char *missing = layout_resolve(&hs->layout, &hs->structs);
+    hs->layout_problem = !whole    ? "its tables of layouts cannot be read"
+                         : missing ? arena_format(&hs->lasting, "its layouts lack %s", missing)
+                                   : NULL;
+    if (!hs->layout_problem)
+        flags_index(hs);
+}
+
+/* The tables are filled in as libjvm is loaded, well before there is a heap or a thread. */
+static bool has_begun(struct hotspot *hs)
+{
+    struct reader reader = hotspot_reader(hs);
+    return read_static(&reader, hs->layout.collected_heap) ||
+           read_static(&reader, hs->layout.thread_count);
+}
+
+/* The last thread that the VM starts for itself comes after all of its own set-up. */
+static bool has_started(struct hotspot *hs)
+{
+    enum { OWN_THREADS = 4 }; /* main, the reference handler, the finalizer and one more */
+    struct reader reader = hotspot_reader(hs);
+    return read_static(&reader, hs->layout.thread_count) >= OWN_THREADS || reader.failed;
+}
+
+static void begin(struct vm *vm)
+{
+    struct hotspot *hs = hotspot_of(vm);
+    hs->now = (struct hotspot_moment){0};
+    if (hs->layout_problem)
+        read_layout(hs);
+    struct reader reader = hotspot_reader(hs);
+    vm->version = read_c_string(&reader, &vm->arena, read_static(&reader, hs->layout.vm_release));
+    if (reader.failed)
+        vm->version = NULL;
+    if (hs->layout_problem) {
+        /* The launcher loads libjvm before it starts a second thread. */
+        vm->starting = target_facts(vm->target)->threads.count == 1;
+        if (!vm->starting)
+            warn_partial(vm->warnings, "only native frames can be shown for this HotSpot: %s",
+                         hs->layout_problem);
+        return;
+    }
+    vm->starting = !has_started(hs);
+    hs->now.compiles = flag_number(hs, "UseCompiler");
+    heap_begin(hs);
+    code_cache_begin(hs);
+}
+
+static void close_hotspot(struct vm *vm)
+{
+    arena_clear(&hotspot_of(vm)->lasting);
+    free(vm);
+}
+
+static const struct vm_ops ops = {
+    .kind = "hotspot",
+    .close = close_hotspot,
+    .begin = begin,
+    .collector = hotspot_collector,
+    .command_line = hotspot_command_line,
+    .flags = hotspot_flags,
+    .threads = hotspot_threads,
+    .name_os_thread = hotspot_name_os_thread,
+    .unmounted_monitor = hotspot_unmounted_monitor,
+    .walk_begin = hotspot_walk_begin,
+    .walk_step = hotspot_walk_step,
+    .walk_resume = hotspot_walk_resume,
+    .local = hotspot_local,
+    .frame_locks = hotspot_frame_locks,
+    .frame_slots = hotspot_frame_slots,
+    .monitor_owner = hotspot_monitor_owner,
+    .classes = hotspot_classes,
+    .class_at = hotspot_class_at,
+    .method_at = hotspot_method_at,
+    .fields = hotspot_fields,
+    .methods = hotspot_methods,
+    .lines = hotspot_lines,
+    .code = hotspot_code,
+    .constant = hotspot_constant,
+    .class_of = hotspot_class_of,
+    .mirrored_class = hotspot_mirrored_class,
+    .field_value = hotspot_field_value,
+    .array_length = hotspot_array_length,
+    .array_element = hotspot_array_element,
+    .array_bytes = hotspot_array_bytes,
+    .in_heap = hotspot_in_heap,
+    .object_around = hotspot_object_around,
+    .decode_reference = hotspot_decode_reference,
+    .code_at = hotspot_code_at,
+    .compiled_versions = hotspot_compiled_versions,
+    .code_positions = hotspot_code_positions,
+    .parameter_locations = hotspot_parameter_locations,
+};
+
+/* By its exports: a program may link the VM in, or load it under another name. */
+static struct module *find_libjvm(struct native *native)
+{
+    for (int by_name = 1; by_name >= 0; by_name--)
+        LIST_EACH (module, native_modules(native))
+            if (starts_with((*module)->name, "libjvm.so") == by_name &&
+                module_export(native, *module, "gHotSpotVMStructs"))
+                return *module;
+    return NULL;
+}
+
+struct vm *hotspot_open(struct target *target, struct native *native, struct error *error)
+{
+    const char *name = target_facts(target)->name;
+    struct module *libjvm = find_libjvm(native);
+    if (!libjvm) {
+        fail(error, ERROR_NO_JVM, "%s has no HotSpot", name);
+        return NULL;
+    }
+    struct hotspot *hs = calloc(1, sizeof *hs);
+    if (!hs) {
+        fail(error, ERROR_SYSTEM, "out of memory; raise the memory limit");
+        return NULL;
+    }
+    vm_init(&hs->vm, &ops, target, native);
+    hs->libjvm = libjvm;
+    read_layout(hs);
+    if (hs->layout_problem && has_begun(hs)) {
+        fail(
+            error, ERROR_UNSUPPORTED,
+            "the HotSpot in %s cannot be read: %s; jvmscope knows HotSpot 8, 11, 17, 21 and 25, so "
+            "get a newer jvmscope, or report this JVM's version",
+            name, hs->layout_problem);
+        vm_close(&hs->vm);
+        return NULL;
+    }
+    return &hs->vm;
+}

@@ -1,0 +1,92 @@
+#include "hotspot/layout.h"
+
+#include "base/text.h"
+
+enum { MAX_NAMES = 3 };
+enum { ALWAYS = -1, NEVER = -2 };
+
+static const struct row {
+    size_t member;
+    ptrdiff_t needed; /* ALWAYS, NEVER, or the member that can stand in for it */
+    const char *names[MAX_NAMES];
+} rows[] = {
+#define NEED(member, ...) {offsetof(struct layout, member), ALWAYS, {__VA_ARGS__}},
+#define MAY(member, ...) {offsetof(struct layout, member), NEVER, {__VA_ARGS__}},
+#define NEED_UNLESS(other, member, ...)                                                            \
+    {offsetof(struct layout, member), offsetof(struct layout, other), {__VA_ARGS__}},
+#include "hotspot/layout.def"
+};
+
+static struct vm_item *member_at(struct layout *layout, size_t offset)
+{
+    return (struct vm_item *)((char *)layout + offset);
+}
+
+bool field_is_handle(struct vm_item field)
+{
+    return field.type_name && equals(field.type_name, "OopHandle");
+}
+
+/* The mirror slot came when classes began to keep their mirrors in handles. */
+static struct interpreter_slots derive_slots(const struct layout *layout)
+{
+    int mirror = field_is_handle(layout->klass_mirror);
+    return (struct interpreter_slots){.sender_sp = -1,
+                                      .last_sp = -2,
+                                      .method = -3,
+                                      .mirror = mirror ? -4 : 0,
+                                      .method_data = -4 - mirror,
+                                      .pool_cache = -5 - mirror,
+                                      .locals = -6 - mirror,
+                                      .bcp = -7 - mirror,
+                                      .monitor_top = -8 - mirror};
+}
+
+static struct hidden_bit derive_hidden_bit(const struct layout *layout)
+{
+    if (layout->method_is_hidden.present)
+        return (struct hidden_bit){false, layout->method_flags, layout->method_is_hidden.value};
+    if (layout->const_flags.size == sizeof(uint32_t))
+        return (struct hidden_bit){true, layout->const_flags, 1 << 12};
+    /* JDK 8 has a byte of bit fields after the intrinsic's number. */
+    struct vm_item bits = {.present = true, .size = 1, .value = layout->method_intrinsic.value + 1};
+    return (struct hidden_bit){false, bits, 1 << 3};
+}
+
+static void derive(struct layout *layout)
+{
+    layout->slots = derive_slots(layout);
+    layout->hidden = derive_hidden_bit(layout);
+    layout->stream_bias = layout->klass_field_stream.present;
+    layout->not_entrant_state = layout->nmethod_scopes.size == WORD_SIZE ? 2 : 1;
+    layout->fields_as_declared = layout->mark_klass_shift.present;
+    if (layout->only_code_heap.present && !layout->klass_misc_flags.present) {
+        /* JDK 8 has these flags just before the class file's version. */
+        layout->klass_misc_flags = layout->klass_minor_version;
+        layout->klass_misc_flags.value -= sizeof(uint16_t);
+        layout->klass_is_anonymous = (struct vm_item){.present = true, .value = 1 << 3};
+    }
+    if (!layout->upcall_frame_data.present) {
+        /* In JDK 21 it is the last of the three words that an upcall stub adds to a blob. */
+        layout->upcall_frame_data = (struct vm_item){
+            .present = true, .size = 4, .value = word_at(layout->blob_header_size.value, 2)};
+    }
+}
+
+const char *layout_resolve(struct layout *layout, const struct vm_structs *structs)
+{
+    *layout = (struct layout){0};
+    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
+        struct vm_item *item = member_at(layout, row->member);
+        for (size_t i = 0; i < MAX_NAMES && row->names[i] && !item->present; i++)
+            *item = structs_find(structs, row->names[i]);
+    }
+    derive(layout);
+    for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
+        bool needed = row->needed == ALWAYS ||
+                      (row->needed != NEVER && !member_at(layout, (size_t)row->needed)->present);
+        if (needed && !member_at(layout, row->member)->present)
+            return row->names[0];
+    }
+    return NULL;
+}

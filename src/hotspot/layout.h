@@ -1,0 +1,109 @@
+/* Where HotSpot keeps things: what its tables say, and the little that they leave out. */
+#pragma once
+
+#include "hotspot/structs.h"
+#include "target/reader.h"
+
+/* An interpreted frame's fixed slots, in words from its frame pointer. */
+struct interpreter_slots {
+    int sender_sp, last_sp, method, mirror, method_data, pool_cache, locals, bcp, monitor_top;
+};
+
+/* The bit that marks a method as hidden from stack traces. */
+struct hidden_bit {
+    bool in_const_method;
+    struct vm_item field;
+    uint64_t mask;
+};
+
+struct layout {
+#define NEED(member, ...) struct vm_item member;
+#define MAY(member, ...) struct vm_item member;
+#define NEED_UNLESS(other, member, ...) struct vm_item member;
+#include "hotspot/layout.def"
+#undef NEED
+#undef MAY
+#undef NEED_UNLESS
+
+    struct interpreter_slots slots;
+    struct hidden_bit hidden;
+    uint8_t stream_bias;     /* added to each byte of a compressed integer */
+    int not_entrant_state;   /* of a compiled method */
+    bool fields_as_declared; /* the order of a scalar-replaced object's fields; else by offset */
+};
+
+/* Gives the name of the first needed item that is missing, or NULL. */
+const char *layout_resolve(struct layout *layout, const struct vm_structs *structs);
+
+/* Reads a field of the structure at `base`. One that this VM lacks fails like any other read. */
+static inline uint64_t read_field(struct reader *reader, addr_t base, struct vm_item field)
+{
+    if (field.present)
+        return read_uint(reader, base + field.value, field.size);
+    reader_fail(reader, base);
+    return 0;
+}
+
+static inline uint64_t read_static(struct reader *reader, struct vm_item field)
+{
+    return read_field(reader, 0, field);
+}
+
+static inline int64_t read_signed_field(struct reader *reader, addr_t base, struct vm_item field)
+{
+    unsigned spare_bits = field.size ? 64 - 8 * field.size : 0;
+    return (int64_t)(read_field(reader, base, field) << spare_bits) >> spare_bits;
+}
+
+/* A place that some releases record as an address, and others as an offset from `origin`. */
+static inline addr_t read_place(struct reader *reader, addr_t base, struct vm_item field,
+                                addr_t origin)
+{
+    if (field.size == WORD_SIZE)
+        return read_field(reader, base, field);
+    return origin + (addr_t)read_signed_field(reader, base, field);
+}
+
+/* Whether a field holds the address of a reference, and not the reference itself. */
+bool field_is_handle(struct vm_item field);
+
+static inline addr_t word_at(addr_t base, int64_t index)
+{
+    return base + (addr_t)index * WORD_SIZE;
+}
+
+/* Every frame ends with these two words, counted from its caller's sp. */
+enum { RETURN_ADDRESS_SLOT = -1, SAVED_FP_SLOT = -2 };
+
+/* Where the call stub saves the C caller's registers, in words from its frame pointer. */
+enum {
+    CALL_STUB_RBX = -7,
+    CALL_STUB_R12 = -8,
+    CALL_STUB_R13 = -9,
+    CALL_STUB_R14 = -10,
+    CALL_STUB_R15 = -11
+};
+
+/* The low bits of an object's first word. */
+enum {
+    MARK_LOCK_MASK = 3,
+    MARK_LOCKED = 0,
+    MARK_UNLOCKED = 1,
+    MARK_MONITOR = 2,
+    MARK_FORWARDED = 3,
+    MARK_TAG_MASK = 7,
+};
+
+/* ConstMethod::_flags, which says which tables follow the bytecode. */
+enum {
+    HAS_LINES = 1 << 0,
+    HAS_CHECKED_EXCEPTIONS = 1 << 1,
+    HAS_VARIABLES = 1 << 2,
+    HAS_HANDLERS = 1 << 3,
+    HAS_GENERIC_SIGNATURE = 1 << 4,
+    HAS_PARAMETERS = 1 << 5,
+    HAS_ANNOTATIONS = 0xf << 7, /* four kinds, a pointer each */
+};
+
+/* Klass::_layout_helper is an instance's size, or negative with these bytes for an array. */
+enum { HELPER_SLOW_PATH_BIT = 1, HELPER_HEADER_SHIFT = 16, HELPER_LOG2_SIZE_MASK = 63 };
