@@ -200,8 +200,9 @@ static void add_fields(struct showing *showing, struct shown_value *shown, unsig
     struct vm *vm = showing->vm;
     field_pointer_list fields = {0};
     if (!instance_fields(vm, showing->scratch, object_class(vm, shown->object), &fields)) {
-        warn_partial(vm->warnings, "the fields of class %s could not be read", shown->class_name);
-        shown->truncated = true;
+        shown->detail = arena_format(&vm->arena, "the class of %s is damaged", shown->text);
+        shown->status = VALUE_UNREADABLE;
+        shown->text = NULL;
         return;
     }
     uint32_t count = reserve_members(showing, shown, fields.count);

@@ -83,11 +83,12 @@ bool parse_arguments(struct invocation *call, int argc, char **argv)
             report_bad_option(call, &table, code, argv[optind - 1]);
             return false;
         }
-        if (!is_valid(call, spec, optarg))
+        const char *value = optarg ? optarg : "";
+        if (!is_valid(call, spec, value))
             return false;
         call->options =
             checked(reallocarray(call->options, call->option_count + 1, sizeof *call->options));
-        call->options[call->option_count++] = (struct given_option){spec, optarg ? optarg : ""};
+        call->options[call->option_count++] = (struct given_option){spec, value};
     }
     call->operands = argv + optind;
     call->operand_count = argc - optind;
