@@ -4,8 +4,10 @@ import os
 import re
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
+
 from support.jdks import DEBIAN
 from support.paths import PROGRAMS
 from support.product import frame_name, java_frames
@@ -57,7 +59,11 @@ def test_jni_fault(jvmscope, die, jdk):
     jvm, core = die(jdk, "fault")
     assert jvm.process.returncode == -signal.SIGABRT
     crash = jvmscope.json("crash", core)
-    assert (crash["kind"], crash["signal"], crash["fault_address"]) == ("fault", "SIGSEGV", "0x1234")
+    assert (crash["kind"], crash["signal"], crash["fault_address"]) == (
+        "fault",
+        "SIGSEGV",
+        "0x1234",
+    )
     assert names(crash)[:2] == ["store", "Java_Crasher_writeTo"]
     assert crash["thread"]["frames"][0]["line"] == FAULTING_LINE
     assert_victim(crash, "Crasher.writeTo")
@@ -86,7 +92,11 @@ def test_jni_abort(jvmscope, die, jdk):
 def test_unsafe_access_in_compiled_code(jvmscope, die, jdk):
     flags = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=2000"]
     crash = jvmscope.json("crash", die(jdk, "unsafe", flags)[1])
-    assert (crash["kind"], crash["signal"], crash["fault_address"]) == ("fault", "SIGSEGV", "0x5678")
+    assert (crash["kind"], crash["signal"], crash["fault_address"]) == (
+        "fault",
+        "SIGSEGV",
+        "0x5678",
+    )
     frames = crash["thread"]["frames"]
     physical = next(frame for frame in frames if frame["kind"] != "inlined")
     assert (frame_name(physical), physical["kind"]) == ("Crasher.peek", "compiled")
@@ -112,9 +122,9 @@ def test_native_stack_overflow(jvmscope, die, jdk):
 def stripped_libjvm(jdk, directory):
     """Options that make jvmscope read a copy of the VM that has no symbol table."""
     library = next(jdk.home.glob("**/server/libjvm.so"))
-    copy = shutil.copy(library, directory)
+    copy = Path(shutil.copy(library, directory))
     # strip(1) would lay out some of these files anew; without section headers they stay as loaded.
-    with open(copy, "r+b") as file:
+    with copy.open("r+b") as file:
         for offset, size in ((0x28, 8), (0x3C, 4)):
             file.seek(offset)
             file.write(bytes(size))
@@ -152,7 +162,10 @@ def test_failed_assertion(jvmscope, die):
 
 def test_call_through_null(jvmscope, die):
     crash = jvmscope.json("crash", die(DEBIAN, "null-call")[1])
-    assert (crash["fault_address"], crash["description"]) == ("0x0", "a call through a null pointer")
+    assert (crash["fault_address"], crash["description"]) == (
+        "0x0",
+        "a call through a null pointer",
+    )
     assert names(crash)[1] == "Java_Crasher_callNull"
     assert_victim(crash, "Crasher.callNull")
 
@@ -195,7 +208,11 @@ def test_segv_from_outside_is_no_fault(jvmscope, launch):
     jvm.process.send_signal(signal.SIGSEGV)
     jvm.process.wait()
     crash = jvmscope.json("crash", jvm.crash_core())
-    assert (crash["crashed"], crash["killed_by"], crash["sender"]) == (False, "SIGSEGV", os.getpid())
+    assert (crash["crashed"], crash["killed_by"], crash["sender"]) == (
+        False,
+        "SIGSEGV",
+        os.getpid(),
+    )
 
 
 def test_live_jvm_that_waits_in_its_error_handler(jvmscope, launch, jdk):
