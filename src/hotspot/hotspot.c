@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "hotspot/classes.h"
 #include "hotspot/code_names.h"
+#include "hotspot/fatal_error.h"
 #include "hotspot/flags.h"
 #include "hotspot/methods.h"
 #include "hotspot/objects.h"
@@ -78,6 +79,7 @@ static const struct vm_ops ops = {
     .collector = hotspot_collector,
     .command_line = hotspot_command_line,
     .flags = hotspot_flags,
+    .fatal_error = hotspot_fatal_error,
     .threads = hotspot_threads,
     .name_os_thread = hotspot_name_os_thread,
     .unmounted_monitor = hotspot_unmounted_monitor,

@@ -1,0 +1,72 @@
+/*
+ * JNI's FatalError prints its message and aborts, and VMError never hears of it. The function is
+ * known by the format that it prints, and still has the message in a register.
+ */
+#include "hotspot/fatal_error.h"
+
+#include "target/reader.h"
+
+#include <signal.h>
+
+#define PREFIX "FATAL ERROR in native method: "
+
+enum { MAX_ABORT_FRAMES = 8, MAX_FUNCTION_SIZE = 64 * 1024 };
+
+static addr_t find_format(struct vm *vm, const uint8_t *code, struct range function)
+{
+    static const char format[] = PREFIX "%s";
+    struct instruction instruction;
+    for (addr_t at = function.start;
+         at < function.end &&
+         vm->arch->decode(code + (at - function.start), function.end - at, at, &instruction);
+         at += instruction.length) {
+        char text[sizeof format];
+        if (instruction.memory && target_read(vm->target, instruction.memory, text, sizeof text) &&
+            memcmp(text, format, sizeof format) == 0)
+            return instruction.memory;
+    }
+    return 0;
+}
+
+static const char *message_of_frame(struct vm *vm, const struct registers *registers)
+{
+    addr_t pc = register_get(registers, vm->arch->pc);
+    struct range function;
+    if (!native_function_at(vm->native, pc - 1, &function) ||
+        function.end - function.start > MAX_FUNCTION_SIZE)
+        return NULL;
+    const uint8_t *code =
+        target_view(vm->target, &vm->arena, function.start, function.end - function.start);
+    addr_t format = code ? find_format(vm, code, function) : 0;
+    struct kept_value kept;
+    if (!format || !vm->arch->find_printed_value(code, function, pc, format, &kept))
+        return NULL;
+    addr_t message =
+        kept.is_constant ? kept.constant : register_get(registers, kept.register_number);
+    struct reader reader = reader_of(vm->target);
+    const char *text = read_c_string(&reader, &vm->arena, message);
+    return arena_format(&vm->arena, PREFIX "%s", reader.failed ? "(unreadable)" : text);
+}
+
+static const char *message_of_thread(struct vm *vm, const struct module *libjvm,
+                                     struct registers registers)
+{
+    for (int depth = 0; depth < MAX_ABORT_FRAMES; depth++) {
+        if (native_step(vm->native, &registers, depth == 0) != NATIVE_STEP_CALLER)
+            break;
+        const char *message = range_holds(libjvm->range, register_get(&registers, vm->arch->pc))
+                                  ? message_of_frame(vm, &registers)
+                                  : NULL;
+        if (message)
+            return message;
+    }
+    return NULL;
+}
+
+const char *jni_fatal_message(struct vm *vm, const struct module *libjvm)
+{
+    LIST_EACH (thread, &target_facts(vm->target)->threads)
+        if (thread->signal.number == SIGABRT)
+            return message_of_thread(vm, libjvm, thread->registers);
+    return NULL;
+}
