@@ -1,7 +1,7 @@
 """The JVM that the speed of `stack` is measured on."""
 
 from bench.measure import Command, output_of
-from support.jdks import DEBIAN
+from support.jdks import DEBIAN, Jdk
 from support.jvm import Jvm, Launcher
 
 THREADS = 200
@@ -9,10 +9,12 @@ DEPTH = 100
 HEAP_MEGABYTES = 64
 
 
-def start_deep(launch: Launcher, depth: int = DEPTH, heap_megabytes: int = HEAP_MEGABYTES) -> Jvm:
+def start_deep(
+    launch: Launcher, depth: int = DEPTH, heap_megabytes: int = HEAP_MEGABYTES, jdk: Jdk = DEBIAN
+) -> Jvm:
     """Sleeping threads with deep stacks, in a heap that is half full."""
     flags = [f"-Xms{heap_megabytes}m", f"-Xmx{heap_megabytes}m"]
-    jvm = launch(DEBIAN, "Deep", THREADS, depth, heap_megabytes // 2, flags=flags)
+    jvm = launch(jdk, "Deep", THREADS, depth, heap_megabytes // 2, flags=flags)
     jvm.wait_idle()
     return jvm
 

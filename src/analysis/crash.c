@@ -162,6 +162,8 @@ struct crash find_crash(struct vm *vm, const thread_list *threads)
         crash.thread = thread_with_inner_tid(threads, signalled->inner_tid);
     /* A fault while the VM reports an error of its own is not the cause. */
     bool in_frame = crash.thread && !fatal.message && find_signal_frame(vm, &crash);
+    if (vm->forked_dump && !recorded && !in_frame)
+        return (struct crash){.kind = CRASH_NONE};
     if (!in_frame && fatal.signal) {
         crash.signal = recorded_signal(&fatal);
         warn_partial(vm->warnings, "the frame that took the signal could not be found, so the "

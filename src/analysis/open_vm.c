@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "hotspot/hotspot.h"
+#include "openj9/openj9.h"
 
 static struct vm *(*const back_ends[])(struct target *, struct native *, struct error *) = {
+    openj9_open, /* first: it has a libjvm.so too, which imitates some of HotSpot's exports */
     hotspot_open,
 };
 

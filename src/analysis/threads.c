@@ -28,6 +28,9 @@ static void walk_thread(struct collector *in, struct thread *thread)
         walk.registers = os->registers;
     else if (os)
         walk_incomplete(&walk, "its innermost frames are missing: %s", os->no_registers_because);
+    else if (thread->tid && vm->forked_dump)
+        walk_incomplete(&walk, "its innermost native frames are missing: the JVM's own dumps "
+                               "have the registers of one thread only");
     else if (thread->tid)
         walk_incomplete(&walk,
                         "its innermost frames are missing: the target has no registers for it");
@@ -124,7 +127,7 @@ static void add_java_thread(struct collector *in, const struct vm_thread *record
 {
     const struct os_thread *os = claim_os_thread(in, record);
     struct thread thread = {.name = record->name ? record->name : "(unnamed)",
-                            .tid = os ? os->tid : record->tid,
+                            .tid = os && !in->vm->forked_dump ? os->tid : record->tid,
                             .state = record->state,
                             .java = true,
                             .object = record->object,
@@ -142,7 +145,8 @@ static void add_native_thread(struct collector *in, const struct os_thread *os)
     struct vm *vm = in->vm;
     struct thread thread = {.tid = os->tid, .os_thread = os};
     walk_thread(in, &thread);
-    thread.name = vm->ops->name_os_thread(vm, os, &thread.frames);
+    if (vm->ops->name_os_thread)
+        thread.name = vm->ops->name_os_thread(vm, os, &thread.frames);
     if (!thread.name)
         thread.name = os->name ? arena_string(&vm->arena, os->name) : "(native)";
     LIST_ADD(&vm->arena, &in->threads, thread);

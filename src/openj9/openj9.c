@@ -30,6 +30,7 @@ static void begin(struct vm *vm)
     j9->now = (struct j9_moment){.call_in_pc = j9_word(j9, j9->java_vm, l->vm_call_in_pc),
                                  .placeholder_pc = j9_word(j9, j9->java_vm, l->vm_placeholder_pc)};
     vm->starting = !j9_heap_read(j9, &j9->now.heap);
+    vm->forked_dump = j9_is_forked_dump(j9);
     vm->version = j9_version(j9);
     addr_t returns = j9_word(j9, j9_word(j9, j9->java_vm, l->vm_jit), l->jit_returns);
     for (uint64_t i = 0; returns && i < min_u64(l->return_count, MAX_INTERPRETER_RETURNS); i++)
@@ -57,7 +58,6 @@ static const struct vm_ops ops = {
     .flags = j9_flags,
     .fatal_error = j9_fatal_error,
     .threads = j9_threads,
-    .name_os_thread = j9_name_os_thread,
     .walk_begin = j9_walk_begin,
     .walk_step = j9_walk_step,
     .walk_resume = j9_walk_resume,

@@ -105,6 +105,13 @@ const char *j9_version(struct j9 *j9)
     return arena_substring(&j9->vm.arena, build, strcspn(build, ")"));
 }
 
+bool j9_is_forked_dump(struct j9 *j9)
+{
+    const struct target_facts *facts = target_facts(j9->vm.target);
+    return !facts->live && facts->threads.count == 1 &&
+           (addr_t)facts->pid != j9_word(j9, j9->ras, j9->layout.ras_pid);
+}
+
 bool crash_report_value(const char *report, const char *name, uint64_t *value)
 {
     size_t length = strlen(name);
@@ -126,9 +133,11 @@ bool j9_fatal_error(struct vm *vm, struct vm_fatal_error *fatal)
         return false;
     *fatal = (struct vm_fatal_error){.tid = (int)j9_word(j9, crash, j9->layout.crash_thread_id)};
     const char *report = string_at(j9, crash, j9->layout.crash_text);
-    uint64_t signal;
+    uint64_t signal, code;
     if (report && crash_report_value(report, "Signal_Number", &signal) && signal < NSIG) {
         fatal->signal = (int)signal;
+        fatal->signal_was_sent =
+            crash_report_value(report, "Signal_Code", &code) && code == SI_USER;
         crash_report_value(report, "InaccessibleAddress", &fatal->fault_address);
     }
     return true;

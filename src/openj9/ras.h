@@ -6,6 +6,7 @@
 /* Finds the record, resolves the layout from its blob, and finds the J9JavaVM. */
 bool j9_find_vm(struct j9 *j9, struct module *library, struct error *error);
 const char *j9_version(struct j9 *j9);
+bool j9_is_forked_dump(struct j9 *j9);
 bool j9_fatal_error(struct vm *vm, struct vm_fatal_error *fatal);
 
 /* A hexadecimal value of the crash report that the VM prints, as in "Signal_Number=0000000b". */

@@ -100,10 +100,3 @@ void j9_threads(struct vm *vm, vm_thread_list *threads)
     LIST_EACH (address, j9_thread_addresses(j9_of(vm)))
         LIST_ADD(&vm->arena, threads, read_thread(j9_of(vm), *address));
 }
-
-/* The VM keeps no names for the threads that have no J9VMThread. */
-const char *j9_name_os_thread(struct vm *vm UNUSED, const struct os_thread *thread UNUSED,
-                              const frame_list *frames UNUSED)
-{
-    return NULL;
-}

@@ -5,8 +5,6 @@
 /* The address of each J9VMThread. */
 const address_list *j9_thread_addresses(struct j9 *j9);
 void j9_threads(struct vm *vm, vm_thread_list *threads);
-const char *j9_name_os_thread(struct vm *vm, const struct os_thread *thread,
-                              const frame_list *frames);
 
 /* If not, the state that the thread has saved is current. */
 bool j9_may_run_java(struct j9 *j9, addr_t thread);

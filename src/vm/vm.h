@@ -115,7 +115,7 @@ struct vm_ops {
 
     /* Threads. A list that cannot be read whole gives what it can, and a partial warning. */
     void (*threads)(struct vm *vm, vm_thread_list *threads);
-    /* The name of one of the VM's own threads that `threads` leaves out, or NULL. */
+    /* The name of one of the VM's own threads that `threads` leaves out, or NULL. Optional. */
     const char *(*name_os_thread)(struct vm *vm, const struct os_thread *thread,
                                   const frame_list *frames);
     /* Sets what an unmounted virtual thread is entering or waiting on. NULL where none can be. */
@@ -198,6 +198,8 @@ struct vm {
     struct warnings *warnings;
     const char *version; /* set by the back end, by the end of `begin`; NULL when not known */
     bool starting;       /* the VM has not finished starting up */
+    /* The VM dumped itself by forking. The core's one thread has a copy's tid and signal. */
+    bool forked_dump;
     struct arena arena;
 
     /* Caches in the arena, for this layer and those above it. vm_begin empties them. */

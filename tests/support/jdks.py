@@ -117,5 +117,6 @@ def _release_version(home: Path) -> int:
 
 
 DEBIAN = Jdk("17", "hotspot", 17, Path("/usr/lib/jvm/java-17-openjdk-amd64"), "run ./dev test")
-ALL = (_conda_forge(8), _conda_forge(11), DEBIAN, _conda_forge(21), _conda_forge(25), _openj9())
+OPENJ9 = _openj9()
+ALL = (_conda_forge(8), _conda_forge(11), DEBIAN, _conda_forge(21), _conda_forge(25), OPENJ9)
 BY_NAME = {jdk.name: jdk for jdk in ALL}
