@@ -1,11 +1,14 @@
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
-import sun.misc.Unsafe;
 
 /** Dies, in the thread "victim", in the way that its argument names. */
 public class Crasher {
-    private static final Unsafe UNSAFE = unsafe();
+    /** javac hides sun.misc.Unsafe under --release. The JIT inlines a constant handle. */
+    private static final MethodHandle GET_INT = unsafe("getInt", int.class);
 
     static native void writeTo(long address);
     static native void callNull();
@@ -16,7 +19,11 @@ public class Crasher {
     static native void fatalError(String message);
 
     static int peek(long address) {
-        return UNSAFE.getInt(address) + 1;
+        try {
+            return (int) GET_INT.invokeExact(address) + 1;
+        } catch (Throwable e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     static void exhaustHeap() {
@@ -41,19 +48,24 @@ public class Crasher {
         }
     }
 
-    public static void main(String[] args) throws InterruptedException {
+    public static void main(String[] args) throws Throwable {
         System.loadLibrary("crasher");
-        long valid = UNSAFE.allocateMemory(Integer.BYTES);
-        Harness.warmUp(() -> peek(valid));
+        long valid = (long) unsafe("allocateMemory", long.class).invokeExact(8L);
+        if (args[0].equals("unsafe")) {
+            Harness.warmUp(() -> peek(valid));
+        }
         Harness.ready();
         Harness.start("victim", () -> die(args[0])).join();
     }
 
-    private static Unsafe unsafe() {
+    private static MethodHandle unsafe(String name, Class<?> result) {
         try {
-            Field field = Unsafe.class.getDeclaredField("theUnsafe");
+            Class<?> type = Class.forName("sun.misc.Unsafe");
+            Field field = type.getDeclaredField("theUnsafe");
             field.setAccessible(true);
-            return (Unsafe) field.get(null);
+            return MethodHandles.lookup()
+                    .findVirtual(type, name, MethodType.methodType(result, long.class))
+                    .bindTo(field.get(null));
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException(e);
         }
