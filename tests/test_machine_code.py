@@ -63,7 +63,8 @@ def test_compiled_method_is_annotated(jvmscope, core, tmp_path):
         ("inner", "Listed.java", line_of("apart();")),
         ("outer", "Listed.java", line_of("inner();")),
     ]
-    assert any('"embedded"' in line.get("comment", "") for line in code)
+    comments = "\n".join(line.get("comment", "") for line in code)
+    assert '"embedded"' in comments and "(class Listed)" in comments
 
     places = [parameter["location"] for parameter in listing["parameters"]]
     assert places == ["rsi", "xmm0", "rdx", "rcx", "r8", "r9", "rdi", "[rsp+0x8]"]

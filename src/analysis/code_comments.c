@@ -85,13 +85,27 @@ static const char *name_metadata(struct vm *vm, addr_t address)
     return method ? arena_format(&vm->arena, "method %s", method_title(&vm->arena, method)) : NULL;
 }
 
-/* Any number may look like a reference, so it counts as one only if the code says it has that. */
-static const char *name_embedded(struct vm *vm, const struct code_blob *blob, uint64_t value)
+static addr_t object_meant_by(struct vm *vm, uint64_t value)
 {
-    addr_t object = lists(&blob->objects, value) ? value : vm->ops->decode_reference(vm, value);
-    if (lists(&blob->objects, object))
-        return name_object(vm, object);
-    return lists(&blob->metadata, value) ? name_metadata(vm, value) : NULL;
+    bool plain = vm->ops->in_heap(vm, value) && vm->ops->class_of(vm, value);
+    return plain ? value : vm->ops->decode_reference(vm, value);
+}
+
+/*
+ * A VM need not list all that its code embeds. What it leaves out is certain only when written as
+ * a pointer: any short number may look like a compressed reference.
+ */
+static const char *name_embedded(struct vm *vm, const struct code_blob *blob,
+                                 const struct instruction *instruction)
+{
+    uint64_t value = instruction->immediate;
+    addr_t object = object_meant_by(vm, value);
+    const char *name = object ? name_object(vm, object) : NULL;
+    if (name && !instruction->full_width && !lists(&blob->objects, object))
+        return arena_format(&vm->arena, "perhaps %s", name);
+    if (!name && (instruction->full_width || lists(&blob->metadata, value)))
+        return name_metadata(vm, value);
+    return name;
 }
 
 static void note_address(struct vm *vm, addr_t address, struct code_line *line)
@@ -110,7 +124,7 @@ void note_operands(struct vm *vm, const struct code_blob *blob, struct range ran
     if (instruction->memory && !range_holds(range, instruction->memory))
         note_address(vm, instruction->memory, line);
     uint64_t value = instruction->immediate;
-    const char *embedded = blob && value ? name_embedded(vm, blob, value) : NULL;
+    const char *embedded = blob && value ? name_embedded(vm, blob, instruction) : NULL;
     if (embedded)
         LIST_ADD(&vm->arena, &line->notes, (struct operand_note){.name = embedded});
     else if (value > UINT32_MAX && !range_holds(range, value))

@@ -13,5 +13,6 @@ struct instruction {
     addr_t target;      /* of a direct call or jump; otherwise 0 */
     addr_t memory;      /* of an operand that needs no register but the pc; otherwise 0 */
     uint64_t immediate; /* one that is wide enough to be a reference; otherwise 0 */
+    bool full_width;    /* the immediate is written as a whole word, as a pointer is */
     char text[MAX_INSTRUCTION_TEXT];
 };

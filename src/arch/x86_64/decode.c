@@ -27,6 +27,7 @@ static void note_operand(const ZydisDecodedInstruction *decoded, const ZydisDeco
     } else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
                decoded->raw.imm[0].size >= REFERENCE_BITS) {
         uint64_t value = operand->imm.value.u;
+        instruction->full_width = decoded->raw.imm[0].size > REFERENCE_BITS;
         instruction->immediate = decoded->operand_width == REFERENCE_BITS ? (uint32_t)value : value;
     }
 }
