@@ -105,11 +105,15 @@ def test_deoptimized_frame(scene, mode):
     assert live_values(frame) == {"n": str(NUMBER), "text": '"word"', "sides": "3"}
 
 
-def test_dead_values_are_never_live(scene, mode):
+def test_values_that_the_compiler_dropped_are_never_live(scene, mode):
     frame = scene.frame("dead", "forget")
     assert_runs_in(frame, mode)
+    truth = {"deadNumber": str(NUMBER + 1), "deadText": '"word"', "deadLocal": str(3 * NUMBER + 3)}
+    if mode == "interpreted":
+        # The interpreter drops nothing, and a collection updates even unused slots.
+        assert live_values(frame) == {"kept": str(NUMBER), **truth}
+        return
     assert live_values(frame) == {"kept": str(NUMBER)}
-    truth = {"deadNumber": str(NUMBER + 1), "deadText": '"word"'}
     for name, value in truth.items():
         local = locals_of(frame)[name]
         assert local["status"] in ("entry", "stale", "optimized-out")

@@ -116,6 +116,7 @@ public class Frames {
         }
         Harness.startPaused("osr", () -> loop(200_000));
         Class.forName("Frames$Square");
+        System.gc();
         Harness.reportTraces();
         Harness.ready();
     }
