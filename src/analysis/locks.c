@@ -86,7 +86,9 @@ static void add_thread(struct survey *survey, const struct thread *thread)
 {
     struct arena *arena = &survey->vm->arena;
     struct released released = add_frames(survey, thread);
-    bool blocked = is_blocked(thread);
+    /* A carrier's state is that of its virtual thread, which is listed too. */
+    bool carrier = !thread->is_virtual && thread->vm_thread->mounted;
+    bool blocked = is_blocked(thread) && (!carrier || thread->entering || thread->waiting_on);
     addr_t monitor = thread->entering ? thread->entering : thread->waiting_on;
     if (!monitor && (blocked || released.hold == HOLD_WAITING))
         monitor = released.object;

@@ -42,6 +42,13 @@ static void write_heading(struct output *out, const char *heading)
     out_newline(out);
 }
 
+/* A live target's files are reached through /proc, which is not worth a remark. */
+static bool is_elsewhere(const struct jvmscope_module *module)
+{
+    return strcmp(module->file, module->path) != 0 &&
+           strncmp(module->file, "/proc/", strlen("/proc/")) != 0;
+}
+
 static void write_modules(struct output *out, const struct jvmscope_modules *modules)
 {
     write_heading(out, "Files");
@@ -51,7 +58,7 @@ static void write_modules(struct output *out, const struct jvmscope_modules *mod
         out_text(out, module->path);
         if (!module->file) {
             out_styled(out, STYLE_CAUTION, "  (not found: try --sysroot or --lib-path)");
-        } else if (strcmp(module->file, module->path) != 0) {
+        } else if (is_elsewhere(module)) {
             out_plain(out, "  (read from ");
             out_text(out, module->file);
             out_plain(out, ")");
