@@ -50,7 +50,7 @@ def test_native_frames_and_threads(jvmscope, launch, jdk, source):
     stack = jvmscope.json("stack", jvm.target(source), "--locals")
     listed = [thread["tid"] for thread in stack["threads"]]
     assert len(listed) == len(set(listed))
-    assert set(listed) == tids, [(t["tid"], t["name"]) for t in stack["threads"]]
+    assert set(listed) == tids
     assert all(thread["complete"] and thread["frames"] for thread in stack["threads"])
 
     frames = check_nested_calls(stack, jvm)["frames"]

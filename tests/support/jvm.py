@@ -69,18 +69,23 @@ class Jvm:
     def stderr(self) -> str:
         return (self.directory / "stderr").read_text(errors="replace")
 
-    def read_line(self) -> str:
+    def _failure(self, problem: str) -> RuntimeError:
+        said = "\n".join(self.output[-40:])
+        return RuntimeError(f"the JVM {problem}: {self.process.args!r}\n{said}\n{self.stderr}")
+
+    def _read_more(self) -> bool:
+        """Returns False at the end of the output."""
         assert self.process.stdout
+        if not select.select([self.process.stdout], [], [], PATIENCE_SECONDS)[0]:
+            raise self._failure("went silent")
+        chunk = os.read(self.process.stdout.fileno(), 65536)
+        self._unread += chunk
+        return bool(chunk)
+
+    def read_line(self) -> str:
         while b"\n" not in self._unread:
-            readable, _, _ = select.select([self.process.stdout], [], [], PATIENCE_SECONDS)
-            chunk = os.read(self.process.stdout.fileno(), 65536) if readable else b""
-            if not chunk:
-                problem = "ended" if readable else "went silent"
-                said = "\n".join(self.output[-40:])
-                raise RuntimeError(
-                    f"the JVM {problem}: {self.process.args!r}\n{said}\n{self.stderr}"
-                )
-            self._unread += chunk
+            if not self._read_more():
+                raise self._failure("ended")
         raw, _, self._unread = self._unread.partition(b"\n")
         line = raw.decode(errors="replace")
         self.output.append(line)
@@ -138,7 +143,10 @@ class Jvm:
 
     def crash_core(self) -> Path:
         """Waits for the JVM to die by itself, and returns the kernel's core."""
-        self.process.communicate(timeout=PATIENCE_SECONDS)
+        # Its input stays open: at the end of that, Harness would halt the JVM before it dumps.
+        while self._read_more():
+            pass
+        self.process.wait(PATIENCE_SECONDS)
         return cores.kernel_core_in(self.directory)
 
     def target(self, source: str) -> str:
