@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from support.jdks import DEBIAN
+from support.jdks import ALL, DEBIAN
+from support.params import jdk_param
 from support.paths import PROGRAMS
 from support.product import frame_name, java_frames
 
-pytestmark = [pytest.mark.kernel_core, pytest.mark.jdks(vm="hotspot")]
+pytestmark = pytest.mark.kernel_core
 
 FLAGS = ["-XX:+CrashOnOutOfMemoryError", "-XX:+UseSerialGC", "-Xss256k"]
 FAULTING_LINE = next(
@@ -30,6 +31,12 @@ def die(launch):
         return jvm, jvm.crash_core()
 
     return die
+
+
+def usually_on(*usual):
+    """Runs a test on these releases of HotSpot, and under --full on all."""
+    params = [jdk_param(jdk, full=jdk.name not in usual) for jdk in ALL if jdk.is_hotspot]
+    return pytest.mark.parametrize("jdk", params)
 
 
 def names(crash):
@@ -55,6 +62,7 @@ def error_log(jvm):
     return (jvm.directory / f"hs_err_pid{jvm.pid}.log").read_text(errors="replace")
 
 
+@usually_on("8", "17")
 def test_jni_fault(jvmscope, die, jdk):
     jvm, core = die(jdk, "fault")
     assert jvm.process.returncode == -signal.SIGABRT
@@ -80,6 +88,7 @@ def test_jni_fault(jvmscope, die, jdk):
     assert crash["fingerprint"] in text
 
 
+@usually_on("11", "17")
 def test_jni_abort(jvmscope, die, jdk):
     crash = jvmscope.json("crash", die(jdk, "abort")[1])
     assert (crash["kind"], crash["signal"]) == ("abort", "SIGABRT")
@@ -89,6 +98,7 @@ def test_jni_abort(jvmscope, die, jdk):
     assert_victim(crash, "Crasher.abort")
 
 
+@usually_on("17", "25")
 def test_unsafe_access_in_compiled_code(jvmscope, die, jdk):
     flags = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=2000"]
     crash = jvmscope.json("crash", die(jdk, "unsafe", flags)[1])
@@ -106,6 +116,7 @@ def test_unsafe_access_in_compiled_code(jvmscope, die, jdk):
     assert crash["registers"][register] == "0x5678"
 
 
+@usually_on("17", "21")
 def test_native_stack_overflow(jvmscope, die, jdk):
     _, core = die(jdk, "overflow")
     crash = jvmscope.json("crash", core)
@@ -131,6 +142,7 @@ def stripped_libjvm(jdk, directory):
     return ["--lib-path", directory]
 
 
+@usually_on("8", "11", "17", "25")
 def test_vm_fatal_error(jvmscope, die, jdk, tmp_path):
     jvm, core = die(jdk, "heap")
     source = re.search(r"Internal Error \((?:.*/)?(.*?)\)", error_log(jvm))[1]
@@ -143,6 +155,7 @@ def test_vm_fatal_error(jvmscope, die, jdk, tmp_path):
         assert_victim(crash, "Crasher.exhaustHeap")
 
 
+@usually_on("17", "21")
 def test_jni_fatal_error(jvmscope, die, jdk, tmp_path):
     _, core = die(jdk, "fatal")
     for options in ([], stripped_libjvm(jdk, tmp_path)):
@@ -188,6 +201,7 @@ def test_fingerprint_follows_the_bug_not_the_run(jvmscope, die):
     assert len({first["fingerprint"], crash("null-call")["fingerprint"], *overflows}) == 3
 
 
+@usually_on("8", "17")
 def test_no_crash(jvmscope, launch, jdk):
     jvm = launch(jdk, "Crasher", "fault", jni=["crasher"])
     running = jvmscope.json("crash", jvm.pid)
@@ -215,6 +229,7 @@ def test_segv_from_outside_is_no_fault(jvmscope, launch):
     )
 
 
+@usually_on("8", "17")
 def test_live_jvm_that_waits_in_its_error_handler(jvmscope, launch, jdk):
     jvm = launch(jdk, "Crasher", "fault", jni=["crasher"], flags=["-XX:+ShowMessageBoxOnError"])
     jvm.resume()

@@ -118,6 +118,15 @@ static void write_stack(struct invocation *call, const struct jvmscope_crash *cr
     write_thread_ending(call, thread);
 }
 
+/* They come first. The vector registers would double the list, and `frame` has them. */
+static size_t integer_registers(const struct jvmscope_frame_layout *layout)
+{
+    size_t count = 0;
+    while (count < layout->register_count && !layout->registers[count]->vector)
+        count++;
+    return count;
+}
+
 static void write_text(struct invocation *call, const void *read)
 {
     const struct report *report = read;
@@ -132,7 +141,7 @@ static void write_text(struct invocation *call, const void *read)
         write_instructions(out, code);
     }
     if (report->layout)
-        write_words(out, "Registers", report->layout->registers, report->layout->register_count);
+        write_words(out, "Registers", report->layout->registers, integer_registers(report->layout));
 }
 
 static void write_json(struct invocation *call, const void *read)
