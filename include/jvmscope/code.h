@@ -91,6 +91,7 @@ struct jvmscope_word {
     const char *name;         /**< Of a register; otherwise NULL. */
     jvmscope_address address; /**< Of a slot; otherwise 0. */
     bool readable;
+    bool vector;         /**< It is a vector register. */
     uint64_t value;      /**< Of a vector register, the low 64 bits. */
     const char *meaning; /**< What the frame keeps there; NULL when that is not known. */
     const jvmscope_explanation

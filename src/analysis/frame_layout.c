@@ -110,7 +110,8 @@ static void list_registers(struct vm *vm, const struct frame *frame, const struc
         struct frame_word word = word_with(map_get(&uses->registers, number));
         word.name = vm->arch->register_names[number];
         word.readable = packed_register(&frame->registers, number, &word.value);
-        word.may_point &= (vm->arch->general & register_bit(number)) != 0;
+        word.vector = !(vm->arch->general & register_bit(number));
+        word.may_point &= !word.vector;
         if (word.readable)
             LIST_ADD(&vm->arena, registers, word);
     }

@@ -7,7 +7,7 @@ struct frame_word {
     const char *name; /* of a register */
     addr_t address;   /* of a slot */
     uint64_t value;
-    bool readable;
+    bool readable, vector;
     bool may_point;      /* false for a vector register, and for what holds a primitive */
     const char *meaning; /* or NULL */
 };

@@ -20,6 +20,7 @@ static const struct jvmscope_word *const *wrap_words(jvmscope_session *session,
         struct jvmscope_word report = {.name = word->name,
                                        .address = word->address,
                                        .readable = word->readable,
+                                       .vector = word->vector,
                                        .value = word->value,
                                        .meaning = word->meaning,
                                        .points_to = points_to(session, word)};
