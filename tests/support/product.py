@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from collections.abc import Container, Mapping
 from pathlib import Path
@@ -13,6 +14,7 @@ Json = dict[str, Any]
 
 WHOLE, NO_ANSWER, USAGE, PARTIAL = range(4)
 _SANITIZER_EXIT = 97
+_PARTIAL_REASON = re.compile(r'.{0,150}"(?:stopped_because|unreadable)".{0,200}')
 
 
 class Product:
@@ -55,7 +57,8 @@ class Product:
             cause = (
                 "a sanitizer report" if code == _SANITIZER_EXIT else f"exit {code}, not {expect}"
             )
-            output = f"{result.stdout[-2000:]}\n{result.stderr[:8000]}"
+            reasons = "\n".join(_PARTIAL_REASON.findall(result.stdout)[:10])
+            output = f"{reasons or result.stdout[-2000:]}\n{result.stderr[:8000]}"
             raise AssertionError(f"{' '.join(command)}: {cause}\n{output}")
         return result
 
