@@ -111,7 +111,7 @@ def expression(random: Random, type_: str, variables: Sequence[Variable]) -> str
     if kind == "merge":
         first = expression(random, type_, variables)
         second = first if random.random() < 0.25 else expression(random, type_, variables)
-        return f"(Truth.flip() ? {first} : {second})"
+        return cast(type_, f"Truth.flip() ? {first} : {second}")
     if kind == "field":
         return field_of(type_)
     return literal(random, type_) if kind == "literal" else unpredictable(random, type_)
