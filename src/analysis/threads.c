@@ -103,6 +103,8 @@ static void add_carrier(struct collector *in, struct thread carrier)
     mounted.frames.count = mounted.frames.capacity = count;
     carrier.frames.items += count;
     carrier.frames.capacity = carrier.frames.count -= count;
+    if (carrier.entering)
+        carrier.state = "WAITING"; /* for the virtual thread, as Java has it */
     carrier.entering = carrier.waiting_on = 0;
     carrier.monitor_unreadable = false;
     map_put(in->scratch, &in->listed, mounted.object, in);

@@ -52,6 +52,17 @@ static bool step_without_rules(struct vm *vm, struct walk *walk, const struct fr
     return true;
 }
 
+/* A program's entry point may lack unwind data. It clears fp, and has a trap after its one call. */
+static bool is_entry_point(struct vm *vm, const struct walk *walk, addr_t pc)
+{
+    uint8_t bytes[MAX_INSTRUCTION_SIZE];
+    struct instruction next;
+    return register_known(&walk->registers, vm->arch->fp) &&
+           !register_get(&walk->registers, vm->arch->fp) &&
+           target_read(vm->target, pc, bytes, sizeof bytes) &&
+           vm->arch->decode(bytes, sizeof bytes, pc, &next) && next.is_trap;
+}
+
 static enum vm_step stuck(struct vm *vm, struct walk *walk, const char *problem, addr_t pc)
 {
     const struct module *module = native_module_at(vm->native, pc);
@@ -64,7 +75,8 @@ static enum vm_step step_native(struct vm *vm, struct walk *walk)
 {
     struct frame *frame = walk_add_frame(walk, FRAME_NATIVE);
     enum native_step step = native_step(vm->native, &walk->registers, walk->interrupted);
-    if (step == NATIVE_STEP_OUTERMOST)
+    if (step == NATIVE_STEP_OUTERMOST ||
+        (step == NATIVE_STEP_NO_RULE && is_entry_point(vm, walk, frame->pc)))
         return VM_STEP_END;
     if (step == NATIVE_STEP_FAILED)
         return stuck(vm, walk, "the stack cannot be read for the frame", frame->pc);

@@ -9,6 +9,7 @@ struct instruction {
     addr_t address;
     unsigned length;
     bool is_call;
+    bool is_trap;       /* it is there never to be reached */
     bool falls_through; /* a call does */
     addr_t target;      /* of a direct call or jump; otherwise 0 */
     addr_t memory;      /* of an operand that needs no register but the pc; otherwise 0 */

@@ -57,12 +57,9 @@ static void find_collector(struct hotspot *hs, struct heap *heap, addr_t collect
             heap->collector = collectors[i].collector;
         }
     }
-    if (!collected_heap)
-        return;
-    if (!heap->collector_name) /* JDK 8 sets no flag for it on a small machine */
+    /* JDK 8 sets no flag for the serial collector when it picks it for a small machine. */
+    if (collected_heap && !heap->collector_name)
         heap->collector_name = "Serial";
-    if (heap->collector == COLLECTOR_Z)
-        zgc_begin(hs, collected_heap);
 }
 
 void heap_begin(struct hotspot *hs)
@@ -90,9 +87,12 @@ void heap_begin(struct hotspot *hs)
     uint64_t words = read_field(&reader, reserved, layout->region_words);
     heap->reserved = (struct range){start, start + words * WORD_SIZE};
     heap->in_pause = read_field(&reader, collected_heap, layout->heap_in_pause);
-    heap->compacting = heap->in_pause && !heap->zgc && may_be_in_full_collection(hs);
     if (reader.failed)
         heap->reserved = (struct range){0};
+    if (heap->collector == COLLECTOR_Z)
+        zgc_begin(hs, collected_heap);
+    else
+        heap->compacting = heap->in_pause && may_be_in_full_collection(hs);
 }
 
 const char *hotspot_collector(struct vm *vm)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { GRANULE_SHIFT = 21, MAX_FORWARDING_ENTRIES = 1 << 22 };
+enum { GRANULE_SHIFT = 21, OLDER_COLOUR_BITS = 4, MAX_FORWARDING_ENTRIES = 1 << 22 };
 enum generation { YOUNG, OLD, GENERATION_COUNT };
 
 /* A generational colour: the low 16 bits of a reference. Exactly one remap bit is set. */
@@ -14,6 +14,7 @@ struct zgc {
     bool generational;
     bool readable; /* all of the following could be read */
     uint64_t offset_mask;
+    uint64_t size; /* of the offsets in use; 0 when it may be all of them */
     uint64_t good_mask;
     uint64_t moved_mask;             /* not generational: colours from before the last relocation */
     addr_t tables[GENERATION_COUNT]; /* a forwarding table for each granule of the heap */
@@ -45,7 +46,7 @@ static uint64_t read_global(struct names names, struct reader *reader, const cha
 
 /*
  * The generations are not exported. Each has its number, then pointers to the heap's page allocator
- * and page table, then its map of forwarding tables, which is as large as the page table.
+ * and page table, then the size and the address of its map of forwarding tables.
  */
 static void find_generations(struct names names, struct reader *reader, addr_t heap,
                              struct zgc *zgc)
@@ -56,12 +57,15 @@ static void find_generations(struct names names, struct reader *reader, addr_t h
     addr_t end = heap + min_u64(find(names, "ZHeap").value, 1 << 20);
     for (addr_t at = word_at(heap, 1); word_at(at, MAP) < end; at += WORD_SIZE) {
         if (read_pointer(reader, word_at(at, ALLOCATOR)) != allocator ||
-            read_pointer(reader, word_at(at, PAGE_TABLE)) != page_table ||
-            read_u64(reader, word_at(at, MAP_SIZE)) != read_u64(reader, page_table))
+            read_pointer(reader, word_at(at, PAGE_TABLE)) != page_table)
             continue;
         uint8_t number = read_u8(reader, word_at(at, NUMBER));
-        if (number < GENERATION_COUNT)
+        uint64_t granules = read_u64(reader, word_at(at, MAP_SIZE));
+        if (number < GENERATION_COUNT && granules &&
+            granules <= (zgc->offset_mask + 1) >> GRANULE_SHIFT) {
             zgc->tables[number] = read_pointer(reader, word_at(at, MAP));
+            zgc->size = granules << GRANULE_SHIFT;
+        }
     }
     if (!zgc->tables[YOUNG] || !zgc->tables[OLD])
         reader_fail(reader, heap);
@@ -110,7 +114,11 @@ void zgc_begin(struct hotspot *hs, addr_t collected_heap)
         zgc->moved_mask = read_global(names, &reader, "_ZAddressWeakBadMask");
     }
     find_tables(names, &reader, collected_heap + find(names, "ZCollectedHeap::_heap").value, zgc);
-    zgc->readable = !reader.failed && zgc->good_mask;
+    zgc->readable =
+        !reader.failed && zgc->good_mask && zgc->offset_mask < UINT64_MAX >> OLDER_COLOUR_BITS;
+    /* The older collector maps the heap once for each colour; we use the good colour's view. */
+    addr_t base = zgc->generational ? zgc->offset_mask + 1 : zgc->good_mask;
+    hs->now.heap.reserved = (struct range){base, base + (zgc->size ? zgc->size : zgc->offset_mask)};
 }
 
 /* The collector's own hash, from which a search of a forwarding table starts. */
@@ -223,7 +231,8 @@ bool zgc_resolve(struct hotspot *hs, addr_t *reference, bool plain, uint32_t col
         return false;
     if (!zgc->generational) {
         uint64_t offset = *reference & zgc->offset_mask;
-        if (!range_holds(hs->now.heap.reserved, *reference) && !(*reference & zgc->good_mask))
+        uint64_t colours = *reference / (zgc->offset_mask + 1);
+        if (!colours || colours >> OLDER_COLOUR_BITS)
             return false;
         if (*reference & zgc->moved_mask)
             offset = forward(&reader, zgc, 0, offset);

@@ -6,7 +6,7 @@
 
 #include "hotspot/state.h"
 
-/* Sets heap.zgc, and tells the generational collector from the older one. */
+/* Sets heap.zgc and the heap's range, and tells the generational collector from the older one. */
 void zgc_begin(struct hotspot *hs, addr_t collected_heap);
 
 /*

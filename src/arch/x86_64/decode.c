@@ -4,12 +4,16 @@
 
 enum { REFERENCE_BITS = 32 };
 
+static bool is_trap(const ZydisDecodedInstruction *decoded)
+{
+    return decoded->mnemonic == ZYDIS_MNEMONIC_HLT || decoded->mnemonic == ZYDIS_MNEMONIC_UD2 ||
+           decoded->mnemonic == ZYDIS_MNEMONIC_INT3;
+}
+
 static bool falls_through(const ZydisDecodedInstruction *decoded)
 {
     return decoded->meta.category != ZYDIS_CATEGORY_UNCOND_BR &&
-           decoded->meta.category != ZYDIS_CATEGORY_RET &&
-           decoded->mnemonic != ZYDIS_MNEMONIC_HLT && decoded->mnemonic != ZYDIS_MNEMONIC_UD2 &&
-           decoded->mnemonic != ZYDIS_MNEMONIC_INT3;
+           decoded->meta.category != ZYDIS_CATEGORY_RET && !is_trap(decoded);
 }
 
 static void note_operand(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operand,
@@ -64,6 +68,7 @@ bool x86_decode(const uint8_t *bytes, size_t size, addr_t address, struct instru
     *instruction = (struct instruction){.address = address,
                                         .length = decoded.length,
                                         .is_call = decoded.mnemonic == ZYDIS_MNEMONIC_CALL,
+                                        .is_trap = is_trap(&decoded),
                                         .falls_through = falls_through(&decoded)};
     for (unsigned i = 0; i < decoded.operand_count_visible; i++)
         note_operand(&decoded, &operands[i], instruction);
