@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.jdks import ALL, DEBIAN
+from support.jvm import wait_for
 from support.params import jdk_param
 from support.paths import PROGRAMS
 from support.product import frame_name, java_frames
@@ -233,8 +234,7 @@ def test_segv_from_outside_is_no_fault(jvmscope, launch):
 def test_live_jvm_that_waits_in_its_error_handler(jvmscope, launch, jdk):
     jvm = launch(jdk, "Crasher", "fault", jni=["crasher"], flags=["-XX:+ShowMessageBoxOnError"])
     jvm.resume()
-    while "Unexpected Error" not in jvm.read_line():
-        pass
+    wait_for(lambda: "Unexpected Error" in jvm.stderr, "the JVM's prompt")
     crash = jvmscope.json("crash", jvm.pid)
     assert (crash["signal"], crash["fault_address"]) == ("SIGSEGV", "0x1234")
     assert names(crash)[0] == "store"
