@@ -28,7 +28,7 @@ def check_calm_threads(jvmscope, target, answer):
     assert only_lock(answer, in_wait=["nested"])["owner"] == "behind-nested"
     assert not any("latched" in lock["waiters"] for lock in answer["locks"])
 
-    stack = jvmscope.json("stack", target)
+    stack = jvmscope.json("stack", target, "--java-only")
     held = [("Locking$Contended", "locked"), *[("Locking$Held", "locked")] * 2]
     assert frame_locks(stack, "holder") == held
     assert frame_locks(stack, "blocked") == [("Locking$Contended", "blocked")]

@@ -13,6 +13,11 @@ enum { DUMP_FLAGS = JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY, DELETE =
 /* DEL is the one control character that Jansson leaves as it is. */
 static int write_piece(const char *bytes, size_t size, void *out)
 {
+    /* Most pieces are one character of punctuation. */
+    if (size == 1 && *bytes != DELETE) {
+        out_bytes(out, bytes, 1);
+        return 0;
+    }
     for (const char *found; (found = memchr(bytes, DELETE, size));) {
         out_bytes(out, bytes, (size_t)(found - bytes));
         out_plain(out, "\\u007F");

@@ -24,9 +24,8 @@ void out_flush(struct output *out)
     out->used = 0;
 }
 
-void out_bytes(struct output *out, const char *bytes, size_t size)
+void out_overflow(struct output *out, const char *bytes, size_t size)
 {
-    out->column += size;
     while (size > sizeof out->buffer - out->used) {
         size_t room = sizeof out->buffer - out->used;
         memcpy(out->buffer + out->used, bytes, room);
@@ -37,11 +36,6 @@ void out_bytes(struct output *out, const char *bytes, size_t size)
     }
     memcpy(out->buffer + out->used, bytes, size);
     out->used += size;
-}
-
-void out_plain(struct output *out, const char *text)
-{
-    out_bytes(out, text, strlen(text));
 }
 
 void out_text(struct output *out, const char *text)

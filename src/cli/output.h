@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { OUTPUT_BUFFER_SIZE = 64 * 1024 };
 
@@ -32,12 +33,29 @@ void out_text(struct output *out, const char *text);
 /* The same, in a style. */
 void out_styled(struct output *out, enum style style, const char *text);
 
-/* These write their text as it is. Only out_format's may hold newlines. */
-void out_bytes(struct output *out, const char *bytes, size_t size);
-void out_plain(struct output *out, const char *text);
+/* These, out_bytes and out_plain write their text as it is. Only out_format's may hold newlines. */
 void out_format(struct output *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void out_number(struct output *out, uint64_t number);
 void out_address(struct output *out, uint64_t address);
+
+/* The slow half of out_bytes. */
+void out_overflow(struct output *out, const char *bytes, size_t size);
+
+static inline void out_bytes(struct output *out, const char *bytes, size_t size)
+{
+    out->column += size;
+    if (size > sizeof out->buffer - out->used) {
+        out_overflow(out, bytes, size);
+        return;
+    }
+    memcpy(out->buffer + out->used, bytes, size);
+    out->used += size;
+}
+
+static inline void out_plain(struct output *out, const char *text)
+{
+    out_bytes(out, text, strlen(text));
+}
 
 /* Stays in force until STYLE_NONE. */
 void out_style(struct output *out, enum style style);
