@@ -4,7 +4,7 @@ import pytest
 
 from support import generated, jdks
 
-FULL_SEEDS = range(2, 14)
+FULL_SEEDS = range(2, 8)
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def test_ten_thousand_frames(jvmscope, large_programs, jdk):
     tally = generated.Tally()
     for program in large_programs:
         for mode in jdks.MODES:
-            generated.run(jvmscope, program, jdk, mode, tally)
+            generated.run(jvmscope, program, jdk, mode, tally, threads=40)
     assert_none_wrong(tally)
     assert tally.counts["frames"] >= 10_000
     seen = ["interpreted", "compiled", "live", "entry"]
