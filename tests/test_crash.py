@@ -146,12 +146,13 @@ def stripped_libjvm(jdk, directory):
 @usually_on("8", "11", "17", "25")
 def test_vm_fatal_error(jvmscope, die, jdk, tmp_path):
     jvm, core = die(jdk, "heap")
-    source = re.search(r"Internal Error \((?:.*/)?(.*?)\)", error_log(jvm))[1]
     for options in ([], stripped_libjvm(jdk, tmp_path)):
         crash = jvmscope.json("crash", core, *options)
         assert crash["kind"] == "vm-error"
         assert crash["message"] == "fatal error: OutOfMemory encountered: Java heap space"
-        assert crash["source"] == source
+        assert crash["source"].startswith("debug.cpp:")
+        # JDK 8 leaves the place out of its log.
+        assert jdk.version == 8 or f"{crash['source']})" in error_log(jvm)
         assert any("VMError" in name for name in names(crash)) == (not options)
         assert_victim(crash, "Crasher.exhaustHeap")
 
