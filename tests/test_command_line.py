@@ -73,7 +73,7 @@ def test_pid_that_does_not_fit(jvmscope):
 
 def on_a_terminal(jvmscope, *arguments, **env):
     ours, theirs = pty.openpty()
-    with open(ours, "rb", buffering=0) as screen, open(theirs, "wb") as terminal:
+    with os.fdopen(ours, "rb", buffering=0) as screen, os.fdopen(theirs, "wb") as terminal:
         command = jvmscope.command(*arguments)
         subprocess.run(command, stdout=terminal, env={**jvmscope.env, **env}, check=True)
         return screen.read(4096)
@@ -101,7 +101,7 @@ def test_blocked_output_does_not_keep_the_jvm_paused(jvmscope, jvm):
     reading, writing = os.pipe()
     capacity = fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 4096)
     command = jvmscope.command("stack", jvm.pid, "--json", "--locals")
-    with subprocess.Popen(command, stdout=writing) as process, open(reading, "rb") as pipe:
+    with subprocess.Popen(command, stdout=writing) as process, os.fdopen(reading, "rb") as pipe:
         os.close(writing)
         assert select.select([pipe], [], [], PATIENCE_SECONDS)[0]
         assert "t" not in jvm.thread_states().values()
