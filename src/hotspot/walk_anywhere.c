@@ -42,32 +42,57 @@ static bool propose_frame(struct search *search, const struct trace *trace, addr
     return true;
 }
 
-/*
- * A jump that leaves the frame behind goes to the return address itself; or to an exception
- * handler, with the return address in rdx; or to another callee, with it on top of the stack.
- */
+/* A jump to an exception handler has the return address in rdx, just popped off the stack. */
+static bool propose_throw(struct search *search, const struct trace *trace, addr_t sp)
+{
+    enum { MOST_WORDS_POPPED = 2 };
+    addr_t pc = register_get(trace_registers(trace), X86_RDX);
+    for (int word = 1; word <= MOST_WORDS_POPPED; word++) {
+        uint64_t popped;
+        if (trace_load(trace, word_at(sp, -word), &popped) && popped == pc)
+            return propose(search, trace, pc, sp);
+    }
+    return false;
+}
+
+/* A stub that jumps into the midst of a compiled method goes on in that method's frame. */
+static bool propose_handler(struct search *search, const struct trace *trace, addr_t pc)
+{
+    const struct blob *blob = blob_at(search->walker->hs, pc);
+    if (search->blob->kind != BLOB_STUB || !blob || blob->kind != BLOB_METHOD || pc <= blob->entry)
+        return false;
+    search->caller = *trace_registers(trace);
+    search->caller.known &= frame_registers;
+    return true;
+}
+
+/* An adapter has made room for the interpreter's arguments, and passes the old sp in r13. */
+static addr_t sp_of_caller(struct search *search, const struct trace *trace, addr_t pc, addr_t sp)
+{
+    const struct site *caller = site_at(search->walker->hs, pc);
+    addr_t old_sp = register_get(trace_registers(trace), X86_R13);
+    return caller && caller->blob->method && old_sp > sp ? old_sp : word_at(sp, 1);
+}
+
+/* A jump that leaves the frame behind throws, returns, or passes the call on to another callee. */
 static bool propose_jump(struct search *search, const struct trace *trace, enum trace_event event)
 {
     const struct registers *registers = trace_registers(trace);
     enum blob_kind kind = search->blob->kind;
     addr_t sp = register_get(registers, X86_RSP), pc = register_get(registers, X86_RIP);
-    bool may_throw = event == TRACE_INDIRECT_JUMP && kind != BLOB_ADAPTER && kind != BLOB_DISPATCH;
-    if (may_throw && !range_holds(search->walker->hs->now.interpreter, pc) &&
-        propose(search, trace, pc, sp))
-        return true;
-    if (may_throw && !register_known(registers, X86_RIP) &&
-        propose(search, trace, register_get(registers, X86_RDX), sp))
-        return true;
-    if (may_throw && kind == BLOB_INTERPRETER && propose(search, trace, pc, sp))
-        return true;
-    /* An adapter has made room for the interpreter's arguments, and passes the old sp in r13. */
-    addr_t old_sp = register_get(registers, X86_R13);
-    bool extended = kind == BLOB_ADAPTER && event == TRACE_INDIRECT_JUMP;
-    if (!trace_load(trace, sp, &pc))
-        return false;
-    const struct site *caller = site_at(search->walker->hs, pc);
-    extended = extended && caller && caller->blob->method && old_sp > sp;
-    return propose(search, trace, pc, extended ? old_sp : word_at(sp, 1));
+    bool indirect = event == TRACE_INDIRECT_JUMP;
+    if (indirect && kind != BLOB_ADAPTER && kind != BLOB_DISPATCH) {
+        /* The interpreter's entry points are no return addresses, unless it is returning itself. */
+        bool may_return =
+            kind == BLOB_INTERPRETER || !range_holds(search->walker->hs->now.interpreter, pc);
+        if (propose_throw(search, trace, sp) || (may_return && propose(search, trace, pc, sp)) ||
+            propose_handler(search, trace, pc))
+            return true;
+    }
+    return trace_load(trace, sp, &pc) &&
+           propose(search, trace, pc,
+                   kind == BLOB_ADAPTER && indirect ? sp_of_caller(search, trace, pc, sp)
+                                                    : word_at(sp, 1));
 }
 
 /* What `ret` pops is the caller, be it Java, another stub, or C code that keeps its registers. */

@@ -116,8 +116,8 @@ void zgc_begin(struct hotspot *hs, addr_t collected_heap)
     find_tables(names, &reader, collected_heap + find(names, "ZCollectedHeap::_heap").value, zgc);
     zgc->readable =
         !reader.failed && zgc->good_mask && zgc->offset_mask < UINT64_MAX >> OLDER_COLOUR_BITS;
-    /* The older collector maps the heap once for each colour; we use the good colour's view. */
-    addr_t base = zgc->generational ? zgc->offset_mask + 1 : zgc->good_mask;
+    /* The older collector maps the heap once for each colour; we keep to the first view. */
+    addr_t base = zgc->offset_mask + 1;
     hs->now.heap.reserved = (struct range){base, base + (zgc->size ? zgc->size : zgc->offset_mask)};
 }
 
@@ -236,7 +236,7 @@ bool zgc_resolve(struct hotspot *hs, addr_t *reference, bool plain, uint32_t col
             return false;
         if (*reference & zgc->moved_mask)
             offset = forward(&reader, zgc, 0, offset);
-        *reference = offset | zgc->good_mask;
+        *reference = hs->now.heap.reserved.start + offset;
         return !reader.failed;
     }
 

@@ -1,0 +1,74 @@
+"""A thread is single-stepped through each kind of generated code, and unwound all the way."""
+
+import itertools
+import json
+import subprocess
+
+import pytest
+
+from support import programs
+from support.call_sites import CallSites
+from support.params import collector_params
+from support.product import frame_name, java_frames
+
+COMMANDS = ("quiet", "exclude,Tour::slow*", "dontinline,Tour*::call*")
+
+
+def step_through(jvmscope, launch, jdk, mode, flags=()):
+    flags = [*flags, *(f"-XX:CompileCommand={command}" for command in COMMANDS)]
+    jvm = launch(jdk, "Tour", mode=mode, flags=flags)
+    tid = jvmscope.thread(jvm.pid, "tourist")["tid"]
+    command = [jvmscope.path.parents[1] / "tools" / "stepper", str(jvm.pid), str(tid)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as stepper:
+        assert stepper.stderr.readline() == b"attached\n"
+        jvm.resume()
+        output, errors = stepper.communicate(timeout=600)
+    assert stepper.returncode == 0, errors
+    *stacks, summary = map(json.loads, output.splitlines())
+    return stacks, summary["places"]
+
+
+def fault_of(stack, sites):
+    if "stopped_because" in stack:
+        return stack["stopped_because"]
+    names = [frame_name(frame) for frame in java_frames(stack)]
+    in_tour = any(name.startswith("Tour.") and name != "Tour.slowWork" for name in names)
+    if in_tour and not ("Tour.slowRound" in names and names[-1] == "java.lang.Thread.run"):
+        return "frames are missing"
+    return sites.first_gap(stack)
+
+
+def check_tour(jvmscope, launch, jdk, mode, flags=()):
+    stacks, places = step_through(jvmscope, launch, jdk, mode, flags)
+    classes = {frame["class"] for stack in stacks for frame in java_frames(stack)}
+    sites = CallSites(jdk, programs.classes("Tour"), classes)
+    faults = [
+        f"{stack['pc']}: {fault}: {[f.get('method') or f.get('function') for f in stack['frames'][:6]]}"
+        for stack in stacks
+        if (fault := fault_of(stack, sites))
+    ]
+    assert not faults, "\n".join([f"{len(faults)} of {places} places", *faults[:30]])
+
+    # A walk that skipped the tour's own frames altogether would pass the checks above.
+    inside = ["slowRound" in {frame.get("method") for frame in stack["frames"]} for stack in stacks]
+    assert [key for key, _ in itertools.groupby(inside)] == [False, True, False]
+    assert places > 3000 and sites.checked > 500
+    return {frame.get("function") for stack in stacks for frame in stack["frames"]}
+
+
+@pytest.mark.jdks("17", "25")
+def test_optimized_code(jvmscope, launch, jdk):
+    stubs = check_tour(jvmscope, launch, jdk, "optimized")
+    assert {"I2C/C2I adapters", "vtable chunks", "UncommonTrapBlob", "ExceptionBlob"} <= stubs
+
+
+@pytest.mark.full
+@pytest.mark.jdks(vm="hotspot")
+def test_each_mode(jvmscope, launch, jdk, mode):
+    check_tour(jvmscope, launch, jdk, mode)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("jdk, flags", collector_params())
+def test_each_collectors_barriers(jvmscope, launch, jdk, flags):
+    check_tour(jvmscope, launch, jdk, "optimized", flags)
