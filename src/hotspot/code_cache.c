@@ -143,6 +143,7 @@ static void read_method_part(struct hotspot *hs, struct reader *reader, struct b
     blob->tier = read_field(reader, at, layout->nmethod_level) <= HIGHEST_C1_LEVEL ? "C1"
                  : flag_number(hs, "UseJVMCICompiler")                             ? "JVMCI"
                                                                                    : "C2";
+    blob->body = read_place(reader, at, layout->blob_frame_complete, blob->code.start);
     blob->stubs = read_place(reader, at, layout->nmethod_stubs, at);
     blob->exception_handler = read_place(reader, at, layout->nmethod_exception_handler, at);
     blob->deopt_handlers[0] = read_place(reader, at, layout->nmethod_deopt_handler, at);

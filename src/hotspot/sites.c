@@ -4,6 +4,8 @@
 #include "hotspot/flags.h"
 #include "hotspot/methods.h"
 
+enum { MAX_END_RECORDS = 8 };
+
 /* A stream over a method's scope data, which a live target copies only once. */
 static struct stream scope_stream(struct hotspot *hs, const struct blob *blob)
 {
@@ -77,7 +79,12 @@ struct site site_near(struct hotspot *hs, const struct blob *blob, addr_t pc)
         else
             high = middle;
     }
-    return low < count ? site_of_record(hs, blob, low) : (struct site){.blob = blob};
+    /* The table ends with a few records that mark no position. */
+    struct site site = {.blob = blob};
+    size_t last = min_u64(low + 1, count);
+    for (size_t back = 1; back <= min_u64(last, MAX_END_RECORDS) && !site.scopes.count; back++)
+        site = site_of_record(hs, blob, last - back);
+    return site;
 }
 
 struct site *site_at(struct hotspot *hs, addr_t pc)

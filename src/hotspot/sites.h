@@ -27,7 +27,10 @@ struct site {
 /* Cached. NULL outside the code of any blob. */
 struct site *site_at(struct hotspot *hs, addr_t pc);
 
-/* The first recorded position at or after the pc of a compiled method. It may have no scopes. */
+/*
+ * The first recorded position at or after the pc of a compiled method, or else the last before it.
+ * It has no scopes if the method has none.
+ */
 struct site site_near(struct hotspot *hs, const struct blob *blob, addr_t pc);
 
 size_t site_record_count(const struct hotspot *hs, const struct blob *blob);

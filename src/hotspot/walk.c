@@ -95,12 +95,13 @@ void walker_add_compiled(struct walker *walker, struct site *site, bool exact, a
     context.site = exact ? site : NULL;
     if (blob->kind == BLOB_NATIVE_WRAPPER && is_continuation_entry(blob->method))
         mark_virtual_frames(walker->walk);
+    int32_t first_bci = blob->osr_bci == NO_BCI ? 0 : blob->osr_bci;
     size_t count = max_u64(site->scopes.count, 1);
     for (size_t level = 0; level < count; level++) {
         const struct scope *scope = site->scopes.count ? &site->scopes.items[level] : NULL;
         struct frame *frame =
             add_java_frame(walker, level + 1 < count ? FRAME_INLINED : FRAME_COMPILED,
-                           scope ? scope->method : blob->method, scope ? scope->bci : NO_BCI);
+                           scope ? scope->method : blob->method, scope ? scope->bci : first_bci);
         frame->end = end;
         frame->tier = blob->tier;
         frame->osr = blob->osr_bci != NO_BCI && level + 1 == count;

@@ -235,9 +235,9 @@ static void add_method_frames(struct search *search, addr_t pc)
 {
     struct walker *walker = search->walker;
     const struct blob *blob = search->blob;
-    /* A recorded position covers the instructions that lead up to it. */
     struct site near = {.blob = blob};
-    if (blob->kind == BLOB_METHOD && pc < blob->stubs)
+    /* A recorded position covers the instructions that lead up to it. */
+    if (blob->kind == BLOB_METHOD && pc >= blob->body && pc < blob->stubs)
         near = site_near(walker->hs, blob, walker->walk->interrupted ? pc + 1 : pc);
     walker_add_compiled(walker, &near, false, register_get(&search->caller, X86_RSP));
 }
