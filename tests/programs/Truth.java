@@ -55,6 +55,10 @@ public final class Truth {
     /** The last lap never ends. The ones before it compile the chain, and the loop itself. */
     public static void beginLap(int lap) {
         recording = lastLap = lap == laps - 1;
+        // Compiling takes long on a loaded machine, and a silent JVM is taken for a hung one.
+        if (lap % 100 == 99) {
+            System.out.println("lap " + lap);
+        }
     }
 
     public static void end() {
