@@ -80,3 +80,28 @@ def test_untracked_threads_make_the_answer_partial(jvmscope, launch, jdk):
     assert names & set(WORKERS) == set(WORKERS) - {"root"}
     assert not jvmscope.json("locks", pid, expect=PARTIAL)["checked"]
     assert jvmscope.thread(pid, "executor", "--all")["complete"]
+
+
+def check_partly_frozen(jvmscope, jvm):
+    stack = jvmscope.json("stack", jvm.pid, "--all", "--locals", "--thread", "*mounted")
+    depth = int(jvm.facts["depth"])
+    for name in ("mounted", "unmounted"):
+        thread = thread_named(stack, name)
+        assert ("carrier" in thread) == (name == "mounted")
+        calls = [locals_of(it) for it in java_frames(thread) if it["method"] == "descend"]
+        shown = [[call[it].get("value") for it in ("left", "text", "e")] for call in calls[1:]]
+        assert shown == [[str(n), f'"{n}"', str(depth - n)] for n in range(1, depth + 1)]
+        assert java_frames(thread)[-1]["method"] == "enter"
+
+
+@pytest.mark.jdks(since=21, vm="hotspot")
+@pytest.mark.parametrize("tier", ["interpreted", "optimized"])
+def test_frames_frozen_in_several_chunks(jvmscope, launch, jdk, tier):
+    flags = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Thawed::milestone"]
+    check_partly_frozen(jvmscope, launch(jdk, "Thawed", mode=tier, flags=flags))
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("jdk, flags", lock_params(since=21))
+def test_frames_frozen_under_each_collector(jvmscope, launch, jdk, flags):
+    check_partly_frozen(jvmscope, launch(jdk, "Thawed", mode="baseline", flags=flags))
