@@ -140,7 +140,7 @@ static void stream_code(struct json_stream *json, const char *key,
 static void write_json(struct invocation *call, const void *read)
 {
     const struct report *report = read;
-    stream_members(&call->json, json_pack("{so}", "frame", frame_json(call, report->frame)));
+    stream_frame(call, "frame", report->frame);
     stream_registers(&call->json, report->layout);
     stream_slots(&call->json, report->layout);
     stream_code(&call->json, "code", machine_code(call, report));

@@ -41,6 +41,8 @@ static void open_container(struct json_stream *stream, const char *key, const ch
     begin_item(stream);
     if (key)
         out_format(stream->out, "\"%s\":", key);
+    else if (stream->depth)
+        out_newline(stream->out);
     out_bytes(stream->out, brackets, 1);
     stream->closers[stream->depth++] = brackets[1];
     stream->needs_comma = false;
@@ -69,6 +71,19 @@ void stream_members(struct json_stream *stream, json_t *object)
         json_dump_callback(object, write_piece, stream->out, DUMP_FLAGS | JSON_EMBED);
     }
     json_decref(object);
+}
+
+char *encode_members(json_t *object)
+{
+    char *members = checked(json_dumps(object, DUMP_FLAGS | JSON_EMBED));
+    json_decref(object);
+    return members;
+}
+
+void stream_encoded_members(struct json_stream *stream, const char *members)
+{
+    begin_item(stream);
+    write_piece(members, strlen(members), stream->out);
 }
 
 void stream_element(struct json_stream *stream, json_t *value)

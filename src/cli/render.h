@@ -24,7 +24,7 @@ void write_value(struct invocation *call, const jvmscope_value *value, size_t in
 /* `key` as for stream_open_object. */
 void stream_thread(struct invocation *call, const char *key, const jvmscope_thread *thread,
                    size_t first_frame, bool java_only);
-json_t *frame_json(struct invocation *call, const jvmscope_frame *frame);
+void stream_frame(struct invocation *call, const char *key, const jvmscope_frame *frame);
 json_t *value_json(struct invocation *call, const jvmscope_value *value);
 /* The keys that identify a lock's object: object, address and detail. */
 json_t *lock_object_json(struct invocation *call, const jvmscope_value *object);

@@ -1,6 +1,8 @@
 /* Threads and frames as JSON. */
 #include "render.h"
 
+#include <stdlib.h>
+
 static void put_contents(struct invocation *call, json_t *object, const jvmscope_frame *frame)
 {
     const struct jvmscope_values *locals = jvmscope_frame_locals(frame);
@@ -23,16 +25,15 @@ static void put_contents(struct invocation *call, json_t *object, const jvmscope
     put_flag(object, "locks_unknown", locks && locks->unknown);
 }
 
-json_t *frame_json(struct invocation *call, const jvmscope_frame *frame)
+/* What all frames that are at the same place in the code have in common. */
+static json_t *place_json(const jvmscope_frame *frame)
 {
     unsigned flags = jvmscope_frame_flags(frame);
     json_t *object = json_object();
-    put_number(object, "index", (int64_t)jvmscope_frame_index(frame));
     put_text(object, "kind", jvmscope_frame_kind_name(jvmscope_frame_kind(frame)));
     /* A native frame at 0 is a call through a null pointer. */
     if (jvmscope_frame_pc(frame) || !(flags & JVMSCOPE_FRAME_JAVA))
         put(object, "pc", json_address(jvmscope_frame_pc(frame)));
-    put_address(object, "sp", jvmscope_frame_sp(frame));
     put_text(object, "function", jvmscope_frame_function(frame));
     put_text(object, "module", jvmscope_frame_module(frame));
     put_address(object, "module_offset", jvmscope_frame_module_offset(frame));
@@ -50,9 +51,42 @@ json_t *frame_json(struct invocation *call, const jvmscope_frame *frame)
     put_flag(object, "osr", flags & JVMSCOPE_FRAME_OSR);
     put_flag(object, "deoptimized", flags & JVMSCOPE_FRAME_DEOPTIMIZED);
     put_flag(object, "gap_follows", flags & JVMSCOPE_FRAME_GAP_FOLLOWS);
-    if (flags & JVMSCOPE_FRAME_JAVA)
-        put_contents(call, object, frame);
     return object;
+}
+
+static bool is_same_place(const jvmscope_frame *a, const jvmscope_frame *b)
+{
+    return jvmscope_frame_pc(a) == jvmscope_frame_pc(b) &&
+           jvmscope_frame_title(a) == jvmscope_frame_title(b) &&
+           jvmscope_frame_bci(a) == jvmscope_frame_bci(b) &&
+           jvmscope_frame_kind(a) == jvmscope_frame_kind(b) &&
+           jvmscope_frame_flags(a) == jvmscope_frame_flags(b);
+}
+
+/* Threads share most of their places, and encoding one takes far longer than finding it again. */
+static const char *encoded_place(struct invocation *call, const jvmscope_frame *frame)
+{
+    uint64_t key = jvmscope_frame_pc(frame) + (uintptr_t)jvmscope_frame_title(frame) +
+                   (uint64_t)jvmscope_frame_bci(frame);
+    struct encoded_place *place = &call->places[key % ENCODED_PLACES];
+    if (!place->frame || !is_same_place(place->frame, frame)) {
+        free(place->members);
+        *place = (struct encoded_place){frame, encode_members(place_json(frame))};
+    }
+    return place->members;
+}
+
+void stream_frame(struct invocation *call, const char *key, const jvmscope_frame *frame)
+{
+    json_t *own = json_object();
+    put_number(own, "index", (int64_t)jvmscope_frame_index(frame));
+    put_address(own, "sp", jvmscope_frame_sp(frame));
+    if (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA)
+        put_contents(call, own, frame);
+    stream_open_object(&call->json, key);
+    stream_encoded_members(&call->json, encoded_place(call, frame));
+    stream_members(&call->json, own);
+    stream_close(&call->json);
 }
 
 void stream_thread(struct invocation *call, const char *key, const jvmscope_thread *thread,
@@ -79,7 +113,7 @@ void stream_thread(struct invocation *call, const char *key, const jvmscope_thre
     const jvmscope_frame *frame;
     for (size_t i = first_frame; (frame = jvmscope_thread_frame(thread, i)); i++)
         if (!java_only || (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA))
-            stream_element(&call->json, frame_json(call, frame));
+            stream_frame(call, NULL, frame);
     stream_close(&call->json);
     stream_close(&call->json);
 }

@@ -242,20 +242,37 @@ static void add_method_frames(struct search *search, addr_t pc)
     walker_add_compiled(walker, &near, false, register_get(&search->caller, X86_RSP));
 }
 
-/* The handlers after a method's body run in its whole frame, and do not come back. */
-static bool propose_handler_frame(struct search *search, addr_t pc)
+static bool propose_whole_frame(struct search *search, addr_t sp)
+{
+    struct reader reader = hotspot_reader(search->walker->hs);
+    addr_t end = sp + search->blob->frame_size;
+    addr_t pc = read_pointer(&reader, word_at(end, RETURN_ADDRESS_SLOT));
+    search->caller.known = 0;
+    register_set(&search->caller, X86_RIP, pc);
+    register_set(&search->caller, X86_RSP, end);
+    register_set(&search->caller, X86_RBP, read_pointer(&reader, word_at(end, SAVED_FP_SLOT)));
+    return !reader.failed && is_java_return(search->walker->hs, pc);
+}
+
+static void find_caller(struct search *search, addr_t pc, bool in_handler)
 {
     const struct blob *blob = search->blob;
     const struct registers *registers = &search->walker->walk->registers;
-    struct reader reader = hotspot_reader(search->walker->hs);
-    addr_t end = register_get(registers, X86_RSP) + blob->frame_size;
-    if (pc > blob->deopt_handlers[0] && blob->deopt_handlers[0] > blob->exception_handler)
-        end += WORD_SIZE; /* it has pushed its own address */
-    addr_t caller = read_pointer(&reader, word_at(end, RETURN_ADDRESS_SLOT));
-    register_set(&search->caller, X86_RIP, caller);
-    register_set(&search->caller, X86_RSP, end);
-    register_set(&search->caller, X86_RBP, read_pointer(&reader, word_at(end, SAVED_FP_SLOT)));
-    return !reader.failed && is_java_return(search->walker->hs, caller);
+    addr_t sp = register_get(registers, X86_RSP);
+    if (in_handler) {
+        /* The handlers after a method's body run in its whole frame, and do not come back. */
+        bool pushed_own_address =
+            pc > blob->deopt_handlers[0] && blob->deopt_handlers[0] > blob->exception_handler;
+        if (propose_whole_frame(search, word_at(sp, pushed_own_address)))
+            search->found = CALLER;
+        return;
+    }
+    trace_target(&search->walker->hs->vm, registers, blob->code, visit_code, search);
+    /* A stub that throws never returns, but rbp shows whether its frame is whole. */
+    if (search->found == NOTHING && blob->frame_size &&
+        search->start_fp == word_at(sp + blob->frame_size, SAVED_FP_SLOT) &&
+        propose_whole_frame(search, sp))
+        search->found = CALLER;
 }
 
 enum vm_step step_anywhere(struct walker *walker, struct site *site)
@@ -270,10 +287,7 @@ enum vm_step step_anywhere(struct walker *walker, struct site *site)
     addr_t pc = register_get(registers, X86_RIP);
     bool in_stubs = blob->kind == BLOB_METHOD && pc >= blob->stubs;
     bool in_handler = in_stubs && pc >= blob->exception_handler;
-    if (in_handler)
-        search.found = propose_handler_frame(&search, pc) ? CALLER : NOTHING;
-    else
-        trace_target(&walker->hs->vm, registers, blob->code, visit_code, &search);
+    find_caller(&search, pc, in_handler);
 
     if (in_stubs && !in_handler) /* its own frame comes next, as the caller */
         walk_add_frame(walker->walk, FRAME_STUB)->stub_name = "call to the interpreter";
