@@ -35,14 +35,28 @@ static void begin_item(struct json_stream *stream)
     stream->needs_comma = true;
 }
 
+static void begin_member(struct json_stream *stream, const char *key)
+{
+    begin_item(stream);
+    out_plain(stream->out, "\"");
+    out_plain(stream->out, key);
+    out_plain(stream->out, "\":");
+}
+
+static void begin_element(struct json_stream *stream)
+{
+    begin_item(stream);
+    if (stream->depth)
+        out_newline(stream->out);
+}
+
 static void open_container(struct json_stream *stream, const char *key, const char *brackets)
 {
     assert(stream->depth < MAX_STREAM_DEPTH);
-    begin_item(stream);
     if (key)
-        out_format(stream->out, "\"%s\":", key);
-    else if (stream->depth)
-        out_newline(stream->out);
+        begin_member(stream, key);
+    else
+        begin_element(stream);
     out_bytes(stream->out, brackets, 1);
     stream->closers[stream->depth++] = brackets[1];
     stream->needs_comma = false;
@@ -73,6 +87,22 @@ void stream_members(struct json_stream *stream, json_t *object)
     json_decref(object);
 }
 
+void stream_number(struct json_stream *stream, const char *key, uint64_t number)
+{
+    begin_member(stream, key);
+    out_number(stream->out, number);
+}
+
+void stream_address(struct json_stream *stream, const char *key, uint64_t address)
+{
+    if (!address)
+        return;
+    begin_member(stream, key);
+    out_plain(stream->out, "\"");
+    out_address(stream->out, address);
+    out_plain(stream->out, "\"");
+}
+
 char *encode_members(json_t *object)
 {
     char *members = checked(json_dumps(object, DUMP_FLAGS | JSON_EMBED));
@@ -88,8 +118,7 @@ void stream_encoded_members(struct json_stream *stream, const char *members)
 
 void stream_element(struct json_stream *stream, json_t *value)
 {
-    begin_item(stream);
-    out_newline(stream->out);
+    begin_element(stream);
     json_dump_callback(checked(value), write_piece, stream->out, DUMP_FLAGS);
     json_decref(value);
 }

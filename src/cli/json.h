@@ -21,6 +21,9 @@ void stream_close(struct json_stream *stream);
 /* These two take over the reference. This one adds an object's members to the open object. */
 void stream_members(struct json_stream *stream, json_t *object);
 void stream_element(struct json_stream *stream, json_t *value);
+/* For members of every frame, which need no encoder. An address of 0 is left out. */
+void stream_number(struct json_stream *stream, const char *key, uint64_t number);
+void stream_address(struct json_stream *stream, const char *key, uint64_t address);
 /* stream_members in two halves, for members that are written many times. Free the text. */
 char *encode_members(json_t *object);
 void stream_encoded_members(struct json_stream *stream, const char *members);

@@ -3,16 +3,19 @@
 
 #include <stdlib.h>
 
-static void put_contents(struct invocation *call, json_t *object, const jvmscope_frame *frame)
+static void stream_contents(struct invocation *call, const jvmscope_frame *frame)
 {
     const struct jvmscope_values *locals = jvmscope_frame_locals(frame);
+    const struct jvmscope_frame_locks *locks = jvmscope_frame_locks(frame);
+    if (!locals && !(locks && (locks->count || locks->unknown)))
+        return;
+    json_t *object = json_object();
     if (locals) {
         json_t *list = json_array();
         for (size_t i = 0; i < locals->count; i++)
             json_array_append_new(list, value_json(call, locals->items[i]));
         put(object, "locals", list);
     }
-    const struct jvmscope_frame_locks *locks = jvmscope_frame_locks(frame);
     if (locks && locks->count) {
         json_t *list = json_array();
         for (size_t i = 0; i < locks->count; i++) {
@@ -23,6 +26,7 @@ static void put_contents(struct invocation *call, json_t *object, const jvmscope
         put(object, "locks", list);
     }
     put_flag(object, "locks_unknown", locks && locks->unknown);
+    stream_members(&call->json, object);
 }
 
 /* What all frames that are at the same place in the code have in common. */
@@ -78,14 +82,12 @@ static const char *encoded_place(struct invocation *call, const jvmscope_frame *
 
 void stream_frame(struct invocation *call, const char *key, const jvmscope_frame *frame)
 {
-    json_t *own = json_object();
-    put_number(own, "index", (int64_t)jvmscope_frame_index(frame));
-    put_address(own, "sp", jvmscope_frame_sp(frame));
-    if (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA)
-        put_contents(call, own, frame);
     stream_open_object(&call->json, key);
+    stream_number(&call->json, "index", jvmscope_frame_index(frame));
     stream_encoded_members(&call->json, encoded_place(call, frame));
-    stream_members(&call->json, own);
+    stream_address(&call->json, "sp", jvmscope_frame_sp(frame));
+    if (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA)
+        stream_contents(call, frame);
     stream_close(&call->json);
 }
 
