@@ -71,7 +71,7 @@ static bool is_same_place(const jvmscope_frame *a, const jvmscope_frame *b)
 static const char *encoded_place(struct invocation *call, const jvmscope_frame *frame)
 {
     uint64_t key = jvmscope_frame_pc(frame) + (uintptr_t)jvmscope_frame_title(frame) +
-                   (uint64_t)jvmscope_frame_bci(frame);
+                   (uint64_t)jvmscope_frame_bci(frame) * 8 + jvmscope_frame_kind(frame);
     struct encoded_place *place = &call->places[key % ENCODED_PLACES];
     if (!place->frame || !is_same_place(place->frame, frame)) {
         free(place->members);
