@@ -5,7 +5,7 @@
 #include "openj9/openj9.h"
 
 static struct vm *(*const back_ends[])(struct target *, struct native *, struct error *) = {
-    openj9_open, /* first: it has a libjvm.so too, which imitates some of HotSpot's exports */
+    openj9_open,
     hotspot_open,
 };
 

@@ -58,6 +58,11 @@ class Jdk:
         """Flags that leave SIGABRT to the kernel, which then writes a core."""
         return [] if self.is_hotspot else ["-XX:-HandleSIGABRT"]
 
+    def dumps_on_request(self) -> list[str]:
+        """Flags for Jvm.agent_core."""
+        request = "events=user2,request=exclusive+prepwalk,file=dump.%seq.dmp"
+        return [] if self.is_hotspot else [f"-Xdump:system:{request}"]
+
     def execution(self, mode: str, classes: str, inline: bool = True) -> list[str]:
         """Flags that run the classes whose names start with `classes` in one of MODES.
 

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import json
 import os
+import re
 import resource
 import select
 import shutil
@@ -149,11 +150,31 @@ class Jvm:
         self.process.wait(PATIENCE_SECONDS)
         return cores.kernel_core_in(self.directory)
 
+    def dumps(self, kind: str) -> list[Path]:
+        """The "System" or "Java" dumps that OpenJ9 has finished writing."""
+        written = re.findall(rf"JVMDUMP010I {kind} dump written to (.*)\n", self.stderr)
+        return [self.directory / name for name in written]
+
+    def _request_dump(self, kind: str, number: signal.Signals) -> Path:
+        before = len(self.dumps(kind))
+        processed = self.stderr.count("JVMDUMP013I")
+        self.process.send_signal(number)
+        wait_for(lambda: self.stderr.count("JVMDUMP013I") > processed, f"a {kind} dump")
+        assert len(self.dumps(kind)) > before, self.stderr
+        return self.dumps(kind)[before]
+
+    def agent_core(self) -> Path:
+        """A core that OpenJ9 has the kernel write, from a forked copy. The JVM runs on."""
+        return self._request_dump("System", signal.SIGUSR2)
+
+    def javacore(self) -> str:
+        """OpenJ9's own account of its threads."""
+        return self._request_dump("Java", signal.SIGQUIT).read_text(errors="replace")
+
     def target(self, source: str) -> str:
-        """jvmscope's TARGET argument for "live", "core" or "gcore"."""
-        return str(
-            self.pid if source == "live" else {"core": self.core, "gcore": self.gcore}[source]()
-        )
+        """jvmscope's TARGET argument for "live", "core", "gcore" or "agent"."""
+        dump = {"core": self.core, "gcore": self.gcore, "agent": self.agent_core}
+        return str(self.pid if source == "live" else dump[source]())
 
     def close(self) -> None:
         with self.process:
@@ -184,7 +205,7 @@ class Launcher(contextlib.ExitStack):
 
         `mode` and `inline` are as in Jdk.execution. `jni` names C files for System.loadLibrary.
         """
-        options = [*jdk.small_footprint(), *jdk.dies_on_abort()]
+        options = [*jdk.small_footprint(), *jdk.dies_on_abort(), *jdk.dumps_on_request()]
         if mode:
             options += jdk.execution(mode, program, inline)
         if programs.is_modern(program) and jdk.version > 11:
