@@ -7,6 +7,8 @@ from support.product import Json, frame_name, java_frames
 
 _JSTACK_THREAD = re.compile(r'^".* nid=(\w+)')
 _JSTACK_FRAME = re.compile(r"^\tat (\S+)\(.*?(?::(\d+))?\)$")
+_JAVACORE_THREAD = re.compile(r"3XMTHREADINFO1 .*native thread ID:0x(\w+)")
+_JAVACORE_FRAME = re.compile(r"4XESTACKTRACE +at ([^(]+)\((?:[^:()]*:(\d+))?")
 # What the JVM appends to a generated class's name differs between its own tools.
 _GENERATED_SUFFIX = re.compile(r"[/+.](0x[0-9a-f]+|\d+)(?=\.[^.]+$)")
 
@@ -39,4 +41,16 @@ def parse_jstack(output: str) -> dict[int, list[str]]:
             frames = threads[int(header[1], 0)] = []
         elif frame := _JSTACK_FRAME.match(line):
             frames.append(_position(frame[1], frame[2] or 0))
+    return threads
+
+
+def parse_javacore(text: str) -> dict[int, list[str]]:
+    """The positions of each tid's frames."""
+    threads: dict[int, list[str]] = {}
+    frames: list[str] = []
+    for line in text.splitlines():
+        if header := _JAVACORE_THREAD.match(line):
+            frames = threads[int(header[1], 16)] = []
+        elif frame := _JAVACORE_FRAME.match(line):
+            frames.append(_position(frame[1].replace("/", "."), frame[2] or 0))
     return threads

@@ -1,0 +1,108 @@
+"""What only OpenJ9 has: its collectors, its own dumps and its blob."""
+
+import dataclasses
+import shutil
+from pathlib import Path
+
+import pytest
+from test_locks import check_cycles
+from test_values import SEED, check_values, start
+
+from support.jdks import MODES, OPENJ9
+from support.params import jdk_param
+from support.product import (
+    NO_ANSWER,
+    PARTIAL,
+    frame_name,
+    frame_named,
+    java_frames,
+    locals_of,
+    thread_named,
+)
+
+pytestmark = pytest.mark.jdks(vm="openj9")
+
+POLICIES = ("gencon", "balanced", "optthruput")
+WIDTHS = {"compressed": "-Xcompressedrefs", "full": "-Xnocompressedrefs"}
+QUICK = {("gencon", "full"), ("balanced", "compressed"), ("optthruput", "compressed")}
+
+every_heap = pytest.mark.parametrize(
+    "jdk, flags",
+    [
+        jdk_param(
+            OPENJ9,
+            [f"-Xgcpolicy:{policy}", flag],
+            suffix=f"-{policy}-{width}",
+            full=(policy, width) not in QUICK,
+        )
+        for policy in POLICIES
+        for width, flag in WIDTHS.items()
+    ],
+)
+
+
+@every_heap
+@pytest.mark.kernel_core
+def test_values_from_every_kind_of_target(jvmscope, launch, jdk, flags, mode):
+    seed = SEED + len("".join(flags)) * 10 + MODES.index(mode)
+    jvm = start(launch, jdk, mode, seed, flags=[*flags, "-Xcompactexplicitgc"])
+    assert f"-Xgcpolicy:{jvmscope.json('info', jvm.pid)['collector']}" in flags
+    before = check_values(jvmscope, jvm, "live", mode)
+    jvm.ask("collect")
+    after = check_values(jvmscope, jvm, "live", mode)
+    assert after != before, "the collector moved nothing"
+    for source in ("agent", "gcore", "core"):
+        check_values(jvmscope, jvm, source, mode)
+
+
+@every_heap
+@pytest.mark.kernel_core
+def test_jni_fault_under_an_upcall(jvmscope, launch, jdk, flags):
+    only_a_core = ["-Xdump:none", "-Xdump:system:events=gpf"]
+    jvm = launch(jdk, "Faulty", jni=["crasher", "faulty"], flags=[*flags, *only_a_core])
+    tids = set(jvm.thread_states())
+    jvm.resume()
+    jvm.process.wait()
+    (core,) = jvm.dumps("System")
+
+    crash = jvmscope.json("crash", core)
+    assert (crash["kind"], crash["signal"], crash["fault_address"]) == ("fault", "SIGSEGV", "0x1234")
+    assert (crash["thread"]["name"], crash["thread"]["complete"]) == ("victim", True)
+    names = [frame_name(frame) for frame in crash["thread"]["frames"]]
+    order = ["store", "Java_Crasher_writeTo", "Crasher.writeTo", "Faulty.called"]
+    order += ["Java_Faulty_callBack", "Faulty.callBack", "java.lang.Thread.run"]
+    assert names[0] == order[0]
+    assert [name for name in names if name in order] == order
+    assert f"RIP={int(crash['registers']['rip'], 16):016X}" in jvm.stderr
+
+    stack = jvmscope.json("stack", core, "--locals", expect=PARTIAL)
+    called = frame_named(thread_named(stack, "victim"), "Faulty.called")
+    assert locals_of(called)["depth"]["value"] == "7"
+    bystander = thread_named(stack, "bystander")
+    assert bystander["tid"] in tids
+    assert "registers of one thread" in bystander["stopped_because"]
+    assert "Harness.pause" in map(frame_name, java_frames(bystander))
+
+
+@every_heap
+@pytest.mark.kernel_core
+def test_deadlocks_in_a_requested_dump(jvmscope, launch, jdk, flags):
+    jvm = launch(jdk, "Locking", "calm", "deadlocks", mode="baseline", flags=flags)
+    jvm.wait_idle()
+    check_cycles(jvmscope.json("locks", jvm.pid))
+    core = jvm.agent_core()
+    check_cycles(jvmscope.json("locks", core, expect=PARTIAL))
+    assert not jvmscope.json("crash", core)["crashed"]
+
+
+def test_a_jvm_without_its_blob(jvmscope, launch, jdk, tmp_path):
+    def link_or_copy(original, copy):
+        if Path(copy).name in ("java", "libjli.so", "libjvm.so", "libj9vm29.so"):
+            shutil.copy(original, copy)
+        else:
+            Path(copy).symlink_to(original)
+
+    ignore = shutil.ignore_patterns("j9ddr.dat", "*.debuginfo", "legal", "man", "demo")
+    shutil.copytree(jdk.home, tmp_path / "jdk", copy_function=link_or_copy, ignore=ignore)
+    jvm = launch(dataclasses.replace(jdk, home=tmp_path / "jdk"), "Sleeper")
+    assert "j9ddr.dat is beside" in jvmscope.run("stack", jvm.pid, expect=NO_ANSWER).stderr
