@@ -1,10 +1,10 @@
-"""A large program that is not ours, Apache Derby, against jstack."""
+"""A large program that is not ours, Apache Derby, against jstack or a javacore."""
 
 import pytest
 
 from support import programs
 from support.product import java_frames
-from support.truth import parse_jstack, position
+from support.truth import parse_javacore, parse_jstack, position
 
 DERBY = "/usr/share/java/derby.jar"
 ATTEMPTS = 10
@@ -18,14 +18,19 @@ def with_frames(threads):
     return {tid: frames for tid, frames in threads.items() if frames}
 
 
-@pytest.mark.jdks(vm="hotspot")
-def test_every_threads_methods_and_lines_equal_jstacks(jvmscope, launch, jdk):
+def own_account(jvm):
+    if jvm.jdk.is_hotspot:
+        return with_frames(parse_jstack(jvm.tool("jstack")))
+    return with_frames(parse_javacore(jvm.javacore()))
+
+
+def test_every_threads_methods_and_lines_equal_the_jvms_own(jvmscope, launch, jdk):
     jvm = launch(jdk, "Database", class_path=f"{programs.classes('Database')}:{DERBY}")
     # Derby's housekeeping may not have gone to sleep yet: two equal dumps show that it has.
     before = None
     for _ in range(ATTEMPTS):
         jvm.wait_idle()
-        expected = with_frames(parse_jstack(jvm.tool("jstack")))
+        expected = own_account(jvm)
         if expected == before:
             break
         before = expected
