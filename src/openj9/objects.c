@@ -46,9 +46,9 @@ bool j9_heap_read(struct j9 *j9, struct j9_heap *heap)
     read_array_layout(j9, heap);
 
     addr_t collector = j9_word(j9, j9_word(j9, j9->java_vm, l->vm_omr), l->omr_gc);
-    addr_t regions = j9_word(j9, collector, l->gc_regions);
+    addr_t memory = j9_word(j9, collector, l->gc_heap) + l->heap_memory;
     heap->range =
-        (struct range){j9_word(j9, regions, l->regions_low), j9_word(j9, regions, l->regions_high)};
+        (struct range){j9_word(j9, memory, l->memory_start), j9_word(j9, memory, l->memory_end)};
     return heap->range.start < heap->range.end;
 }
 

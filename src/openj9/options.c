@@ -66,7 +66,7 @@ static option_list read_options(struct j9 *j9)
 static bool is_internal(const char *option)
 {
     static const char *const prefixes[] = {"-Xoptionsfile=", "-Xlockword:mode=default",
-                                           "-Xjcl:",         "-Dcom.ibm.oti.vm.",
+                                           "-Xjcl:", "-XX:+EnsureHashed:java/lang/Class,java/lang/Thread",         "-Dcom.ibm.oti.vm.",
                                            "-Dsun.boot.",    "-Djava.library.path=",
                                            "-Djava.home=",   "-Djava.ext.dirs=",
                                            "-Duser.dir=",    "-Dsun.java."};

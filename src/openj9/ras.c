@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* The start of the record is the same in every release, so that the blob can be found. */
-static const char eyecatcher[16] = "J9VMRAS\0\xaa\x55\xaa\x55\xaa\x55\xaa\x55";
+static const char eyecatcher[16] = "J9VMRAS\0\x55\xaa\x55\xaa\x55\xaa\x55\xaa";
 enum { BLOB_OFFSET = 24 };
 
 /* It follows a small header, in a page that the VM maps as low as it can, below 4 GB. */

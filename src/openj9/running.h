@@ -12,7 +12,7 @@ struct running {
     addr_t machine_sp;                 /* of the routine that entered Java from C */
     const struct registers *registers; /* of the first frame that is not C; NULL when unknown */
     bool interrupted;
-    const struct frame *callee; /* the C frame that this one called, or NULL */
+    const struct frame *callee; /* the interpreter's, if this one called it; or NULL */
 };
 
 /* The cursor starts at the thread's saved state. False, with no change, when nothing fits. */

@@ -208,6 +208,21 @@ static void add_glue_frame(struct j9 *j9, struct walk *walk)
         walk_add_frame(walk, FRAME_STUB)->stub_name = "trampoline or thunk";
 }
 
+static uint64_t function_size(struct j9 *j9, const struct frame *frame)
+{
+    struct range function = {0};
+    native_function_at(j9->vm.native, frame_lookup_pc(frame), &function);
+    return function.end - function.start;
+}
+
+/* The entry routine calls a small function, which calls the huge one unless that is inlined. */
+static const struct frame *interpreter_frame(struct j9 *j9, const struct walk *walk)
+{
+    const struct frame *last = &walk->frames.items[walk->frames.count - 1];
+    bool delegates = walk->frames.count > 1 && function_size(j9, last - 1) > function_size(j9, last);
+    return delegates ? last - 1 : last;
+}
+
 /* A record whose routine has not been called yet, or has returned, has no frame to step over. */
 static void pass_idle_entries(struct j9 *j9, struct walk *walk, struct java_walk *state)
 {
@@ -244,7 +259,7 @@ enum vm_step j9_walk_step(struct vm *vm, struct walk *walk)
     if (!state->resumed) {
         running.registers = &registers;
         if (walk->frames.count && !walk->interrupted) {
-            callee = walk->frames.items[walk->frames.count - 1];
+            callee = *interpreter_frame(j9, walk);
             running.callee = &callee;
         }
         add_glue_frame(j9, walk);

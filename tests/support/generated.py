@@ -164,7 +164,8 @@ class Tally:
 
 def _flags(jdk: Jdk, mode: str, random: Random) -> list[str]:
     if not jdk.is_hotspot:
-        return []
+        policy = random.choice(("gencon", "balanced", "optthruput"))
+        return [f"-Xgcpolicy:{policy}", random.choice(("-Xcompressedrefs", "-Xnocompressedrefs"))]
     collector = jdk.collector(random.choice(("serial", "parallel", "g1"))) or []
     flags = [*collector, f"-XX:{random.choice('++-')}UseCompressedOops"]
     if mode == "interpreted":

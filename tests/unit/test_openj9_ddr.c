@@ -148,7 +148,7 @@ static void each_missing_piece_is_named(void **state)
     assert_refused(builder, ERROR_NO_JVM, "OpenJ9");
     add_library(builder, 0x7f0000100000, "/absent/libj9vm29.so");
     assert_refused(builder, ERROR_UNREADABLE, "J9RAS");
-    memcpy(ras, "J9VMRAS\0\xaa\x55\xaa\x55\xaa\x55\xaa\x55", 2 * sizeof *ras);
+    memcpy(ras, "J9VMRAS\0\x55\xaa\x55\xaa\x55\xaa\x55\xaa", 2 * sizeof *ras);
     assert_refused(builder, ERROR_UNSUPPORTED, "j9ddr.dat is beside /absent/libj9vm29.so");
     ras[3] = 2 * (addr_t)BLOB;
     assert_refused(builder, ERROR_UNREADABLE, "DDR blob");
