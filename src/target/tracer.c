@@ -28,7 +28,9 @@ enum {
     LOOK_AT_STATE_MS = 5,     /* after this long, ask /proc why a thread has not stopped */
     UNINTERRUPTIBLE_MS = 200, /* how long to wait for a thread that sleeps in the kernel */
     RUNNABLE_MS = 10 * 1000,  /* and for one that only needs a CPU */
-    MAX_SCANS = 1000,         /* for threads that were started meanwhile */
+    OTHER_TRACER_MS = 2000,   /* and for another reader to let go */
+    RETRY_MICROSECONDS = 2000,
+    MAX_SCANS = 1000, /* for threads that were started meanwhile */
     MAX_REGISTER_SET_SIZE = 1024,
 };
 
@@ -106,6 +108,18 @@ static bool await_stop(const struct tracer *tracer, struct os_thread *thread, in
     }
 }
 
+/* Another jvmscope lets go in a moment. We may wait for that as long as we hold nothing. */
+static bool seize(int tid, bool may_wait)
+{
+    for (int64_t since = now_ms(); ptrace(PTRACE_SEIZE, tid, NULL, NULL) != 0;) {
+        if (!may_wait || now_ms() - since > OTHER_TRACER_MS ||
+            state_is_dead(proc_thread_state(tid)))
+            return false;
+        usleep(RETRY_MICROSECONDS);
+    }
+    return true;
+}
+
 /* Seizing does not stop a thread. Adds those that are new to the list. */
 static bool seize_new_threads(struct tracer *tracer, tid_list *seized)
 {
@@ -114,9 +128,9 @@ static bool seize_new_threads(struct tracer *tracer, tid_list *seized)
         if (map_get(&tracer->seen, *tid))
             continue;
         map_put(tracer->arena, &tracer->seen, *tid, tracer);
-        if (ptrace(PTRACE_SEIZE, *tid, NULL, NULL) == 0) {
+        if (seize(*tid, !seized->count && !tracer->threads->count)) {
             LIST_ADD(tracer->arena, seized, *tid);
-        } else if (errno != ESRCH && !state_is_dead(proc_thread_state(*tid))) {
+        } else if (!state_is_dead(proc_thread_state(*tid))) {
             struct attach_facts facts = gather_attach_facts(tracer->pid, *tid);
             return fail_as_denied(&facts, tracer->error);
         }

@@ -264,6 +264,31 @@ static void wrong_pids_each_get_their_own_message(void **state)
     assert_open_fails(child, child->pid, ERROR_NOT_FOUND, "has exited");
 }
 
+static void *pause_and_resume(void *target)
+{
+    struct error error;
+    bool paused = target_pause(target, &error);
+    target_resume(target);
+    return paused ? target : NULL;
+}
+
+static void a_second_reader_waits_for_the_first(void **state)
+{
+    struct child *child = *state;
+    child_start(child, run_ticker);
+    pause_child(child);
+    struct target *second =
+        target_open_process(child->pid, &child->paths, &child->warnings, &child->error);
+    pthread_t reader;
+    pthread_create(&reader, NULL, pause_and_resume, second);
+    usleep(50 * 1000); /* so that it is usually refused first; it must succeed either way */
+    target_resume(child->target);
+    void *result;
+    pthread_join(reader, &result);
+    assert_non_null(result);
+    target_close(second);
+}
+
 static void each_denial_names_its_cause(UNUSED void **state)
 {
     static const struct {
@@ -297,6 +322,7 @@ int main(void)
         CHILD_TEST(the_signal_survives_our_death_too),
         CHILD_TEST(suspending_us_waits_for_the_resume),
         CHILD_TEST(wrong_pids_each_get_their_own_message),
+        CHILD_TEST(a_second_reader_waits_for_the_first),
         cmocka_unit_test(each_denial_names_its_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
