@@ -57,3 +57,8 @@ def test_hostile_text_is_escaped(jvmscope, launch):
     assert r"hostile\u001b[2J = 日\u202e\u009b\u007f" in text
     raw = subprocess.check_output(jvmscope.command("info", jvm.pid, "--json", "--properties"))
     assert re.fullmatch(rb"[ -~\n]*", raw)
+
+
+def test_first_thread_has_the_programs_name(jvmscope, launch, source):
+    jvm = launch(DEBIAN, "Sleeper")
+    assert jvmscope.thread(jvm.target(source), "java")["tid"] == jvm.pid

@@ -17,6 +17,7 @@ struct core {
     struct stored_bytes *stored; /* one for each mapping */
     mapping_list file_mappings;  /* from the notes, without permissions */
     addr_t vdso;
+    const char *leader_name; /* the one thread whose name a core records */
 };
 
 /* Maps the file, and refuses what is not a core that we can read. The caller ends the result. */

@@ -43,8 +43,9 @@ static void read_thread(struct target *target, struct cursor *note)
     LIST_ADD(&target->arena, &target->facts.threads, thread);
 }
 
-static void read_process(struct target *target, struct cursor *note)
+static void read_process(struct core *core, struct cursor *note)
 {
+    struct target *target = &core->target;
     struct process_status status;
     if (!take(note, &status, sizeof status))
         return;
@@ -52,6 +53,8 @@ static void read_process(struct target *target, struct cursor *note)
     while (length && status.arguments[length - 1] == ' ')
         length--;
     target->facts.pid = status.pid;
+    core->leader_name = arena_substring(&target->arena, status.program,
+                                        strnlen(status.program, sizeof status.program));
     target->facts.command_line = arena_substring(&target->arena, status.arguments, length);
 }
 
@@ -98,7 +101,7 @@ static void read_note(struct core *core, unsigned type, struct cursor *note)
     if (type == NT_PRSTATUS)
         read_thread(target, note);
     else if (type == NT_PRPSINFO)
-        read_process(target, note);
+        read_process(core, note);
     else if (type == NT_AUXV)
         read_auxiliary_vector(core, note);
     else if (type == NT_FILE)
@@ -124,4 +127,7 @@ void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment)
         if (header.n_namesz == sizeof owner && memcmp(bytes + name, owner, sizeof owner) == 0)
             read_note(core, header.n_type, &note);
     }
+    LIST_EACH (thread, &core->target.facts.threads)
+        if (thread->tid == core->target.facts.pid)
+            thread->name = core->leader_name;
 }
