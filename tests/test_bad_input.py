@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import os
 import re
 import struct
 import subprocess
@@ -64,6 +65,12 @@ def test_core_of_another_cpu(jvmscope, launch):
         file.seek(E_MACHINE_OFFSET)
         file.write(struct.pack("<H", EM_AARCH64))
     assert_refused(jvmscope, core, cause="aarch64.*only x86-64", remedy="jhsdb")
+
+
+def test_truncated_core_is_not_blamed_on_its_libraries(jvmscope, launch):
+    core = launch(DEBIAN, "Sleeper").core()
+    os.truncate(core, 2**20)
+    assert_refused(jvmscope, core, cause="is truncated", remedy="ulimit -c")
 
 
 def test_denied_attach(jvmscope, launch):

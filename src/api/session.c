@@ -2,6 +2,7 @@
 #include "api/api.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static void copy_paths(struct arena *arena, string_list *list, const char *const *paths)
 {
@@ -25,17 +26,54 @@ static jvmscope_session *new_session(const struct jvmscope_open_options *given,
     return session;
 }
 
+static void check_directory(jvmscope_session *session, const char *role, const char *path)
+{
+    struct stat status;
+    if (path && (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)))
+        warn(&session->warnings, "the %s %s is not a directory; check its spelling", role, path);
+}
+
+static void check_paths(jvmscope_session *session)
+{
+    check_directory(session, "sysroot", session->paths.sysroot);
+    LIST_EACH (path, &session->paths.library_paths)
+        check_directory(session, "library path", *path);
+    LIST_EACH (path, &session->paths.source_paths)
+        check_directory(session, "source path", *path);
+}
+
+/* The warnings go with the session, though they may hold the reason why no JVM could be read. */
+static void explain_failure(const jvmscope_session *session, const struct error *cause,
+                            jvmscope_error *error)
+{
+    const struct target_facts *facts = target_facts(session->target);
+    const string_list *warnings = &session->warnings.messages;
+    if (facts->missing_bytes && cause->code != ERROR_NO_JVM)
+        api_fail(error, ERROR_UNREADABLE,
+                 "%s is truncated by %" PRIu64 " bytes, and its JVM cannot be read from the rest; "
+                 "check `ulimit -c` and the free disk space, or copy it again",
+                 facts->name, facts->missing_bytes);
+    else if (warnings->count)
+        api_fail(error, cause->code, "%s (note: %s)", cause->message, warnings->items[0]);
+    else
+        api_error(error, cause);
+}
+
 /* Takes over from opening the target, which has set `cause` if it failed. */
 static jvmscope_session *finish_opening(jvmscope_session *session, struct error *cause,
                                         jvmscope_error *error)
 {
-    if (session->target) {
-        session->native = native_open(session->target);
-        session->vm = open_vm(session->target, session->native, cause);
-    }
-    if (!session->vm) {
+    if (!session->target) {
         jvmscope_close(session);
         return api_error(error, cause);
+    }
+    check_paths(session);
+    session->native = native_open(session->target);
+    session->vm = open_vm(session->target, session->native, cause);
+    if (!session->vm) {
+        explain_failure(session, cause, error);
+        jvmscope_close(session);
+        return NULL;
     }
     if (jvmscope_is_live(session))
         LIST_EACH (module, native_modules(session->native))

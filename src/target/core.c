@@ -222,9 +222,8 @@ static bool check_whole(struct core *core, struct error *error)
     uint64_t missing = facts->missing_bytes, whole = core->file.size + missing;
     if (!facts->threads.count && missing)
         return fail(error, ERROR_FORMAT,
-                    "%s is truncated by %" PRIu64 " of its %" PRIu64
-                    " bytes, and its list of threads is among them; %s",
-                    facts->name, missing, whole, remedy);
+                    "%s is truncated to %zu bytes, and has lost its list of threads; %s",
+                    facts->name, core->file.size, remedy);
     if (!facts->threads.count)
         return fail(error, ERROR_FORMAT, "%s is damaged: it lists no threads; get another copy",
                     facts->name);
