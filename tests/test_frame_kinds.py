@@ -61,7 +61,7 @@ def test_methods_and_lines_are_those_of_javas_own_traces(scene):
         thread = thread_named(scene.stack, name)
         assert_matches_own_trace(thread, scene.jvm.facts)
         assert thread["state"] == "TIMED_WAITING"
-        assert not any(frame.get("approximate") for frame in thread["frames"])
+        assert not any(frame["approximate"] for frame in java_frames(thread))
         assert [frame["index"] for frame in thread["frames"]] == list(range(len(thread["frames"])))
 
 
@@ -132,7 +132,7 @@ def test_scalar_replaced_object_is_never_live(scene, mode):
 
 def test_lambda_and_method_handle_frames_are_shown_as_hidden(scene):
     frames = java_frames(thread_named(scene.stack, "hidden"))
-    hidden = [frame_name(frame) for frame in frames if frame.get("hidden")]
+    hidden = [frame_name(frame) for frame in frames if frame["hidden"]]
     assert any(name.startswith("Frames$$Lambda") for name in hidden)
     assert any(name.startswith("java.lang.invoke.") for name in hidden)
 

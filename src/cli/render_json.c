@@ -50,8 +50,10 @@ static json_t *place_json(const jvmscope_frame *frame)
     put_text(object, "file", jvmscope_frame_file(frame));
     if (jvmscope_frame_line(frame) > 0)
         put_number(object, "line", jvmscope_frame_line(frame));
-    put_flag(object, "hidden", flags & JVMSCOPE_FRAME_HIDDEN);
-    put_flag(object, "approximate", flags & JVMSCOPE_FRAME_APPROXIMATE);
+    if (flags & JVMSCOPE_FRAME_JAVA) {
+        put_bool(object, "hidden", flags & JVMSCOPE_FRAME_HIDDEN);
+        put_bool(object, "approximate", flags & JVMSCOPE_FRAME_APPROXIMATE);
+    }
     put_flag(object, "osr", flags & JVMSCOPE_FRAME_OSR);
     put_flag(object, "deoptimized", flags & JVMSCOPE_FRAME_DEOPTIMIZED);
     put_flag(object, "gap_follows", flags & JVMSCOPE_FRAME_GAP_FOLLOWS);
