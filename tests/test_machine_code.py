@@ -97,6 +97,23 @@ def test_compiled_frame(jvmscope, core):
     assert f"parameter last of frame #{frame['index']}" in str(inlined)
 
 
+def test_source_around_the_frame(jvmscope, core, tmp_path):
+    frame = frame_named(jvmscope.thread(core, "worker"), "Listed.outer")
+    path, line = PROGRAMS / "Listed.java", line_of("inner();")
+    assert whole_frame(jvmscope, core, frame, "--source-path", PROGRAMS)["source"] == {
+        "path": str(path),
+        "first_line": line - 3,
+        "lines": path.read_text().splitlines()[line - 4 : line + 3],
+    }
+
+    copy = tmp_path / "Listed.java"
+    copy.write_text("\n" * (line - 1))
+    assert "source" not in whole_frame(jvmscope, core, frame, "--source-path", tmp_path)
+    copy.write_text("\n" * (line - 1) + "a\tb\x1b\r\n")
+    options = ("--thread", "worker", "--frame", frame["index"], "--source-path", tmp_path)
+    assert f"=> {line:5}  a       b\\u001b\n" in jvmscope.run("frame", core, *options).stdout
+
+
 def test_every_frame_decodes_up_to_its_call(jvmscope, core):
     frames = jvmscope.thread(core, "worker")["frames"]
     top = whole_frame(jvmscope, core, frames[0])

@@ -91,6 +91,10 @@ jvmscope_address jvmscope_frame_sp(const jvmscope_frame *frame);
 const char *jvmscope_frame_title(const jvmscope_frame *frame);
 /** The source file, or NULL. A Java frame's has no directory. */
 const char *jvmscope_frame_file(const jvmscope_frame *frame);
+/** The same, but a Java frame's is under its package's directory: "java/lang/Thread.java". */
+const char *jvmscope_frame_source_name(const jvmscope_frame *frame);
+/** That file on this machine, looked for in the session's source paths; or NULL. */
+const char *jvmscope_frame_source_path(const jvmscope_frame *frame);
 /** 0 when not known. */
 int jvmscope_frame_line(const jvmscope_frame *frame);
 

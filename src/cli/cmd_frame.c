@@ -1,5 +1,6 @@
 #include "render.h"
 #include "render_code.h"
+#include "render_source.h"
 #include "render_words.h"
 
 #include <inttypes.h>
@@ -97,6 +98,7 @@ static void write_text(struct invocation *call, const void *read)
     struct output *out = &call->out;
     write_thread_heading(out, jvmscope_frame_thread(report->frame));
     write_frame(call, report->frame);
+    write_source(out, report->frame);
     write_places(out, jvmscope_frame_locals(report->frame));
     write_words(out, "Registers", layout->registers, layout->register_count);
     write_words(out, "Stack slots", layout->slots, layout->slot_count);
@@ -141,6 +143,7 @@ static void write_json(struct invocation *call, const void *read)
 {
     const struct report *report = read;
     stream_frame(call, "frame", report->frame);
+    stream_source(&call->json, report->frame);
     stream_registers(&call->json, report->layout);
     stream_slots(&call->json, report->layout);
     stream_code(&call->json, "code", machine_code(call, report));

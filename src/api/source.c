@@ -1,0 +1,67 @@
+/* Finds a frame's source file on this machine. */
+#include "api/api.h"
+
+#include <sys/stat.h>
+
+static bool is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+const char *jvmscope_frame_source_name(const jvmscope_frame *frame)
+{
+    const char *file = jvmscope_frame_file(frame), *class = jvmscope_frame_class(frame);
+    if (!file || !class)
+        return file;
+    /* A class file can claim any source, and must not lead out of the source paths. */
+    if (strchr(file, '/'))
+        return NULL;
+    const char *dot = strrchr(class, '.');
+    int package = dot ? (int)(dot + 1 - class) : 0;
+    char *name = arena_format(api_arena(frame->thread->session), "%.*s%s", package, class, file);
+    for (int i = 0; i < package; i++)
+        if (name[i] == '.')
+            name[i] = '/';
+    return name;
+}
+
+static const char *find_under(const jvmscope_session *session, const char *root, const char *name)
+{
+    SCRATCH_ARENA(scratch);
+    LIST_EACH (directory, &session->paths.source_paths) {
+        const char *path = arena_format(&scratch, "%s/%s%s", *directory, root, name);
+        if (is_file(path))
+            return arena_string(api_arena(session), path);
+    }
+    return NULL;
+}
+
+static const char *find_java(const jvmscope_session *session, const char *name)
+{
+    static const char *const roots[] = {"", "src/", "src/main/java/", "src/test/java/"};
+    const char *path = NULL;
+    for (size_t i = 0; i < COUNT_OF(roots) && !path; i++)
+        path = find_under(session, roots[i], name);
+    return path;
+}
+
+static const char *find_native(const jvmscope_session *session, const char *name)
+{
+    if (name[0] == '/' && is_file(name))
+        return name;
+    const char *path = NULL;
+    for (const char *tail = name; tail && !path; tail = strchr(tail, '/')) {
+        tail += strspn(tail, "/");
+        path = find_under(session, "", tail);
+    }
+    return path;
+}
+
+const char *jvmscope_frame_source_path(const jvmscope_frame *frame)
+{
+    const char *name = jvmscope_frame_source_name(frame);
+    if (!name)
+        return NULL;
+    return (jvmscope_frame_class(frame) ? find_java : find_native)(frame->thread->session, name);
+}
