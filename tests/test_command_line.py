@@ -42,6 +42,10 @@ def test_version(jvmscope):
         ("stack", "needs a TARGET"),
         ("stack core more", "unexpected argument 'more'"),
         ("stack core --fast", "unknown option '--fast'"),
+        ("stack core --local", "write --locals in full"),
+        ("stack core --thr main", "write --thread in full"),
+        ("stack core --thr=main", "write --thread in full"),
+        ("help stak", "unknown command 'stak'"),
         ("stack core -xy", "unknown option '-x'"),
         ("stack core --thread", "--thread needs a value"),
         ("stack core --locals=yes", "--locals takes no value"),
@@ -69,6 +73,24 @@ def test_errors_escape_what_they_quote(jvmscope, tmp_path):
 
 def test_pid_that_does_not_fit(jvmscope):
     assert "no process" in jvmscope.run("stack", 2**32 + os.getpid(), expect=NO_ANSWER).stderr
+
+
+@pytest.mark.parametrize("option", ["--sysroot", "--lib-path", "--source-path"])
+def test_misspelt_directory_gets_a_warning(jvmscope, jvm, tmp_path, option):
+    assert jvmscope.json("info", jvm.pid, f"{option}={tmp_path}")["warnings"] == []
+    (warning,) = jvmscope.json("info", jvm.pid, option, tmp_path / "absent")["warnings"]
+    assert f"{tmp_path}/absent is not a directory" in warning
+
+
+def test_ambiguous_thread_lists_the_choices(jvmscope, jvm):
+    tid = jvmscope.thread(jvm.pid, "worker")["tid"]
+    result = jvmscope.run("frame", jvm.pid, "--thread", "[wm]*", "--frame", 0, expect=NO_ANSWER)
+    assert f'"worker" tid {tid}' in result.stderr
+
+
+def test_libraries_in_the_current_directory_are_not_loaded(jvmscope, tmp_path):
+    (tmp_path / "libc.so.6").write_text("another machine's, which came with its core")
+    jvmscope.run("--version", cwd=tmp_path)
 
 
 def on_a_terminal(jvmscope, *arguments, **env):

@@ -66,7 +66,11 @@ def test_jni_fault_under_an_upcall(jvmscope, launch, jdk, flags):
     (core,) = jvm.dumps("System")
 
     crash = jvmscope.json("crash", core)
-    assert (crash["kind"], crash["signal"], crash["fault_address"]) == ("fault", "SIGSEGV", "0x1234")
+    assert (crash["kind"], crash["signal"], crash["fault_address"]) == (
+        "fault",
+        "SIGSEGV",
+        "0x1234",
+    )
     assert (crash["thread"]["name"], crash["thread"]["complete"]) == ("victim", True)
     names = [frame_name(frame) for frame in crash["thread"]["frames"]]
     order = ["store", "Java_Crasher_writeTo", "Crasher.writeTo", "Faulty.called"]

@@ -83,6 +83,22 @@ static void *no_such_thread(jvmscope_session *session, const char *pattern, bool
                     unmounted ? "" : ", or add --all for an unmounted virtual thread");
 }
 
+static void *several_threads(jvmscope_session *session, const struct jvmscope_threads *threads,
+                             const char *pattern, jvmscope_error *error)
+{
+    struct text names = {.arena = api_arena(session)};
+    for (size_t i = 0; i < min_u64(threads->count, NAMES_IN_MESSAGE); i++) {
+        const struct thread *thread = threads->items[i]->thread;
+        text_format(&names, "%s\"%.60s\"", i ? ", " : "", thread->name);
+        if (thread->tid)
+            text_format(&names, " tid %d", thread->tid);
+    }
+    return api_fail(error, ERROR_NOT_FOUND,
+                    "%zu threads match '%.200s'; choose one by its whole name or its tid: %s%s",
+                    threads->count, pattern, text_string(&names),
+                    threads->count > NAMES_IN_MESSAGE ? ", ..." : "");
+}
+
 /* Nearly every thread waits in the C library, so its lines can be readied during the walk. */
 static void prepare_lines(jvmscope_session *session)
 {
@@ -119,9 +135,7 @@ const jvmscope_frame *jvmscope_read_frame(jvmscope_session *session, const char 
         return no_such_thread(session, pattern ? pattern : "*", true, error);
     const struct thread *first = threads.items[0]->thread;
     if (threads.count > 1)
-        return api_fail(error, ERROR_NOT_FOUND,
-                        "%zu threads match '%.200s'; choose one by its whole name or its tid",
-                        threads.count, pattern ? pattern : "*");
+        return several_threads(session, &threads, pattern ? pattern : "*", error);
     if (index >= first->frames.count)
         return api_fail(error, ERROR_NOT_FOUND,
                         "thread \"%.200s\" has no frame %zu; `jvmscope stack` numbers its %zu "

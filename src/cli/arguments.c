@@ -70,6 +70,16 @@ static void report_bad_option(struct invocation *call, const struct option_table
         usage_error(call, "unknown option '%s'", word);
 }
 
+/* getopt_long also takes the start of a name, which a later option would make ambiguous. */
+static bool is_spelled_out(struct invocation *call, const struct option_spec *spec, char **argv)
+{
+    const char *word = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
+    if (strcspn(word, "=") == strlen("--") + strlen(spec->name))
+        return true;
+    usage_error(call, "unknown option '%s'; write --%s in full", word, spec->name);
+    return false;
+}
+
 bool parse_arguments(struct invocation *call, int argc, char **argv)
 {
     struct option_table table = {.letters = ":"};
@@ -77,14 +87,16 @@ bool parse_arguments(struct invocation *call, int argc, char **argv)
     add_options(&table, shared_options);
 
     optind = 0; /* starts afresh */
-    for (int code; (code = getopt_long(argc, argv, table.letters, table.options, NULL)) != -1;) {
+    for (int code, long_index = -1;
+         (code = getopt_long(argc, argv, table.letters, table.options, &long_index)) != -1;
+         long_index = -1) {
         const struct option_spec *spec = spec_for(&table, code);
         if (!spec) {
             report_bad_option(call, &table, code, argv[optind - 1]);
             return false;
         }
         const char *value = optarg ? optarg : "";
-        if (!is_valid(call, spec, value))
+        if ((long_index >= 0 && !is_spelled_out(call, spec, argv)) || !is_valid(call, spec, value))
             return false;
         call->options =
             checked(reallocarray(call->options, call->option_count + 1, sizeof *call->options));

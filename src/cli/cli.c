@@ -164,6 +164,8 @@ static int dispatch(struct invocation *call, int argc, char **argv)
         return write_version(call);
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
         const struct command *topic = argc > 2 ? find_command(argv[2]) : NULL;
+        if (!topic && argc > 2)
+            return usage_error(call, "unknown command '%s'", argv[2]);
         if (topic)
             write_help(&call->out, topic, !topic->run && !call->session);
         else
