@@ -25,9 +25,8 @@ def test_a_few_samples(jvmscope, jdk):
 
 
 @pytest.mark.full
-@pytest.mark.jdks(vm="hotspot")
 def test_a_thousand_samples(jvmscope, jdk):
-    check(sample_javac(jvmscope, jdk, 1000), allowed_failures=5)
+    check(sample_javac(jvmscope, jdk, 1000), allowed_failures=5 if jdk.is_hotspot else 10)
 
 
 def test_the_judge_notices_a_missing_frame(jvmscope, launch):

@@ -75,6 +75,10 @@ static struct vm_thread read_thread(struct j9 *j9, addr_t address)
     const struct j9_layout *l = &j9->layout;
     addr_t os_thread = j9_word(j9, address, l->thread_os);
     uint64_t flags = j9_word(j9, address, l->thread_flags);
+    /* Only the thread library knows that a waiter was notified, and wants its monitor back. */
+    if (has_flag(flags, l->thread_waiting) &&
+        has_flag(j9_word(j9, os_thread, l->os_thread_flags), l->os_thread_blocked))
+        flags |= l->thread_blocked;
     struct vm_thread thread = {.address = address,
                                .object = thread_reference(j9, address, l->thread_object),
                                .tid = (int)j9_word(j9, os_thread, l->os_thread_tid),

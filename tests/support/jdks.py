@@ -46,7 +46,7 @@ class Jdk:
     def small_footprint(self) -> list[str]:
         """Flags that keep a core small and its JVM quick to start. Later flags override them."""
         if not self.is_hotspot:
-            return ["-Xmx64m", "-Xshareclasses:none", "-Xcodecachetotal32m", "-Xmcrs8m"]
+            return ["-Xmx64m", "-Xshareclasses:none", "-XX:codecachetotal=32m", "-Xmcrs8m"]
         return [
             "-Xms16m",
             "-Xmx64m",
