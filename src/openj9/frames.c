@@ -185,8 +185,8 @@ struct java_value j9_local(struct vm *vm, const struct frame *frame, uint32_t sl
     addr_t address = slot_address(notes.arguments, slot, type);
     /* The collector updates only the references that the method will read again. */
     bool abandoned = type == JAVA_REFERENCE && frame->kind == FRAME_INTERPRETED &&
-                     (dead || frame->bci == NO_BCI) && j9_word(j9, address, 0);
-    return abandoned || notes.outdated ? stale_value(j9, address, type)
+                     dead && j9_word(j9, address, 0);
+    return abandoned || frame->approximate ? stale_value(j9, address, type)
                                        : read_slot(j9, &notes, address, type);
 }
 

@@ -63,6 +63,15 @@ static bool try_return_address(const struct search *search, addr_t slot)
     return try_caller(search, j9_word(search->j9, slot, 0), slot + WORD_SIZE, slot);
 }
 
+/* The glue that links a call pushes the arguments, over the return address. */
+static bool try_under_pushes(const struct search *search, addr_t sp)
+{
+    for (addr_t pushed = 1; pushed <= PUSHED_FOR_RECOMPILATION; pushed++)
+        if (try_return_address(search, sp + pushed * WORD_SIZE))
+            return true;
+    return false;
+}
+
 /* Glue pops the return address, and keeps it in the thread. */
 static bool try_popped(const struct search *search, uint64_t field, addr_t sp)
 {
@@ -170,7 +179,8 @@ static bool find_interpreter(const struct search *search, struct interpreter *in
  * The bytecode pc and sp are variables of the interpreter, in registers that the C++ compiler
  * chose. They last across calls, so they are in preserved registers.
  */
-static bool try_interpreting(const struct search *search, struct interpreter interpreter)
+static bool try_interpreting(const struct search *search, struct interpreter interpreter,
+                             bool in_transition)
 {
     struct j9 *j9 = search->j9;
     const struct frame *callee = search->running->callee;
@@ -192,7 +202,30 @@ static bool try_interpreting(const struct search *search, struct interpreter int
         }
     }
     guess.interrupted = callee->interrupted;
-    return guess.pc && guess.sp && accept(search, &guess);
+    if (!in_transition)
+        return guess.pc && guess.sp && accept(search, &guess);
+
+    /* In a call or a return, the pc or the sp may already be those of the other frame. */
+    addr_t base = guess.arguments - (addr_t)method->frame_slots * WORD_SIZE;
+    guess.inexact = true;
+    guess.pc = guess.pc ? guess.pc : UINT64_MAX;
+    guess.sp = frame_record(base, j9->layout.frame_size);
+    if (accept(search, &guess))
+        return true;
+    /* On a return to compiled code, the thread forgets the frame before the interpreter does. */
+    addr_t record = frame_record(base, j9->layout.j2i_frame_size);
+    guess.j2i = base;
+    return j9_word(j9, record, j9->layout.j2i_frame_previous) == search->cursor->j2i &&
+           accept(search, &guess);
+}
+
+/* Compiled code has called the interpreter, which is building the frame. */
+static bool try_entering(const struct search *search, struct interpreter interpreter)
+{
+    struct java_cursor guess = *search->cursor;
+    stand_at_interpreted(&guess, 0, UINT64_MAX, guess.j2i, guess.j2i);
+    return try_return_address(search, search->cursor->sp) ||
+           (j9_word(search->j9, guess.j2i, 0) == interpreter.arguments && accept(search, &guess));
 }
 
 /* A native method that the interpreter runs itself. Its arguments lie right above its frame. */
@@ -219,17 +252,18 @@ static bool find_in_interpreter(const struct search *search)
     struct interpreter interpreter;
     if (!callee || !find_interpreter(search, &interpreter))
         return find_at_boundary(search);
-    if (try_interpreting(search, interpreter))
+    if (try_interpreting(search, interpreter, false))
         return true;
     bool is_saved = interpreter.arguments == saved->arguments;
     if (is_saved && is_special(search->j9, saved->pc) && try_saved(search))
         return true;
-    if (is_saved && interpreter.literals == saved->literals)
-        return find_at_boundary(search);
+    if (is_saved && interpreter.literals == saved->literals && find_at_boundary(search))
+        return true;
     if (!j9_method_at(search->j9, interpreter.literals) && try_native_method(search, interpreter))
         return true;
     /* What it calls may push and pop frames, or move the stack, and keeps the thread up to date. */
-    return !callee->interrupted && try_saved(search);
+    return (!callee->interrupted && try_saved(search)) || try_entering(search, interpreter) ||
+           try_interpreting(search, interpreter, true);
 }
 
 static bool find_on_c_stack(const struct search *search, addr_t pc)
@@ -245,7 +279,7 @@ static bool find_on_c_stack(const struct search *search, addr_t pc)
         return try_i2j(search);
     return (saved->pc == j9->layout.pc_resolve && accept(search, saved)) ||
            try_popped(search, j9->layout.thread_helper_return, saved->sp) ||
-           find_at_boundary(search);
+           find_at_boundary(search) || try_under_pushes(search, saved->sp);
 }
 
 static enum trace_verdict visit_return(void *search, enum trace_event event,
@@ -283,7 +317,8 @@ static bool find_on_java_stack(struct search *search, addr_t pc, addr_t sp)
     bool leaving =
         in_entry_loop(j9, pc) || is_near(thread_word(search, l->thread_jump_target), pc, GLUE_SIZE);
     return try_return_address(search, sp) ||
-           try_popped(search, leaving ? l->thread_interpreter_return : l->thread_helper_return, sp);
+           try_popped(search, leaving ? l->thread_interpreter_return : l->thread_helper_return, sp) ||
+           try_under_pushes(search, sp);
 }
 
 bool find_top_frame(struct j9 *j9, const struct running *running, struct java_cursor *cursor)

@@ -58,7 +58,8 @@ class CallSites:
         call = calls.get(caller.get("bci", -1))
         if call is None:
             return f"is at bci {caller.get('bci')}, which is no call"
-        if _LINKED_AT_RUN_TIME.match(call):
+        # OpenJ9's compiler replaces some calls, of Object.clone for one, with its own helpers.
+        if _LINKED_AT_RUN_TIME.match(call) or callee["class"] == "com.ibm.jit.JITHelpers":
             return None
         fits = call.rpartition(".")[2] == f"{callee['method']}:{callee['descriptor']}"
         return None if fits else f"is at a call of {call}"
