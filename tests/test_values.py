@@ -7,7 +7,7 @@ import pytest
 
 from support.jdks import COLLECTORS, MODES
 from support.params import collector_params
-from support.product import frame_named, locals_of, thread_named
+from support.product import PARTIAL, WHOLE, frame_named, locals_of, thread_named
 from support.truth import assert_matches_own_trace
 
 SEED = 20240229
@@ -65,11 +65,13 @@ def check_frame(frame, thread, jvm, names):
 def check_values(jvmscope, jvm, source, mode, names=NAMES):
     """Checks every worker, and returns the addresses of their `object` arguments."""
     target = jvm.target(source)
-    stack = jvmscope.json("stack", target, "--locals", "--thread", "worker-*")
+    # OpenJ9's own dumps lack the innermost native frames of all but one thread.
+    expect = PARTIAL if source == "agent" else WHOLE
+    stack = jvmscope.json("stack", target, "--locals", "--thread", "worker-*", expect=expect)
     addresses = []
     for name in (f"worker-{n}" for n in range(THREADS)):
         thread = thread_named(stack, name)
-        assert_matches_own_trace(thread, jvm.facts)
+        assert_matches_own_trace(thread, jvm.facts, complete=expect == WHOLE)
         for method in ("Values.probe", "Values.relay"):
             frame = frame_named(thread, method)
             assert frame["kind"] == ("interpreted" if mode == "interpreted" else "compiled")

@@ -100,7 +100,7 @@ static const struct j9_class *load_class(struct j9 *j9, addr_t address, unsigned
     const struct j9_class *known = map_get(&j9->now.classes, address);
     if (known)
         return known == &damaged ? NULL : known;
-    if (!levels_left || address % j9->layout.class_alignment ||
+    if (!j9->java_vm || !levels_left || address % j9->layout.class_alignment ||
         j9_word(j9, address, j9->layout.class_eyecatcher) != class_eyecatcher)
         return NULL;
 
@@ -143,7 +143,7 @@ void j9_classes(struct vm *vm, class_list *classes)
     struct j9 *j9 = j9_of(vm);
     const struct j9_layout *l = &j9->layout;
     struct reader reader = j9_reader(j9);
-    addr_t segments = read_pointer(&reader, j9->java_vm + l->vm_class_segments);
+    addr_t segments = j9_word(j9, j9->java_vm, l->vm_class_segments);
     addr_t segment = segments ? read_pointer(&reader, segments + l->segments_first) : 0;
     bool whole = true;
     for (size_t budget = MAX_CLASSES; segment && budget; budget -= budget > 0) {

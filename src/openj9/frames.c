@@ -184,10 +184,10 @@ struct java_value j9_local(struct vm *vm, const struct frame *frame, uint32_t sl
         return (struct java_value){.type = type, .status = VALUE_OPTIMIZED_OUT};
     addr_t address = slot_address(notes.arguments, slot, type);
     /* The collector updates only the references that the method will read again. */
-    bool abandoned = type == JAVA_REFERENCE && frame->kind == FRAME_INTERPRETED &&
-                     dead && j9_word(j9, address, 0);
+    bool abandoned = type == JAVA_REFERENCE && frame->kind == FRAME_INTERPRETED && dead &&
+                     j9_word(j9, address, 0);
     return abandoned || frame->approximate ? stale_value(j9, address, type)
-                                       : read_slot(j9, &notes, address, type);
+                                           : read_slot(j9, &notes, address, type);
 }
 
 static void add_lock(struct j9 *j9, struct java_value object, frame_lock_list *locks)

@@ -40,7 +40,7 @@ struct j9_moment {
 struct j9 {
     struct vm vm;
     struct j9_layout layout;
-    addr_t ras, java_vm;
+    addr_t ras, java_vm; /* 0, with no layout, while a live VM has yet to describe itself */
     struct j9_moment now;
 };
 

@@ -16,6 +16,10 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+/* Its libraries named libjvm.so only pass calls on. */
+#define VM_LIBRARY "libj9vm"
+#define CLASS_LIBRARY "libjclse"
+
 enum { MAX_INTERPRETER_RETURNS = 16 };
 
 static void close_vm(struct vm *vm)
@@ -23,10 +27,35 @@ static void close_vm(struct vm *vm)
     free(j9_of(vm));
 }
 
+/* A library's name ends with the VM's version, as in libj9vm29.so. */
+static struct module *find_library(struct native *native, const char *prefix)
+{
+    LIST_EACH (module, native_modules(native))
+        if (starts_with((*module)->name, prefix) &&
+            isdigit((unsigned char)(*module)->name[strlen(prefix)]))
+            return *module;
+    return NULL;
+}
+
+/* Until it loads its class library, a live VM may not have described itself yet. */
+static bool find_vm(struct j9 *j9, struct error *error)
+{
+    struct module *library = find_library(j9->vm.native, VM_LIBRARY);
+    if (!library)
+        return fail(error, ERROR_NO_JVM, "%s has no OpenJ9", target_facts(j9->vm.target)->name);
+    if (j9_find_vm(j9, library, error))
+        return true;
+    j9->java_vm = j9->ras = 0;
+    return target_facts(j9->vm.target)->live && !find_library(j9->vm.native, CLASS_LIBRARY);
+}
+
 static void begin(struct vm *vm)
 {
     struct j9 *j9 = j9_of(vm);
     const struct j9_layout *l = &j9->layout;
+    struct error error;
+    if (!j9->java_vm && !find_vm(j9, &error))
+        warn_partial(vm->warnings, "%s", error.message);
     j9->now = (struct j9_moment){.call_in_pc = j9_word(j9, j9->java_vm, l->vm_call_in_pc),
                                  .placeholder_pc = j9_word(j9, j9->java_vm, l->vm_placeholder_pc)};
     vm->starting = !j9_heap_read(j9, &j9->now.heap);
@@ -88,31 +117,15 @@ static const struct vm_ops ops = {
     .parameter_locations = j9_parameter_locations,
 };
 
-/* The VM proper is libj9vm29.so. Its libraries named libjvm.so only pass calls on. */
-static struct module *find_library(struct native *native)
-{
-    static const char prefix[] = "libj9vm";
-    LIST_EACH (module, native_modules(native))
-        if (starts_with((*module)->name, prefix) &&
-            isdigit((unsigned char)(*module)->name[strlen(prefix)]))
-            return *module;
-    return NULL;
-}
-
 struct vm *openj9_open(struct target *target, struct native *native, struct error *error)
 {
-    struct module *library = find_library(native);
-    if (!library) {
-        fail(error, ERROR_NO_JVM, "%s has not loaded OpenJ9", target_facts(target)->name);
-        return NULL;
-    }
     struct j9 *j9 = calloc(1, sizeof *j9);
     if (!j9) {
-        fail(error, ERROR_SYSTEM, "out of memory");
+        fail(error, ERROR_SYSTEM, "out of memory; raise the memory limit");
         return NULL;
     }
     vm_init(&j9->vm, &ops, target, native);
-    if (j9_find_vm(j9, library, error))
+    if (find_vm(j9, error))
         return &j9->vm;
     vm_close(&j9->vm);
     return NULL;

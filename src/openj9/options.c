@@ -30,7 +30,7 @@ const char *j9_collector(struct vm *vm)
     };
     uint64_t policy = j9_word(j9, j9_word(j9, j9->java_vm, l->vm_omr), l->omr_policy);
     for (size_t i = 0; i < COUNT_OF(policies); i++)
-        if (policies[i].policy == policy)
+        if (policy && policies[i].policy == policy)
             return policies[i].name;
     return NULL;
 }
@@ -65,11 +65,17 @@ static option_list read_options(struct j9 *j9)
 /* The launcher and the VM pass these to every JVM, to say where its files are. */
 static bool is_internal(const char *option)
 {
-    static const char *const prefixes[] = {"-Xoptionsfile=", "-Xlockword:mode=default",
-                                           "-Xjcl:", "-XX:+EnsureHashed:java/lang/Class,java/lang/Thread",         "-Dcom.ibm.oti.vm.",
-                                           "-Dsun.boot.",    "-Djava.library.path=",
-                                           "-Djava.home=",   "-Djava.ext.dirs=",
-                                           "-Duser.dir=",    "-Dsun.java."};
+    static const char *const prefixes[] = {"-Xoptionsfile=",
+                                           "-Xlockword:mode=default",
+                                           "-Xjcl:",
+                                           "-XX:+EnsureHashed:java/lang/Class,java/lang/Thread",
+                                           "-Dcom.ibm.oti.vm.",
+                                           "-Dsun.boot.",
+                                           "-Djava.library.path=",
+                                           "-Djava.home=",
+                                           "-Djava.ext.dirs=",
+                                           "-Duser.dir=",
+                                           "-Dsun.java."};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (starts_with(option, prefixes[i]))
             return true;

@@ -317,7 +317,8 @@ static bool find_on_java_stack(struct search *search, addr_t pc, addr_t sp)
     bool leaving =
         in_entry_loop(j9, pc) || is_near(thread_word(search, l->thread_jump_target), pc, GLUE_SIZE);
     return try_return_address(search, sp) ||
-           try_popped(search, leaving ? l->thread_interpreter_return : l->thread_helper_return, sp) ||
+           try_popped(search, leaving ? l->thread_interpreter_return : l->thread_helper_return,
+                      sp) ||
            try_under_pushes(search, sp);
 }
 

@@ -219,7 +219,8 @@ static uint64_t function_size(struct j9 *j9, const struct frame *frame)
 static const struct frame *interpreter_frame(struct j9 *j9, const struct walk *walk)
 {
     const struct frame *last = &walk->frames.items[walk->frames.count - 1];
-    bool delegates = walk->frames.count > 1 && function_size(j9, last - 1) > function_size(j9, last);
+    bool delegates =
+        walk->frames.count > 1 && function_size(j9, last - 1) > function_size(j9, last);
     return delegates ? last - 1 : last;
 }
 

@@ -157,9 +157,9 @@ class Jvm:
 
     def _request_dump(self, kind: str, number: signal.Signals) -> Path:
         before = len(self.dumps(kind))
-        processed = self.stderr.count("JVMDUMP013I")
+        processed = self.stderr.count("Processed dump")
         self.process.send_signal(number)
-        wait_for(lambda: self.stderr.count("JVMDUMP013I") > processed, f"a {kind} dump")
+        wait_for(lambda: self.stderr.count("Processed dump") > processed, f"a {kind} dump")
         assert len(self.dumps(kind)) > before, self.stderr
         return self.dumps(kind)[before]
 

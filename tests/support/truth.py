@@ -22,9 +22,9 @@ def _position(name: str, line: object) -> str:
     return f"{_GENERATED_SUFFIX.sub('', name)}:{line}"
 
 
-def assert_matches_own_trace(thread: Json, facts: Mapping[str, str]) -> None:
+def assert_matches_own_trace(thread: Json, facts: Mapping[str, str], complete: bool = True) -> None:
     """The frames under Harness.pause are those of Harness.reportTraces, less the hidden ones."""
-    assert thread["complete"], thread.get("stopped_because")
+    assert thread["complete"] == complete, thread.get("stopped_because")
     frames = [frame for frame in java_frames(thread) if not frame.get("hidden")]
     callers = frames[[frame_name(frame) for frame in frames].index("Harness.pause") + 1 :]
     shown = [position(frame) for frame in callers]
