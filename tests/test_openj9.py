@@ -5,8 +5,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from test_locks import check_cycles
-from test_values import SEED, check_values, start
 
 from support.jdks import MODES, OPENJ9
 from support.params import jdk_param
@@ -19,6 +17,8 @@ from support.product import (
     locals_of,
     thread_named,
 )
+from test_locks import check_cycles
+from test_values import SEED, check_values, start
 
 pytestmark = pytest.mark.jdks(vm="openj9")
 

@@ -1,6 +1,5 @@
 """A large program that is not ours, Apache Derby, against jstack or a javacore."""
 
-import pytest
 
 from support import programs
 from support.product import java_frames

@@ -12,7 +12,7 @@ SAMPLES = 1000
 
 
 def measure(product: Product) -> Iterator[Figure]:
-    for jdk in (BY_NAME[name] for name in ("8", "17", "25")):
+    for jdk in (BY_NAME[name] for name in ("8", "17", "25", "openj9")):
         if not jdk.installed:
             print(f"  LEFT OUT: no JDK {jdk.name}: {jdk.remedy}")
             continue
@@ -22,5 +22,6 @@ def measure(product: Product) -> Iterator[Figure]:
         for reason in outcome.failures():
             print(f"    {reason}", file=sys.stderr)
         detail = f"{SAMPLES} samples at {outcome.places} pcs, {outcome.calls_checked} calls checked"
-        yield Figure(f"JDK {jdk.name}: whole", outcome.rate * 100, "%", detail, at_least=99.5)
+        target = 99.5 if jdk.is_hotspot else 99
+        yield Figure(f"JDK {jdk.name}: whole", outcome.rate * 100, "%", detail, at_least=target)
         yield Figure(f"JDK {jdk.name}: wrong without saying so", len(outcome.silent), "", at_most=0)

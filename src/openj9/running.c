@@ -282,30 +282,43 @@ static bool find_on_c_stack(const struct search *search, addr_t pc)
            find_at_boundary(search) || try_under_pushes(search, saved->sp);
 }
 
-static enum trace_verdict visit_return(void *search, enum trace_event event,
+struct return_search {
+    const struct search *search;
+    const struct jit_body *body;
+    addr_t sp;
+};
+
+/* A path may run on past a call that never returns, so it must end with a size that makes sense. */
+static enum trace_verdict visit_return(void *visitor, enum trace_event event,
                                        const struct trace *trace)
 {
-    const struct running *running = ((const struct search *)search)->running;
-    unsigned sp = ((const struct search *)search)->j9->vm.arch->sp;
-    addr_t after = register_get(trace_registers(trace), sp);
-    bool found = event == TRACE_RETURN && after &&
-                 try_interrupted(search, register_get(running->registers, sp), after - WORD_SIZE);
-    return found ? TRACE_DONE : TRACE_GO_ON;
+    const struct return_search *in = visitor;
+    addr_t base = register_get(trace_registers(trace), in->search->j9->vm.arch->sp) - WORD_SIZE;
+    addr_t pushed = base - in->sp - in->body->frame_size;
+    bool sensible = base == in->sp || pushed <= (addr_t)MAX_PUSHED_FOR_JNI * WORD_SIZE;
+    return event == TRACE_RETURN && sensible && try_interrupted(in->search, in->sp, base)
+               ? TRACE_DONE
+               : TRACE_GO_ON;
 }
 
-/* Following the code to a return is right anywhere. Code that never returns has a whole frame. */
-static bool find_in_body(struct search *search, const struct jit_body *body, addr_t sp)
+/*
+ * Following the code to a return is right anywhere. Failing that, the frame is whole if sp is
+ * aligned as it is for a call. Old return addresses lie all over a frame, so the order matters.
+ */
+static bool find_in_body(const struct search *search, const struct jit_body *body, addr_t sp)
 {
     struct range code = {body->warm.start, max_u64(body->warm.end, body->cold.end)};
-    if (trace_target(&search->j9->vm, search->running->registers, code, visit_return, search))
+    struct return_search in = {search, body, sp};
+    if (trace_target(&search->j9->vm, search->running->registers, code, visit_return, &in) ||
+        (sp % CALL_ALIGNMENT && try_interrupted(search, sp, sp)))
         return true;
     for (addr_t pushed = 0; pushed <= MAX_PUSHED_FOR_JNI; pushed++)
         if (try_interrupted(search, sp, sp + pushed * WORD_SIZE + body->frame_size))
             return true;
-    return try_interrupted(search, sp, sp);
+    return false;
 }
 
-static bool find_on_java_stack(struct search *search, addr_t pc, addr_t sp)
+static bool find_on_java_stack(const struct search *search, addr_t pc, addr_t sp)
 {
     struct j9 *j9 = search->j9;
     const struct j9_layout *l = &j9->layout;

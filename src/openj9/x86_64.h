@@ -14,6 +14,8 @@ enum {
     MAX_PUSHED_FOR_JNI = 5,
 };
 
+enum { CALL_ALIGNMENT = 16 };
+
 /* Our number for a register in OpenJ9's numbering. */
 unsigned j9_register(unsigned number);
 

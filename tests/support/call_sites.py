@@ -13,6 +13,10 @@ _CLASS = re.compile(r"^(?:\w+ )*(?:class|interface) ([^\s<]+)")
 _METHOD = re.compile(r"^  (?:\S.*? )??([^\s(]+)\(.*;$")
 _CALL = re.compile(r"^ +(\d+): invoke\w+ .*// (\w+) (\S+)$")
 _LINKED_AT_RUN_TIME = re.compile(r"java/lang/invoke/(Method|Var)Handle\.|#\d+:")
+# OpenJ9's compiler turns these calls into others.
+_REPLACED = re.compile(
+    r"\S+ com\.ibm\.jit\.JITHelpers\.|java/lang/StringBuilder\.toString:\S+ java\.lang\.String\.<init>"
+)
 
 
 class CallSites:
@@ -58,8 +62,7 @@ class CallSites:
         call = calls.get(caller.get("bci", -1))
         if call is None:
             return f"is at bci {caller.get('bci')}, which is no call"
-        # OpenJ9's compiler replaces some calls, of Object.clone for one, with its own helpers.
-        if _LINKED_AT_RUN_TIME.match(call) or callee["class"] == "com.ibm.jit.JITHelpers":
+        if _LINKED_AT_RUN_TIME.match(call) or _REPLACED.match(f"{call} {frame_name(callee)}"):
             return None
         fits = call.rpartition(".")[2] == f"{callee['method']}:{callee['descriptor']}"
         return None if fits else f"is at a call of {call}"

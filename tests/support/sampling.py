@@ -16,6 +16,7 @@ from support.product import PARTIAL, WHOLE, Json, Product, frame_name, java_fram
 
 _SOURCES = ("Busy", "Database", "Deep", "Frames", "Harness", "Nested", "RandomCall", "Values")
 _ENTRIES = {"main": "Busy.main", "busy": "Busy.work"}
+_CALLED_BY_THE_VM = ("main", "Finalizer thread")
 _LONGEST_INTERVAL_SECONDS = 0.02
 
 
@@ -84,7 +85,7 @@ def _hidden_fault(thread: Json, sites: CallSites) -> str | None:
     if not thread["complete"]:
         return None if thread.get("stopped_because") else f"{name}: incomplete without a reason"
     methods = [frame_name(frame) for frame in java_frames(thread) if not frame.get("hidden")]
-    if name != "main" and methods and not methods[-1].endswith(".run"):
+    if name not in _CALLED_BY_THE_VM and methods and not methods[-1].endswith(".run"):
         return f"{name}: starts at {methods[-1]}"
     if name in _ENTRIES and _ENTRIES[name] not in methods:
         return f"{name}: does not reach {_ENTRIES[name]}"
