@@ -1,7 +1,17 @@
+import json
+
 import pytest
 
 from support.locking import lock_params
-from support.product import NO_ANSWER, PARTIAL, frame_named, java_frames, locals_of, thread_named
+from support.product import (
+    NO_ANSWER,
+    PARTIAL,
+    WHOLE,
+    frame_named,
+    java_frames,
+    locals_of,
+    thread_named,
+)
 
 pytestmark = pytest.mark.jdks(since=21)
 WORKERS = ["root", "executor", "in-a-pool", "in-nested-scopes", "mounted"]
@@ -105,3 +115,27 @@ def test_frames_frozen_in_several_chunks(jvmscope, launch, jdk, tier):
 @pytest.mark.parametrize("jdk, flags", lock_params(since=21))
 def test_frames_frozen_under_each_collector(jvmscope, launch, jdk, flags):
     check_partly_frozen(jvmscope, launch(jdk, "Thawed", mode="baseline", flags=flags))
+
+
+@pytest.mark.full
+@pytest.mark.jdks(since=21, vm="hotspot")
+def test_a_thread_that_is_changing_carriers_is_whole_or_says_so(jvmscope, launch, jdk):
+    pid = launch(jdk, "Switching", "yielding", mode="interpreted").pid
+    options = ["--all", "--thread", "yielding-*", "--json"]
+    for _ in range(100):
+        result = jvmscope.run("stack", pid, *options, expect=(WHOLE, PARTIAL))
+        threads = json.loads(result.stdout)["threads"]
+        assert len(threads) == 2
+        assert result.returncode == (WHOLE if all(it["complete"] for it in threads) else PARTIAL)
+        for thread in (it for it in threads if it["complete"]):
+            methods = [frame["method"] for frame in java_frames(thread)]
+            assert "yieldForEver" in methods
+            assert methods[-1] == "enter"
+            assert "carrier" in thread or methods[0] in ("yield0", "doYield")
+
+
+@pytest.mark.jdks(since=25, vm="hotspot")
+def test_an_unblocked_thread_without_a_carrier_is_not_in_wait(jvmscope, launch, jdk):
+    answer = jvmscope.json("locks", launch(jdk, "Switching", "starved", mode="interpreted").pid)
+    (lock,) = (it for it in answer["locks"] if it["class"] == "Switching$Monitor")
+    assert (lock.get("owner"), lock["waiters"], lock.get("in_wait")) == (None, ["starved"], None)

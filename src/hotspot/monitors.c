@@ -20,50 +20,85 @@ addr_t monitor_object(struct hotspot *hs, addr_t monitor)
                            : read_reference(hs, slot, REFERENCE_WIDE, 0));
 }
 
-static bool in_lock_stack(struct hotspot *hs, const struct vm_thread *thread, addr_t object)
+static void index_lock_stack(struct hotspot *hs, const struct vm_thread *thread)
 {
     const struct layout *layout = &hs->layout;
     struct reader reader = hotspot_reader(hs);
     addr_t stack = thread->address + layout->thread_lock_stack.value;
     addr_t top = thread->address + read_field(&reader, stack, layout->lock_stack_top);
     addr_t base = stack + layout->lock_stack_base.value;
+    if (top <= base)
+        return;
     struct stack_colours colours = zgc_stack_colours(hs, thread->address);
-    for (addr_t at = base; at < min_u64(top, word_at(base, MAX_LOCK_STACK)); at += WORD_SIZE)
-        if (live_object(read_reference(hs, at, REFERENCE_PLAIN, zgc_frame_colour(&colours, 0))) ==
-            object)
-            return true;
-    return false;
+    for (addr_t at = base; at < min_u64(top, word_at(base, MAX_LOCK_STACK)); at += WORD_SIZE) {
+        addr_t object =
+            live_object(read_reference(hs, at, REFERENCE_PLAIN, zgc_frame_colour(&colours, 0)));
+        if (object)
+            map_put(&hs->vm.arena, &hs->now.lock_stack_owners, object, thread);
+    }
+}
+
+/* Once, or the cost would be that of every thread for every lock. */
+static void index_owners(struct hotspot *hs)
+{
+    if (hs->now.owners.count)
+        return;
+    LIST_EACH (thread, java_threads(hs)) {
+        struct reader reader = hotspot_reader(hs);
+        uint64_t id = read_field(&reader, thread->address, hs->layout.thread_owner_id);
+        map_put(&hs->vm.arena, &hs->now.owners, id ? id : thread->address, thread);
+        index_lock_stack(hs, thread);
+    }
+}
+
+static const struct vm_thread *thread_with_stack_at(struct hotspot *hs, addr_t address)
+{
+    LIST_EACH (thread, java_threads(hs))
+        if (range_holds(thread->stack, address))
+            return thread;
+    return NULL;
 }
 
 /* `mark` is an address in a thread's stack, the thread's record or id, or OWNER_IN_LOCK_STACK. */
 static bool find_owner(struct hotspot *hs, addr_t object, uint64_t mark, addr_t *owner)
 {
-    LIST_EACH (thread, java_threads(hs)) {
-        struct reader reader = hotspot_reader(hs);
-        bool owns =
-            mark == OWNER_IN_LOCK_STACK
-                ? in_lock_stack(hs, thread, object)
-                : mark == thread->address || range_holds(thread->stack, mark) ||
-                      mark == read_field(&reader, thread->address, hs->layout.thread_owner_id);
-        if (owns) {
-            *owner = thread->mounted ? thread->mounted : thread->object;
-            return *owner;
-        }
+    index_owners(hs);
+    const struct vm_thread *thread = mark == OWNER_IN_LOCK_STACK
+                                         ? map_get(&hs->now.lock_stack_owners, object)
+                                         : map_get(&hs->now.owners, mark);
+    if (!thread && mark != OWNER_IN_LOCK_STACK)
+        thread = thread_with_stack_at(hs, mark);
+    if (!thread)
+        return false; /* a virtual thread that is not mounted, if any */
+    *owner = thread->mounted ? thread->mounted : thread->object;
+    return *owner;
+}
+
+static void index_monitors(struct hotspot *hs)
+{
+    const struct layout *layout = &hs->layout;
+    SCRATCH_ARENA(scratch);
+    struct map seen = {0};
+    struct reader reader = hotspot_reader(hs);
+    for (addr_t at = read_field(&reader, layout->monitors_in_use.value, layout->monitor_list_head);
+         at && seen.count < MAX_MONITORS && !map_get(&seen, at);
+         at = read_field(&reader, at, layout->monitor_next)) {
+        map_put(&scratch, &seen, at, hs);
+        addr_t object = monitor_object(hs, at);
+        /* The newest comes first; an older one for the same object is being deflated. */
+        if (object && !map_get(&hs->now.monitors, object))
+            map_put(&hs->vm.arena, &hs->now.monitors, object,
+                    arena_copy(&hs->vm.arena, &at, sizeof at));
     }
-    return false; /* a virtual thread that is not mounted, if any */
+    hs->now.monitors_read = true;
 }
 
 static addr_t find_monitor(struct hotspot *hs, addr_t object)
 {
-    const struct layout *layout = &hs->layout;
-    struct reader reader = hotspot_reader(hs);
-    addr_t monitor = read_field(&reader, layout->monitors_in_use.value, layout->monitor_list_head);
-    for (size_t count = 0; monitor && count < MAX_MONITORS; count++) {
-        if (monitor_object(hs, monitor) == object)
-            return monitor;
-        monitor = read_field(&reader, monitor, layout->monitor_next);
-    }
-    return 0;
+    if (!hs->now.monitors_read)
+        index_monitors(hs);
+    const addr_t *monitor = map_get(&hs->now.monitors, object);
+    return monitor ? *monitor : 0;
 }
 
 static bool inflated_owner(struct hotspot *hs, addr_t object, uint64_t mark, addr_t *owner)
@@ -116,7 +151,8 @@ void hotspot_unmounted_monitor(struct vm *vm, struct vm_thread *thread)
     struct reader reader = reader_of(vm->target);
     addr_t object =
         monitor_object(hotspot_of(vm), read_pointer(&reader, word_at(waiter.bits, WAITER_MONITOR)));
-    bool blocked = thread->state && equals(thread->state, "BLOCKED");
-    *(blocked ? &thread->entering : &thread->waiting_on) = object;
+    /* One that has been woken is RUNNABLE until it has a carrier, and has yet to enter. */
+    bool in_wait = thread->state && ends_with(thread->state, "WAITING");
+    *(in_wait ? &thread->waiting_on : &thread->entering) = object;
     thread->monitor_unreadable = !object;
 }
