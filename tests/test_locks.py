@@ -3,7 +3,7 @@ import pytest
 from support import jdks
 from support.locking import lock_params
 from support.params import jdk_param
-from support.product import PARTIAL, thread_named
+from support.product import PARTIAL, frame_named, thread_named
 
 SYNC = "java.util.concurrent.locks.ReentrantLock$NonfairSync"
 CYCLES = {"monitors": 2, "concurrent": 2, "mixed": 3, "reading": 2, "notified": 2, "signalled": 2}
@@ -105,3 +105,16 @@ def test_deadlock_is_not_denied_when_a_lock_names_no_owner(jvmscope, launch):
     result = jvmscope.run("locks", pid, expect=PARTIAL)
     assert "No deadlock" not in result.stdout
     assert '"stamped" could not be checked' in result.stderr
+
+
+@pytest.mark.jdks(vm="hotspot")
+def test_compiled_synchronized_native_methods(jvmscope, launch, jdk):
+    jvm = launch(jdk, "NativeLocks", mode="baseline", jni=["native_locks"])
+    stack = jvmscope.json("stack", jvm.pid, "--java-only")
+    wrapper = frame_named(thread_named(stack, "instance"), "NativeLocks.onInstance")
+    assert jvmscope.json("whatis", jvm.pid, wrapper["pc"])["method"] == "onInstance"
+    assert frame_locks(stack, "instance") == [("NativeLocks", "locked")]
+    assert frame_locks(stack, "blocked") == [("NativeLocks", "blocked")]
+    answer = jvmscope.json("locks", jvm.pid)
+    assert only_lock(answer, owner="instance")["waiters"] == ["blocked"]
+    assert only_lock(answer, owner="class")["detail"] == "class NativeLocks"

@@ -2,8 +2,10 @@
 #include "hotspot/frames.h"
 
 #include "base/limits.h"
+#include "hotspot/classes.h"
 #include "hotspot/objects.h"
 #include "hotspot/zgc.h"
+#include "vm/objects.h"
 
 #include <stdlib.h>
 
@@ -70,10 +72,8 @@ static struct java_value evaluate_oop(struct evaluation *in, uint64_t index)
     return value;
 }
 
-typedef LIST(const struct java_field *) field_pointers;
-
 static bool add_instance_fields(struct vm *vm, const struct java_class *class,
-                                field_pointers *pointers)
+                                field_pointer_list *pointers)
 {
     const field_list *fields = vm_fields(vm, class);
     if (!fields || (class->super && !add_instance_fields(vm, class->super, pointers)))
@@ -97,7 +97,7 @@ static void add_members(struct evaluation *in, const scope_value_list *parts,
 {
     struct vm *vm = &in->hs->vm;
     enum java_type element_type = object->class->element_type;
-    field_pointers fields = {0};
+    field_pointer_list fields = {0};
     if (!element_type && !add_instance_fields(vm, object->class, &fields))
         return;
     if (fields.count && !in->hs->layout.fields_as_declared)
@@ -200,6 +200,25 @@ bool compiled_locks(struct hotspot *hs, const struct frame *frame, frame_lock_li
         LIST_ADD(&hs->vm.arena, locks,
                  (struct frame_lock){evaluate(&in, monitor->owner, JAVA_REFERENCE),
                                      monitor->eliminated});
+    return true;
+}
+
+/* The wrapper keeps a native method's references in its frame, the receiver lowest. */
+bool native_wrapper_lock(struct hotspot *hs, const struct frame *frame, frame_lock_list *locks)
+{
+    struct frame_context context = frame_context(frame);
+    struct frame_lock lock = {0};
+    if (frame->method->access & ACCESS_STATIC) {
+        lock.object = class_mirror(hs, frame->method->holder);
+    } else {
+        uint64_t lowest = UINT64_MAX;
+        LIST_EACH (slot, site_slots(hs, context.site))
+            lowest = min_u64(lowest, slot->offset);
+        if (lowest == UINT64_MAX)
+            return false;
+        lock.object = read_reference(hs, frame->sp + lowest, context.form, context.colour);
+    }
+    LIST_ADD(&hs->vm.arena, locks, lock);
     return true;
 }
 

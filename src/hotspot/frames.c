@@ -20,7 +20,10 @@ bool hotspot_frame_locks(struct vm *vm, const struct frame *frame, frame_lock_li
         return interpreted_locks(hotspot_of(vm), frame, locks);
     if (context.site && context.site->scopes.count)
         return compiled_locks(hotspot_of(vm), frame, locks);
-    return frame->kind == FRAME_NATIVE_METHOD && !(frame->method->access & ACCESS_SYNCHRONIZED);
+    if (frame->kind != FRAME_NATIVE_METHOD)
+        return false;
+    return !(frame->method->access & ACCESS_SYNCHRONIZED) ||
+           (context.site && native_wrapper_lock(hotspot_of(vm), frame, locks));
 }
 
 void hotspot_frame_slots(struct vm *vm, const struct frame *frame, slot_meaning_list *slots)

@@ -47,6 +47,7 @@ void interpreted_slots(struct hotspot *hs, const struct frame *frame, slot_meani
 struct java_value compiled_local(struct hotspot *hs, const struct frame *frame, uint32_t slot,
                                  enum java_type type);
 bool compiled_locks(struct hotspot *hs, const struct frame *frame, frame_lock_list *locks);
+bool native_wrapper_lock(struct hotspot *hs, const struct frame *frame, frame_lock_list *locks);
 void compiled_slots(struct hotspot *hs, const struct frame *frame, slot_meaning_list *slots);
 
 struct java_value hotspot_local(struct vm *vm, const struct frame *frame, uint32_t slot,
