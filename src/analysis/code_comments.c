@@ -91,6 +91,15 @@ static addr_t object_meant_by(struct vm *vm, uint64_t value)
     return plain ? value : vm->ops->decode_reference(vm, value);
 }
 
+/* Compact headers number the classes so closely that a plain constant may be one by chance. */
+static const char *name_compressed_class(struct vm *vm, const struct code_blob *blob,
+                                         uint64_t value)
+{
+    addr_t class = vm->ops->decode_class ? vm->ops->decode_class(vm, value) : 0;
+    const char *name = lists(&blob->metadata, class) ? name_metadata(vm, class) : NULL;
+    return name && value <= UINT16_MAX ? arena_format(&vm->arena, "perhaps %s", name) : name;
+}
+
 /*
  * A VM need not list all that its code embeds. What it leaves out is certain only when written as
  * a pointer: any short number may look like a compressed reference.
@@ -99,6 +108,9 @@ static const char *name_embedded(struct vm *vm, const struct code_blob *blob,
                                  const struct instruction *instruction)
 {
     uint64_t value = instruction->immediate;
+    const char *class = name_compressed_class(vm, blob, value);
+    if (class)
+        return class;
     addr_t object = object_meant_by(vm, value);
     const char *name = object ? name_object(vm, object) : NULL;
     if (name && !instruction->full_width && !lists(&blob->objects, object))

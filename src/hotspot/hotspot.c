@@ -107,6 +107,7 @@ static const struct vm_ops ops = {
     .in_heap = hotspot_in_heap,
     .object_around = hotspot_object_around,
     .decode_reference = hotspot_decode_reference,
+    .decode_class = hotspot_decode_class,
     .code_at = hotspot_code_at,
     .compiled_versions = hotspot_compiled_versions,
     .code_positions = hotspot_code_positions,

@@ -12,6 +12,13 @@ bool hotspot_in_heap(struct vm *vm, addr_t address)
     return range_holds(hotspot_of(vm)->now.heap.reserved, address);
 }
 
+addr_t hotspot_decode_class(struct vm *vm, uint64_t word)
+{
+    const struct heap *heap = &hotspot_of(vm)->now.heap;
+    bool narrow = heap->compressed_klasses && word && word <= UINT32_MAX;
+    return narrow ? heap->klass_base + (word << heap->klass_shift) : 0;
+}
+
 const struct java_class *hotspot_class_of(struct vm *vm, addr_t object)
 {
     struct hotspot *hs = hotspot_of(vm);
@@ -25,7 +32,7 @@ const struct java_class *hotspot_class_of(struct vm *vm, addr_t object)
     uint64_t narrow = heap->compact_headers
                           ? read_u64(&reader, object) >> hs->layout.mark_klass_shift.value % 64
                           : read_u32(&reader, klass_word);
-    return narrow ? hotspot_class_at(vm, heap->klass_base + (narrow << heap->klass_shift)) : NULL;
+    return hotspot_class_at(vm, hotspot_decode_class(vm, narrow));
 }
 
 static bool is_mirror(const struct java_class *class)

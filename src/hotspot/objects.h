@@ -8,6 +8,7 @@ struct java_value read_primitive(struct hotspot *hs, addr_t address, enum java_t
 /* In bytes; 0 when it cannot be read. */
 uint64_t object_size(struct hotspot *hs, addr_t object, const struct java_class *class);
 
+addr_t hotspot_decode_class(struct vm *vm, uint64_t word);
 const struct java_class *hotspot_class_of(struct vm *vm, addr_t object);
 const struct java_class *hotspot_mirrored_class(struct vm *vm, addr_t object);
 struct java_value hotspot_field_value(struct vm *vm, addr_t object, const struct java_field *field);

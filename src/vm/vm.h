@@ -173,6 +173,8 @@ struct vm_ops {
     addr_t (*object_around)(struct vm *vm, addr_t address);
     /* The object that a word would mean as a compressed or coloured reference, or 0. */
     addr_t (*decode_reference)(struct vm *vm, uint64_t word);
+    /* The address that a word would mean as a compressed class pointer, or 0. Optional. */
+    addr_t (*decode_class)(struct vm *vm, uint64_t word);
 
     /* Generated code. */
     const struct code_blob *(*code_at)(struct vm *vm, addr_t address);

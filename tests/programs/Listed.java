@@ -2,8 +2,11 @@
 public class Listed {
     static volatile Object sink;
 
+    static class Made {}
+
     static long outer(int first, double second, long c, long d, long e, long f, long g, long last) {
         sink = "embedded";
+        sink = new Made();
         inner();
         return last + first;
     }
