@@ -90,15 +90,21 @@ bool enter_frozen_frames(struct walker *walker, addr_t virtual_thread)
     return enter_chunk(walker, object_field(vm, continuation, "tail"));
 }
 
-enum vm_step leave_chunk(struct walker *walker)
+/* Moves to the frames in these chunks, or else to the carrier's. */
+static enum vm_step go_on_below(struct walker *walker, struct java_value chunk)
 {
-    if (enter_chunk(walker, object_field(&walker->hs->vm, walker->chunk, "parent")))
+    if (enter_chunk(walker, chunk))
         return VM_STEP_MOVED;
     if (!walker->carrier_sp)
         return VM_STEP_END;
     walker_move(walker, walker->carrier_pc, walker->carrier_sp, 0);
     register_forget(&walker->walk->registers, X86_RBP);
     return VM_STEP_MOVED;
+}
+
+enum vm_step leave_chunk(struct walker *walker)
+{
+    return go_on_below(walker, object_field(&walker->hs->vm, walker->chunk, "parent"));
 }
 
 static const struct blob *find_entry_blob(struct hotspot *hs, const struct java_class *class)
@@ -144,11 +150,8 @@ enum vm_step step_return_barrier(struct walker *walker)
     addr_t sp = register_get(&walker->walk->registers, X86_RSP);
     for (int word = 0; word <= MAX_ARGUMENT_WORDS && !walker->chunk; word++) {
         addr_t continuation = continuation_entered_at(walker, word_at(sp, word));
-        if (!continuation)
-            continue;
-        if (!enter_chunk(walker, object_field(&walker->hs->vm, continuation, "tail")))
-            walker_move(walker, walker->carrier_pc, walker->carrier_sp, 0);
-        return VM_STEP_MOVED;
+        if (continuation)
+            return go_on_below(walker, object_field(&walker->hs->vm, continuation, "tail"));
     }
     walk_incomplete(walker->walk, "the entry of the virtual thread above " ADDR_FORMAT " is lost",
                     sp);

@@ -327,6 +327,8 @@ enum vm_step hotspot_walk_step(struct vm *vm, struct walk *walk)
         return VM_STEP_MOVED;
     if (walker->at_call && blob->kind == BLOB_CONTINUATION)
         return step_return_barrier(walker);
+    if (blob->kind == BLOB_CONTINUATION)
+        walk_incomplete(walk, "a virtual thread's frames were being moved to the stack");
     if (walker->at_call && blob->kind == BLOB_UPCALL) {
         read_upcall_anchor(walker, blob);
         return step_anywhere(walker, site);
@@ -377,5 +379,7 @@ bool hotspot_walk_resume(UNUSED struct vm *vm, struct walk *walk)
         return false;
     walker->chunk = 0;
     walker_move(walker, anchor.pc, anchor.sp, anchor.fp);
+    if (!anchor.fp) /* compiled code records none */
+        register_forget(&walk->registers, X86_RBP);
     return true;
 }
