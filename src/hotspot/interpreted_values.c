@@ -3,16 +3,6 @@
 
 #include "base/limits.h"
 #include "hotspot/objects.h"
-#include "java/opcodes.h"
-
-static bool is_storing(struct hotspot *hs, const struct frame *frame)
-{
-    const struct java_code *code = vm_code(&hs->vm, frame->method);
-    if (!code || frame->bci < 0 || (uint32_t)frame->bci >= code->size)
-        return true;
-    uint8_t opcode = code->bytes[frame->bci];
-    return (opcode >= OP_ISTORE && opcode <= OP_ASTORE_3) || opcode == OP_WIDE;
-}
 
 struct java_value interpreted_local(struct hotspot *hs, const struct frame *frame, uint32_t slot,
                                     enum java_type type, bool dead)
@@ -29,11 +19,7 @@ struct java_value interpreted_local(struct hotspot *hs, const struct frame *fram
     struct java_value value = type == JAVA_REFERENCE
                                   ? read_reference(hs, address, context.form, context.colour)
                                   : read_primitive(hs, address, type);
-    if (!dead || frame->kind == FRAME_NATIVE_METHOD)
-        return value;
-    if (frame->interrupted && is_storing(hs, frame))
-        return (struct java_value){.type = type, .status = VALUE_OPTIMIZED_OUT};
-    if (value.status == VALUE_LIVE && !value.bits && context.dead_slots_may_be_zeroed)
+    if (dead && value.status == VALUE_LIVE && !value.bits && context.dead_slots_may_be_zeroed)
         value.status = VALUE_STALE;
     return value;
 }
