@@ -17,11 +17,13 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-enum { NATIVE_SAMPLING_INTERVAL = 256, MAX_STEPS = 5000000 };
+enum { NATIVE_SAMPLING_INTERVAL = 509, MAX_STEPS = 5000000 };
 
 struct stepper {
     struct vm *vm;
     int tid;
+    const struct vm_thread *thread;
+    bool left_generated_code; /* since the last moment began, so that code may have changed */
     struct arena arena;
     struct map places, stacks;
 };
@@ -54,22 +56,31 @@ static void print_if_new(struct stepper *stepper, const struct walk *walk, addr_
     json_decref(stack);
 }
 
+static void begin_moment(struct stepper *stepper)
+{
+    vm_begin(stepper->vm);
+    vm_thread_list threads = {0};
+    stepper->vm->ops->threads(stepper->vm, &threads);
+    stepper->thread = NULL;
+    LIST_EACH (thread, &threads)
+        if (thread->tid == stepper->tid)
+            stepper->thread = thread;
+    stepper->left_generated_code = false;
+}
+
 static void unwind_here(struct stepper *stepper, const struct registers *registers)
 {
     SCRATCH_ARENA(scratch);
     struct vm *vm = stepper->vm;
     page_cache_clear(vm->target);
-    vm_begin(vm);
+    if (stepper->left_generated_code)
+        begin_moment(stepper);
     struct walk walk = {.arch = vm->arch,
-                        .arena = &vm->arena,
+                        .arena = &scratch,
                         .scratch = &scratch,
+                        .thread = stepper->thread,
                         .registers = *registers,
                         .interrupted = true};
-    vm_thread_list threads = {0};
-    vm->ops->threads(vm, &threads);
-    LIST_EACH (thread, &threads)
-        if (thread->tid == stepper->tid)
-            walk.thread = thread;
     unwind(vm, &walk);
     print_if_new(stepper, &walk, register_get(registers, vm->arch->pc));
 }
@@ -85,8 +96,9 @@ static void visit(struct stepper *stepper, size_t step)
     arch->load_general_set(&set, &registers, &thread_pointer);
     addr_t pc = register_get(&registers, arch->pc), sp = register_get(&registers, arch->sp);
     uint64_t place = pc ^ sp << 40;
-    if (map_get(&stepper->places, place) ||
-        (native_module_at(stepper->vm->native, pc) && step % NATIVE_SAMPLING_INTERVAL))
+    bool native = native_module_at(stepper->vm->native, pc);
+    stepper->left_generated_code |= native;
+    if (map_get(&stepper->places, place) || (native && step % NATIVE_SAMPLING_INTERVAL))
         return;
     map_put(&stepper->arena, &stepper->places, place, stepper);
     unwind_here(stepper, &registers);
