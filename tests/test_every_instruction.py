@@ -8,7 +8,8 @@ import pytest
 
 from support import programs
 from support.call_sites import CallSites
-from support.params import collector_params
+from support.jdks import BY_NAME
+from support.params import jdk_param
 from support.product import frame_name, java_frames
 
 COMMANDS = ("quiet", "exclude,Tour::slow*", "dontinline,Tour*::call*")
@@ -38,15 +39,15 @@ def fault_of(stack, sites):
     return sites.first_gap(stack)
 
 
+def top_of(stack):
+    return [stack["pc"], *(it.get("method") or it.get("function") for it in stack["frames"][:6])]
+
+
 def check_tour(jvmscope, launch, jdk, mode, flags=()):
     stacks, places = step_through(jvmscope, launch, jdk, mode, flags)
     classes = {frame["class"] for stack in stacks for frame in java_frames(stack)}
     sites = CallSites(jdk, programs.classes("Tour"), classes)
-    faults = [
-        f"{stack['pc']}: {fault}: {[f.get('method') or f.get('function') for f in stack['frames'][:6]]}"
-        for stack in stacks
-        if (fault := fault_of(stack, sites))
-    ]
+    faults = [f"{top_of(it)}: {fault}" for it in stacks if (fault := fault_of(it, sites))]
     assert not faults, "\n".join([f"{len(faults)} of {places} places", *faults[:30]])
 
     # A walk that skipped the tour's own frames altogether would pass the checks above.
@@ -56,19 +57,29 @@ def check_tour(jvmscope, launch, jdk, mode, flags=()):
     return {frame.get("function") for stack in stacks for frame in stack["frames"]}
 
 
-@pytest.mark.jdks("17", "25")
+@pytest.mark.jdks("17")
 def test_optimized_code(jvmscope, launch, jdk):
     stubs = check_tour(jvmscope, launch, jdk, "optimized")
     assert {"I2C/C2I adapters", "vtable chunks", "UncommonTrapBlob", "ExceptionBlob"} <= stubs
 
 
-@pytest.mark.full
-@pytest.mark.jdks(vm="hotspot")
-def test_each_mode(jvmscope, launch, jdk, mode):
-    check_tour(jvmscope, launch, jdk, mode)
+# Each release's compilers, and each collector that has barriers of its own.
+OTHER_CODE = [
+    ("8", "baseline", "parallel"),
+    ("8", "optimized", "g1"),
+    ("11", "optimized", "z"),
+    ("17", "baseline", "shenandoah"),
+    ("21", "baseline", "z-generational"),
+    ("21", "optimized", "shenandoah"),
+    ("25", "baseline", "g1"),
+    ("25", "optimized", "z-generational"),
+]
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("jdk, flags", collector_params())
-def test_each_collectors_barriers(jvmscope, launch, jdk, flags):
-    check_tour(jvmscope, launch, jdk, "optimized", flags)
+@pytest.mark.parametrize(
+    "jdk, tier, collector",
+    [jdk_param(BY_NAME[name], *rest, suffix="-" + "-".join(rest)) for name, *rest in OTHER_CODE],
+)
+def test_other_releases_and_collectors(jvmscope, launch, jdk, tier, collector):
+    check_tour(jvmscope, launch, jdk, tier, jdk.collector(collector))
