@@ -82,6 +82,15 @@ def test_unmounted_threads_come_only_when_asked_for(jvmscope, launch, jdk):
     assert printed["value"] == '"root"'
 
 
+def test_carriers_tid_shows_what_runs_on_it(jvmscope, launch, jdk):
+    pid = launch(jdk, "Virtuals", mode="interpreted").pid
+    tid = jvmscope.thread(pid, "mounted")["carrier"]
+    carrier, mounted = jvmscope.json("stack", pid, "--thread", tid)["threads"]
+    assert (carrier["tid"], mounted["name"]) == (tid, "mounted")
+    frame = jvmscope.json("frame", pid, "--thread", tid, "--frame", 0)["frame"]
+    assert frame["sp"] == carrier["frames"][0]["sp"]
+
+
 def test_untracked_threads_make_the_answer_partial(jvmscope, launch, jdk):
     pid = launch(jdk, "Virtuals", flags=["-Djdk.trackAllThreads=false"]).pid
     stack = jvmscope.json("stack", pid, "--all", expect=PARTIAL)

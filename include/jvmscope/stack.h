@@ -11,7 +11,10 @@ typedef struct jvmscope_frame jvmscope_frame;
 
 struct jvmscope_thread_options {
     size_t size; /**< `sizeof(struct jvmscope_thread_options)` */
-    /** Only threads with this name or tid or, if there are none, that match it as a glob. */
+    /**
+     * Only threads with this name or tid or, if there are none, that match it as a glob. A
+     * carrier's tid gives its virtual thread too.
+     */
     const char *pattern;
     bool unmounted; /**< Also virtual threads that have no carrier. */
 };
@@ -20,8 +23,8 @@ struct jvmscope_thread_options {
 struct jvmscope_threads {
     size_t count;
     const jvmscope_thread *const *items;
-    bool exact; /**< They were chosen by name or tid, so no unreadable thread is among those meant.
-                 */
+    /** They were chosen by name or tid, so no unreadable thread is among those meant. */
+    bool exact;
 };
 
 /**

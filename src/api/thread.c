@@ -37,11 +37,13 @@ const jvmscope_thread *api_thread(jvmscope_session *session, const struct thread
     return handle;
 }
 
+/* A carrier's tid also means its virtual thread, which has the frames that are running there. */
 static bool is_named(const struct thread *thread, const char *pattern)
 {
-    char tid[sizeof "-2147483648"];
-    snprintf(tid, sizeof tid, "%d", thread->tid);
-    return equals(thread->name, pattern) || (thread->tid && equals(tid, pattern));
+    int tid = thread->tid ?: thread->carrier;
+    char digits[sizeof "-2147483648"];
+    snprintf(digits, sizeof digits, "%d", tid);
+    return equals(thread->name, pattern) || (tid && equals(digits, pattern));
 }
 
 static bool matches_glob(const struct thread *thread, const char *pattern)
@@ -134,7 +136,9 @@ const jvmscope_frame *jvmscope_read_frame(jvmscope_session *session, const char 
     if (!threads.count)
         return no_such_thread(session, pattern ? pattern : "*", true, error);
     const struct thread *first = threads.items[0]->thread;
-    if (threads.count > 1)
+    bool is_carriers_tid = threads.count == 2 && threads.exact && first->tid &&
+                           threads.items[1]->thread->carrier == first->tid;
+    if (threads.count > 1 && !is_carriers_tid)
         return several_threads(session, &threads, pattern ? pattern : "*", error);
     if (index >= first->frames.count)
         return api_fail(error, ERROR_NOT_FOUND,
