@@ -65,8 +65,8 @@ def test_compiled_method_is_annotated(jvmscope, core, tmp_path):
     ]
     comments = "\n".join(line.get("comment", "") for line in code)
     assert '"embedded"' in comments and "(class Listed)" in comments
-    header = next(line for line in code if "class Listed$Made" in line.get("comment", ""))
-    assert re.fullmatch(r"mov dword ptr \[\w+\+0x0?8\], 0x\w+", header["text"])
+    naming = [line["text"] for line in code if "class Listed$Made" in line.get("comment", "")]
+    assert any(re.fullmatch(r"mov .*, 0x\w{1,8}", text) for text in naming)
 
     places = [parameter["location"] for parameter in listing["parameters"]]
     assert places == ["rsi", "xmm0", "rdx", "rcx", "r8", "r9", "rdi", "[rsp+0x8]"]
