@@ -8,13 +8,20 @@ _HEADER = struct.Struct("<32xQ16xH")  # e_phoff, e_phnum
 _SEGMENT = struct.Struct("<I4xQQ8xQ16x")  # p_type, p_offset, p_vaddr, p_filesz
 
 
-def overwrite(core: Path, address: int, content: bytes) -> None:
-    with core.open("r+b") as file:
+def segments(core: Path) -> list[tuple[int, int, int]]:
+    """The address, size and file offset of each piece of memory that the core holds."""
+    with core.open("rb") as file:
         table, count = _HEADER.unpack(file.read(_HEADER.size))
         file.seek(table)
-        for kind, offset, start, size in _SEGMENT.iter_unpack(file.read(count * _SEGMENT.size)):
-            if kind == _LOAD and start <= address < start + size:
+        rows = _SEGMENT.iter_unpack(file.read(count * _SEGMENT.size))
+    return [(start, size, offset) for kind, offset, start, size in rows if kind == _LOAD]
+
+
+def overwrite(core: Path, address: int, content: bytes) -> None:
+    for start, size, offset in segments(core):
+        if start <= address < start + size:
+            with core.open("r+b") as file:
                 file.seek(offset + address - start)
                 file.write(content)
-                return
+            return
     raise LookupError(f"{core} does not hold {address:#x}")
