@@ -1,6 +1,5 @@
 """A large program that is not ours, Apache Derby, against jstack or a javacore."""
 
-
 from support import programs
 from support.product import java_frames
 from support.truth import parse_javacore, parse_jstack, position

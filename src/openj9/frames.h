@@ -12,7 +12,7 @@ struct frame_context {
 };
 
 /* Adds the frame to the walk, after any that are inlined into it. */
-void j9_add_frames(struct j9 *j9, struct walk *walk, const struct java_frame *frame,
+void j9_add_frames(struct j9 *j9, struct walk *walk, const struct java_frame *java,
                    const struct frame_context *context);
 
 struct java_value j9_local(struct vm *vm, const struct frame *frame, uint32_t slot,

@@ -59,9 +59,12 @@ class Jdk:
         return [] if self.is_hotspot else ["-XX:-HandleSIGABRT"]
 
     def dumps_on_request(self) -> list[str]:
-        """Flags for Jvm.agent_core."""
-        request = "events=user2,request=exclusive+prepwalk,file=dump.%seq.dmp"
-        return [] if self.is_hotspot else [f"-Xdump:system:{request}"]
+        """Flags for Jvm.agent_core and Jvm.javacore. A javacore's native stacks take too long."""
+        if self.is_hotspot:
+            return []
+        request = "request=exclusive+prepwalk"
+        system = f"-Xdump:system:events=user2,{request},file=dump.%seq.dmp"
+        return [system, "-Xdump:java:none", f"-Xdump:java:events=user,{request}"]
 
     def execution(self, mode: str, classes: str, inline: bool = True) -> list[str]:
         """Flags that run the classes whose names start with `classes` in one of MODES.
