@@ -20,6 +20,7 @@ from support.jdks import Jdk
 
 # Generous, because it only ever passes when something is broken.
 PATIENCE_SECONDS = 120
+_SIGNAL_SECONDS = 5
 SOURCES = ("live", "core")
 _PR_SET_PTRACER = 0x59616D61
 _libc = ctypes.CDLL(None)
@@ -158,7 +159,18 @@ class Jvm:
     def _request_dump(self, kind: str, number: signal.Signals) -> Path:
         before = len(self.dumps(kind))
         processed = self.stderr.count("Processed dump")
-        self.process.send_signal(number)
+
+        def has_begun() -> bool:
+            # OpenJ9 ignores a SIGQUIT that comes soon after the last one.
+            self.process.send_signal(number)
+            deadline = time.monotonic() + _SIGNAL_SECONDS
+            while self.stderr.count("Processing dump") <= processed:
+                if time.monotonic() > deadline:
+                    return False
+                time.sleep(0.005)
+            return True
+
+        wait_for(has_begun, f"a {kind} dump to begin")
         wait_for(lambda: self.stderr.count("Processed dump") > processed, f"a {kind} dump")
         assert len(self.dumps(kind)) > before, self.stderr
         return self.dumps(kind)[before]
