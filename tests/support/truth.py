@@ -8,7 +8,7 @@ from support.product import Json, frame_name, java_frames
 _JSTACK_THREAD = re.compile(r'^".* nid=(\w+)')
 _JSTACK_FRAME = re.compile(r"^\tat (\S+)\(.*?(?::(\d+))?\)$")
 _JAVACORE_THREAD = re.compile(r"3XMTHREADINFO1 .*native thread ID:0x(\w+)")
-_JAVACORE_FRAME = re.compile(r"4XESTACKTRACE +at ([^(]+)\((?:[^:()]*:(\d+))?")
+_JAVACORE_FRAME = re.compile(r"4XESTACKTRACE +at ([^(]+)\((?:[^:() ]*:(\d+))?")
 # What the JVM appends to a generated class's name differs between its own tools.
 _GENERATED_SUFFIX = re.compile(r"[/+.](0x[0-9a-f]+|\d+)(?=\.[^.]+$)")
 
