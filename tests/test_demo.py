@@ -4,7 +4,11 @@ import os
 import re
 import subprocess
 
+import pytest
+
 from support.paths import ROOT
+
+pytestmark = pytest.mark.release
 
 ARGUMENTS = r'.*\n\s+a = 1\b(.*)\n\s+b = "123"(.*)\n\s+c = 123\b(.*)\n\s+d = 1\b(.*)'
 

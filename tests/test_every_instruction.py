@@ -57,6 +57,7 @@ def check_tour(jvmscope, launch, jdk, mode, flags=()):
     return {frame.get("function") for stack in stacks for frame in stack["frames"]}
 
 
+@pytest.mark.release
 @pytest.mark.jdks("17")
 def test_optimized_code(jvmscope, launch, jdk):
     stubs = check_tour(jvmscope, launch, jdk, "optimized")

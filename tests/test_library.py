@@ -9,6 +9,8 @@ import pytest
 from support.jdks import DEBIAN
 from support.paths import PROGRAMS, ROOT
 
+pytestmark = pytest.mark.release
+
 
 def output(*command, **env):
     return subprocess.check_output(command, text=True, env={**os.environ, **env})

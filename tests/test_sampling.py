@@ -18,13 +18,14 @@ def check(outcome, allowed_failures):
     assert len(outcome.admitted) <= allowed_failures
 
 
-@pytest.mark.jdks("8", "17", "25")
+@pytest.mark.jdks("17")
 def test_a_few_samples(jvmscope, jdk):
     # At the promised rate of 99.5%, chance gives a third failure once in a thousand runs.
     check(sample_javac(jvmscope, jdk, 40), allowed_failures=2)
 
 
 @pytest.mark.full
+@pytest.mark.jdks("8", "17", "25", "openj9")
 def test_a_thousand_samples(jvmscope, jdk):
     check(sample_javac(jvmscope, jdk, 1000), allowed_failures=5 if jdk.is_hotspot else 10)
 
