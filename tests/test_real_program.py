@@ -23,7 +23,9 @@ def own_account(jvm):
 
 
 def test_every_threads_methods_and_lines_equal_the_jvms_own(jvmscope, launch, jdk):
-    jvm = launch(jdk, "Database", class_path=f"{programs.classes('Database')}:{DERBY}")
+    # OpenJ9's attach thread wakes whenever any JVM of the machine is attached to.
+    flags = ["-Dcom.ibm.tools.attach.enable=no"]
+    jvm = launch(jdk, "Database", class_path=f"{programs.classes('Database')}:{DERBY}", flags=flags)
     # Derby's housekeeping may not have gone to sleep yet: two equal dumps show that it has.
     before = None
     for _ in range(ATTEMPTS):

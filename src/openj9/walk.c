@@ -121,7 +121,7 @@ static void mark_gap(struct walk *walk)
 static bool start(struct j9 *j9, struct walk *walk, struct java_walk *state,
                   const struct running *running)
 {
-    if (!j9_may_run_java(j9, running->thread))
+    if (!running || !j9_may_run_java(j9, running->thread))
         return true;
     bool found = find_top_frame(j9, running, &state->cursor);
     state->context.outdated = !running->registers;
@@ -231,7 +231,6 @@ static void pass_idle_entries(struct j9 *j9, struct walk *walk, struct java_walk
     bool interrupted = walk->interrupted;
     addr_t sp = register_get(&registers, walk->arch->sp);
     while (!state->done && range_holds(state->c_stack, sp) && sp > state->entry) {
-        state->started = true;
         add_entry(j9, walk, state, NULL);
     }
     walk->registers = registers;
