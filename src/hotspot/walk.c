@@ -124,6 +124,8 @@ enum vm_step step_interpreted(struct walker *walker, addr_t bcp)
     addr_t code = method_of(method)->code;
     if (bcp - code >= method->code_size)
         bcp = read_pointer(&reader, word_at(fp, slots->bcp));
+    if (bcp < method->code_size && hs->now.heap.in_pause)
+        bcp += code; /* JDK 8 turns the pointer into an index during a full collection */
     addr_t locals_end = word_at(read_frame_pointer(&reader, fp, slots->locals), 1);
     addr_t caller_sp = read_frame_pointer(&reader, fp, slots->sender_sp);
     if (reader.failed || (bcp - code >= method->code_size && !(method->access & ACCESS_NATIVE)))

@@ -63,7 +63,9 @@ def _judge(jdk: Jdk, samples: list[Json]) -> Outcome:
         java = [thread for thread in sample["threads"] if thread["java"]]
         admitted = [_admission(thread) for thread in java if not thread["complete"]]
         silent = [fault for thread in java if (fault := _hidden_fault(thread, sites))]
-        silent += [f"{name}: missing" for name in _ENTRIES.keys() - {t["name"] for t in java}]
+        missing = [f"{name}: missing" for name in _ENTRIES.keys() - {t["name"] for t in java}]
+        unnamed = any("names of some threads" in warning for warning in sample["warnings"])
+        (admitted if unnamed else silent).extend(missing)
         if silent or admitted:
             reasons = outcome.silent if silent else outcome.admitted
             reasons.append(f"sample {number}: {(silent or admitted)[0]}")
