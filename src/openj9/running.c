@@ -318,12 +318,22 @@ static bool find_in_body(const struct search *search, const struct jit_body *bod
     return false;
 }
 
+/* A method calls the interpreter through a snippet, with no frame, at the end of its own code. */
+static bool in_snippet(struct j9 *j9, const struct jit_body *body, addr_t pc, addr_t sp)
+{
+    enum { SNIPPET_SIZE = 128 };
+    addr_t return_address = j9_word(j9, sp, 0);
+    addr_t callee = direct_callee(j9->vm.target, return_address);
+    return sp % CALL_ALIGNMENT && jit_body_at(j9, return_address - 1) == body &&
+           callee > return_address && is_near(callee, pc, SNIPPET_SIZE);
+}
+
 static bool find_on_java_stack(const struct search *search, addr_t pc, addr_t sp)
 {
     struct j9 *j9 = search->j9;
     const struct j9_layout *l = &j9->layout;
     const struct jit_body *body = jit_body_at(j9, pc);
-    if (body)
+    if (body && !in_snippet(j9, body, pc, sp))
         return find_in_body(search, body, sp);
     if (is_returning_to_interpreter(j9, pc))
         return try_i2j(search);

@@ -76,6 +76,15 @@ bool leave_entry_frame(struct target *target, addr_t machine_sp, struct register
     return true;
 }
 
+addr_t direct_callee(struct target *target, addr_t return_address)
+{
+    enum { CALL = 0xe8, CALL_SIZE = 5 };
+    struct reader reader = reader_of(target);
+    int32_t distance = read_i32(&reader, return_address - sizeof distance);
+    bool direct = read_u8(&reader, return_address - CALL_SIZE) == CALL && !reader.failed;
+    return direct ? return_address + (addr_t)(int64_t)distance : 0;
+}
+
 /* Every parameter has a home above the return address, the last one nearest, as if interpreted. */
 void j9_parameter_locations(struct vm *vm UNUSED, const enum java_type *types, size_t count,
                             struct value_location *locations)

@@ -32,6 +32,9 @@ void restore_compiled_registers(struct target *target, addr_t area, uint32_t sav
  */
 bool leave_entry_frame(struct target *target, addr_t machine_sp, struct registers *registers);
 
+/* The target of the direct call that returns to an address, or 0. */
+addr_t direct_callee(struct target *target, addr_t return_address);
+
 /* Compiled code keeps its J9VMThread in this register. */
 enum { THREAD_REGISTER = X86_RBP };
 
