@@ -28,4 +28,4 @@ def test_demo_shows_the_call_interpreted_and_compiled(jvmscope):
     assert callee, compiled
     assert all("entry" in note for note in callee.groups())
     assert '"123"' in frame
-    assert re.search(r"\bcall\b", frame)
+    assert re.search(r"\bcall\b.*Thread\.sleep", frame)

@@ -135,6 +135,8 @@ def test_lambda_and_method_handle_frames_are_shown_as_hidden(scene):
     hidden = [frame_name(frame) for frame in frames if frame["hidden"]]
     assert any(name.startswith("Frames$$Lambda") for name in hidden)
     assert any(name.startswith("java.lang.invoke.") for name in hidden)
+    lambdas = [frame for frame in frames if frame["class"].startswith("Frames$$Lambda")]
+    assert all(locals_of(frame)["this"]["type"] == frame["class"] for frame in lambdas)
 
 
 def test_native_method_sits_between_its_c_code_and_its_caller(scene):

@@ -37,16 +37,21 @@ static const char *with_offset(struct arena *arena, const char *name, uint64_t o
     return offset ? arena_format(arena, "%s+" ADDR_FORMAT, name, offset) : name;
 }
 
+static const char *label_at(const struct code_blob *blob, addr_t address)
+{
+    LIST_EACH (label, &blob->labels)
+        if (label->address == address)
+            return label->name;
+    return NULL;
+}
+
 static const char *name_in_blob(struct arena *arena, const struct code_blob *blob, addr_t address)
 {
-    const char *title = blob_title(arena, blob);
+    const char *title = blob_title(arena, blob), *label = label_at(blob, address);
     if (address == blob->entry || !range_holds(blob->ranges[0], address))
         return title;
-    LIST_EACH (label, &blob->labels) {
-        if (label->address == address)
-            return arena_format(arena, "%s, %s", title, label->name);
-    }
-    return with_offset(arena, title, address - blob->ranges[0].start);
+    return label ? arena_format(arena, "%s, %s", title, label)
+                 : with_offset(arena, title, address - blob->ranges[0].start);
 }
 
 static const char *name_native(struct vm *vm, addr_t address)
@@ -133,6 +138,9 @@ void note_operands(struct vm *vm, const struct code_blob *blob, struct range ran
     bool recursive = instruction->target == (blob ? blob->entry : range.start);
     if (instruction->target && (recursive || !range_holds(range, instruction->target)))
         note_address(vm, instruction->target, line);
+    else if (blob && instruction->is_call && label_at(blob, instruction->target))
+        LIST_ADD(&vm->arena, &line->notes,
+                 (struct operand_note){.name = label_at(blob, instruction->target)});
     if (instruction->memory && !range_holds(range, instruction->memory))
         note_address(vm, instruction->memory, line);
     uint64_t value = instruction->immediate;

@@ -29,7 +29,7 @@ static uint64_t hash_native_frame(struct vm *vm, const struct frame *frame)
         return hash_text(0, symbol.name);
     const struct module *module = native_module_at(vm->native, pc);
     if (!module)
-        return 0;
+        return hash_text(0, "a call through a bad pointer");
     struct range function = {pc, pc};
     native_function_at(vm->native, pc, &function);
     return hash_module_name(&vm->arena, module->name) + (function.start - module->range.start);

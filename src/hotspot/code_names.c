@@ -2,6 +2,7 @@
 
 #include "arch/x86_64/x86_64.h"
 #include "base/text.h"
+#include "hotspot/methods.h"
 #include "hotspot/references.h"
 #include "hotspot/sites.h"
 #include "hotspot/zgc.h"
@@ -58,6 +59,24 @@ static void add_label(struct hotspot *hs, struct code_blob *code, addr_t address
         LIST_ADD(&hs->vm.arena, &code->labels, (struct code_label){address, name});
 }
 
+/* A call of an interpreted method goes through a stub that begins with mov rbx, METHOD. */
+static void label_call_stubs(struct hotspot *hs, const struct blob *blob, struct code_blob *code)
+{
+    enum { MOV_RBX = 0xbb48 };
+    struct reader reader = hotspot_reader(hs);
+    addr_t end = min_u64(blob->exception_handler, blob->code.end);
+    for (addr_t at = max_u64(blob->stubs, blob->code.start); at < end && !reader.failed; at++) {
+        if (read_u16(&reader, at) != MOV_RBX)
+            continue;
+        const struct java_method *callee =
+            hotspot_method_at(&hs->vm, read_pointer(&reader, at + sizeof(uint16_t)));
+        if (callee)
+            add_label(hs, code, at,
+                      arena_format(&hs->vm.arena, "to %s.%s in the interpreter",
+                                   callee->holder->name, callee->name));
+    }
+}
+
 static void describe_method(struct hotspot *hs, const struct blob *blob, struct code_blob *code)
 {
     const struct layout *layout = &hs->layout;
@@ -78,6 +97,7 @@ static void describe_method(struct hotspot *hs, const struct blob *blob, struct 
         add_label(hs, code, read_field(&reader, blob->address, layout->nmethod_osr_entry),
                   "OSR entry");
     }
+    label_call_stubs(hs, blob, code);
     if (blob->stubs != blob->exception_handler)
         add_label(hs, code, blob->stubs, "call stubs");
     add_label(hs, code, blob->exception_handler, "exception handler");

@@ -57,11 +57,12 @@ const char *java_primitive_name(enum java_type type)
     }
 }
 
-static char *replace(char *string, char from, char to)
+/* Both ways: a hidden class is "a.B/0x1" by name, and "La/B.0x1;" as a descriptor. */
+static char *swap_separators(char *text)
 {
-    for (char *next = string; (next = strchr(next, from));)
-        *next++ = to;
-    return string;
+    for (char *at = text; (at = strpbrk(at, "/.")); at++)
+        *at = *at == '/' ? '.' : '/';
+    return text;
 }
 
 const char *descriptor_class_name(struct arena *arena, const char *descriptor)
@@ -70,14 +71,14 @@ const char *descriptor_class_name(struct arena *arena, const char *descriptor)
     if (primitive)
         return primitive;
     if (descriptor[0] != JAVA_REFERENCE)
-        return replace(arena_string(arena, descriptor), '/', '.');
-    return replace(arena_substring(arena, descriptor + 1, strcspn(descriptor + 1, ";")), '/', '.');
+        return swap_separators(arena_string(arena, descriptor));
+    return swap_separators(arena_substring(arena, descriptor + 1, strcspn(descriptor + 1, ";")));
 }
 
 const char *descriptor_of_class(struct arena *arena, const char *class_name)
 {
     bool array = class_name[0] == '[';
-    return replace(arena_format(arena, array ? "%s" : "L%s;", class_name), '.', '/');
+    return swap_separators(arena_format(arena, array ? "%s" : "L%s;", class_name));
 }
 
 static void add_short_name(struct text *text, const char *descriptor)

@@ -97,6 +97,8 @@ def _hotspot_compiler_flags(mode: str, classes: str, inline: bool) -> list[str]:
         "optimized": ["-XX:-TieredCompilation", "-XX:CompileThreshold=2000"],
     }[mode]
     commands = ["quiet", f"compileonly,{classes}*::*", "dontinline,Harness::*"]
+    # JDK 8 inlines only what it may compile, so objects would escape into this.
+    commands.append("compileonly,java.lang.Object::<init>")
     if not inline:
         commands.append(f"dontinline,{classes}*::*")
     return ["-Xbatch", *tier, *(f"-XX:CompileCommand={command}" for command in commands)]
