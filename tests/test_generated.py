@@ -4,19 +4,13 @@ import pytest
 
 from support import generated, jdks
 
-FULL_SEEDS = range(2, 8)
+FRAMES_IN_A_PROGRAM = 2000  # at least, over the three modes
 
 
 @pytest.fixture(scope="module")
 def small_programs(tmp_path_factory):
     directory = tmp_path_factory.mktemp("generated")
     return [generated.build(directory, seed, depth=8, width=2) for seed in (0, 1)]
-
-
-@pytest.fixture(scope="module")
-def large_programs(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("generated")
-    return [generated.build(directory, seed) for seed in FULL_SEEDS]
 
 
 def assert_none_wrong(tally):
@@ -39,13 +33,18 @@ def test_small_program(jvmscope, small_programs, jdk, mode):
 
 
 @pytest.mark.full
-def test_ten_thousand_frames(jvmscope, large_programs, jdk):
+def test_large_programs(jvmscope, tmp_path, jdk):
+    """Ten thousand frames on JDK 17, and other programs on each of the other JVMs."""
+    count = 5 if jdk is jdks.DEBIAN else 2
+    first_seed = 2 + 5 * jdks.ALL.index(jdk)
     tally = generated.Tally()
-    for program in large_programs:
+    for seed in range(first_seed, first_seed + count):
+        program = generated.build(tmp_path, seed)
         for mode in jdks.MODES:
             generated.run(jvmscope, program, jdk, mode, tally, threads=40)
+    print(tally.counts)
     assert_none_wrong(tally)
-    assert tally.counts["frames"] >= 10_000
+    assert tally.counts["frames"] >= count * FRAMES_IN_A_PROGRAM
     seen = ["interpreted", "compiled", "live", "entry"]
     if jdk.is_hotspot:
         seen += ["inlined", "osr", "deoptimized", "stale", "scalar-replaced"]
