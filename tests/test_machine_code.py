@@ -196,3 +196,21 @@ def test_overloads_and_refusals(jvmscope, launch):
     ):
         result = jvmscope.run(arguments[0], target, *arguments[1:], expect=code)
         assert message in result.stderr
+
+
+@pytest.mark.jdks(vm="openj9")
+def test_openj9s_compiled_method_is_annotated(jvmscope, launch, jdk, tmp_path):
+    pid = launch(jdk, "Listed", mode="optimized", inline=False).pid
+    frame = frame_named(jvmscope.thread(pid, "worker"), "Listed.outer")
+    answer = jvmscope.json("disasm", pid, frame["pc"])
+    (listing,), code = answer["listings"], answer["code"]
+    assert (frame["kind"], listing["method"], listing["tier"]) == ("compiled", "outer", "hot")
+    assert_objdump_agrees(code[: code.index(current(code)) + 1], tmp_path)
+    call = before_current(code)
+    assert call["text"].startswith("call ")
+    assert [(p["method"], p["line"]) for p in call["positions"]] == [("outer", line_of("inner();"))]
+    places = [parameter["location"] for parameter in listing["parameters"]]
+    assert places[:5] == ["rax", "xmm0", "rsi", "rdx", "rcx"]
+    by_name = jvmscope.json("disasm", pid, "Listed.outer")["listings"]
+    assert listing["entry"] in [version["entry"] for version in by_name]
+    assert current(whole_frame(jvmscope, pid, frame)["code"])["address"] == frame["pc"]
