@@ -45,8 +45,9 @@ static bool decode(struct arena *arena, const uint32_t *numbers, size_t count,
     size_t size = 1;
     for (size_t i = 0; i < count; i++)
         size += encode(bytes + size, numbers[i], 1);
-    struct scope_decoder decoder = {
-        .arena = arena, .stream = {cursor_over(bytes, size), 1}, .narrow_oop_type = NARROW_OOP_TYPE};
+    struct scope_decoder decoder = {.arena = arena,
+                                    .stream = {cursor_over(bytes, size), 1},
+                                    .narrow_oop_type = NARROW_OOP_TYPE};
     return decode_scope_values(&decoder, 1, values);
 }
 
