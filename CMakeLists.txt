@@ -35,6 +35,7 @@ include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 include(cmake/command.cmake)
 include(cmake/install.cmake)
+include(cmake/gdb.cmake)
 
 if(JVMSCOPE_TEST_TOOLS)
     add_executable(stepper tests/tools/stepper.c)

@@ -3,6 +3,7 @@
 import pytest
 
 from support import cores, jdks
+from support.gdb import DEBIAN_GDB, NEWEST_GDB, Gdb
 from support.jvm import SOURCES, Launcher
 from support.params import jdk_params
 from support.product import Product
@@ -64,6 +65,19 @@ def jvmscope():
     if not product.path.exists():
         pytest.fail(f"{product.path} is missing: run ./dev build, or set JVMSCOPE", pytrace=False)
     return product
+
+
+@pytest.fixture(
+    scope="session",
+    params=[
+        pytest.param(DEBIAN_GDB, id="gdb"),
+        pytest.param(NEWEST_GDB, id="newest-gdb", marks=pytest.mark.full),
+    ],
+)
+def gdb(request, jvmscope):
+    if not request.param.exists():
+        pytest.skip(f"no {request.param}: install micromamba, then run ./dev test --full")
+    return Gdb(jvmscope, request.param)
 
 
 @pytest.fixture

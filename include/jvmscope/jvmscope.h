@@ -13,7 +13,9 @@
 
 #include <jvmscope/base.h>
 #include <jvmscope/code.h>
+#include <jvmscope/compiler.h>
 #include <jvmscope/crash.h>
+#include <jvmscope/debugger.h>
 #include <jvmscope/info.h>
 #include <jvmscope/locks.h>
 #include <jvmscope/print.h>

@@ -1,5 +1,6 @@
 #include "analysis/crash.h"
 
+#include "analysis/routine_signals.h"
 #include "base/text.h"
 #include "target/reader.h"
 #include "target/signals.h"
@@ -34,13 +35,19 @@ static const struct thread *thread_with_inner_tid(const thread_list *threads, in
     return found;
 }
 
-/* A live JVM takes faults all the time and survives them, so only a core's signal counts. */
-static const struct os_thread *signalled_thread(const struct vm *vm)
+/* A live JVM takes faults all the time and survives them, so its signal rarely counts. */
+static const struct os_thread *signalled_thread(struct vm *vm)
 {
     const struct target_facts *facts = target_facts(vm->target);
-    LIST_EACH (thread, &facts->threads)
-        if (!facts->live && (is_fatal(thread->signal.number) || thread->signal.number == SIGQUIT))
+    LIST_EACH (thread, &facts->threads) {
+        int signal = thread->signal.number;
+        if (!facts->live && (is_fatal(signal) || signal == SIGQUIT))
             return thread;
+        /* A debugger's breakpoints and steps are traps. */
+        if (facts->in_debugger && is_fatal(signal) && signal != SIGTRAP &&
+            !is_routine_signal(vm, thread))
+            return thread;
+    }
     return NULL;
 }
 

@@ -17,6 +17,12 @@ static const struct module *module_named(struct native *native, const char *name
     return NULL;
 }
 
+bool is_vm_library(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return starts_with(slash ? slash + 1 : path, "libjvm.so");
+}
+
 static void explain_absence(struct target *target, struct native *native, struct error *error)
 {
     const struct target_facts *facts = target_facts(target);

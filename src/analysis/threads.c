@@ -125,9 +125,9 @@ static const struct os_thread *claim_os_thread(struct collector *in, const struc
     return os;
 }
 
-static void add_java_thread(struct collector *in, const struct vm_thread *record)
+static struct thread java_thread(struct collector *in, const struct vm_thread *record,
+                                 const struct os_thread *os)
 {
-    const struct os_thread *os = claim_os_thread(in, record);
     struct thread thread = {.name = record->name ? record->name : "(unnamed)",
                             .tid = os && !in->vm->forked_dump ? os->tid : record->tid,
                             .state = record->state,
@@ -139,10 +139,10 @@ static void add_java_thread(struct collector *in, const struct vm_thread *record
                             .vm_thread = record,
                             .os_thread = os};
     walk_thread(in, &thread);
-    add_carrier(in, thread);
+    return thread;
 }
 
-static void add_native_thread(struct collector *in, const struct os_thread *os)
+static struct thread native_thread(struct collector *in, const struct os_thread *os)
 {
     struct vm *vm = in->vm;
     struct thread thread = {.tid = os->tid, .os_thread = os};
@@ -151,7 +151,7 @@ static void add_native_thread(struct collector *in, const struct os_thread *os)
         thread.name = vm->ops->name_os_thread(vm, os, &thread.frames);
     if (!thread.name)
         thread.name = os->name ? arena_string(&vm->arena, os->name) : "(native)";
-    LIST_ADD(&vm->arena, &in->threads, thread);
+    return thread;
 }
 
 thread_list collect_threads(struct vm *vm, bool unmounted)
@@ -166,15 +166,33 @@ thread_list collect_threads(struct vm *vm, bool unmounted)
     vm_thread_list records = {0};
     vm->ops->threads(vm, &records);
     LIST_EACH (record, &records)
-        add_java_thread(&in, record);
+        add_carrier(&in, java_thread(&in, record, claim_os_thread(&in, record)));
     if (unmounted) {
         address_list objects = {0};
         find_virtual_threads(vm, &objects);
         LIST_EACH (object, &objects)
             add_unmounted(&in, *object);
     }
-    LIST_EACH (os, os_threads)
-        if (!map_get(&in.listed, (uintptr_t)os))
-            add_native_thread(&in, os);
+    LIST_EACH (os, os_threads) {
+        if (map_get(&in.listed, (uintptr_t)os))
+            continue;
+        struct thread thread = native_thread(&in, os);
+        LIST_ADD(&vm->arena, &in.threads, thread);
+    }
     return in.threads;
+}
+
+struct thread collect_thread(struct vm *vm, const vm_thread_list *records,
+                             const struct os_thread *os)
+{
+    SCRATCH_ARENA(scratch);
+    struct collector in = {.vm = vm, .scratch = &scratch};
+    const struct vm_thread *own = NULL;
+    LIST_EACH (record, records) {
+        if (os->thread_pointer && record->thread_pointer == os->thread_pointer)
+            return java_thread(&in, record, os);
+        if (record->tid == os->inner_tid)
+            own = record;
+    }
+    return own ? java_thread(&in, own, os) : native_thread(&in, os);
 }

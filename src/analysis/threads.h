@@ -25,3 +25,9 @@ typedef LIST(struct thread) thread_list;
  * that have no carrier come too. This leaves symbols and lines to be looked up later.
  */
 thread_list collect_threads(struct vm *vm, bool unmounted);
+/*
+ * One thread, from registers that the caller has. `records` are the VM's threads. A mounted virtual
+ * thread's frames stay on top of its carrier's.
+ */
+struct thread collect_thread(struct vm *vm, const vm_thread_list *records,
+                             const struct os_thread *os);

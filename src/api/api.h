@@ -13,6 +13,7 @@ struct jvmscope_session {
     struct warnings warnings;
     size_t opening_warnings; /* how many of them outlast a moment */
     bool opened_partial;
+    struct jvmscope_callbacks callbacks; /* of a debugger's target */
     struct target *target;
     struct native *native;
     struct vm *vm;
@@ -22,6 +23,7 @@ struct jvmscope_session {
         bool begun;
         /* Without unmounted virtual threads, and with them. */
         const thread_list *threads[2];
+        const vm_thread_list *records;
         struct map handles;      /* by thread */
         struct map titles;       /* by method */
         struct map native_sites; /* by lookup pc */
@@ -78,6 +80,10 @@ bool api_options(void *ours, size_t size, const void *theirs, jvmscope_error *er
 
 /* The threads of this moment, collected once. The target may be read. */
 const thread_list *api_threads(jvmscope_session *session, bool unmounted);
+/* The VM's own list of threads, read once. The target may be read. */
+const vm_thread_list *api_thread_records(jvmscope_session *session);
+/* The callbacks of the target, which lead to those of the session. */
+struct target_callbacks api_target_callbacks(jvmscope_session *session);
 /* A handle for a thread that lasts as long as the moment. The target may be read. */
 const jvmscope_thread *api_thread(jvmscope_session *session, const struct thread *thread);
 /* A handle for a copy of the explanation. The target may be read. */

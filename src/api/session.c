@@ -105,6 +105,25 @@ jvmscope_session *jvmscope_open_process(int pid, const struct jvmscope_open_opti
     return finish_opening(session, &cause, error);
 }
 
+jvmscope_session *jvmscope_open_callbacks(const struct jvmscope_callbacks *callbacks,
+                                          const struct jvmscope_open_options *options,
+                                          jvmscope_error *error)
+{
+    struct jvmscope_callbacks given;
+    if (!api_options(&given, sizeof given, callbacks, error))
+        return NULL;
+    if (!given.read || !given.mappings)
+        return api_fail(error, ERROR_USAGE, "a callback is missing; set `read` and `mappings`");
+    jvmscope_session *session = new_session(options, error);
+    if (!session)
+        return NULL;
+    session->callbacks = given;
+    struct target_callbacks inner = api_target_callbacks(session);
+    struct error cause;
+    session->target = target_open_callbacks(&inner, &session->paths, &session->warnings, &cause);
+    return finish_opening(session, &cause, error);
+}
+
 void jvmscope_close(jvmscope_session *session)
 {
     if (!session)

@@ -18,6 +18,16 @@ const thread_list *api_threads(jvmscope_session *session, bool unmounted)
     return *threads;
 }
 
+const vm_thread_list *api_thread_records(jvmscope_session *session)
+{
+    if (!session->moment.records) {
+        vm_thread_list records = {0};
+        session->vm->ops->threads(session->vm, &records);
+        session->moment.records = API_KEEP(session, records);
+    }
+    return session->moment.records;
+}
+
 const jvmscope_thread *api_thread(jvmscope_session *session, const struct thread *thread)
 {
     jvmscope_thread *handle = map_get(&session->moment.handles, (uintptr_t)thread);
@@ -105,6 +115,8 @@ static void *several_threads(jvmscope_session *session, const struct jvmscope_th
 static void prepare_lines(jvmscope_session *session)
 {
     const struct os_thread *first = target_facts(session->target)->threads.items;
+    if (!first)
+        return;
     addr_t pc = register_get(&first->registers, session->vm->arch->pc);
     struct module *module = native_module_at(session->native, pc);
     if (module)

@@ -63,6 +63,8 @@ struct command {
 
     /* Instead of those three, for a command that takes no TARGET. Returns the exit code. */
     int (*run)(struct invocation *call);
+    /* Its arguments are another program's, so all of them are operands, but a lone --help. */
+    bool passes_arguments;
 };
 
 /* Both end in an empty entry. */

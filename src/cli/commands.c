@@ -8,6 +8,7 @@ extern const struct command whatis_command;
 extern const struct command crash_command;
 extern const struct command locks_command;
 extern const struct command info_command;
+extern const struct command gdb_command;
 
 /* In the order of the help. */
 // clang-format off
@@ -20,6 +21,7 @@ const struct command *const commands[] = {
     &crash_command,
     &locks_command,
     &info_command,
+    &gdb_command,
     NULL,
 };
 // clang-format on

@@ -45,7 +45,8 @@ void write_help(struct output *out, const struct command *command, bool takes_ta
         out_format(out, "\nTARGET is a core file or a pid.\n");
     if (command->options)
         write_options(out, "Options", command->options);
-    write_options(out, "Options of every command", shared_options);
+    if (!command->passes_arguments)
+        write_options(out, "Options of every command", shared_options);
 }
 
 int usage_error(struct invocation *call, const char *format, ...)

@@ -1,6 +1,7 @@
 #include "hotspot/code_cache.h"
 
 #include "base/text.h"
+#include "hotspot/compiler.h"
 #include "hotspot/flags.h"
 #include "hotspot/methods.h"
 
@@ -10,7 +11,7 @@ enum {
     MAX_BLOB_SIZE = 256 << 20,
     MAX_FRAME_WORDS = 1 << 20
 };
-enum { FREE_SEGMENT = 0xff, HIGHEST_C1_LEVEL = 3 };
+enum { FREE_SEGMENT = 0xff };
 
 static const struct {
     const char *prefix;
@@ -140,10 +141,7 @@ static void read_method_part(struct hotspot *hs, struct reader *reader, struct b
         blob->stubs = blob->code.end;
         return;
     }
-    blob->tier = read_field(reader, at, layout->nmethod_level) <= HIGHEST_C1_LEVEL ? "C1"
-                 : flag_number(hs, "UseJVMCICompiler")                             ? "JVMCI"
-                                                                                   : "C2";
-    blob->body = read_place(reader, at, layout->blob_frame_complete, blob->code.start);
+    blob->tier = tier_name(hs, read_field(reader, at, layout->nmethod_level));
     blob->stubs = read_place(reader, at, layout->nmethod_stubs, at);
     blob->exception_handler = read_place(reader, at, layout->nmethod_exception_handler, at);
     blob->deopt_handlers[0] = read_place(reader, at, layout->nmethod_deopt_handler, at);

@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "hotspot/classes.h"
 #include "hotspot/code_names.h"
+#include "hotspot/compiler.h"
 #include "hotspot/fatal_error.h"
+#include "hotspot/faults.h"
 #include "hotspot/flags.h"
 #include "hotspot/methods.h"
 #include "hotspot/objects.h"
@@ -80,6 +82,7 @@ static const struct vm_ops ops = {
     .command_line = hotspot_command_line,
     .flags = hotspot_flags,
     .fatal_error = hotspot_fatal_error,
+    .expects_fault = hotspot_expects_fault,
     .threads = hotspot_threads,
     .name_os_thread = hotspot_name_os_thread,
     .unmounted_monitor = hotspot_unmounted_monitor,
@@ -108,6 +111,7 @@ static const struct vm_ops ops = {
     .object_around = hotspot_object_around,
     .decode_reference = hotspot_decode_reference,
     .decode_class = hotspot_decode_class,
+    .compiling = hotspot_compiling,
     .code_at = hotspot_code_at,
     .compiled_versions = hotspot_compiled_versions,
     .code_positions = hotspot_code_positions,

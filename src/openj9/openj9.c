@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "openj9/code.h"
+#include "openj9/compiler.h"
 #include "openj9/constants.h"
 #include "openj9/fields.h"
 #include "openj9/frames.h"
@@ -86,6 +87,7 @@ static const struct vm_ops ops = {
     .command_line = j9_command_line,
     .flags = j9_flags,
     .fatal_error = j9_fatal_error,
+    .expects_fault = j9_expects_fault,
     .threads = j9_threads,
     .walk_begin = j9_walk_begin,
     .walk_step = j9_walk_step,
@@ -111,6 +113,7 @@ static const struct vm_ops ops = {
     .in_heap = j9_in_heap,
     .object_around = j9_object_around,
     .decode_reference = j9_decode_reference,
+    .compiling = j9_compiling,
     .code_at = j9_code_at,
     .compiled_versions = j9_compiled_versions,
     .code_positions = j9_code_positions,

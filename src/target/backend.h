@@ -12,7 +12,7 @@ struct target_backend {
     /* Optional: a path that leads to a mapping's file even when that has been deleted. */
     const char *(*mapping_link)(const struct target *target, struct arena *arena,
                                 const struct mapping *mapping);
-    /* Optional, as a pair. */
+    /* Optional. */
     bool (*pause)(struct target *target, struct error *error);
     void (*resume)(struct target *target);
     void (*close)(struct target *target);
@@ -32,7 +32,8 @@ struct target {
     const char *root; /* what to put before the target's paths to reach its files */
     struct arena arena;
     struct page_cache cache;
-    struct map files; /* by path: the result of the search for each mapped file */
+    struct map files;       /* by path: the result of the search for each mapped file */
+    struct map known_paths; /* by their text: mappings whose paths outlive a pause */
 };
 
 /* A zeroed target of `size` bytes, which target_close frees. */

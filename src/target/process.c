@@ -1,11 +1,10 @@
 /* A live process of this machine. */
-#include "base/text.h"
 #include "target/backend.h"
 #include "target/denial.h"
+#include "target/maps.h"
 #include "target/procfs.h"
 #include "target/tracer.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/uio.h>
@@ -17,7 +16,6 @@ struct process {
     bool in_pid_namespace; /* of its own, below ours */
     struct tracer *tracer; /* while it is paused */
     struct arena moment;   /* the threads and mappings of the last pause */
-    struct map paths;      /* by their text: mappings whose paths outlive a pause */
 };
 
 struct thread_identity {
@@ -49,55 +47,10 @@ static const char *process_mapping_link(const struct target *target, struct aren
                         mapping->range.end);
 }
 
-static void set_shared_path(struct process *process, struct mapping *mapping, const char *path)
-{
-    struct target *target = &process->target;
-    uint64_t key = hash_text(0, path);
-    struct mapping *known = map_get(&process->paths, key);
-    if (!known) {
-        known = ARENA_NEW(&target->arena, struct mapping);
-        mapping_set_path(target, known, path);
-        map_put(&target->arena, &process->paths, key, known);
-    }
-    mapping->path = known->path;
-    mapping->deleted = known->deleted;
-}
-
-static char *skip_word(char *text)
-{
-    text += strspn(text, " ");
-    text += strcspn(text, " ");
-    return text + strspn(text, " ");
-}
-
-/* "START-END rwxp OFFSET DEVICE INODE PATH" */
-static struct mapping parse_mapping(struct process *process, char *line)
-{
-    struct mapping mapping = {0};
-    mapping.range.start = strtoull(line, &line, 16);
-    mapping.range.end = strtoull(line + 1, &line, 16);
-    mapping.readable = line[1] == 'r';
-    mapping.writable = line[2] == 'w';
-    mapping.executable = line[3] == 'x';
-    mapping.file_offset = strtoull(skip_word(line), &line, 16);
-    const char *path = skip_word(skip_word(line));
-    if (path[0] == '/' || equals(path, VDSO_PATH))
-        set_shared_path(process, &mapping, path);
-    return mapping;
-}
-
 static void read_mappings(struct process *process)
 {
-    mapping_list *mappings = &process->target.facts.mappings;
     char *text = proc_read(&process->moment, process->living_tid, "maps", NULL);
-    *mappings = (mapping_list){0};
-    for (char *line; (line = strsep(&text, "\n")) && *line;) {
-        struct mapping mapping = parse_mapping(process, line);
-        /* The list of a running process can change between two reads of it. */
-        if (!mappings->count ||
-            mapping.range.start >= mappings->items[mappings->count - 1].range.end)
-            LIST_ADD(&process->moment, mappings, mapping);
-    }
+    maps_parse(&process->target, &process->moment, text);
 }
 
 /* The last of the thread's ids, which run from our namespace down to its own. */
@@ -227,25 +180,6 @@ static bool check_access(struct process *process, struct error *error)
     return fail_as_denied(&facts, error);
 }
 
-static bool find_arch(struct process *process, struct error *error)
-{
-    struct target *target = &process->target;
-    target->facts.arch = arch_for_machine(EM_X86_64);
-    LIST_EACH (mapping, &target->facts.mappings) {
-        Elf64_Ehdr header;
-        if (!mapping->path || !equals(mapping->path, VDSO_PATH) ||
-            !target_read(target, mapping->range.start, &header, sizeof header))
-            continue;
-        target->facts.arch = arch_for_machine(header.e_machine);
-        if (!target->facts.arch || header.e_ident[EI_CLASS] != ELFCLASS64)
-            return fail(error, ERROR_UNSUPPORTED,
-                        "%s is a 32-bit process or one of another CPU, and only x86-64 can be "
-                        "read; use jstack from its JDK",
-                        target->facts.name);
-    }
-    return true;
-}
-
 static void read_command_line(struct process *process)
 {
     size_t size = 0;
@@ -272,7 +206,7 @@ struct target *target_open_process(int pid, const struct search_paths *paths,
     if (find_process(process, error) && check_access(process, error)) {
         read_mappings(process);
         read_command_line(process);
-        if (find_arch(process, error))
+        if (maps_find_arch(target, error))
             return target;
     }
     target_close(target);

@@ -61,6 +61,7 @@ struct target_facts {
     const struct arch *arch;
     const char *name; /* for messages: "core FILE" or "process PID" */
     bool live;
+    bool in_debugger; /* which has stopped it, and sees each signal before its delivery */
     int pid;
     const char *command_line; /* may be cut short in a core; NULL when unknown */
     os_thread_list threads;   /* of a live process: as of the last pause */
@@ -69,11 +70,25 @@ struct target_facts {
     struct warnings *warnings;
 };
 
+/* How to read a process that a debugger has stopped. */
+struct target_callbacks {
+    int pid;
+    void *context;
+    size_t (*copy)(void *context, addr_t address, void *buffer, size_t size);
+    /* The text of /proc/PID/maps, or NULL. */
+    const char *(*mappings)(void *context);
+    /* False past the last. */
+    bool (*thread)(void *context, size_t index, struct os_thread *thread);
+};
+
 /* The paths and the warnings outlive the target. Opening a process does not stop it. */
 struct target *target_open_core(const char *path, const struct search_paths *paths,
                                 struct warnings *warnings, struct error *error);
 struct target *target_open_process(int pid, const struct search_paths *paths,
                                    struct warnings *warnings, struct error *error);
+struct target *target_open_callbacks(const struct target_callbacks *callbacks,
+                                     const struct search_paths *paths, struct warnings *warnings,
+                                     struct error *error);
 void target_close(struct target *target);
 
 const struct target_facts *target_facts(const struct target *target);

@@ -103,6 +103,13 @@ struct vm_fatal_error {
     addr_t fault_address;
 };
 
+/* What a thread of the JIT compiler is working on. */
+struct vm_compilation {
+    const struct java_method *method;
+    const char *tier; /* NULL when the VM does not say */
+    int32_t osr_bci;  /* NO_BCI unless the code is to be entered at a loop */
+};
+
 struct vm_ops {
     const char *kind; /* "hotspot" or "openj9" */
     void (*close)(struct vm *vm);
@@ -112,6 +119,11 @@ struct vm_ops {
     const char *(*command_line)(struct vm *vm);
     void (*flags)(struct vm *vm, flag_list *flags);
     bool (*fatal_error)(struct vm *vm, struct vm_fatal_error *fatal);
+    /*
+     * Whether the VM caused on purpose the fault that a thread is stopped at, and will handle it.
+     * A debugger asks at every null check, so this reads little.
+     */
+    bool (*expects_fault)(struct vm *vm, const struct os_thread *thread);
 
     /* Threads. A list that cannot be read whole gives what it can, and a partial warning. */
     void (*threads)(struct vm *vm, vm_thread_list *threads);
@@ -177,6 +189,9 @@ struct vm_ops {
     addr_t (*decode_class)(struct vm *vm, uint64_t word);
 
     /* Generated code. */
+    /* False unless the thread is compiling a method. */
+    bool (*compiling)(struct vm *vm, const struct vm_thread *thread,
+                      struct vm_compilation *compilation);
     const struct code_blob *(*code_at)(struct vm *vm, addr_t address);
     void (*compiled_versions)(struct vm *vm, const struct java_method *method,
                               code_blob_list *versions);

@@ -196,6 +196,29 @@ class Jvm:
         Path(f"/tmp/.java_pid{self.pid}").unlink(missing_ok=True)
 
 
+def java_command(
+    jdk: Jdk,
+    program: str,
+    mode: str | None = None,
+    inline: bool = True,
+    flags: Sequence[str] = (),
+    debug: bool = True,
+    jni: Sequence[str] = (),
+    class_path: str | Path | None = None,
+) -> list[str]:
+    """What Launcher runs, up to the program's arguments."""
+    options = [*jdk.small_footprint(), *jdk.dies_on_abort(), *jdk.dumps_on_request()]
+    if mode:
+        options += jdk.execution(mode, program, inline)
+    if programs.is_modern(program) and jdk.version > 11:
+        options.append("--enable-preview")
+    if jni:
+        directories = (str(programs.jni_library(name).parent) for name in jni)
+        options.append(f"-Djava.library.path={':'.join(directories)}")
+    options += [*flags, "-cp", str(class_path or programs.classes(program, jdk, debug))]
+    return [str(jdk.tool("java")), *options, program]
+
+
 class Launcher(contextlib.ExitStack):
     """Starts JVMs. Leaving its `with` block ends them and deletes their cores."""
 
@@ -217,16 +240,8 @@ class Launcher(contextlib.ExitStack):
 
         `mode` and `inline` are as in Jdk.execution. `jni` names C files for System.loadLibrary.
         """
-        options = [*jdk.small_footprint(), *jdk.dies_on_abort(), *jdk.dumps_on_request()]
-        if mode:
-            options += jdk.execution(mode, program, inline)
-        if programs.is_modern(program) and jdk.version > 11:
-            options.append("--enable-preview")
-        if jni:
-            directories = (str(programs.jni_library(name).parent) for name in jni)
-            options.append(f"-Djava.library.path={':'.join(directories)}")
-        options += [*flags, "-cp", str(class_path or programs.classes(program, jdk, debug))]
-        jvm = self.command(jdk, [jdk.tool("java"), *options, program, *map(str, arguments)], env)
+        command = java_command(jdk, program, mode, inline, flags, debug, jni, class_path)
+        jvm = self.command(jdk, [*command, *map(str, arguments)], env)
         if wait:
             jvm.wait_ready()
         return jvm

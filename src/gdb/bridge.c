@@ -1,0 +1,67 @@
+#include "bridge.h"
+
+#include "../cli/cli.h"
+#include "../cli/output.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+
+/* SIGBUS is what comes of a mapped core or library that is cut short while it is in use. */
+static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+enum { CRASH_SIGNAL_COUNT = sizeof crash_signals / sizeof *crash_signals };
+
+static struct sigaction gdb_actions[NSIG];
+static sigjmp_buf *volatile escape; /* during a call */
+static pthread_t caller;
+
+int bridge_run(jvmscope_session *session, int argc, char **argv, char **out, char **err)
+{
+    size_t out_size, err_size;
+    FILE *out_file = checked(open_memstream(out, &out_size));
+    FILE *err_file = checked(open_memstream(err, &err_size));
+    int status = cli_run(argc, argv, session, out_file, err_file);
+    fclose(out_file);
+    fclose(err_file);
+    return status;
+}
+
+static void on_crash(int number, siginfo_t *info, void *context)
+{
+    if (escape && pthread_equal(pthread_self(), caller))
+        siglongjmp(*escape, number);
+    const struct sigaction *action = &gdb_actions[number];
+    if (action->sa_flags & SA_SIGINFO) {
+        action->sa_sigaction(number, info, context);
+    } else if (action->sa_handler == SIG_DFL) {
+        sigaction(number, action, NULL);
+        raise(number);
+    } else if (action->sa_handler != SIG_IGN) {
+        action->sa_handler(number);
+    }
+}
+
+/* The signal stays unblocked, so that no call has to save the mask. */
+static void catch_crashes(void)
+{
+    struct sigaction action = {.sa_sigaction = on_crash,
+                               .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
+    for (size_t i = 0; i < CRASH_SIGNAL_COUNT; i++)
+        sigaction(crash_signals[i], &action, &gdb_actions[crash_signals[i]]);
+}
+
+int bridge_call(bridge_function *function, uintptr_t *result, uintptr_t a, uintptr_t b, uintptr_t c,
+                uintptr_t d, uintptr_t e)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, catch_crashes);
+    sigjmp_buf here;
+    caller = pthread_self();
+    int crash = sigsetjmp(here, false);
+    if (!crash) {
+        escape = &here;
+        *result = function(a, b, c, d, e);
+    }
+    escape = NULL;
+    return crash;
+}

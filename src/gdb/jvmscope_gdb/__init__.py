@@ -1,0 +1,104 @@
+"""The gdb plug-in. All that it says about a JVM comes from libjvmscope."""
+
+import functools
+from pathlib import Path
+
+import gdb
+
+from . import commands
+from .frame_filter import Filter
+from .hooks import Hooks
+from .library import Library
+from .signals import SignalCatcher
+from .tracker import Trackers
+from .unwinder import Unwinder
+
+
+def _disable_rivals() -> None:
+    """Some distributions' debug packages have gdb load an unwinder, which would fight with ours."""
+    for each in (*gdb.frame_unwinders, *gdb.frame_filters.values()):
+        if each.name.startswith("OpenJDK"):
+            each.enabled = False
+
+
+class Plugin:
+    def __init__(self, lib: Library) -> None:
+        self.trackers = trackers = Trackers(lib)
+        self._hooks = Hooks(trackers)
+        self._signals = SignalCatcher(trackers)
+        commands.register(trackers)
+        frame_filter = gdb.frame_filters[Filter.name] = Filter(trackers)
+        gdb.pretty_printers.append(frame_filter.printer)
+        gdb.frame_unwinders.insert(0, Unwinder(trackers))
+
+        events = gdb.events
+        for registry, handler in (
+            (events.new_objfile, self._on_new_objfile),
+            (events.clear_objfiles, self._on_clear_objfiles),
+            (events.exited, self._on_exit),
+            (events.cont, self._on_continue),
+            (events.stop, self._on_stop),
+            (events.memory_changed, self._on_memory_changed),
+            (events.register_changed, self._on_register_changed),
+        ):
+            registry.connect(trackers.safely(handler, None))
+        for objfile in gdb.objfiles():
+            trackers.safely(self._notice, None)(objfile)
+
+    def _notice(self, objfile: gdb.Objfile) -> None:
+        if not self.trackers.is_vm_library(objfile):
+            return
+        _disable_rivals()
+        tracker = self.trackers.current()
+        if tracker.has_vm or not tracker.pid:
+            return
+        tracker.activate()
+        self._hooks.define()
+        if tracker.inferior.connection.type == "native":
+            # The library may be loading in the midst of a `run`.
+            tracker.running = any(thread.is_running() for thread in tracker.inferior.threads())
+            self._signals.arm()
+        if not tracker.running:
+            gdb.invalidate_cached_frames()
+
+    def _on_new_objfile(self, event: gdb.NewObjFileEvent) -> None:
+        self._notice(event.new_objfile)
+
+    def _on_clear_objfiles(self, event: gdb.ClearObjFilesEvent) -> None:
+        for inferior in gdb.inferiors():
+            if inferior.progspace == event.progspace:
+                self.trackers.drop(inferior)
+
+    def _on_exit(self, event: gdb.ExitedEvent) -> None:
+        self.trackers.drop(event.inferior)
+
+    def _on_continue(self, _event: gdb.ContinueEvent) -> None:
+        tracker = self.trackers.current()
+        tracker.running = True
+        tracker.forget_frames()
+        if tracker.has_vm and tracker.inferior.connection.type == "native":
+            self._signals.arm()
+
+    def _on_stop(self, _event: gdb.StopEvent) -> None:
+        tracker = self.trackers.current()
+        tracker.running = any(thread.is_running() for thread in tracker.inferior.threads())
+        if tracker.has_vm:
+            tracker.forget_frames()
+            gdb.invalidate_cached_frames()
+            self._hooks.show("frame")
+
+    def _on_memory_changed(self, _event: gdb.MemoryChangedEvent) -> None:
+        self.trackers.current().forget_reads()
+
+    def _on_register_changed(self, _event: gdb.RegisterChangedEvent) -> None:
+        self.trackers.current().forget_frames()
+
+
+@functools.cache
+def install(bridge: Path) -> Plugin | None:
+    """Sourcing the plug-in again does nothing."""
+    try:
+        return Plugin(Library(bridge))
+    except OSError as error:
+        gdb.write(f"jvmscope: cannot load the plug-in: {error}; install it again\n", gdb.STDERR)
+        return None

@@ -1,0 +1,270 @@
+"""The commands that the plug-in adds."""
+
+import contextlib
+import ctypes
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+
+import gdb
+
+from . import library
+from .library import Compilation, LibraryCrashError, LibraryError, OsThread
+from .session import WORD_MASK, Session
+from .signals import add_signal
+from .stack import Frame, Stack
+from .tracker import Tracker, Trackers
+
+_EXIT_PARTIAL = 3
+_TAKE_A_FRAME = ("frame", "print")
+
+
+class _Command(gdb.Command):
+    def __init__(
+        self, name: str, trackers: Trackers, action: Callable[[Tracker, str], None]
+    ) -> None:
+        self.__doc__ = (action.__doc__ or "").replace("\n    ", "\n").strip()
+        super().__init__(name, gdb.COMMAND_STACK, gdb.COMPLETE_EXPRESSION)
+        self._trackers, self._action = trackers, action
+
+    def invoke(self, argument: str, _from_tty: bool) -> None:
+        self.dont_repeat()
+        if not gdb.selected_thread():
+            raise gdb.GdbError("There is no process or core; use `run`, `attach` or `core-file`.")
+        tracker = self._trackers.current()
+        try:
+            _activate(tracker)
+            self._action(tracker, argument.strip())
+        except LibraryCrashError as crash:
+            tracker.abandon()
+            raise gdb.GdbError(f"jvmscope failed ({crash}); please report this") from None
+        except (LibraryError, gdb.error) as error:
+            raise gdb.GdbError(str(error)) from None
+
+
+def _activate(tracker: Tracker) -> None:
+    """A program may have a JVM linked in, which no library's name gives away."""
+    if tracker.has_vm:
+        return
+    tracker.activate()
+    try:
+        tracker.session()
+    except LibraryError:
+        tracker.abandon()
+        raise
+    gdb.invalidate_cached_frames()
+
+
+@contextlib.contextmanager
+def _selection_kept() -> Iterator[None]:
+    thread, level = gdb.selected_thread(), gdb.selected_frame().level()
+    try:
+        yield
+    finally:
+        thread.switch()
+        frame = gdb.newest_frame()
+        for _ in range(level):
+            frame = frame.older() or frame
+        frame.select()
+
+
+def _os_threads(session: Session, inferior: gdb.Inferior) -> list[OsThread]:
+    if inferior.connection.type == "core":
+        return []
+    threads = []
+    selected = gdb.selected_thread()
+    with _selection_kept():
+        for each in reversed(inferior.threads()):
+            thread = OsThread(ctypes.sizeof(OsThread), each.ptid[1])
+            if each.is_stopped():
+                each.switch()
+                thread = session.registers_of(gdb.newest_frame()).thread(each.ptid[1])
+            if each == selected:
+                with contextlib.suppress(gdb.error):
+                    add_signal(thread)
+            thread.name = each.name.encode() if each.name else None
+            threads.append(thread)
+    return threads
+
+
+@contextlib.contextmanager
+def _whole_process(tracker: Tracker) -> Iterator[Session]:
+    """A moment that has every thread's registers. It ends the handles of our frames."""
+    session = tracker.session()
+    threads = _os_threads(session, tracker.inferior)
+    try:
+        session.pause(threads)
+        yield session
+    finally:
+        tracker.forget_reads()
+
+
+def _run(session: Session, *words: str) -> None:
+    status, out, err = session.run(words)
+    gdb.write(out)
+    if status not in (0, _EXIT_PARTIAL):
+        raise gdb.GdbError(err.strip().replace("`jvmscope ", "`jvm "))
+    gdb.write(err, gdb.STDERR)
+
+
+def _owners(session: Session, tid: int) -> list[tuple[str, int]]:
+    """The threads whose frames are on one stack, innermost first, and how many each has there."""
+    lib = session.lib
+    mounted = [
+        (lib.thread_name(thread).decode(errors="surrogateescape"), lib.thread_frame_count(thread))
+        for thread in library.items(session.read("read_threads", None))
+        if lib.thread_carrier(thread) == tid
+    ]
+    return [*mounted, (str(tid), WORD_MASK)]
+
+
+def _frame_options(owners: Sequence[tuple[str, int]], index: int) -> list[str]:
+    for name, count in owners:
+        if index < count:
+            return [f"--thread={name}", f"--frame={index}"]
+        index -= count
+    return []
+
+
+def _tid() -> int:
+    return int(gdb.selected_thread().ptid[1])
+
+
+def _selected(tracker: Tracker) -> tuple[Stack, Frame] | None:
+    """A native function that is inlined counts as the one that it is inlined in."""
+    frame = gdb.selected_frame()
+    while frame.type() == gdb.INLINE_FRAME:
+        frame = frame.older()
+    return tracker.find(frame)
+
+
+def _run_in_selected_frame(tracker: Tracker, *words: str) -> None:
+    found = _selected(tracker)
+    index = found[0].frames.index(found[1]) if found else None
+    with _whole_process(tracker) as session:
+        options = [] if index is None else _frame_options(_owners(session, _tid()), index)
+        _run(session, words[0], *options, *words[1:])
+
+
+def _address(expression: str) -> str:
+    if not expression:
+        raise gdb.GdbError("Give an address, or an expression such as $pc.")
+    value = gdb.parse_and_eval(expression)
+    if value.type.code == gdb.TYPE_CODE_FUNC:
+        value = value.address
+    return hex(int(value) & WORD_MASK)
+
+
+def _describe_compilation(lib: library.Library, item: Compilation) -> str:
+    text = f'"{lib.text(item.thread_name)}" tid {item.tid} is compiling {lib.text(item.title)}'
+    if item.tier:
+        text += f" with {lib.text(item.tier)}"
+    if item.osr_bci >= 0:
+        text += f", from the loop at bci {item.osr_bci}"
+    if item.file and item.line:
+        text += f" at {lib.text(item.file)}:{item.line}"
+    return text
+
+
+def _compiling(tracker: Tracker) -> None:
+    report = tracker.moment().read("read_compilations")
+    compilations = [Compilation.from_address(item) for item in library.items(report)]
+    for item in compilations:
+        mark = "*" if item.tid == _tid() else " "
+        gdb.write(f"{mark} {_describe_compilation(tracker.lib, item)}\n")
+    if not compilations:
+        gdb.write("No method is being compiled.\n")
+
+
+def jvm(tracker: Tracker, argument: str) -> None:
+    """Run a jvmscope command on gdb's process or core.
+    Usage: jvm COMMAND [ARGUMENTS]
+    `jvm --help` lists the commands; leave out their TARGET. `jvm frame` and `jvm print` use the
+    selected frame unless --thread is given.
+    `jvm compiling` names the methods that the JIT is compiling; * marks the selected thread's.
+    See also psf, pfl, disnm, pp and findpc.
+    """
+    try:
+        words = shlex.split(argument) or ["--help"]
+    except ValueError as error:
+        raise gdb.GdbError(f"{error}; close the quote, or put a backslash before it") from None
+    if words == ["compiling"]:
+        _compiling(tracker)
+    elif words[0] in _TAKE_A_FRAME and not any(word.startswith("--thread") for word in words):
+        _run_in_selected_frame(tracker, *words)
+    else:
+        with _whole_process(tracker) as session:
+            _run(session, *words)
+
+
+def psf(tracker: Tracker, _argument: str) -> None:
+    """Print the selected thread's stack frames, with their values and locks.
+    Usage: psf
+    """
+    with _whole_process(tracker) as session:
+        for name, _ in _owners(session, _tid()):
+            _run(session, "stack", "--locals", f"--thread={name}")
+
+
+def pfl(tracker: Tracker, _argument: str) -> None:
+    """Print the layout of the selected thread's Java frames, slot by slot.
+    Usage: pfl
+    `jvm frame` prints that of the selected frame alone.
+    """
+    gdb.newest_frame()
+    chain = tracker.selected_chain()
+    stack = tracker.stack(chain) if chain else None
+    indices = [
+        index
+        for index, frame in enumerate(stack.frames if stack else ())
+        if stack and stack.is_java(frame) and frame.kind != library.FRAME_INLINED
+    ]
+    if not indices:
+        raise gdb.GdbError("This thread has no Java frames; choose another with `thread`.")
+    with _whole_process(tracker) as session:
+        owners = _owners(session, _tid())
+        for index in indices:
+            _run(session, "frame", "--context=0", *_frame_options(owners, index))
+            gdb.write("\n")
+
+
+def disnm(tracker: Tracker, argument: str) -> None:
+    """Disassemble the compiled method, stub or function around an address, with annotations.
+    Usage: disnm ADDRESS
+    """
+    address = _address(argument)
+    with _whole_process(tracker) as session:
+        _run(session, "disasm", address)
+
+
+def findpc(tracker: Tracker, argument: str) -> None:
+    """Say which method, stub, object, stack slot or symbol an address is in.
+    Usage: findpc ADDRESS
+    """
+    address = _address(argument)
+    with _whole_process(tracker) as session:
+        _run(session, "whatis", address)
+
+
+def pp(tracker: Tracker, argument: str) -> None:
+    """Print the Java object at an address, or else say what is there.
+    Usage: pp ADDRESS
+    It also takes what `jvm print` does, such as a local variable of the selected Java frame.
+    """
+    found = _selected(tracker)
+    address = None
+    if not (found and found[1].generated and argument[:1].isidentifier()):
+        with contextlib.suppress(gdb.error):
+            address = _address(argument)
+    if not address:
+        _run_in_selected_frame(tracker, "print", "--", argument)
+        return
+    with _whole_process(tracker) as session:
+        try:
+            _run(session, "print", address)
+        except gdb.GdbError:
+            _run(session, "whatis", address)
+
+
+def register(trackers: Trackers) -> None:
+    for action in jvm, psf, pfl, disnm, findpc, pp:
+        _Command(action.__name__, trackers, action)

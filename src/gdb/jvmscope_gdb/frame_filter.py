@@ -1,0 +1,167 @@
+"""Gives Java frames their names, lines and values in `bt` and in MI's stack commands."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import gdb
+from gdb.FrameDecorator import FrameDecorator
+
+from .stack import Frame, Stack, Variable
+from .tracker import Trackers
+
+
+def source_file(name: str, file: str) -> Path | None:
+    """Looks in gdb's source directories for the file of `pkg.Class.method`."""
+    relative = Path(*name.split(".")[:-2], file)
+    if not file or relative.is_absolute() or ".." in relative.parts:
+        return None
+    for directory in str(gdb.parameter("directories")).split(":"):
+        path = (Path.cwd() if directory == "$cwd" else Path(directory)) / relative
+        if not directory.startswith("$cdir") and path.is_file():
+            return path
+    return None
+
+
+@dataclass
+class _Text:
+    text: str
+
+    def to_string(self) -> str:
+        return self.text
+
+
+class TextPrinter:
+    """gdb prints only values, and would quote a string. So a number stands for each text."""
+
+    name = "jvmscope"
+    enabled = True
+    _FIRST = 0x4A564D53 << 32
+
+    def __init__(self) -> None:
+        self._texts: list[_Text] = []
+
+    def value(self, text: str) -> gdb.Value:
+        self._texts.append(_Text(text))
+        return gdb.Value(self._FIRST + len(self._texts) - 1)
+
+    def clear(self) -> None:
+        self._texts.clear()
+
+    def __call__(self, value: gdb.Value) -> _Text | None:
+        # No value of the program's is both without an address and already read.
+        if not self._texts or value.type.code != gdb.TYPE_CODE_INT or value.is_lazy:
+            return None
+        if value.is_optimized_out or value.address is not None:
+            return None
+        index = int(value) - self._FIRST
+        return self._texts[index] if 0 <= index < len(self._texts) else None
+
+
+@dataclass
+class _Symbol:
+    _name: str
+    _value: gdb.Value
+
+    def symbol(self) -> str:
+        return self._name
+
+    def value(self) -> gdb.Value:
+        return self._value
+
+
+class _GeneratedFrame(FrameDecorator):
+    def __init__(self, base: FrameDecorator, owner: "Filter", stack: Stack, frame: Frame) -> None:
+        super().__init__(base)
+        self._owner, self._stack, self._frame = owner, stack, frame
+        name, file = stack.name(frame), stack.file(frame)
+        self._function = name + stack.caveats(frame)
+        self._line = stack.line(frame)
+        self._file = owner.path(name, file) if self._line else None
+
+    def function(self) -> str:
+        return self._function
+
+    def filename(self) -> str | None:
+        return self._file
+
+    def line(self) -> int | None:
+        return self._line if self._file else None
+
+    def frame_args(self) -> list[_Symbol]:
+        return [self._symbol(each) for each in self._variables if each.parameter]
+
+    def frame_locals(self) -> list[_Symbol]:
+        return [self._symbol(each) for each in self._variables if not each.parameter]
+
+    @cached_property
+    def _variables(self) -> list[Variable]:
+        return self._owner.variables(self._stack, self._frame)
+
+    def _symbol(self, variable: Variable) -> _Symbol:
+        return _Symbol(variable.name, self._owner.printer.value(variable.text))
+
+
+class _NativeFrame(FrameDecorator):
+    """One that has something to be said of it, or that a filter would leave with no name."""
+
+    def __init__(self, base: FrameDecorator, caveats: str) -> None:
+        super().__init__(base)
+        self._caveats = caveats
+
+    def function(self) -> str:
+        return (self.inferior_frame().name() or "??") + self._caveats
+
+
+class Filter:
+    name = "jvmscope"
+    priority = 100
+
+    def __init__(self, trackers: Trackers) -> None:
+        self.printer = TextPrinter()
+        self.variables = trackers.safely(self._variables, [])
+        self._trackers = trackers
+        self._wanted = True
+        self._applies = trackers.safely(self._has_generated_frames, False)
+        self._decorate = trackers.safely(self._decorated, None)
+        self._paths: dict[tuple[str, str], str | None] = {}
+
+    @property
+    def enabled(self) -> bool:
+        """Any filter changes how gdb prints native frames, so a stack of only those gets none."""
+        return self._wanted and self._applies()
+
+    @enabled.setter
+    def enabled(self, wanted: bool) -> None:
+        self._wanted = wanted
+
+    def filter(self, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
+        self.printer.clear()
+        self._paths.clear()
+        return (self._decorate(frame) or frame for frame in frames)
+
+    def path(self, name: str, file: str) -> str | None:
+        if (name, file) not in self._paths:
+            self._paths[name, file] = str(source_file(name, file) or file) or None
+        return self._paths[name, file]
+
+    def _has_generated_frames(self) -> bool:
+        tracker = self._trackers.current()
+        if not tracker.has_vm or not gdb.selected_thread() or gdb.selected_thread().is_running():
+            return False
+        gdb.newest_frame()  # which has the unwinder begin a chain
+        chain = tracker.selected_chain()
+        return bool(chain and tracker.stack(chain).has_generated_frames)
+
+    def _variables(self, stack: Stack, frame: Frame) -> list[Variable]:
+        return stack.variables(frame) if self._trackers.current().has_vm else []
+
+    def _decorated(self, base: FrameDecorator) -> FrameDecorator | None:
+        theirs = base.inferior_frame()
+        found = self._trackers.current().find(theirs)
+        if found and found[1].generated:
+            return _GeneratedFrame(base, self, *found)
+        caveats = found[0].caveats(found[1]) if found and found[1].claimed else ""
+        nameless = theirs.type() == gdb.NORMAL_FRAME and not theirs.name()
+        return _NativeFrame(base, caveats) if caveats or nameless else None

@@ -1,0 +1,128 @@
+"""One thread's frames as the library found them, in the terms that gdb needs."""
+
+import ctypes
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from . import library
+from .session import Registers, Session
+
+_NO_OUTER_FRAME = 1 << 62
+_NO_VALUE = {
+    library.VALUE_OPTIMIZED_OUT: "<optimized out>",
+    library.VALUE_UNREADABLE: "<unreadable>",
+}
+_CAVEATS = {library.VALUE_ENTRY: " <on entry>", library.VALUE_STALE: " <stale>"}
+
+
+class Variable(NamedTuple):
+    name: str
+    text: str
+    parameter: bool
+
+
+@dataclass(slots=True)
+class Frame:
+    """`pc` and `sp` are what gdb is told, so a frame that has none takes its callee's."""
+
+    handle: int
+    kind: int
+    pc: int
+    sp: int
+    # Whether the plug-in finds the caller, and if so, the id that gdb knows the frame by.
+    claimed: bool = True
+    id_sp: int = 0
+    id_depth: int = 0
+
+    @property
+    def generated(self) -> bool:
+        """Whether gdb has no name for it."""
+        return self.kind not in (library.FRAME_NATIVE, library.FRAME_SIGNAL)
+
+
+class Stack:
+    """It lasts as long as the session's moment."""
+
+    def __init__(self, session: Session, tid: int, top: Registers) -> None:
+        self._session = session
+        self._lib = lib = session.lib
+        self._values = (ctypes.c_uint64 * len(session.register_names))()
+        self._thread = session.read("read_stack", ctypes.byref(top.thread(tid)))
+        self.frames: list[Frame] = []
+        self.places: dict[tuple[int, int], list[int]] = {}
+        pc = sp = 0
+        for index in range(lib.thread_frame_count(self._thread)):
+            handle = lib.thread_frame(self._thread, index)
+            pc, sp = lib.frame_pc(handle) or pc, lib.frame_sp(handle) or sp
+            frame = Frame(handle, lib.frame_kind(handle), pc, sp)
+            if not frame.generated:
+                frame.claimed = not lib.call("jvmscope_frame_unwinds_natively", handle) & 0xFF
+            self.frames.append(frame)
+            self.places.setdefault((pc, sp), []).append(index)
+        self._give_ids()
+
+    def _give_ids(self) -> None:
+        """gdb wants ids that rise along the stack, and that stay the same while a frame runs.
+
+        Java frames may share an sp, move it, or lie on another stack. So a run of them is known by
+        the sp of the native frame that called it, and each by its distance from there.
+        """
+        outer_sp, depth = _NO_OUTER_FRAME, 0
+        for frame in reversed(self.frames):
+            depth += 1
+            frame.id_sp, frame.id_depth = outer_sp, depth
+            if not frame.generated:
+                # gdb finds a native function's variables from its id.
+                frame.id_sp = self._lib.frame_end(frame.handle) or frame.sp
+                if not frame.claimed or frame.sp < outer_sp:
+                    outer_sp, depth = frame.sp, 0
+
+    @cached_property
+    def has_generated_frames(self) -> bool:
+        return any(frame.generated for frame in self.frames)
+
+    def registers(self, frame: Frame) -> list[tuple[int, int]]:
+        """The number and value of each that is known."""
+        known = self._lib.frame_registers(frame.handle, self._values, len(self._values))
+        return [item for item in enumerate(self._values) if known >> item[0] & 1]
+
+    def is_java(self, frame: Frame) -> bool:
+        return bool(self._lib.frame_flags(frame.handle) & library.FLAG_JAVA)
+
+    def name(self, frame: Frame) -> str:
+        lib, handle = self._lib, frame.handle
+        if method := lib.frame_method(handle):
+            return lib.text(lib.frame_class(handle) + b"." + method)
+        return f"<{lib.text(lib.frame_function(handle)) or 'stub'}>"
+
+    def caveats(self, frame: Frame) -> str:
+        """What has to be said after a frame's name for it not to mislead."""
+        flags = self._lib.frame_flags(frame.handle)
+        text = " [approximate]" if flags & library.FLAG_APPROXIMATE else ""
+        if flags & library.FLAG_GAP_FOLLOWS:
+            text += " [its callers are missing]"
+        if frame is self.frames[-1] and (reason := self._lib.thread_stopped_because(self._thread)):
+            text += f" [incomplete: {self._lib.text(reason)}]"
+        return text
+
+    def execution(self, frame: Frame) -> str:
+        """Such as "interpreted" or "inlined C2"."""
+        words = self._lib.frame_kind_name(frame.kind), self._lib.frame_tier(frame.handle)
+        return self._lib.text(b" ".join(filter(None, words)))
+
+    def file(self, frame: Frame) -> str:
+        return self._lib.text(self._lib.frame_file(frame.handle))
+
+    def line(self, frame: Frame) -> int:
+        return int(self._lib.frame_line(frame.handle))
+
+    def variables(self, frame: Frame) -> list[Variable]:
+        return [self._variable(value) for value in self._session.read_locals(frame.handle)]
+
+    def _variable(self, value: int) -> Variable:
+        lib = self._lib
+        status = lib.value_status(value)
+        text = _NO_VALUE.get(status) or lib.text(lib.value_text(value)) + _CAVEATS.get(status, "")
+        parameter = lib.value_flags(value) & library.VALUE_PARAMETER
+        return Variable(lib.text(lib.value_name(value)), text, bool(parameter))

@@ -1,0 +1,104 @@
+"""Takes gdb through Java frames. Each is a frame of gdb's own, so an inlined one has a number too.
+
+gdb may be in the midst of building a frame: nothing here may run a command or ask for another.
+"""
+
+from typing import NamedTuple
+
+import gdb
+
+from . import library
+from .session import WORD_MASK
+from .stack import Stack
+from .tracker import Chain, Tracker, Trackers
+
+
+class FrameId(NamedTuple):
+    sp: gdb.Value
+    pc: gdb.Value
+    special: gdb.Value
+
+
+def _word(number: int) -> gdb.Value:
+    return gdb.Value(number - (number >> 63 << 64))
+
+
+def _match(chain: Chain, stack: Stack, level: int, place: tuple[int, int]) -> int | None:
+    """Which of our frames gdb has reached. It skips those that it finds in native debug data."""
+    if not chain.indices:
+        return 0 if stack.frames else None
+    if level in chain.indices:
+        return chain.indices[level]
+    last = chain.indices[chain.last_level]
+    if stack.frames[last].kind == library.FRAME_SIGNAL and last + 1 < len(stack.frames):
+        return last + 1
+    return next((index for index in stack.places.get(place, ()) if index > last), None)
+
+
+class Unwinder:
+    name = "jvmscope"
+
+    def __init__(self, trackers: Trackers) -> None:
+        self.enabled = True
+        self._trackers = trackers
+        self._unwind = trackers.safely(self._unwind_or_fail, None)
+
+    def __call__(self, pending: gdb.PendingFrame) -> gdb.UnwindInfo | None:
+        return self._unwind(pending)
+
+    def _unwind_or_fail(self, pending: gdb.PendingFrame) -> gdb.UnwindInfo | None:
+        tracker = self._trackers.current()
+        thread = gdb.selected_thread() if tracker.has_vm else None
+        if not thread:
+            return None
+        level, tid = pending.level(), thread.ptid[1]
+        pc, sp = (int(pending.read_register(name)) & WORD_MASK for name in ("pc", "sp"))
+        chain = tracker.chains.get(tid)
+        if not chain or self._is_innermost(tracker, chain, level, (pc, sp)):
+            chain = self._begin(tracker, tid, pending)
+            if tracker.running and gdb.solib_name(pc):
+                # A step or a condition in native code seldom looks further, so the walk can wait.
+                chain.indices[level], chain.last_level = 0, level
+                return None
+        stack = tracker.stack(chain)
+        index = _match(chain, stack, level, (pc, sp))
+        if index is None:
+            return None
+        chain.indices[level], chain.last_level = index, level
+        return self._caller(tracker, stack, index, pending) if stack.frames[index].claimed else None
+
+    @staticmethod
+    def _is_innermost(tracker: Tracker, chain: Chain, level: int, place: tuple[int, int]) -> bool:
+        """Its level is above 0 where native functions are inlined into it."""
+        if level <= next(iter(chain.indices), 0):
+            return True
+        if not tracker.running:
+            return False
+        places = tracker.stack(chain).places
+        return level <= chain.last_level or places.get(place, [0]) == [0]
+
+    @staticmethod
+    def _begin(tracker: Tracker, tid: int, pending: gdb.PendingFrame) -> Chain:
+        if tracker.running:
+            tracker.forget_reads()
+        old = tracker.chains.pop(tid, None)
+        chain = tracker.chains[tid] = Chain(tid, tracker.session().registers_of(pending))
+        if old and old.top == chain.top:
+            chain.stack = old.stack
+        return chain
+
+    @staticmethod
+    def _caller(
+        tracker: Tracker, stack: Stack, index: int, pending: gdb.PendingFrame
+    ) -> gdb.UnwindInfo:
+        frame = stack.frames[index]
+        sp = _word(frame.id_sp)
+        info = pending.create_unwind_info(FrameId(sp, sp, gdb.Value(frame.id_depth)))
+        if index + 1 < len(stack.frames):
+            caller = stack.frames[index + 1]
+            names = tracker.session().register_names
+            for number, value in stack.registers(caller):
+                info.add_saved_register(names[number], _word(value))
+            info.add_saved_register("rip", _word(caller.pc))
+            info.add_saved_register("rsp", _word(caller.sp))
+        return info
