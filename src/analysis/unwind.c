@@ -43,7 +43,8 @@ static bool step_without_rules(struct vm *vm, struct walk *walk, const struct fr
     /* Within the function if it is known, or a call that never returns would run on into the next.
      */
     struct native_symbol symbol = {.range = mapping->range};
-    if (!native_symbol_at(vm->native, frame_lookup_pc(frame), &symbol))
+    if (!native_symbol_at(vm->native, frame_lookup_pc(frame), &symbol) ||
+        symbol.range.end - symbol.range.start == 1) /* a label in assembly, which has no size */
         symbol.range = mapping->range;
     struct return_search search = {.vm = vm};
     if (!trace_target(vm, &walk->registers, symbol.range, visit_return, &search))

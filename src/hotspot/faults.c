@@ -25,20 +25,28 @@ static bool code_is(const struct fault *fault, const char *pattern)
            memcmp(bytes, pattern, size) == 0;
 }
 
+/* The table ends the blob, unless the release keeps it apart, before that of the handlers. */
+static struct range implicit_check_table(const struct layout *layout, struct reader *reader,
+                                         addr_t blob)
+{
+    bool apart = layout->nmethod_immutable_data.present;
+    addr_t origin = apart ? read_field(reader, blob, layout->nmethod_immutable_data) : blob;
+    return (struct range){
+        origin + read_field(reader, blob, layout->nmethod_implicit_checks),
+        origin + read_field(reader, blob, apart ? layout->nmethod_handlers : layout->blob_size)};
+}
+
 /* A compiled method lists the instructions that may fault: a count, then pairs of code offsets. */
 static bool is_listed_check(const struct fault *fault)
 {
-    const struct layout *layout = &fault->hs->layout;
     struct reader reader = hotspot_reader(fault->hs);
-    addr_t origin = fault->blob->address;
-    if (layout->nmethod_immutable_data.present)
-        origin = read_field(&reader, origin, layout->nmethod_immutable_data);
-    addr_t table =
-        origin + read_field(&reader, fault->blob->address, layout->nmethod_implicit_checks);
-    uint64_t count = min_u64(read_u32(&reader, table), MAX_IMPLICIT_CHECKS);
+    struct range table = implicit_check_table(&fault->hs->layout, &reader, fault->blob->address);
+    uint64_t count = min_u64(read_u32(&reader, table.start), MAX_IMPLICIT_CHECKS);
     for (uint64_t i = 0; i < count && !reader.failed; i++) {
-        uint32_t offset = read_u32(&reader, table + (1 + 2 * i) * sizeof(uint32_t));
-        if (fault->blob->code.start + offset == fault->pc)
+        addr_t entry = table.start + (1 + 2 * i) * sizeof(uint32_t);
+        if (entry >= table.end)
+            break;
+        if (fault->blob->code.start + read_u32(&reader, entry) == fault->pc)
             return !reader.failed;
     }
     return false;

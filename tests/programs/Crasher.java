@@ -18,6 +18,10 @@ public class Crasher {
     static native void overflow();
     static native void fatalError(String message);
 
+    static long allocate() throws Throwable {
+        return (long) unsafe("allocateMemory", long.class).invokeExact(8L);
+    }
+
     static int peek(long address) {
         try {
             return (int) GET_INT.invokeExact(address) + 1;
@@ -50,7 +54,7 @@ public class Crasher {
 
     public static void main(String[] args) throws Throwable {
         System.loadLibrary("crasher");
-        long valid = (long) unsafe("allocateMemory", long.class).invokeExact(8L);
+        long valid = allocate();
         if (args[0].equals("unsafe")) {
             Harness.warmUp(() -> peek(valid));
         }

@@ -78,8 +78,9 @@ public class Signals {
         Crasher.writeTo(address);
     }
 
-    public static void main(String[] args) throws Exception {
+    public static void main(String[] args) throws Throwable {
         System.loadLibrary("crasher");
+        Harness.keep(Crasher.divide(8));
         Box box = new Box();
         Harness.warmUp(() -> read(box), () -> call(box), () -> divide(1), () -> recurse(2));
         int caught = 0;
@@ -92,6 +93,10 @@ public class Signals {
         System.out.println("caught " + caught);
         if (args[1].equals("fault")) {
             fault(8);
+        } else if (args[1].equals("unsafe")) {
+            long valid = Crasher.allocate();
+            Harness.warmUp(() -> Crasher.peek(valid), () -> Crasher.peek(valid));
+            Crasher.peek(8);
         }
     }
 }

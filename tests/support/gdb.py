@@ -18,7 +18,12 @@ from support.product import Product
 DEBIAN_GDB = Path(shutil.which("gdb") or "/usr/bin/gdb")
 NEWEST_GDB = CACHE / "gdb" / "bin" / "gdb"
 # Without separate debug files, the JVM is a release build as users have it, and loads quickly.
-SETTINGS = ("set debuginfod enabled off", "set debug-file-directory", "set width 0")
+SETTINGS = (
+    "set debuginfod enabled off",
+    "set debug-file-directory",
+    "set auto-load python-scripts off",
+    "set width 0",
+)
 _SEPARATOR = "<<<next>>>\n"
 _FRAME = re.compile(
     r"^#(\d+) +(?:(0x[0-9a-f]+) in )?(.+?)(?: \((.*)\))?(?: (?:at|from) (\S+?)(?::(\d+))?)?$",
@@ -57,8 +62,11 @@ def select_thread(tid: int) -> str:
 
 
 class Gdb:
-    def __init__(self, product: Product, program: Path = DEBIAN_GDB) -> None:
-        self.product = product
+    """Without `plugin`, it is started directly and not by `jvmscope gdb`."""
+
+    def __init__(self, product: Product, program: Path = DEBIAN_GDB, plugin: bool = True) -> None:
+        self.program = program
+        self._start = product.command("gdb") if plugin else [str(program)]
         self.env = {**product.env, "PATH": os.defpath, "JVMSCOPE_GDB": str(program)}
         self._settings = list(SETTINGS)
         libraries = subprocess.check_output(["ldd", product.path], text=True)
@@ -72,8 +80,7 @@ class Gdb:
 
     def command(self, *arguments: object) -> list[str]:
         settings = (f"-iex={setting}" for setting in self._settings)
-        gdb = self.product.command("gdb", "-nx", "-q", *settings, *arguments)
-        return ["env", *self._preload, *gdb]
+        return ["env", *self._preload, *self._start, "-nx", "-q", *settings, *map(str, arguments)]
 
     def batch(self, target: Sequence[object], *commands: str, cwd: Path | None = None) -> list[str]:
         """What each command wrote, messages included. gdb must end well, with no word of ours."""

@@ -14,13 +14,6 @@ from .tracker import Trackers
 from .unwinder import Unwinder
 
 
-def _disable_rivals() -> None:
-    """Some distributions' debug packages have gdb load an unwinder, which would fight with ours."""
-    for each in (*gdb.frame_unwinders, *gdb.frame_filters.values()):
-        if each.name.startswith("OpenJDK"):
-            each.enabled = False
-
-
 class Plugin:
     def __init__(self, lib: Library) -> None:
         self.trackers = trackers = Trackers(lib)
@@ -29,7 +22,7 @@ class Plugin:
         commands.register(trackers)
         frame_filter = gdb.frame_filters[Filter.name] = Filter(trackers)
         gdb.pretty_printers.append(frame_filter.printer)
-        gdb.frame_unwinders.insert(0, Unwinder(trackers))
+        self._unwinder = Unwinder(trackers)
 
         events = gdb.events
         for registry, handler in (
@@ -46,9 +39,11 @@ class Plugin:
             trackers.safely(self._notice, None)(objfile)
 
     def _notice(self, objfile: gdb.Objfile) -> None:
+        # The program space's unwinders come before any rival, which is global.
+        if self._unwinder not in objfile.progspace.frame_unwinders:
+            objfile.progspace.frame_unwinders.append(self._unwinder)
         if not self.trackers.is_vm_library(objfile):
             return
-        _disable_rivals()
         tracker = self.trackers.current()
         if tracker.has_vm or not tracker.pid:
             return

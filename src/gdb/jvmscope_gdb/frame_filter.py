@@ -10,6 +10,7 @@ from gdb.FrameDecorator import FrameDecorator
 
 from .stack import Frame, Stack, Variable
 from .tracker import Trackers
+from .unwinder import disable_rivals
 
 
 def source_file(name: str, file: str) -> Path | None:
@@ -116,7 +117,7 @@ class _NativeFrame(FrameDecorator):
 
 class Filter:
     name = "jvmscope"
-    priority = 100
+    priority = 200  # above the usual, so that this is asked before any rival
 
     def __init__(self, trackers: Trackers) -> None:
         self.printer = TextPrinter()
@@ -150,6 +151,7 @@ class Filter:
         tracker = self._trackers.current()
         if not tracker.has_vm or not gdb.selected_thread() or gdb.selected_thread().is_running():
             return False
+        disable_rivals()
         gdb.newest_frame()  # which has the unwinder begin a chain
         chain = tracker.selected_chain()
         return bool(chain and tracker.stack(chain).has_generated_frames)

@@ -53,12 +53,9 @@ class SignalCatcher(gdb.Function):
         tracker = self._trackers.current()
         if not tracker.has_vm:
             return True
-        # gdb has built the innermost frame for this stop, so the unwinder has seen the registers.
-        frame = gdb.newest_frame()
-        chain = tracker.selected_chain()
-        session = tracker.moment()
-        registers = chain.top if chain else session.registers_of(frame)
+        registers = tracker.session().registers_of(gdb.newest_frame())
         thread = registers.thread(gdb.selected_thread().ptid[1])
+        session = tracker.moment()
         add_signal(thread)
         verdict = ctypes.c_int(session.read("read_signal", ctypes.byref(thread))).value
         tracker.forget_reads()

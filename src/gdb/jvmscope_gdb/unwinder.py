@@ -23,6 +23,13 @@ def _word(number: int) -> gdb.Value:
     return gdb.Value(number - (number >> 63 << 64))
 
 
+def disable_rivals() -> None:
+    """Some distributions' debug packages have gdb load an unwinder, which would fight with ours."""
+    for each in (*gdb.frame_unwinders, *gdb.frame_filters.values()):
+        if each.name.startswith("OpenJDK"):
+            each.enabled = False
+
+
 def _match(chain: Chain, stack: Stack, level: int, place: tuple[int, int]) -> int | None:
     """Which of our frames gdb has reached. It skips those that it finds in native debug data."""
     if not chain.indices:
@@ -79,6 +86,7 @@ class Unwinder:
 
     @staticmethod
     def _begin(tracker: Tracker, tid: int, pending: gdb.PendingFrame) -> Chain:
+        disable_rivals()
         if tracker.running:
             tracker.forget_reads()
         old = tracker.chains.pop(tid, None)

@@ -1,0 +1,267 @@
+"""Java frames in real gdb, at its command line and through MI, live and on a core."""
+
+import re
+import shutil
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+
+from support.gdb import Gdb, Mi, backtrace, select_thread, target_arguments
+from support.jdks import DEBIAN
+from support.jvm import SOURCES, Launcher
+from support.params import jdk_params
+from support.paths import PROGRAMS
+from support.product import frame_name, frame_named, java_frames, thread_named
+
+JVMS = ("17", "25", "openj9")
+
+
+def own_trace(frames):
+    """The callers of Harness.pause in the test's program, as Harness.reportTraces has them."""
+    names = [frame.name for frame in frames]
+    callers = frames[names.index("Harness.pause") + 1 :]
+    return [f"{frame.name}:{frame.line}" for frame in callers if is_own(frame.name)]
+
+
+def is_own(name):
+    return re.match(r"(Frames|Nested)\.", name)
+
+
+def reported_trace(jvm, thread):
+    return list(filter(is_own, jvm.facts[f"{thread}.trace"].splitlines()))
+
+
+def select_frame(name):
+    """A command that selects the innermost frame which `bt` shows under that name."""
+    pattern = rf"#(\d+) .* {re.escape(name)} \("
+    level = f"__import__('re').search(r'{pattern}', gdb.execute('bt', to_string=True))[1]"
+    return f"python gdb.execute('frame ' + {level})"
+
+
+def explore(gdb, jvm, source, stack):
+    """One run of gdb answers all the tests of a target, since starting it is what takes time."""
+    inlined, constants = thread_named(stack, "inlined"), thread_named(stack, "constants")
+    commands = {
+        "directory": f"directory {PROGRAMS}",
+        "all": "thread apply all bt",
+        "thread": select_thread(inlined["tid"]),
+        "bt": "bt",
+        "frame": select_frame("Frames.middle"),
+        "args": "info args",
+        "up": "up",
+        "down": "down 2",
+        "registers": "info registers rip rsp rax",
+        "code": "x/20i $pc-64",
+        "findpc": "findpc $pc",
+        "disnm": "disnm $pc",
+        "psf": "psf",
+        "pfl": "pfl",
+        "jvm frame": "jvm frame",
+        "selection": "frame",
+        "other thread": select_thread(constants["tid"]),
+        "other frame": select_frame("Frames.constants"),
+        "locals": "info locals",
+        "pp local": "pp text",
+        "pp object": f"pp {stack['shape']}",
+        "pp other": "pp $sp",
+        "jvm print": "jvm print Frames.word",
+        "jvm stack": "jvm stack --thread=dead --java-only",
+        "jvm unknown": "jvm nonsense",
+        "jvm gdb": "jvm gdb",
+    }
+    with Mi(gdb, *target_arguments(jvm, source)) as mi:
+        mi.command("-enable-frame-filters")
+        mi.console(select_thread(constants["tid"]))
+        level = next(
+            frame["level"]
+            for frame in mi.command("-stack-list-frames")["stack"]
+            if frame["func"] == "Frames.constants"
+        )
+        mi.command(f"-stack-select-frame {level}")
+        variables = mi.command("-stack-list-variables --all-values")["variables"]
+        mi.console(select_thread(inlined["tid"]))
+        frames = mi.command("-stack-list-frames")["stack"]
+        arguments = mi.command("-stack-list-arguments --simple-values")["stack-args"]
+    outputs = gdb.batch(target_arguments(jvm, source), *commands.values())
+    return SimpleNamespace(
+        jvm=jvm,
+        stack=stack,
+        said=dict(zip(commands, outputs, strict=True)),
+        mi=SimpleNamespace(frames=frames, arguments=arguments, variables=variables),
+    )
+
+
+@pytest.fixture(scope="module", params=jdk_params(*JVMS))
+def sessions(request, gdb, jvmscope):
+    with Launcher() as launch:
+        jvm = launch(request.param, "Frames", mode="optimized")
+        stack = jvmscope.json("stack", jvm.pid)
+        stack["shape"] = jvmscope.json("print", jvm.pid, "Frames.shape")["value"].split("@")[1]
+        return {source: explore(gdb, jvm, source, stack) for source in SOURCES}
+
+
+@pytest.fixture
+def seen(sessions, source):
+    return sessions[source]
+
+
+def test_backtrace_numbers_java_frames_between_native_ones(seen):
+    frames = backtrace(seen.said["bt"])
+    assert [frame.level for frame in frames] == list(range(len(frames)))
+    assert own_trace(frames) == reported_trace(seen.jvm, "inlined")
+    thread = thread_named(seen.stack, "inlined")
+    assert frame_named(thread, "Frames.middle")["kind"] == "inlined"
+    assert frames[0].file.endswith("libc.so.6") and frames[-1].file.endswith("libc.so.6")
+    assert "Backtrace stopped" not in seen.said["bt"]
+
+
+def test_every_thread_has_its_java_frames(seen):
+    parts = re.split(r"^Thread \d+ .*?LWP (\d+).*$", seen.said["all"], flags=re.MULTILINE)
+    shown = {int(tid): backtrace(text) for tid, text in zip(parts[1::2], parts[2::2], strict=True)}
+    for name in "inlined", "constants", "deoptimized", "dead", "scalar", "hidden", "osr":
+        thread = thread_named(seen.stack, name)
+        frames = shown[thread["tid"]]
+        assert own_trace(frames) == reported_trace(seen.jvm, name)
+        assert len(frames) >= len(thread["frames"])
+    assert "Backtrace stopped" not in seen.said["all"]
+
+
+def test_arguments(seen):
+    arguments = {frame.name: frame.arguments for frame in backtrace(seen.said["bt"])}
+    expected = {"outer": "a=1234", "middle": "b=1235", "inner": "c=1236"}
+    for method, argument in expected.items():
+        shown = arguments[f"Frames.{method}"]
+        if seen.jvm.jdk.is_hotspot:
+            assert shown == argument
+        else:  # whose compiler keeps no record of numbers
+            assert shown.split(" <")[0] in (argument, f"{argument[0]}=<optimized out>")
+    assert arguments["Frames.middle"].replace("=", " = ") in seen.said["args"]
+
+
+def test_moving_between_frames(seen):
+    levels = {frame.name: frame for frame in backtrace(seen.said["bt"])}
+    source = (PROGRAMS / "Frames.java").read_text().splitlines()
+    moves = {"frame": "middle", "up": "outer", "down": "inner", "selection": "inner"}
+    for command, method in moves.items():
+        frame = levels[f"Frames.{method}"]
+        heading = f"#{frame.level:<2} {frame.name} ({frame.arguments}) at Frames.java:{frame.line}"
+        assert heading in seen.said[command]
+        assert seen.said[command].endswith(f"{frame.line}\t{source[frame.line - 1]}\n")
+
+
+def test_locals(seen):
+    shown = dict(re.findall(r"^(\w+) = (.*)$", seen.said["locals"], re.MULTILINE))
+    expected = {"i": "-7", "j": "1311768467463790320", "f": "-1.5", "d": "6.02E23"}
+    expected |= {"text": '"literal"', "nothing": "null"}
+    assert shown.keys() == expected.keys()
+    allowed = () if seen.jvm.jdk.is_hotspot else ("<optimized out>",)
+    assert all(shown[name] in (value, *allowed) for name, value in expected.items()), shown
+    assert {each["name"]: each["value"] for each in seen.mi.variables} == shown
+    assert seen.said["pp local"].startswith(shown["text"])
+
+
+def test_registers_and_code(seen):
+    frame = frame_named(thread_named(seen.stack, "inlined"), "Frames.inner")
+    assert re.search(rf"rip +{frame['pc']} ", seen.said["registers"])
+    assert re.search(rf"rsp +{frame['sp']} ", seen.said["registers"])
+    assert re.search(r"rax +<not saved>", seen.said["registers"])
+    assert seen.said["code"].split()[0] == f"{int(frame['pc'], 16) - 64:#x}:"
+    assert len(seen.said["code"].splitlines()) == 20
+
+
+def test_hotspots_helpers(seen):
+    thread = thread_named(seen.stack, "inlined")
+    inner = frame_named(thread, "Frames.inner")
+    compiled = next(
+        each for each in thread["frames"][inner["index"] :] if each["kind"] == "compiled"
+    )
+    assert f"{inner['pc']}: compiled code of {frame_name(compiled)}(" in seen.said["findpc"]
+    assert frame_name(compiled) in seen.said["disnm"] and inner["pc"] in seen.said["disnm"]
+    assert all(frame_name(frame) in seen.said["psf"] for frame in java_frames(thread))
+    machine_frames = [frame for frame in java_frames(thread) if frame["kind"] != "inlined"]
+    assert seen.said["pfl"].count("Stack slots") == len(machine_frames)
+    assert seen.said["pp object"].startswith(f"Frames$Shape@{seen.stack['shape']}")
+    assert '"constants"' in seen.said["pp other"]
+
+
+def test_jvm_runs_the_other_commands(seen):
+    assert seen.said["jvm print"] == '"word"\n'
+    assert "Frames.forget(int, String, int)" in seen.said["jvm stack"]
+    assert "Frames.inner(int)" in seen.said["jvm frame"].splitlines()[1]
+    assert "unknown command 'nonsense'" in seen.said["jvm unknown"]
+    assert "run it from a shell" in seen.said["jvm gdb"]
+
+
+def test_mi_has_the_same_frames(seen):
+    frames = backtrace(seen.said["bt"])
+    assert [int(frame["level"]) for frame in seen.mi.frames] == [frame.level for frame in frames]
+    for frame in filter(lambda frame: is_own(frame.name), frames):
+        listed, arguments = seen.mi.frames[frame.level], seen.mi.arguments[frame.level]["args"]
+        assert (listed["func"], listed["file"]) == (frame.name, "Frames.java")
+        assert int(listed["line"]) == frame.line
+        assert ", ".join(f"{each['name']}={each['value']}" for each in arguments) == frame.arguments
+
+
+@pytest.mark.jdks(*JVMS)
+def test_java_and_c_that_call_each_other(gdb, jvmscope, launch, jdk):
+    jvm = launch(jdk, "Nested", 2, mode="interpreted", jni=["nested"])
+    nested, signalled = (jvmscope.thread(jvm.pid, name)["tid"] for name in ("nested", "signalled"))
+    commands = select_thread(nested), "bt", select_thread(signalled), "bt"
+    _, first, _, second = gdb.batch(target_arguments(jvm, "live"), *commands)
+    frames = backtrace(first)
+    assert own_trace(frames) == reported_trace(jvm, "nested")
+    cycle = ["Nested.callBack", "call_java", "Java_Nested_descend", "Nested.descend"]
+    assert [frame.name for frame in frames if frame.name in cycle] == cycle * 3
+    depths = [re.search(r"depth=(\d)", f.arguments)[1] for f in frames if f.name == cycle[0]]
+    assert depths == ["0", "1", "2"]
+    assert re.search(r"<signal handler called>.*Nested\.sleepInSignalHandler", second, re.DOTALL)
+
+
+def test_a_c_program_is_left_alone(gdb, jvmscope):
+    commands = ["break exit", "run", "bt", "up", "info locals", "info breakpoints", "psf", "bt"]
+    *ours, refusal, after = gdb.batch(["/bin/true"], *commands)
+    theirs = Gdb(jvmscope, gdb.program, plugin=False).batch(["/bin/true"], *commands[:-2])
+    assert re.sub("0x[0-9a-f]+", "", str(ours)) == re.sub("0x[0-9a-f]+", "", str(theirs))
+    assert "has no JVM" in refusal and after == ours[2]
+
+
+@pytest.mark.parametrize(
+    "sabotage",
+    [
+        "jvmscope_gdb.stack.Stack._give_ids = lambda self: 1 / 0",
+        "jvmscope_gdb.stack.Stack._give_ids = lambda self: self._session.read_locals(8)",
+    ],
+    ids=["exception", "crash"],
+)
+def test_a_fault_in_the_plugin_leaves_gdb_its_native_frames(gdb, jvmscope, launch, sabotage):
+    jvm = launch(DEBIAN, "Sleeper")
+    tid = jvmscope.thread(jvm.pid, "worker")["tid"]
+    commands = f"python import jvmscope_gdb; {sabotage}", select_thread(tid), "bt", "print 6 * 7"
+    outputs = gdb.batch(target_arguments(jvm, "live"), *commands)
+    assert "".join(outputs).count("the plug-in failed") == 1
+    assert any(frame.name.startswith("JVM_Sleep") for frame in backtrace(outputs[2]))
+    assert outputs[3] == "$1 = 42\n"
+
+
+def test_an_installed_plugin_works_from_a_gdbinit_after_a_move(gdb, jvmscope, launch, tmp_path):
+    build = jvmscope.path.parents[1]
+    if not (build / "cmake_install.cmake").exists():
+        pytest.skip("JVMSCOPE is not in a build directory, so there is nothing to install")
+    subprocess.check_output(["cmake", "--install", build, "--prefix", tmp_path / "first"])
+    prefix = shutil.move(tmp_path / "first", tmp_path / "it's moved")
+    plugin = subprocess.check_output([prefix / "bin/jvmscope", "gdb", "--print-plugin"], text=True)
+    assert plugin.startswith(str(prefix))
+    (tmp_path / "gdbinit").write_text(f"source {plugin}" * 2)
+    jvm = launch(DEBIAN, "Sleeper", mode="interpreted")
+    # With -x, the core has been loaded before the plug-in is.
+    target = ["-x", tmp_path / "gdbinit", *target_arguments(jvm, "core")]
+    (frames,) = Gdb(jvmscope, gdb.program, plugin=False).batch(target, "thread apply all bt")
+    assert frames.count("Sleeper.work (n=42)") == 1
+
+
+def test_arguments_and_exit_code_are_gdbs(gdb, jvmscope):
+    command = gdb.command("-batch", "-ex", "quit 7")
+    assert subprocess.run(command, env=gdb.env, check=False).returncode == 7
+    assert "install gdb" in jvmscope.run("gdb", expect=1).stderr
+    assert "--print-plugin" in jvmscope.run("gdb", "--help").stdout
