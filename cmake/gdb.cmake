@@ -10,11 +10,13 @@ set_property(SOURCE src/cli/cmd_gdb.c APPEND PROPERTY
 
 # The commands, for ctypes to load.
 set(bridge_script ${PROJECT_SOURCE_DIR}/src/gdb/bridge.map)
+file(RELATIVE_PATH bridge_to_built_library ${built_bridge} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 add_library(gdb_bridge MODULE src/gdb/bridge.c)
 target_link_libraries(gdb_bridge PRIVATE jvmscope_commands Threads::Threads)
 target_link_options(gdb_bridge PRIVATE LINKER:--version-script=${bridge_script})
 set_target_properties(gdb_bridge PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${built_bridge}
-    INSTALL_RPATH "$ORIGIN/.." LINK_DEPENDS ${bridge_script})
+    INSTALL_RPATH "$ORIGIN/..;$ORIGIN/${bridge_to_built_library}" BUILD_WITH_INSTALL_RPATH ON
+    LINK_DEPENDS ${bridge_script})
 
 configure_file(src/gdb/jvmscope-gdb.py ${built_plugin}/jvmscope-gdb.py @ONLY)
 file(GLOB plugin_sources CONFIGURE_DEPENDS src/gdb/jvmscope_gdb/*.py)

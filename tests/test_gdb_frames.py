@@ -254,10 +254,10 @@ def test_an_installed_plugin_works_from_a_gdbinit_after_a_move(gdb, jvmscope, la
     assert plugin.startswith(str(prefix))
     (tmp_path / "gdbinit").write_text(f"source {plugin}" * 2)
     jvm = launch(DEBIAN, "Sleeper", mode="interpreted")
-    # With -x, the core has been loaded before the plug-in is.
-    target = ["-x", tmp_path / "gdbinit", *target_arguments(jvm, "core")]
-    (frames,) = Gdb(jvmscope, gdb.program, plugin=False).batch(target, "thread apply all bt")
-    assert frames.count("Sleeper.work (n=42)") == 1
+    commands = f"source {tmp_path / 'gdbinit'}", "thread apply all bt"
+    plain = Gdb(jvmscope, gdb.program, plugin=False)
+    _, frames = plain.batch(target_arguments(jvm, "core"), *commands)
+    assert frames.count("Sleeper.work (n=42)") == 1, frames
 
 
 def test_arguments_and_exit_code_are_gdbs(gdb, jvmscope):

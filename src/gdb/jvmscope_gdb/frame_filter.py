@@ -1,5 +1,6 @@
 """Gives Java frames their names, lines and values in `bt` and in MI's stack commands."""
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,15 +14,13 @@ from .tracker import Trackers
 from .unwinder import disable_rivals
 
 
-def source_file(name: str, file: str) -> Path | None:
-    """Looks in gdb's source directories for the file of `pkg.Class.method`."""
-    relative = Path(*name.split(".")[:-2], file)
-    if not file or relative.is_absolute() or ".." in relative.parts:
-        return None
+def source_file(name: str) -> Path | None:
+    """Looks in gdb's source directories."""
     for directory in str(gdb.parameter("directories")).split(":"):
-        path = (Path.cwd() if directory == "$cwd" else Path(directory)) / relative
-        if not directory.startswith("$cdir") and path.is_file():
-            return path
+        path = Path(directory.replace("$cwd", "."), name.lstrip("/"))
+        with contextlib.suppress(OSError):
+            if path.is_file():
+                return path.absolute()
     return None
 
 
@@ -76,10 +75,9 @@ class _GeneratedFrame(FrameDecorator):
     def __init__(self, base: FrameDecorator, owner: "Filter", stack: Stack, frame: Frame) -> None:
         super().__init__(base)
         self._owner, self._stack, self._frame = owner, stack, frame
-        name, file = stack.name(frame), stack.file(frame)
-        self._function = name + stack.caveats(frame)
+        self._function = stack.name(frame) + stack.caveats(frame)
         self._line = stack.line(frame)
-        self._file = owner.path(name, file) if self._line else None
+        self._file = owner.path(stack, frame) if self._line else None
 
     def function(self) -> str:
         return self._function
@@ -126,7 +124,7 @@ class Filter:
         self._wanted = True
         self._applies = trackers.safely(self._has_generated_frames, False)
         self._decorate = trackers.safely(self._decorated, None)
-        self._paths: dict[tuple[str, str], str | None] = {}
+        self._paths: dict[str, Path | None] = {}
 
     @property
     def enabled(self) -> bool:
@@ -142,10 +140,12 @@ class Filter:
         self._paths.clear()
         return (self._decorate(frame) or frame for frame in frames)
 
-    def path(self, name: str, file: str) -> str | None:
-        if (name, file) not in self._paths:
-            self._paths[name, file] = str(source_file(name, file) or file) or None
-        return self._paths[name, file]
+    def path(self, stack: Stack, frame: Frame) -> str | None:
+        """A whole path where the source is at hand, so that an editor can open it."""
+        name = stack.source_name(frame)
+        if name not in self._paths:
+            self._paths[name] = source_file(name)
+        return str(self._paths[name] or stack.file(frame)) or None
 
     def _has_generated_frames(self) -> bool:
         tracker = self._trackers.current()

@@ -22,7 +22,7 @@ def _frame_lines(stack: Stack, frame: Frame, level: int) -> list[str]:
     place = f" at {file}:{line}" if file and line else ""
     heading = f"{name}{stack.caveats(frame)} ({', '.join(arguments)}){place}"
     lines = [f"#{level:<2} {heading} [{stack.execution(frame)}]"]
-    if line and (path := source_file(name, file)):
+    if line and (path := source_file(stack.source_name(frame))):
         text = path.read_text(errors="replace").split("\n")[line - 1 : line]
         lines += [f"{line}\t{each}" for each in text]
     return lines

@@ -101,6 +101,7 @@ _ACCESSORS: dict[str, tuple[Any, ...]] = {
     "frame_method": (c_char_p, c_void_p),
     "frame_tier": (c_char_p, c_void_p),
     "frame_file": (c_char_p, c_void_p),
+    "frame_source_name": (c_char_p, c_void_p),
     "frame_line": (c_int, c_void_p),
     "value_name": (c_char_p, c_void_p),
     "value_text": (c_char_p, c_void_p),

@@ -114,6 +114,10 @@ class Stack:
     def file(self, frame: Frame) -> str:
         return self._lib.text(self._lib.frame_file(frame.handle))
 
+    def source_name(self, frame: Frame) -> str:
+        """Its file, under its package's directory."""
+        return self._lib.text(self._lib.frame_source_name(frame.handle))
+
     def line(self, frame: Frame) -> int:
         return int(self._lib.frame_line(frame.handle))
 
