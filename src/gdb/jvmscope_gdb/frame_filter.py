@@ -50,10 +50,9 @@ class TextPrinter:
         self._texts.clear()
 
     def __call__(self, value: gdb.Value) -> _Text | None:
-        # No value of the program's is both without an address and already read.
-        if not self._texts or value.type.code != gdb.TYPE_CODE_INT or value.is_lazy:
+        if not self._texts or value.type.code != gdb.TYPE_CODE_INT:
             return None
-        if value.is_optimized_out or value.address is not None:
+        if value.is_lazy or value.is_optimized_out:
             return None
         index = int(value) - self._FIRST
         return self._texts[index] if 0 <= index < len(self._texts) else None
@@ -119,7 +118,7 @@ class Filter:
 
     def __init__(self, trackers: Trackers) -> None:
         self.printer = TextPrinter()
-        self.variables = trackers.safely(self._variables, [])
+        self.variables = trackers.safely(self._variables, list[Variable]())
         self._trackers = trackers
         self._wanted = True
         self._applies = trackers.safely(self._has_generated_frames, False)
@@ -138,7 +137,9 @@ class Filter:
     def filter(self, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
         self.printer.clear()
         self._paths.clear()
-        return (self._decorate(frame) or frame for frame in frames)
+        for frame in frames:
+            yield self._decorate(frame) or frame
+        self.printer.clear()
 
     def path(self, stack: Stack, frame: Frame) -> str | None:
         """A whole path where the source is at hand, so that an editor can open it."""

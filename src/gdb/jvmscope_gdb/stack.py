@@ -1,8 +1,8 @@
 """One thread's frames as the library found them, in the terms that gdb needs."""
 
 import ctypes
+import functools
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from . import library
@@ -16,6 +16,11 @@ _NO_VALUE = {
 _CAVEATS = {library.VALUE_ENTRY: " <on entry>", library.VALUE_STALE: " <stale>"}
 
 
+@functools.cache
+def _set_bits(bits: int) -> list[int]:
+    return [number for number in range(bits.bit_length()) if bits >> number & 1]
+
+
 class Variable(NamedTuple):
     name: str
     text: str
@@ -24,7 +29,7 @@ class Variable(NamedTuple):
 
 @dataclass(slots=True)
 class Frame:
-    """`pc` and `sp` are what gdb is told, so a frame that has none takes its callee's."""
+    """`pc` and `sp` are what gdb is told, so a frame that has none borrows a callee's."""
 
     handle: int
     kind: int
@@ -51,12 +56,13 @@ class Stack:
         self._thread = session.read("read_stack", ctypes.byref(top.thread(tid)))
         self.frames: list[Frame] = []
         self.places: dict[tuple[int, int], list[int]] = {}
-        pc = sp = 0
+        pc = sp = native_pc = 0
         for index in range(lib.thread_frame_count(self._thread)):
             handle = lib.thread_frame(self._thread, index)
-            pc, sp = lib.frame_pc(handle) or pc, lib.frame_sp(handle) or sp
+            pc, sp = lib.frame_pc(handle) or native_pc or pc, lib.frame_sp(handle) or sp
             frame = Frame(handle, lib.frame_kind(handle), pc, sp)
             if not frame.generated:
+                native_pc = pc
                 frame.claimed = not lib.call("jvmscope_frame_unwinds_natively", handle) & 0xFF
             self.frames.append(frame)
             self.places.setdefault((pc, sp), []).append(index)
@@ -78,14 +84,14 @@ class Stack:
                 if not frame.claimed or frame.sp < outer_sp:
                     outer_sp, depth = frame.sp, 0
 
-    @cached_property
+    @functools.cached_property
     def has_generated_frames(self) -> bool:
         return any(frame.generated for frame in self.frames)
 
-    def registers(self, frame: Frame) -> list[tuple[int, int]]:
-        """The number and value of each that is known."""
+    def registers(self, frame: Frame) -> dict[int, int]:
+        """The known ones, by number."""
         known = self._lib.frame_registers(frame.handle, self._values, len(self._values))
-        return [item for item in enumerate(self._values) if known >> item[0] & 1]
+        return {number: self._values[number] for number in _set_bits(known)}
 
     def is_java(self, frame: Frame) -> bool:
         return bool(self._lib.frame_flags(frame.handle) & library.FLAG_JAVA)

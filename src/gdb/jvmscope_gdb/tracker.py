@@ -15,6 +15,7 @@ from .stack import Frame, Stack
 
 P = ParamSpec("P")
 T = TypeVar("T")
+F = TypeVar("F")
 
 
 @dataclass
@@ -132,11 +133,11 @@ class Trackers:
     def is_vm_library(self, objfile: gdb.Objfile) -> bool:
         return bool(self.lib.is_vm_library(os.fsencode(objfile.filename or "")))
 
-    def safely(self, function: Callable[P, T], fallback: T) -> Callable[P, T]:
+    def safely(self, function: Callable[P, T], fallback: F) -> Callable[P, T | F]:
         """For whatever gdb calls unasked: on a failure, gdb goes on as it would without us."""
 
         @functools.wraps(function)
-        def safe(*arguments: P.args, **keywords: P.kwargs) -> T:
+        def safe(*arguments: P.args, **keywords: P.kwargs) -> T | F:
             try:
                 return function(*arguments, **keywords)
             except KeyboardInterrupt:

@@ -12,6 +12,8 @@ from .session import WORD_MASK
 from .stack import Stack
 from .tracker import Chain, Tracker, Trackers
 
+_PC, _SP = "rip", "rsp"
+
 
 class FrameId(NamedTuple):
     sp: gdb.Value
@@ -59,20 +61,35 @@ class Unwinder:
         if not thread:
             return None
         level, tid = pending.level(), thread.ptid[1]
-        pc, sp = (int(pending.read_register(name)) & WORD_MASK for name in ("pc", "sp"))
         chain = tracker.chains.get(tid)
+        if chain and not tracker.running and (index := self._after_claimed(tracker, chain, level)):
+            return self._answer(tracker, chain, index, pending)
+        pc, sp = (int(pending.read_register(name)) & WORD_MASK for name in (_PC, _SP))
         if not chain or self._is_innermost(tracker, chain, level, (pc, sp)):
             chain = self._begin(tracker, tid, pending)
             if tracker.running and gdb.solib_name(pc):
                 # A step or a condition in native code seldom looks further, so the walk can wait.
                 chain.indices[level], chain.last_level = 0, level
                 return None
+        index = _match(chain, tracker.stack(chain), level, (pc, sp))
+        return None if index is None else self._answer(tracker, chain, index, pending)
+
+    def _answer(
+        self, tracker: Tracker, chain: Chain, index: int, pending: gdb.PendingFrame
+    ) -> gdb.UnwindInfo | None:
+        chain.last_level = pending.level()
+        chain.indices[chain.last_level] = index
         stack = tracker.stack(chain)
-        index = _match(chain, stack, level, (pc, sp))
-        if index is None:
-            return None
-        chain.indices[level], chain.last_level = index, level
         return self._caller(tracker, stack, index, pending) if stack.frames[index].claimed else None
+
+    @staticmethod
+    def _after_claimed(tracker: Tracker, chain: Chain, level: int) -> int | None:
+        """Most frames follow one that we answered for, so gdb need not be asked where they are."""
+        last = chain.indices.get(level - 1)
+        if last is None:
+            return None
+        frames = tracker.stack(chain).frames
+        return last + 1 if last + 1 < len(frames) and frames[last].claimed else None
 
     @staticmethod
     def _is_innermost(tracker: Tracker, chain: Chain, level: int, place: tuple[int, int]) -> bool:
@@ -105,8 +122,8 @@ class Unwinder:
         if index + 1 < len(stack.frames):
             caller = stack.frames[index + 1]
             names = tracker.session().register_names
-            for number, value in stack.registers(caller):
-                info.add_saved_register(names[number], _word(value))
-            info.add_saved_register("rip", _word(caller.pc))
-            info.add_saved_register("rsp", _word(caller.sp))
+            registers = {names[number]: value for number, value in stack.registers(caller).items()}
+            registers |= {_PC: caller.pc, _SP: caller.sp}
+            for name, value in registers.items():
+                info.add_saved_register(name, _word(value))
         return info
