@@ -71,13 +71,13 @@ def explore(gdb, jvm, source, stack):
         "jvm gdb": "jvm gdb",
     }
     with Mi(gdb, *target_arguments(jvm, source)) as mi:
+        if source == "live":
+            mi.wait_for_stop()
         mi.command("-enable-frame-filters")
         mi.console(select_thread(constants["tid"]))
-        level = next(
-            frame["level"]
-            for frame in mi.command("-stack-list-frames")["stack"]
-            if frame["func"] == "Frames.constants"
-        )
+        names = [frame["func"] for frame in mi.command("-stack-list-frames")["stack"]]
+        assert "Frames.constants" in names, mi.lines[-4:]
+        level = names.index("Frames.constants")
         mi.command(f"-stack-select-frame {level}")
         variables = mi.command("-stack-list-variables --all-values")["variables"]
         mi.console(select_thread(inlined["tid"]))

@@ -176,12 +176,14 @@ static int dispatch(struct invocation *call, int argc, char **argv)
     if (!call->command)
         return usage_error(call, "unknown command '%s'%s", word,
                            word[0] == '-' ? "; options come after the command" : "");
-    if (call->command->run && call->session)
-        return usage_error(call, "%s does not read a target; run it from a shell", word);
-    if (call->command->passes_arguments && !(argc == 3 && strcmp(argv[2], "--help") == 0)) {
-        call->operands = argv + 2;
-        call->operand_count = argc - 2;
-        return call->command->run(call);
+    if (call->command->run) {
+        if (call->session)
+            return usage_error(call, "%s does not read a target; run it from a shell", word);
+        if (call->command->passes_arguments && !(argc == 3 && strcmp(argv[2], "--help") == 0)) {
+            call->operands = argv + 2;
+            call->operand_count = argc - 2;
+            return call->command->run(call);
+        }
     }
     return parse_arguments(call, argc - 1, argv + 1) ? run_command(call) : EXIT_USAGE;
 }

@@ -68,19 +68,14 @@ class Gdb:
         self.program = program
         self._start = product.command("gdb") if plugin else [str(program)]
         self.env = {**product.env, "PATH": os.defpath, "JVMSCOPE_GDB": str(program)}
-        self._settings = list(SETTINGS)
-        libraries = subprocess.check_output(["ldd", product.path], text=True)
-        if runtime := re.search(r"libasan\S* => (\S+)", libraries):
-            # The sanitizer's runtime has to be first in gdb, and must stay out of the JVM.
-            self._preload = [f"LD_PRELOAD={runtime[1]}"]
-            self.env["ASAN_OPTIONS"] += ":detect_leaks=0:alloc_dealloc_mismatch=0"
-            self._settings.append("unset environment LD_PRELOAD")
-        else:
-            self._preload = []
+        # gdb hangs with ASan preloaded. Loaded late, it still checks all but the heap.
+        self.env["ASAN_OPTIONS"] += (
+            ":verify_asan_link_order=0:detect_leaks=0:allow_user_poisoning=0"
+        )
 
     def command(self, *arguments: object) -> list[str]:
-        settings = (f"-iex={setting}" for setting in self._settings)
-        return ["env", *self._preload, *self._start, "-nx", "-q", *settings, *map(str, arguments)]
+        settings = (f"-iex={setting}" for setting in SETTINGS)
+        return [*self._start, "-nx", "-q", *settings, *map(str, arguments)]
 
     def batch(self, target: Sequence[object], *commands: str, cwd: Path | None = None) -> list[str]:
         """What each command wrote, messages included. gdb must end well, with no word of ours."""
