@@ -125,7 +125,8 @@ class Library:
 
     def __init__(self, bridge: Path) -> None:
         self._dll = ctypes.PyDLL(str(bridge))
-        self._dll.free.argtypes = (c_void_p,)
+        self._free = ctypes.PyDLL(None).free  # the allocator that gdb has, whichever that is
+        self._free.argtypes = (c_void_p,)
         self._dll.bridge_call.argtypes = (c_void_p,) * (2 + _GUARDED_ARGUMENTS)
         self._error = _Error()
         for name, (result, *parameters) in _ACCESSORS.items():
@@ -171,7 +172,7 @@ class Library:
 
     def _take(self, pointer: int | None) -> str:
         text = ctypes.string_at(pointer).decode(errors="backslashreplace") if pointer else ""
-        self._dll.free(pointer)
+        self._free(pointer)
         return text
 
 
