@@ -76,7 +76,7 @@ def explore(gdb, jvm, source, stack):
         mi.command("-enable-frame-filters")
         mi.console(select_thread(constants["tid"]))
         names = [frame["func"] for frame in mi.command("-stack-list-frames")["stack"]]
-        assert "Frames.constants" in names, mi.lines[-4:]
+        assert "Frames.constants" in names, "\n".join(mi.lines)
         level = names.index("Frames.constants")
         mi.command(f"-stack-select-frame {level}")
         variables = mi.command("-stack-list-variables --all-values")["variables"]

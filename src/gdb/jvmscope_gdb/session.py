@@ -33,8 +33,10 @@ class Registers:
         )
 
 
-def core_path() -> str | None:
-    """This runs a command, which an unwinder must not do."""
+def core_path(inferior: gdb.Inferior) -> str | None:
+    """Before gdb 18 this runs a command, which an unwinder must not do."""
+    if core := getattr(inferior, "corefile", None):
+        return str(core.filename)
     files = gdb.execute("with language c -- info files", to_string=True)
     match = re.search(r"^Local core dump file:\n\t`(.*)',\s+file type ", files, re.MULTILINE)
     return match[1] if match else None

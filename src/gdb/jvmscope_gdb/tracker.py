@@ -49,7 +49,8 @@ class Tracker:
         """Not for an unwinder to call."""
         if not self.has_vm:
             connection = self.inferior.connection
-            self._core = core_path() if connection and connection.type == "core" else None
+            is_core = connection and connection.type == "core"
+            self._core = core_path(self.inferior) if is_core else None
             self.has_vm = True
 
     def session(self) -> Session:
