@@ -84,7 +84,8 @@ def test_breakpoint_finish_and_fault_through_mi(gdb, jdk, tmp_path):
 def test_compiling_names_the_method(gdb, jdk, tmp_path):
     function = "Compile::Optimize" if jdk.is_hotspot else "OMR::Compilation::compile"
     commands = "set breakpoint pending on", f"break {function}", "run", "jvm compiling"
-    *_, said = gdb.batch(signals(jdk, "optimized", "exit"), *commands, cwd=tmp_path)
+    flags = ["-XX:CompileCommand=exclude,java.lang.Object::<init>"] if jdk.is_hotspot else []
+    *_, said = gdb.batch(signals(jdk, "optimized", "exit", flags=flags), *commands, cwd=tmp_path)
     (own,) = (line for line in said.splitlines() if line.startswith("*"))
     tier = " with C2" if jdk.is_hotspot else ""
     first_methods = (
