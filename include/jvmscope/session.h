@@ -8,8 +8,8 @@
  *     accessors           symbols, source lines and text, at leisure
  *
  * Functions named `jvmscope_read_*` touch the target's memory. On a live target that is not
- * paused they fail with JVMSCOPE_ERROR_USAGE; no other function needs a pause. A core never needs
- * one, but takes it, so that the same code serves both.
+ * paused they fail with JVMSCOPE_ERROR_USAGE, unless jvmscope_snapshot() began the moment; no other
+ * function needs a pause. A core never needs one, but takes it, so that the same code serves both.
  *
  * The session owns every result and string, until the next moment begins or it is closed. Use a
  * session from one thread at a time, and resume on the thread that paused.
@@ -43,6 +43,16 @@ void jvmscope_close(jvmscope_session *session);
 bool jvmscope_pause(jvmscope_session *session, jvmscope_error *error);
 /** Lets the target run on. The moment's results stay. Does nothing if it is not paused. */
 void jvmscope_resume(jvmscope_session *session);
+/**
+ * Begins a moment that can be read at leisure: it pauses a live target, copies the memory that it
+ * has in use, and resumes it. It fails rather than copy more than `max_bytes`; 0 means half of the
+ * machine's available memory. For a core, or a debugger's target, it is jvmscope_pause().
+ */
+bool jvmscope_snapshot(jvmscope_session *session, uint64_t max_bytes, jvmscope_error *error);
+
+/** Copies `*size` bytes, or up to the first page that cannot be read, and sets it to the count. */
+bool jvmscope_read_memory(jvmscope_session *session, jvmscope_address address, void *buffer,
+                          size_t *size, jvmscope_error *error);
 
 bool jvmscope_is_live(const jvmscope_session *session);
 /** "hotspot" or "openj9". */

@@ -30,6 +30,7 @@ enum jvmscope_value_flag {
     JVMSCOPE_VALUE_CYCLE = 1 << 5,     /**< Repeated, inside that earlier expansion. */
     /** The compiler removed the object, so it is optimized out, but it kept the members. */
     JVMSCOPE_VALUE_SCALAR_REPLACED = 1 << 6,
+    JVMSCOPE_VALUE_SIMPLE = 1 << 7, /**< A String or a box, which is never expanded. */
 };
 
 enum jvmscope_value_status jvmscope_value_status(const jvmscope_value *value);

@@ -213,10 +213,14 @@ static void add_fields(struct showing *showing, struct shown_value *shown, unsig
     }
 }
 
+bool is_simple_class(const char *name)
+{
+    return equals(name, string_class) || is_box(name);
+}
+
 static void expand(struct showing *showing, struct shown_value *shown, struct show_limits limits)
 {
-    if (!limits.depth || !shown->text || equals(shown->class_name, string_class) ||
-        is_box(shown->class_name))
+    if (!limits.depth || !shown->text || is_simple_class(shown->class_name))
         return;
     struct visit *visit = open_visit(showing, shown, shown->object, limits.depth);
     if (!visit)

@@ -48,6 +48,9 @@ struct shown_value show_value(struct vm *vm, const char *descriptor, struct java
 struct shown_value show_value_within(struct vm *vm, const char *descriptor, struct java_value value,
                                      struct show_limits limits);
 
+/* A String or a box, whose text is all that there is to show. */
+bool is_simple_class(const char *name);
+
 /* Always as pkg.Class@0xADDRESS, for where identity matters more than content, as with a lock. */
 struct shown_value show_identity(struct vm *vm, struct java_value value);
 

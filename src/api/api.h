@@ -21,6 +21,7 @@ struct jvmscope_session {
 
     struct moment {
         bool begun;
+        bool copied; /* it is read from a snapshot */
         /* Without unmounted virtual threads, and with them. */
         const thread_list *threads[2];
         const vm_thread_list *records;

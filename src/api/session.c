@@ -1,8 +1,10 @@
 #include "analysis/open_vm.h"
 #include "api/api.h"
+#include "target/procfs.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static void copy_paths(struct arena *arena, string_list *list, const char *const *paths)
 {
@@ -150,6 +152,7 @@ bool jvmscope_pause(jvmscope_session *session, jvmscope_error *error)
     jvmscope_resume(session);
     session->warnings.messages.count = session->opening_warnings;
     session->warnings.partial = session->opened_partial;
+    session->moment.copied = false;
     struct error cause;
     if (!target_pause(session->target, &cause))
         return api_error(error, &cause);
@@ -167,9 +170,30 @@ void jvmscope_resume(jvmscope_session *session)
     session->paused = false;
 }
 
+/* Half of what the kernel says can be had without swapping. */
+static uint64_t usual_snapshot_limit(void)
+{
+    SCRATCH_ARENA(scratch);
+    const char *text = proc_read(&scratch, getpid(), "../meminfo", NULL);
+    return text ? (uint64_t)status_number(text, "MemAvailable") * 1024 / 2 : 0;
+}
+
+bool jvmscope_snapshot(jvmscope_session *session, uint64_t max_bytes, jvmscope_error *error)
+{
+    uint64_t limit = max_bytes ? max_bytes : usual_snapshot_limit();
+    if (!jvmscope_pause(session, error))
+        return false;
+    if (!jvmscope_is_live(session) || target_facts(session->target)->in_debugger)
+        return true;
+    struct error cause;
+    session->moment.copied = target_snapshot(session->target, limit, &cause);
+    session->paused = false;
+    return session->moment.copied || api_error(error, &cause);
+}
+
 bool api_may_read(jvmscope_session *session, jvmscope_error *error)
 {
-    if (jvmscope_is_live(session) && !session->paused)
+    if (jvmscope_is_live(session) && !session->paused && !session->moment.copied)
         return api_fail(error, ERROR_USAGE,
                         "%s is running, so its memory may change while it is read; call "
                         "jvmscope_pause first",

@@ -44,7 +44,8 @@ unsigned jvmscope_value_flags(const jvmscope_value *value)
            (shown->truncated ? JVMSCOPE_VALUE_TRUNCATED : 0) |
            (shown->repeated ? JVMSCOPE_VALUE_REPEATED : 0) |
            (shown->cycle ? JVMSCOPE_VALUE_CYCLE : 0) |
-           (shown->scalar_replaced ? JVMSCOPE_VALUE_SCALAR_REPLACED : 0);
+           (shown->scalar_replaced ? JVMSCOPE_VALUE_SCALAR_REPLACED : 0) |
+           (shown->class_name && is_simple_class(shown->class_name) ? JVMSCOPE_VALUE_SIMPLE : 0);
 }
 
 const char *jvmscope_value_name(const jvmscope_value *value)

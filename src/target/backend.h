@@ -32,8 +32,9 @@ struct target {
     const char *root; /* what to put before the target's paths to reach its files */
     struct arena arena;
     struct page_cache cache;
-    struct map files;       /* by path: the result of the search for each mapped file */
-    struct map known_paths; /* by their text: mappings whose paths outlive a pause */
+    struct map files;          /* by path: the result of the search for each mapped file */
+    struct map known_paths;    /* by their text: mappings whose paths outlive a pause */
+    struct snapshot *snapshot; /* while one stands in for a live process */
 };
 
 /* A zeroed target of `size` bytes, which target_close frees. */

@@ -112,6 +112,11 @@ string_list target_local_paths(const struct target *target, struct arena *arena,
  */
 bool target_pause(struct target *target, struct error *error);
 void target_resume(struct target *target);
+/*
+ * Copies at most `limit` bytes of a paused process's memory, and resumes it even on failure. Reads
+ * come from the copy until the next pause.
+ */
+bool target_snapshot(struct target *target, uint64_t limit, struct error *error);
 
 /* A run of the target's memory that lies in one piece in ours. */
 struct window {
