@@ -34,6 +34,7 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 include(cmake/command.cmake)
+include(cmake/vscode.cmake)
 include(cmake/install.cmake)
 include(cmake/gdb.cmake)
 

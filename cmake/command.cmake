@@ -1,8 +1,11 @@
 # The commands see only the public headers. They are an archive, so other front ends can run them.
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/dap/*.c src/init/*.c)
 list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
 add_library(jvmscope_commands STATIC ${command_sources})
 target_link_libraries(jvmscope_commands PUBLIC jvmscope PRIVATE deps::jansson Threads::Threads)
+# Only libarchive's header: the library is loaded on first use. See src/dap/zip.c.
+target_include_directories(jvmscope_commands PRIVATE src/cli ${archive_INCLUDE_DIR})
+target_link_libraries(jvmscope_commands PRIVATE deps::iberty ${CMAKE_DL_LIBS})
 
 add_executable(jvmscope_program src/cli/main.c)
 target_link_libraries(jvmscope_program PRIVATE jvmscope_commands)

@@ -85,7 +85,9 @@ def test_moments_and_options(compile_client, launch):
 
 def test_commands_run_on_an_open_session(jvmscope, compile_client, launch):
     commands = jvmscope.path.parents[1] / "libjvmscope_commands.a"
-    client = compile_client(PROGRAMS / "command_client.c", "-D_GNU_SOURCE", commands, "-ljansson")
+    client = compile_client(
+        PROGRAMS / "command_client.c", "-D_GNU_SOURCE", commands, "-ljansson", "-liberty"
+    )
     assert output(client, launch(DEBIAN, "Sleeper").core()).splitlines() == [
         "0: 127",
         "2: jvmscope: unknown option '-x'",

@@ -6,28 +6,31 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { JSON_SCHEMA = 1 };
+jvmscope_session *open_named_target(const char *target, enum target_kind kind,
+                                    const struct jvmscope_open_options *options,
+                                    jvmscope_error *error)
+{
+    bool digits = *target && !target[strspn(target, "0123456789")];
+    if (kind == TARGET_CORE || (kind == TARGET_EITHER && !digits))
+        return jvmscope_open_core(target, options, error);
+    unsigned long long pid = strtoull(target, NULL, 10);
+    if (digits && pid > 0 && pid <= INT_MAX)
+        return jvmscope_open_process((int)pid, options, error);
+    error->code = JVMSCOPE_ERROR_NOT_FOUND;
+    snprintf(error->message, sizeof error->message,
+             "there is no process %.40s; give a JVM's pid, or ./%.40s for a file", target, target);
+    return NULL;
+}
 
 static jvmscope_session *open_target(const struct invocation *call, jvmscope_error *error)
 {
-    const char *target = call->target;
-    bool is_pid = *target && !target[strspn(target, "0123456789")];
-    unsigned long long pid = strtoull(target, NULL, 10);
-    if (is_pid && (pid == 0 || pid > INT_MAX)) {
-        error->code = JVMSCOPE_ERROR_NOT_FOUND;
-        snprintf(error->message, sizeof error->message,
-                 "there is no process %.40s; give a JVM's pid, or ./%.40s for a file", target,
-                 target);
-        return NULL;
-    }
     const char **libraries = option_values(call, "lib-path");
     const char **sources = option_values(call, "source-path");
     struct jvmscope_open_options options = {.size = sizeof options,
                                             .sysroot = option_text(call, "sysroot"),
                                             .library_paths = libraries,
                                             .source_paths = sources};
-    jvmscope_session *session = is_pid ? jvmscope_open_process((int)pid, &options, error)
-                                       : jvmscope_open_core(target, &options, error);
+    jvmscope_session *session = open_named_target(call->target, TARGET_EITHER, &options, error);
     free(libraries);
     free(sources);
     return session;

@@ -87,5 +87,12 @@ unsigned option_number(const struct invocation *call, const char *name, unsigned
 /* Every value given, ending in NULL. The caller frees the array. */
 const char **option_values(const struct invocation *call, const char *name);
 
+enum target_kind { TARGET_EITHER, TARGET_CORE, TARGET_PROCESS };
+
+/* Of either kind, all digits means a pid. */
+jvmscope_session *open_named_target(const char *target, enum target_kind kind,
+                                    const struct jvmscope_open_options *options,
+                                    jvmscope_error *error);
+
 /* "0x" and hexadecimal digits. */
 bool parse_address(const char *text, jvmscope_address *address);

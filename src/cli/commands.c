@@ -9,6 +9,8 @@ extern const struct command crash_command;
 extern const struct command locks_command;
 extern const struct command info_command;
 extern const struct command gdb_command;
+extern const struct command dap_command;
+extern const struct command init_command;
 
 /* In the order of the help. */
 // clang-format off
@@ -22,6 +24,8 @@ const struct command *const commands[] = {
     &locks_command,
     &info_command,
     &gdb_command,
+    &dap_command,
+    &init_command,
     NULL,
 };
 // clang-format on

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-enum { MAX_STREAM_DEPTH = 8 };
+enum { JSON_SCHEMA = 1, MAX_STREAM_DEPTH = 8 };
 
 struct json_stream {
     struct output *out;

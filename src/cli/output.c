@@ -116,3 +116,13 @@ void out_newline(struct output *out)
     out_bytes(out, "\n", 1);
     out->column = 0;
 }
+
+char *formatted(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text);
+}

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { OUTPUT_BUFFER_SIZE = 64 * 1024 };
@@ -63,6 +64,17 @@ void out_style(struct output *out, enum style style);
 void out_pad(struct output *out, size_t column);
 void out_newline(struct output *out);
 void out_flush(struct output *out);
+
+/* A string to free(). */
+char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+static inline void free_text(char **text)
+{
+    free(*text);
+}
+
+/* Declares a string that is freed at the end of the enclosing block. */
+#define OWNED_TEXT __attribute__((cleanup(free_text))) char *
 
 /* Ends the program if an allocation has failed. */
 void *checked(void *allocation) __attribute__((returns_nonnull));

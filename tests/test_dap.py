@@ -1,0 +1,351 @@
+"""`jvmscope dap`, as an editor drives it."""
+
+import base64
+import contextlib
+import json
+import os
+import random
+import shutil
+import signal
+import struct
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from support.dap import Client, framed
+from support.jdks import DEBIAN
+from support.jvm import PATIENCE_SECONDS
+from support.paths import BUILD, CACHE, PROGRAMS, ROOT
+from support.product import NO_ANSWER, WHOLE
+
+EDITOR_TESTS = ROOT / "tests" / "editor"
+
+
+@pytest.fixture
+def connect(jvmscope):
+    clients = []
+    yield lambda *arguments: clients.append(Client(jvmscope, *arguments)) or clients[-1]
+    assert [client.close() for client in clients] == [WHOLE] * len(clients)
+
+
+@pytest.fixture(scope="module")
+def crash(module_launch):
+    jvm = module_launch(DEBIAN, "Browsed", "crash", mode="interpreted", jni=["crasher"])
+    jvm.resume()
+    return str(jvm.crash_core())
+
+
+@pytest.fixture(scope="module")
+def idle(module_launch):
+    return module_launch(DEBIAN, "Browsed", mode="interpreted")
+
+
+@pytest.fixture
+def client(connect, idle):
+    client = connect()
+    client.start("attach", pid=idle.pid)
+    return client
+
+
+def line_of(file, marker):
+    lines = (PROGRAMS / file).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if marker in line)
+
+
+def values(variables):
+    return {name: variable["value"] for name, variable in variables.items()}
+
+
+@pytest.mark.kernel_core
+def test_opens_at_the_fault(connect, crash):
+    client = connect("--source-path", PROGRAMS)
+    stopped = client.start(core=crash)
+    assert (stopped["reason"], stopped["description"]) == ("exception", "SIGSEGV")
+    assert "0x1234" in client.ask("exceptionInfo", threadId=stopped["threadId"])["description"]
+    frames = client.ask("stackTrace", threadId=stopped["threadId"])["stackFrames"]
+    top, java = frames[0], client.frame("worker", "Browsed.handle")
+    assert (top["name"], top["line"]) == ("store", line_of("crasher.c", "the faulting line"))
+    assert top["source"]["path"] == str(PROGRAMS / "crasher.c")
+    assert java["source"]["path"] == str(PROGRAMS / "Browsed.java")
+    assert java["line"] == line_of("Browsed.java", "the calling line")
+    assert int(client.scope(top, "Registers")["rdi"]["value"], 16) == 0x1234
+    assert int(client.ask("evaluate", expression="$rdi", frameId=top["id"])["result"], 16) == 0x1234
+    assert "cannot run" in client.refusal("continue", threadId=stopped["threadId"])
+
+    pc = top["instructionPointerReference"]
+    code = client.ask("disassemble", memoryReference=pc, instructionOffset=-50, instructionCount=99)
+    rows = code["instructions"]
+    addresses = [int(row["address"], 16) for row in rows]
+    assert addresses == sorted(set(addresses))
+    assert (len(rows), rows[50]["address"], rows[0]["presentationHint"]) == (99, pc, "invalid")
+    assert "0x2a" in rows[50]["instruction"].lower()
+    expected = bytes.fromhex(rows[50]["instructionBytes"])
+    memory = client.ask("readMemory", memoryReference=pc, count=len(expected))
+    assert base64.b64decode(memory["data"]) == expected
+
+    whole = connect(crash)
+    whole.start(handlerFrames=True, unmountedThreads=True)
+    assert [frame["name"] for frame in whole.frames("worker")].index("store") > 0
+
+
+@pytest.mark.kernel_core
+@pytest.mark.parametrize("name", ["coreFile", "coreDumpPath", "target"])
+def test_names_for_a_core(connect, crash, name):
+    assert connect().start(**{name: crash})["reason"] == "exception"
+
+
+@pytest.mark.parametrize("name, kind", [("pid", str), ("processId", int), ("target", int)])
+def test_names_for_a_process(connect, idle, name, kind):
+    assert connect().start("attach", **{name: kind(idle.pid)})["reason"] == "pause"
+
+
+def test_snapshot_is_of_one_moment(connect, launch, jdk):
+    jvm = launch(jdk, "Browsed", mode="optimized", inline=False)
+    client = connect()
+    stopped = client.start("attach", pid=jvm.pid)
+    jvm.ask()  # It runs, changes the order and moves it, before anything has been looked at.
+    frame = client.frame("worker", "Browsed.handle")
+    assert "[compiled " in frame["name"]
+    order = client.scope(frame, "Locals")["order"]
+    fields = client.variables(order)
+    assert (fields["version"]["value"], fields["customer"]["value"]) == ("0", '"Zoë"')
+    assert values(client.variables(fields["squares"], start=24_999)) == {"[24999]": "624950001"}
+
+    client.ask("continue", threadId=stopped["threadId"])
+    assert "pause" in client.refusal("scopes", frameId=frame["id"])
+    client.ask("pause", threadId=stopped["threadId"])
+    client.event("stopped")
+    jvm.process.kill()
+    jvm.process.wait()
+    assert client.ask("evaluate", expression="Browsed.ORDER.customer")["result"] == '"customer 1"'
+    assert client.frame("worker", "Browsed.handle")["line"] == frame["line"]
+    assert "earlier" in client.refusal("variables", variablesReference=order["variablesReference"])
+
+
+def test_snapshot_over_its_limit_is_refused(connect, idle):
+    client = connect()
+    assert "take a core" in client.refusal("attach", pid=idle.pid, maxSnapshotMegabytes=1)
+    assert "t" not in idle.thread_states().values()
+    assert client.start("attach", pid=idle.pid)["allThreadsStopped"]
+
+
+def test_pages_of_a_stack(client, jvmscope, idle):
+    expected = jvmscope.thread(idle.pid, "worker")
+    rows = []
+    while page := client.frames("worker", startFrame=len(rows), levels=20):
+        assert len(page) <= 20
+        rows += page
+    assert client.ask("stackTrace", threadId=expected["tid"], levels=1)["totalFrames"] == len(rows)
+    assert sum(row["name"].startswith("Browsed.descend(") for row in rows) == 101
+    pcs = [row.get("instructionPointerReference") for row in rows]
+    assert pcs == [frame.get("pc") for frame in expected["frames"]]
+
+
+def test_objects_and_arrays(client):
+    frame = client.frame("worker", "Browsed.handle")
+    local = client.scope(frame, "Locals")
+    assert (local["quantity"]["value"], local["note"]["value"]) == ("42", '"rush"')
+    assert values(client.scope(frame, "Monitors")) == {"locked #1": local["order"]["value"]}
+    body = client.ask("variables", variablesReference=local["order"]["variablesReference"])
+    ids = [field for field in body["variables"] if field["name"] == "id"]
+    assert sorted(field["value"] for field in ids) == ["1", "2"]
+    assert not any("evaluateName" in field for field in ids)
+    fields = client.variables(client.variables(local["order"])["self"])
+    assert (fields["boxed"]["value"], fields["boxed"]["variablesReference"]) == ("1234", 0)
+
+    squares = fields["squares"]
+    assert squares["indexedVariables"] == 25_000
+    page = client.variables(squares, filter="indexed", start=20_000, count=3)
+    assert values(page) == {f"[{i}]": str(i * i) for i in range(20_000, 20_003)}
+    assert client.variables(squares, filter="named") == {}
+    assert client.variables(squares, start=25_000) == {}
+    assert client.variables(squares)["..."]["value"] == "15000 more elements"
+    again = client.ask("evaluate", expression=page["[20001]"]["evaluateName"], frameId=frame["id"])
+    assert again["result"] == page["[20001]"]["value"]
+    assert "no field 'absent'" in client.refusal("evaluate", expression="Browsed.ORDER.absent")
+    sp = client.scope(frame, "Registers")["rsp"]["memoryReference"]
+    assert "worker" in client.ask("evaluate", expression=f" {sp} ")["result"]
+
+
+@pytest.mark.parametrize("count", [12, 13, 14])
+def test_memory(client, count):
+    array = client.ask("evaluate", expression="Browsed.ORDER.squares")["memoryReference"]
+    body = client.ask("readMemory", memoryReference=array, offset=16 + 4 * 1000, count=count)
+    expected = struct.pack("<4i", *(i * i for i in range(1000, 1004)))[:count]
+    assert body["data"] == base64.b64encode(expected).decode()
+    nothing = client.ask("readMemory", memoryReference="0x10", count=count)
+    assert (nothing["data"], nothing["unreadableBytes"]) == ("", count)
+
+
+def test_snapshot_has_the_pages_of_files_that_were_never_touched(client, idle):
+    maps = Path(f"/proc/{idle.pid}/maps").read_text().splitlines()
+    line = next(line for line in maps if line.endswith("/lib/modules"))
+    offset = 50_000_000
+    start = f"0x{line.partition('-')[0]}"
+    body = client.ask("readMemory", memoryReference=start, offset=offset, count=10_000)
+    with (DEBIAN.home / "lib/modules").open("rb") as file:
+        assert base64.b64decode(body["data"]) == os.pread(file.fileno(), 10_000, offset)
+
+
+@pytest.mark.jdks("8", "25")
+def test_source_from_the_jdk(connect, launch, jdk):
+    client = connect()
+    client.start("attach", pid=launch(jdk, "Sleeper").pid)
+    frame = client.frame("worker", "java.lang.Thread.run(")
+    reference = frame["source"]["sourceReference"]
+    text = client.ask("source", sourceReference=reference)["content"]
+    assert "run" in text.splitlines()[frame["line"] - 1]
+    with zipfile.ZipFile(next(jdk.home.glob("**/src.zip"))) as archive:
+        name = next(name for name in archive.namelist() if name.endswith("java/lang/Thread.java"))
+        assert text == archive.read(name).decode()
+    assert client.frame("worker", "java.lang.Thread.run(")["source"] == frame["source"]
+
+
+def test_source_paths(connect, idle, tmp_path):
+    (tmp_path / "broken.zip").write_bytes(b"PK no archive")
+    with zipfile.ZipFile(tmp_path / "sources.jar", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("Browsed.java", b"caf\xe9")
+    thread = tmp_path / 'a "tree"/src/main/java/java/lang/Thread.java'
+    thread.parent.mkdir(parents=True)
+    thread.touch()
+    client = connect()
+    paths = [str(tmp_path / name) for name in ("broken.zip", "sources.jar", 'a "tree"')]
+    client.start("attach", pid=idle.pid, sourcePaths=paths)
+    assert client.frame("worker", "java.lang.Thread.run(")["source"]["path"] == str(thread)
+    source = client.frame("worker", "Browsed.handle")["source"]
+    assert client.ask("source", source=source)["content"] == r"caf\xe9"
+    absent = client.frame("worker", "Harness.pause")["source"]
+    assert "sourcePaths" in client.refusal("source", source=absent, sourceReference=0)
+    assert any("broken.zip" in event["body"]["output"] for event in client.events)
+
+
+def test_advertises_only_what_it_does(connect):
+    client = connect()
+    assert client.ask("initialize") == dict.fromkeys(
+        [
+            "supportsConfigurationDoneRequest",
+            "supportsDelayedStackTraceLoading",
+            "supportsEvaluateForHovers",
+            "supportsExceptionInfoRequest",
+            "supportsDisassembleRequest",
+            "supportsReadMemoryRequest",
+        ],
+        True,
+    )
+    (answer,) = client.ask("setBreakpoints", breakpoints=[{"line": 1}])["breakpoints"]
+    assert not answer["verified"]
+    assert "does not support" in client.refusal("writeMemory")
+    assert "launch or attach" in client.refusal("stackTrace", threadId=1)
+    assert "nothing to open" in client.refusal("launch")
+    assert "/no/such/core" in client.refusal("launch", core="/no/such/core")
+    assert "only one" in client.refusal("launch", core="a", target="b")
+    client.ask("disconnect")
+    assert client.process.wait(PATIENCE_SECONDS) == WHOLE
+
+
+BAD_MESSAGES = {
+    "not JSON": (framed(b"{nonsense"), "not a JSON object"),
+    "empty": (framed(b""), "not a JSON object"),
+    "not UTF-8": (framed(b'{"a": "\xff"}'), "not a JSON object"),
+    "deep": (framed(b"[" * 100_000), "not a JSON object"),
+    "no request": (framed(b"[1]"), "no request"),
+    "arguments": (framed(b'{"seq":1,"type":"request","command":"next","arguments":3}'), "object"),
+    "oversized": (framed(b" " * 2_000_000), "too large"),
+    "no length": (b"Content-Type: x\r\n\r\n{}", "header"),
+    "negative length": (b"Content-Length: -2\r\n\r\n{}", "header"),
+    "endless header": (b"x" * 50_000, "header"),
+}
+
+
+@pytest.mark.parametrize("name", BAD_MESSAGES)
+def test_bad_message_gets_an_error_and_the_next_an_answer(connect, name):
+    client = connect()
+    data, complaint = BAD_MESSAGES[name]
+    client.write(data)
+    response = client.response()
+    assert not response["success"]
+    assert complaint in response["message"]
+    assert client.ask("threads") == {"threads": []}
+
+
+@pytest.mark.parametrize("length", ["10", "9" * 30])
+def test_input_that_ends_early(jvmscope, length):
+    result = jvmscope.run("dap", input=f"Content-Length: {length}\r\n\r\n{{", expect=NO_ANSWER)
+    assert '"success":false' in result.stdout
+
+
+def test_any_arguments_get_an_answer(client):
+    commands = {
+        "stackTrace": ["threadId", "startFrame", "levels"],
+        "scopes": ["frameId"],
+        "variables": ["variablesReference", "start", "count", "filter"],
+        "evaluate": ["expression", "frameId"],
+        "source": ["sourceReference", "source"],
+        "exceptionInfo": ["threadId"],
+        "readMemory": ["memoryReference", "offset", "count"],
+        "disassemble": ["memoryReference", "offset", "instructionOffset", "instructionCount"],
+    }
+    top = client.frames("worker")[0]
+    choices = [None, -1, 0, 1, 5, 130, 2**31 - 1, -(2**63), 1.5, "", "$", [], {}, True]
+    choices += ["0xffffffffffffffff", top["instructionPointerReference"], "Browsed.ORDER.squares"]
+    generator = random.Random(5)
+    outcomes = set()
+    for _ in range(1500):
+        command, names = generator.choice(list(commands.items()))
+        response = client.send(command, **{name: generator.choice(choices) for name in names})
+        assert response["success"] or response["message"]
+        outcomes.add(response["success"])
+    assert outcomes == {True, False}
+
+
+def run_node(node, script, **settings):
+    if not node or not (EDITOR_TESTS / "node_modules").exists():
+        pytest.skip("needs Node.js and its packages: run ./dev test --full")
+    command = [node, EDITOR_TESTS / script, json.dumps(settings, default=str)]
+    with subprocess.Popen(command, start_new_session=True) as process:
+        try:
+            assert process.wait(10 * PATIENCE_SECONDS) == 0
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)  # and whatever it has started
+
+
+@pytest.mark.kernel_core
+def test_public_client_library(jvmscope, crash):
+    run_node(
+        shutil.which("node") or shutil.which(CACHE / "code-server/bin/node"),
+        "client.js",
+        jvmscope=jvmscope.path,
+        core=crash,
+        sources=PROGRAMS,
+        line=line_of("Browsed.java", "the calling line"),
+    )
+
+
+@pytest.mark.full
+@pytest.mark.kernel_core
+def test_extension_in_a_browser(jvmscope, crash, idle, tmp_path):
+    server, chromium = CACHE / "code-server/bin/code-server", shutil.which("chromium")
+    if not server.exists() or not chromium:
+        pytest.skip("needs code-server and chromium: install micromamba, run ./dev test --full")
+    workspace = tmp_path / "orders"
+    workspace.mkdir()
+    shutil.copy(PROGRAMS / "Browsed.java", workspace)
+    shutil.copy(PROGRAMS / "crasher.c", workspace)
+    (workspace / "broken.c").write_text("#error not finished\n")
+    jvmscope.run("init", workspace, "--build", "cc -c broken.c")
+    run_node(
+        server.with_name("node"),
+        "browser.js",
+        jvmscope=jvmscope.path,
+        vsix=jvmscope.path.parents[1] / "share/jvmscope/jvmscope.vsix",
+        server=server,
+        chromium=chromium,
+        home=tmp_path,
+        workspace=workspace,
+        core=crash,
+        pid=idle.pid,
+        screenshot=BUILD / "vscode.png",
+    )
