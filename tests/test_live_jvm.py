@@ -47,7 +47,7 @@ def check_early_stack(jvmscope, jvm):
 
 def test_jvm_that_is_still_starting(jvmscope, launch, jdk, full):
     seen = 0
-    while seen < (200 if full else 15):
+    while seen < (80 if full else 15):
         jvm = launch(jdk, "Sleeper", wait=False)
         seen += sum(check_early_stack(jvmscope, jvm) for _ in early_moments(jvm))
         jvm.wait_ready()

@@ -38,10 +38,20 @@ static struct module *find_library(struct native *native, const char *prefix)
     return NULL;
 }
 
+/* What the launcher loads first. HotSpot's library of that name has no such export. */
+static struct module *find_forwarder(struct native *native)
+{
+    LIST_EACH (module, native_modules(native))
+        if (equals((*module)->name, "libjvm.so") && module_export(native, *module, "post_block"))
+            return *module;
+    return NULL;
+}
+
 /* Until it loads its class library, a live VM may not have described itself yet. */
 static bool find_vm(struct j9 *j9, struct error *error)
 {
-    struct module *library = find_library(j9->vm.native, VM_LIBRARY);
+    struct module *library =
+        find_library(j9->vm.native, VM_LIBRARY) ?: find_forwarder(j9->vm.native);
     if (!library)
         return fail(error, ERROR_NO_JVM, "%s has no OpenJ9", target_facts(j9->vm.target)->name);
     if (j9_find_vm(j9, library, error))
