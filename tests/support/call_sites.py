@@ -16,7 +16,7 @@ _LINKED_AT_RUN_TIME = re.compile(r"java/lang/invoke/(Method|Var)Handle\.|#\d+:")
 # OpenJ9's compiler turns these calls into others.
 _REPLACED = re.compile(
     r"\S+ com\.ibm\.jit\.JITHelpers\."
-    r"|java/lang/StringBuilder\.toString:\S+ java\.lang\.String\.<init>"
+    r"|java/lang/StringBuilder\.toString:\S+ java\.lang\.String\.(<init>|valueOf)"
 )
 
 
