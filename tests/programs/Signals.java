@@ -90,7 +90,7 @@ public class Signals {
         }
         caught += throwing(() -> recurse(-1)) + writeToBrokenPipe();
         collectWhileSpinning();
-        System.out.println("caught " + caught);
+        System.out.print("caught " + caught + "\n"); // one write, which gdb cannot split
         if (args[1].equals("fault")) {
             fault(8);
         } else if (args[1].equals("unsafe")) {
