@@ -88,7 +88,7 @@ def _hidden_fault(thread: Json, sites: CallSites) -> str | None:
         return None if thread.get("stopped_because") else f"{name}: incomplete without a reason"
     methods = [frame_name(frame) for frame in java_frames(thread) if not frame.get("hidden")]
     # In the midst of a compaction, main may have lost its name. That is counted where it is missed.
-    starts = (".run", _ENTRIES["main"]) if name == "(unnamed)" else ".run"
+    starts = (".run", _ENTRIES["main"]) if name == "(unnamed)" else (".run",)
     if name not in _CALLED_BY_THE_VM and methods and not methods[-1].endswith(starts):
         return f"{name}: starts at {methods[-1]}"
     if name in _ENTRIES and _ENTRIES[name] not in methods:
