@@ -41,6 +41,12 @@ typedef struct jvmscope_error {
     char message[2048]; /**< "cause; remedy". It may quote the target: see jvmscope_escape(). */
 } jvmscope_error;
 
+/**
+ * Told now and then how far a long call has come, on the thread that made the call. A live target
+ * may be paused meanwhile, so it should not block.
+ */
+typedef void jvmscope_progress(void *context, uint64_t done, uint64_t total);
+
 enum jvmscope_escape_mode {
     JVMSCOPE_ESCAPE_INVALID,  /**< Bytes that are not UTF-8 become `\xNN`. For JSON. */
     JVMSCOPE_ESCAPE_CONTROLS, /**< And control characters `\n` or `\uXXXX`. For a terminal. */
