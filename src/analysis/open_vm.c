@@ -9,14 +9,6 @@ static struct vm *(*const back_ends[])(struct target *, struct native *, struct 
     hotspot_open,
 };
 
-static const struct module *module_named(struct native *native, const char *name)
-{
-    LIST_EACH (module, native_modules(native))
-        if (starts_with((*module)->name, name))
-            return *module;
-    return NULL;
-}
-
 bool is_vm_library(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -26,13 +18,13 @@ bool is_vm_library(const char *path)
 static void explain_absence(struct target *target, struct native *native, struct error *error)
 {
     const struct target_facts *facts = target_facts(target);
-    const struct module *libjvm = module_named(native, "libjvm.so");
+    const struct module *libjvm = native_find_module(native, "libjvm.so*", NULL);
     if (libjvm && !facts->live)
         fail(error, ERROR_UNREADABLE,
              "%s has a JVM, but %s is missing or is not the one that ran; give that library's "
              "folder with --lib-path, or a copy of its machine's files with --sysroot",
              facts->name, libjvm->path);
-    else if (libjvm || module_named(native, "libjli.so"))
+    else if (libjvm || native_find_module(native, "libjli.so*", NULL))
         fail(error, ERROR_NO_JVM, "%s has no JVM yet: the launcher has not loaded one%s",
              facts->name, facts->live ? "; try again in a moment" : "; see its error output");
     else

@@ -40,14 +40,12 @@ static bool step_without_rules(struct vm *vm, struct walk *walk, const struct fr
     const struct mapping *mapping = target_mapping_at(vm->target, frame->pc);
     if (!mapping || !mapping->executable)
         return frame->interrupted && step_wild_call(vm, walk);
-    /* Within the function if it is known, or a call that never returns would run on into the next.
-     */
-    struct native_symbol symbol = {.range = mapping->range};
-    if (!native_symbol_at(vm->native, frame_lookup_pc(frame), &symbol) ||
-        symbol.range.end - symbol.range.start == 1) /* a label in assembly, which has no size */
-        symbol.range = mapping->range;
+    /* Only within the function, or a call that never returns would run on into the next. */
+    struct range code;
+    if (!native_symbol_extent(vm->native, frame_lookup_pc(frame), &code))
+        code = mapping->range;
     struct return_search search = {.vm = vm};
-    if (!trace_target(vm, &walk->registers, symbol.range, visit_return, &search))
+    if (!trace_target(vm, &walk->registers, code, visit_return, &search))
         return false;
     walk->registers = search.caller;
     return true;
@@ -56,12 +54,10 @@ static bool step_without_rules(struct vm *vm, struct walk *walk, const struct fr
 /* A program's entry point may lack unwind data. It clears fp, and has a trap after its one call. */
 static bool is_entry_point(struct vm *vm, const struct walk *walk, addr_t pc)
 {
-    uint8_t bytes[MAX_INSTRUCTION_SIZE];
     struct instruction next;
     return register_known(&walk->registers, vm->arch->fp) &&
-           !register_get(&walk->registers, vm->arch->fp) &&
-           target_read(vm->target, pc, bytes, sizeof bytes) &&
-           vm->arch->decode(bytes, sizeof bytes, pc, &next) && next.is_trap;
+           !register_get(&walk->registers, vm->arch->fp) && instruction_at(vm, pc, &next) &&
+           next.is_trap;
 }
 
 static enum vm_step stuck(struct vm *vm, struct walk *walk, const char *problem, addr_t pc)

@@ -1,6 +1,5 @@
 #include "hotspot/hotspot.h"
 
-#include "base/text.h"
 #include "hotspot/classes.h"
 #include "hotspot/code_names.h"
 #include "hotspot/compiler.h"
@@ -121,12 +120,9 @@ static const struct vm_ops ops = {
 /* By its exports: a program may link the VM in, or load it under another name. */
 static struct module *find_libjvm(struct native *native)
 {
-    for (int by_name = 1; by_name >= 0; by_name--)
-        LIST_EACH (module, native_modules(native))
-            if (starts_with((*module)->name, "libjvm.so") == by_name &&
-                module_export(native, *module, "gHotSpotVMStructs"))
-                return *module;
-    return NULL;
+    static const char tables[] = "gHotSpotVMStructs";
+    return native_find_module(native, "libjvm.so*", tables)
+               ?: native_find_module(native, "*", tables);
 }
 
 struct vm *hotspot_open(struct target *target, struct native *native, struct error *error)

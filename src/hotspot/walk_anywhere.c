@@ -190,6 +190,17 @@ static enum vm_step move(struct search *search)
     return VM_STEP_MOVED;
 }
 
+/* As propose_frame, for a frame that is in memory already. */
+static void take_stored_frame(struct search *search, struct reader *reader, addr_t end, addr_t sp)
+{
+    addr_t pc = read_pointer(reader, word_at(end, RETURN_ADDRESS_SLOT));
+    search->caller.known = 0;
+    register_set(&search->caller, X86_RIP, pc);
+    register_set(&search->caller, X86_RSP, sp);
+    register_set(&search->caller, X86_RBP, read_pointer(reader, word_at(end, SAVED_FP_SLOT)));
+    search->found = !reader->failed && is_java_return(search->walker->hs, pc) ? CALLER : NOTHING;
+}
+
 /* rbp is the new frame's, but its fixed slots are still being pushed, the caller's sp first. */
 static bool propose_unfinished_frame(struct search *search)
 {
@@ -200,13 +211,8 @@ static bool propose_unfinished_frame(struct search *search)
         return false;
     struct reader reader = hotspot_reader(hs);
     addr_t slot = word_at(fp, hs->layout.slots.sender_sp);
-    addr_t pc = read_pointer(&reader, word_at(fp, 1));
-    search->caller = (struct registers){0};
-    register_set(&search->caller, X86_RIP, pc);
-    register_set(&search->caller, X86_RBP, read_pointer(&reader, fp));
-    register_set(&search->caller, X86_RSP,
-                 sp <= slot ? read_pointer(&reader, slot) : register_get(registers, X86_R13));
-    search->found = !reader.failed && is_java_return(hs, pc) ? CALLER : NOTHING;
+    take_stored_frame(search, &reader, word_at(fp, -SAVED_FP_SLOT),
+                      sp <= slot ? read_pointer(&reader, slot) : register_get(registers, X86_R13));
     return true;
 }
 
@@ -242,16 +248,11 @@ static void add_method_frames(struct search *search, addr_t pc)
     walker_add_compiled(walker, &near, false, register_get(&search->caller, X86_RSP));
 }
 
-static bool propose_whole_frame(struct search *search, addr_t sp)
+static void propose_whole_frame(struct search *search, addr_t sp)
 {
     struct reader reader = hotspot_reader(search->walker->hs);
     addr_t end = sp + search->blob->frame_size;
-    addr_t pc = read_pointer(&reader, word_at(end, RETURN_ADDRESS_SLOT));
-    search->caller.known = 0;
-    register_set(&search->caller, X86_RIP, pc);
-    register_set(&search->caller, X86_RSP, end);
-    register_set(&search->caller, X86_RBP, read_pointer(&reader, word_at(end, SAVED_FP_SLOT)));
-    return !reader.failed && is_java_return(search->walker->hs, pc);
+    take_stored_frame(search, &reader, end, end);
 }
 
 static void find_caller(struct search *search, addr_t pc, bool in_handler)
@@ -263,16 +264,14 @@ static void find_caller(struct search *search, addr_t pc, bool in_handler)
         /* The handlers after a method's body run in its whole frame, and do not come back. */
         bool pushed_own_address =
             pc > blob->deopt_handlers[0] && blob->deopt_handlers[0] > blob->exception_handler;
-        if (propose_whole_frame(search, word_at(sp, pushed_own_address)))
-            search->found = CALLER;
+        propose_whole_frame(search, word_at(sp, pushed_own_address));
         return;
     }
     trace_target(&search->walker->hs->vm, registers, blob->code, visit_code, search);
     /* A stub that throws never returns, but rbp shows whether its frame is whole. */
     if (search->found == NOTHING && blob->frame_size &&
-        search->start_fp == word_at(sp + blob->frame_size, SAVED_FP_SLOT) &&
-        propose_whole_frame(search, sp))
-        search->found = CALLER;
+        search->start_fp == word_at(sp + blob->frame_size, SAVED_FP_SLOT))
+        propose_whole_frame(search, sp);
 }
 
 enum vm_step step_anywhere(struct walker *walker, struct site *site)

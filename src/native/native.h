@@ -31,6 +31,8 @@ void native_refresh(struct native *native);
 
 const module_list *native_modules(struct native *native);
 struct module *native_module_at(struct native *native, addr_t address);
+/* The first whose name matches a glob and that has the export, unless that is NULL; or NULL. */
+struct module *native_find_module(struct native *native, const char *glob, const char *export);
 
 /* The file on this machine that holds the module's contents, or NULL when none was found. */
 const char *module_file(struct native *native, struct module *module);
@@ -50,6 +52,11 @@ bool native_line_at(struct native *native, addr_t address, struct source_line *l
 
 /* The function around an address, from unwind data, so that it works without symbols. */
 bool native_function_at(struct native *native, addr_t address, struct range *function);
+/*
+ * The same from a symbol that has a size, as a label in assembly has not. Only the module's own
+ * table is searched: finding and checking a debug file would keep a live target paused.
+ */
+bool native_symbol_extent(struct native *native, addr_t address, struct range *extent);
 
 enum native_step {
     NATIVE_STEP_CALLER,    /* the registers are now the caller's */

@@ -1,5 +1,6 @@
 #include "native/module.h"
 
+#include <fnmatch.h>
 #include <libiberty/demangle.h>
 #include <stdlib.h>
 
@@ -22,6 +23,15 @@ addr_t module_export(struct native *native, struct module *module, const char *n
     const struct module_contents *contents = module_load(native, module);
     const Elf64_Sym *symbol = symbol_named(&contents->exports, name);
     return symbol ? module_bias(module) + symbol->st_value : 0;
+}
+
+struct module *native_find_module(struct native *native, const char *glob, const char *export)
+{
+    LIST_EACH (module, native_modules(native))
+        if (fnmatch(glob, (*module)->name, 0) == 0 &&
+            (!export || module_export(native, *module, export)))
+            return *module;
+    return NULL;
 }
 
 addr_t module_symbol(struct native *native, struct module *module, const char *name)
@@ -67,4 +77,21 @@ bool native_symbol_at(struct native *native, addr_t address, struct native_symbo
     if (known->name)
         *symbol = *known;
     return known->name;
+}
+
+bool native_symbol_extent(struct native *native, addr_t address, struct range *extent)
+{
+    struct module *module = native_module_at(native, address);
+    if (!module)
+        return false;
+    struct module_contents *contents = module_load(native, module);
+    struct symbol_table *table = section_named(contents->image.elf, ".symtab")
+                                     ? module_symbols(native, module)
+                                     : &contents->exports;
+    addr_t bias = module_bias(module);
+    const Elf64_Sym *symbol = symbol_at(&native->arena, table, address - bias);
+    if (!symbol || !symbol->st_size)
+        return false;
+    *extent = (struct range){bias + symbol->st_value, bias + symbol->st_value + symbol->st_size};
+    return true;
 }

@@ -1,7 +1,7 @@
 #include "openj9/code.h"
 
-#include "arch/instruction.h"
 #include "openj9/jit.h"
+#include "vm/tracing.h"
 
 /* The word before the code has flags, and in its upper half the offset of the compiled entry. */
 enum { LINKAGE_SIZE = 4, LINKAGE_RECOMPILED = 0x40, LINKAGE_ENTRY_SHIFT = 16 };
@@ -48,16 +48,6 @@ void j9_compiled_versions(struct vm *vm, const struct java_method *method, code_
             LIST_ADD(&vm->arena, versions, blob_of(j9_of(vm), *body));
 }
 
-/* 0 when no instruction can be read there. */
-static addr_t instruction_end(struct j9 *j9, addr_t address)
-{
-    struct cursor code = j9_view_up_to(j9, &j9->vm.arena, address, MAX_INSTRUCTION_SIZE);
-    struct instruction instruction;
-    return !code.failed && j9->vm.arch->decode(code.bytes, code.size, address, &instruction)
-               ? address + instruction.length
-               : 0;
-}
-
 void j9_code_positions(struct vm *vm, const struct code_blob *blob, code_position_list *positions)
 {
     struct j9 *j9 = j9_of(vm);
@@ -66,10 +56,13 @@ void j9_code_positions(struct vm *vm, const struct code_blob *blob, code_positio
         return;
     jit_read_maps(j9, body);
     LIST_EACH (map, &body->maps) {
-        struct code_position position = {instruction_end(j9, body->warm.start + map->offset), {0}};
+        addr_t address = body->warm.start + map->offset;
+        struct instruction instruction;
         jit_level_list levels = {0};
-        if (!position.address || !jit_levels(j9, body, map->position, &vm->arena, &levels))
+        if (!instruction_at(vm, address, &instruction) ||
+            !jit_levels(j9, body, map->position, &vm->arena, &levels))
             continue;
+        struct code_position position = {.address = address + instruction.length};
         LIST_EACH (level, &levels)
             LIST_ADD(&vm->arena, &position.levels,
                      (struct inline_level){&level->method->java, level->bci});

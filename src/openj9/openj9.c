@@ -1,6 +1,5 @@
 #include "openj9/openj9.h"
 
-#include "base/text.h"
 #include "openj9/code.h"
 #include "openj9/compiler.h"
 #include "openj9/constants.h"
@@ -14,12 +13,11 @@
 #include "openj9/walk.h"
 #include "openj9/x86_64.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
-/* Its libraries named libjvm.so only pass calls on. */
-#define VM_LIBRARY "libj9vm"
-#define CLASS_LIBRARY "libjclse"
+/* A library's name ends with the VM's version, as in libj9vm29.so. */
+#define VM_LIBRARY "libj9vm[0-9]*"
+#define CLASS_LIBRARY "libjclse[0-9]*"
 
 enum { MAX_INTERPRETER_RETURNS = 16 };
 
@@ -28,36 +26,19 @@ static void close_vm(struct vm *vm)
     free(j9_of(vm));
 }
 
-/* A library's name ends with the VM's version, as in libj9vm29.so. */
-static struct module *find_library(struct native *native, const char *prefix)
-{
-    LIST_EACH (module, native_modules(native))
-        if (starts_with((*module)->name, prefix) &&
-            isdigit((unsigned char)(*module)->name[strlen(prefix)]))
-            return *module;
-    return NULL;
-}
-
-/* What the launcher loads first. HotSpot's library of that name has no such export. */
-static struct module *find_forwarder(struct native *native)
-{
-    LIST_EACH (module, native_modules(native))
-        if (equals((*module)->name, "libjvm.so") && module_export(native, *module, "post_block"))
-            return *module;
-    return NULL;
-}
-
 /* Until it loads its class library, a live VM may not have described itself yet. */
 static bool find_vm(struct j9 *j9, struct error *error)
 {
-    struct module *library =
-        find_library(j9->vm.native, VM_LIBRARY) ?: find_forwarder(j9->vm.native);
+    struct native *native = j9->vm.native;
+    /* The launcher first loads a libjvm.so that passes calls on. HotSpot's has no such export. */
+    struct module *library = native_find_module(native, VM_LIBRARY, NULL)
+                                 ?: native_find_module(native, "libjvm.so", "post_block");
     if (!library)
         return fail(error, ERROR_NO_JVM, "%s has no OpenJ9", target_facts(j9->vm.target)->name);
     if (j9_find_vm(j9, library, error))
         return true;
     j9->java_vm = j9->ras = 0;
-    return target_facts(j9->vm.target)->live && !find_library(j9->vm.native, CLASS_LIBRARY);
+    return target_facts(j9->vm.target)->live && !native_find_module(native, CLASS_LIBRARY, NULL);
 }
 
 static void begin(struct vm *vm)

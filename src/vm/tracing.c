@@ -13,17 +13,24 @@ bool trace_target(struct vm *vm, const struct registers *start, struct range cod
     return trace_from(&plan, start);
 }
 
+bool instruction_at(struct vm *vm, addr_t address, struct instruction *instruction)
+{
+    uint8_t bytes[MAX_INSTRUCTION_SIZE];
+    size_t size = sizeof bytes;
+    while (size && !target_read(vm->target, address, bytes, size))
+        size--;
+    return size && vm->arch->decode(bytes, size, address, instruction);
+}
+
 bool follows_call(struct vm *vm, addr_t address)
 {
     const struct mapping *mapping = target_mapping_at(vm->target, address);
-    uint8_t bytes[MAX_INSTRUCTION_SIZE];
     if (!mapping || !mapping->executable)
         return false;
-    for (unsigned length = 1; length <= sizeof bytes; length++) {
+    for (unsigned length = 1; length <= MAX_INSTRUCTION_SIZE; length++) {
         struct instruction instruction;
-        if (target_read(vm->target, address - length, bytes, length) &&
-            vm->arch->decode(bytes, length, address - length, &instruction) &&
-            instruction.is_call && instruction.length == length)
+        if (instruction_at(vm, address - length, &instruction) && instruction.is_call &&
+            instruction.length == length)
             return true;
     }
     return false;

@@ -1,6 +1,7 @@
 /* Traces of a target's code, for the unwinders. */
 #pragma once
 
+#include "arch/instruction.h"
 #include "arch/trace.h"
 #include "vm/vm.h"
 
@@ -8,6 +9,9 @@
 bool trace_target(struct vm *vm, const struct registers *start, struct range code,
                   enum trace_verdict (*visit)(void *, enum trace_event, const struct trace *),
                   void *visitor);
+
+/* Decodes the instruction at an address, which may be the last in its mapping. */
+bool instruction_at(struct vm *vm, addr_t address, struct instruction *instruction);
 
 /* Whether an address could be a return address: it is in code, just after a call. */
 bool follows_call(struct vm *vm, addr_t address);
