@@ -1,9 +1,11 @@
 #include "hotspot/threads.h"
 
+#include "arch/x86_64/x86_64.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "hotspot/references.h"
 #include "vm/objects.h"
+#include "vm/tracing.h"
 
 #include <ctype.h>
 
@@ -152,20 +154,57 @@ void hotspot_threads(struct vm *vm, vm_thread_list *threads)
     *threads = *java_threads(hotspot_of(vm));
 }
 
-static const char *name_of_record(struct hotspot *hs, addr_t record, int tid)
+static const char *plausible_name(struct hotspot *hs, addr_t address)
 {
     enum { LONGEST_NAME = 64 };
+    struct reader reader = hotspot_reader(hs);
+    const char *name = read_c_string(&reader, &hs->vm.arena, address);
+    size_t length = 0;
+    while (isprint((unsigned char)name[length]))
+        length++;
+    return length > 3 && length < LONGEST_NAME && !name[length] ? name : NULL;
+}
+
+static enum trace_verdict take_result(void *result, enum trace_event event,
+                                      const struct trace *trace)
+{
+    if (event != TRACE_RETURN || !register_known(trace_registers(trace), X86_RAX))
+        return TRACE_GO_ON;
+    *(addr_t *)result = register_get(trace_registers(trace), X86_RAX);
+    return TRACE_DONE;
+}
+
+/* Some have a virtual method that returns a constant. Another returns a C++ name, with no space. */
+static const char *constant_name(struct hotspot *hs, addr_t record)
+{
+    enum { MOST_METHODS = 48, METHOD_SIZE = 24 };
+    struct reader reader = hotspot_reader(hs);
+    addr_t methods = read_pointer(&reader, record);
+    for (int i = 0; i < MOST_METHODS; i++) {
+        addr_t method = read_pointer(&reader, word_at(methods, i)), result;
+        if (!range_holds(hs->libjvm->range, method))
+            break;
+        struct registers start = {0};
+        register_set(&start, X86_RIP, method);
+        struct range code = {method, method + METHOD_SIZE};
+        const char *name = trace_target(&hs->vm, &start, code, take_result, &result)
+                               ? plausible_name(hs, result)
+                               : NULL;
+        if (name && strchr(name, ' '))
+            return name;
+    }
+    return NULL;
+}
+
+static const char *name_of_record(struct hotspot *hs, addr_t record, int tid)
+{
     struct reader reader = hotspot_reader(hs);
     addr_t os_thread = read_field(&reader, record, hs->layout.thread_os_thread);
     if (reader.failed || (int)read_field(&reader, os_thread, hs->layout.os_thread_id) != tid)
         return NULL;
     /* Not every kind of thread has this field. */
-    const char *name = read_c_string(&reader, &hs->vm.arena,
-                                     read_field(&reader, record, hs->layout.named_thread_name));
-    size_t length = 0;
-    while (isprint((unsigned char)name[length]))
-        length++;
-    return length > 3 && length < LONGEST_NAME && !name[length] ? name : NULL;
+    return plausible_name(hs, read_field(&reader, record, hs->layout.named_thread_name))
+               ?: constant_name(hs, record);
 }
 
 /* The VM lists none of its own threads, but each one's start routine keeps its record at hand. */
