@@ -10,6 +10,12 @@ from support.product import PARTIAL, WHOLE, java_frames, locals_of
 
 THREADS, DEPTH = 8, 10
 QUICK = {(17, "serial", "full"), (17, "g1", "young"), (25, "z-generational", "full")}
+OPENJ9_FLAGS = (
+    "-Xgcpolicy:optthruput",
+    "-Xgcpolicy:gencon",
+    "-Xgcpolicy:balanced",
+    "-Xgc:concurrentScavenge",
+)
 
 
 def check_keeper(thread):
@@ -23,7 +29,7 @@ def check_keeper(thread):
         shown = locals_of(call)
         assert shown["left"]["value"] == str(left)
         known = {it: shown[it]["value"] for it in truth if shown[it]["status"] != "unreadable"}
-        assert known.items() <= truth.items()
+        assert known == {it: truth[it] for it in known}
         (lock,) = call["locks"]
         assert lock["state"] == "locked"
         assert lock.get("class", "Collecting$Guard") == "Collecting$Guard"
@@ -44,7 +50,23 @@ def check_keeper(thread):
     ],
 )
 def test_values_are_right_or_unreadable(jvmscope, launch, jdk, flags, kind):
-    jvm = launch(jdk, "Collecting", kind, mode="baseline", flags=flags)
+    check_samples(jvmscope, launch(jdk, "Collecting", kind, mode="baseline", flags=flags))
+
+
+@pytest.mark.parametrize(
+    "jdk, flag, kind",
+    [
+        jdk_param(jdks.OPENJ9, flag, kind, suffix=f"{flag}-{kind}", full=flag != OPENJ9_FLAGS[0])
+        for flag in OPENJ9_FLAGS
+        for kind in ("full", "young")
+    ],
+)
+def test_openj9s_values_are_right_or_unreadable(jvmscope, launch, jdk, flag, kind):
+    flags = [flag, "-Xcompactexplicitgc"]
+    check_samples(jvmscope, launch(jdk, "Collecting", kind, mode="interpreted", flags=flags))
+
+
+def check_samples(jvmscope, jvm):
     for _ in range(12):
         result = jvmscope.run("stack", jvm.pid, "--locals", "--json", expect=(WHOLE, PARTIAL))
         threads = json.loads(result.stdout)["threads"]

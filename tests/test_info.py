@@ -8,12 +8,14 @@ from support.jdks import DEBIAN
 
 def test_vm_files_and_flags(jvmscope, launch, jdk):
     flags = ["-XX:+UseSerialGC", "-XX:MaxTenuringThreshold=7", "-XX:ErrorFile=e.log"]
-    jvm = launch(jdk, "Sleeper", flags=[*(flags if jdk.is_hotspot else []), "-Dmarker=1"])
+    properties = ["-Dmarker=1", "-Djava.library.path=/mine"]
+    jvm = launch(jdk, "Sleeper", flags=[*(flags if jdk.is_hotspot else []), *properties])
     for source in "live", "core":
         info = jvmscope.json("info", jvm.target(source), "--flags", "--properties")
         assert (info["live"], info["pid"]) == (source == "live", jvm.pid)
         assert info["vm"]["kind"] == jdk.vm
-        assert "-Dmarker=1" in info["command_line"] and "Sleeper" in info["command_line"]
+        assert " ".join(properties) in info["command_line"] and "Sleeper" in info["command_line"]
+        assert info["command_line"].count("library.path") == 1
         assert info["properties"]["marker"] == "1"
         found = {module["path"].rpartition("/")[2]: module["found"] for module in info["modules"]}
         assert found["libjvm.so"] and found["java"]
@@ -62,3 +64,14 @@ def test_hostile_text_is_escaped(jvmscope, launch):
 def test_first_thread_has_the_programs_name(jvmscope, launch, source):
     jvm = launch(DEBIAN, "Sleeper")
     assert jvmscope.thread(jvm.target(source), "java")["tid"] == jvm.pid
+
+
+@pytest.mark.jdks(vm="hotspot")
+def test_the_vms_own_threads_have_the_names_that_jstack_gives(jvmscope, launch, jdk):
+    jvm = launch(jdk, "Sleeper", flags=["-XX:+UseSerialGC"])
+    rows = re.findall(r'^"(VM .*)" .* nid=(\w+)', jvm.tool("jstack"), re.MULTILINE)
+    truth = {int(tid, 0): name for name, tid in rows}
+    assert "VM Periodic Task Thread" in truth.values()
+    for source in "live", "core":
+        threads = jvmscope.json("stack", jvm.target(source))["threads"]
+        assert {it["tid"]: it["name"] for it in threads if it["tid"] in truth} == truth

@@ -118,12 +118,20 @@ static bool first_visit(struct census *census, addr_t address)
     return true;
 }
 
+/* A loader also lists what it is still parsing, and what it refused to define or to redefine. */
+static bool is_defined(struct census *census, const struct java_class *class)
+{
+    const struct layout *layout = &census->hs->layout;
+    return class->element_type || read_field(&census->reader, class->address,
+                                             layout->klass_state) >= layout->klass_loaded.value;
+}
+
 static bool count_class(struct census *census, addr_t address)
 {
     if (!first_visit(census, address))
         return false;
     const struct java_class *class = read_class(census->hs, address, 0);
-    if (class)
+    if (class && is_defined(census, class))
         LIST_ADD(&census->hs->vm.arena, census->classes, class);
     return true;
 }

@@ -100,7 +100,7 @@ static const struct j9_class *load_class(struct j9 *j9, addr_t address, unsigned
     const struct j9_class *known = map_get(&j9->now.classes, address);
     if (known)
         return known == &damaged ? NULL : known;
-    if (!j9->java_vm || !levels_left || address % j9->layout.class_alignment ||
+    if (!j9->java_vm || !levels_left || address & (j9->layout.class_alignment - 1) ||
         j9_word(j9, address, j9->layout.class_eyecatcher) != class_eyecatcher)
         return NULL;
 
@@ -135,7 +135,7 @@ static bool add_segment(struct j9 *j9, addr_t segment, size_t *budget, class_lis
             LIST_ADD(&j9->vm.arena, classes, &class->java);
         address = read_pointer(&reader, address + l->class_next);
     }
-    return !reader.failed;
+    return !address && !reader.failed;
 }
 
 void j9_classes(struct vm *vm, class_list *classes)

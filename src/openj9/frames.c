@@ -1,6 +1,6 @@
 #include "openj9/frames.h"
 
-#include "base/limits.h"
+#include "openj9/monitors.h"
 #include "openj9/objects.h"
 #include "openj9/parameters.h"
 #include "openj9/x86_64.h"
@@ -183,9 +183,12 @@ struct java_value j9_local(struct vm *vm, const struct frame *frame, uint32_t sl
     if (!notes.arguments || slot + java_type_slots(type) > frame->method->max_locals)
         return (struct java_value){.type = type, .status = VALUE_OPTIMIZED_OUT};
     addr_t address = slot_address(notes.arguments, slot, type);
-    /* The collector updates only the references that the method will read again. */
-    bool abandoned = type == JAVA_REFERENCE && frame->kind == FRAME_INTERPRETED && dead &&
-                     j9_word(j9, address, 0);
+    /*
+     * The collector updates only the references that the method will read again, and decompilation
+     * restores only the values that it will.
+     */
+    bool abandoned = dead && (j9->now.stacks.items[notes.stack].decompiled ||
+                              (type == JAVA_REFERENCE && j9_word(j9, address, 0)));
     return abandoned || frame->approximate ? stale_value(j9, address, type)
                                            : read_slot(j9, &notes, address, type);
 }
@@ -196,22 +199,14 @@ static void add_lock(struct j9 *j9, struct java_value object, frame_lock_list *l
         LIST_ADD(&j9->vm.arena, locks, (struct frame_lock){.object = object});
 }
 
-/* A record names its frame by distance from the end of the stack, which may move. Newest first. */
 static bool add_recorded_locks(struct j9 *j9, const struct notes *notes, frame_lock_list *locks)
 {
-    const struct j9_layout *l = &j9->layout;
-    const struct j9_java_stack *stack = &j9->now.stacks.items[notes->stack];
-    SCRATCH_ARENA(scratch);
-    address_list found = {0};
-    addr_t record = stack->monitor_records;
-    for (int i = 0; record && i < MAX_FRAMES && found.count < MAX_FRAME_LOCKS; i++) {
-        if (stack->range.end - j9_word(j9, record, l->monitor_record_frame) == notes->arguments)
-            LIST_ADD(&scratch, &found, record + l->monitor_record_object);
-        record = j9_word(j9, record, l->monitor_record_next);
-    }
-    while (found.count)
-        add_lock(j9, read_slot(j9, notes, found.items[--found.count], JAVA_REFERENCE), locks);
-    return !record;
+    address_list slots;
+    bool whole =
+        j9_entered_monitors(j9, &j9->now.stacks.items[notes->stack], notes->arguments, &slots);
+    while (slots.count)
+        add_lock(j9, read_slot(j9, notes, slots.items[--slots.count], JAVA_REFERENCE), locks);
+    return whole;
 }
 
 static bool add_compiled_locks(struct j9 *j9, const struct frame *frame, frame_lock_list *locks)

@@ -20,8 +20,12 @@ struct j9_heap {
 /* The Java stack of a thread, or of a continuation. */
 struct j9_java_stack {
     struct range range;
-    addr_t monitor_records; /* the monitors that its interpreted frames have entered */
-    addr_t entering;        /* the object whose monitor its top frame is blocked on, or 0 */
+    addr_t entering; /* the object whose monitor its top frame is blocked on, or 0 */
+    bool decompiled; /* some of its interpreted frames may have been made from compiled ones */
+    /* The monitors that its interpreted frames have entered, and their records by frame. */
+    addr_t monitor_records;
+    struct map records_by_frame;
+    bool records_read, records_whole;
 };
 
 /* One moment's state. It is in the VM's arena, and `begin` starts it anew. */
@@ -34,6 +38,7 @@ struct j9_moment {
     struct map table_monitors; /* by object, for objects that have no lock word */
     bool table_monitors_read, table_monitors_whole;
     address_list threads;
+    bool compaction_checked, compacting;
     LIST(struct j9_java_stack) stacks; /* that frames refer to by index */
 };
 

@@ -1,5 +1,6 @@
 #include "openj9/monitors.h"
 
+#include "base/limits.h"
 #include "openj9/objects.h"
 #include "openj9/threads.h"
 #include "vm/objects.h"
@@ -91,4 +92,39 @@ bool j9_monitor_owner(struct vm *vm, addr_t object, addr_t *owner)
         if (holder == (inflated ? j9_word(j9, *thread, l->thread_os) : *thread))
             *owner = value_reference(j9_word_value(j9, *thread + l->thread_object, JAVA_REFERENCE));
     return *owner;
+}
+
+/* A record names its frame by distance from the end of the stack, which may move. */
+static bool read_records(struct j9 *j9, struct j9_java_stack *stack)
+{
+    const struct j9_layout *l = &j9->layout;
+    struct arena *arena = &j9->vm.arena;
+    struct reader reader = j9_reader(j9);
+    SCRATCH_ARENA(scratch);
+    struct map seen = {0};
+    for (addr_t record = stack->monitor_records; record;
+         record = read_pointer(&reader, record + l->monitor_record_next)) {
+        addr_t frame = stack->range.end - read_pointer(&reader, record + l->monitor_record_frame);
+        if (reader.failed || map_get(&seen, record) || seen.count == MAX_FRAMES)
+            return false;
+        map_put(&scratch, &seen, record, j9);
+        address_list *slots = map_get(&stack->records_by_frame, frame);
+        if (!slots)
+            map_put(arena, &stack->records_by_frame, frame, slots = ARENA_NEW(arena, address_list));
+        if (slots->count == MAX_FRAME_LOCKS)
+            return false;
+        LIST_ADD(arena, slots, record + l->monitor_record_object);
+    }
+    return !reader.failed;
+}
+
+bool j9_entered_monitors(struct j9 *j9, struct j9_java_stack *stack, addr_t arguments,
+                         address_list *slots)
+{
+    if (!stack->records_read)
+        stack->records_whole = read_records(j9, stack);
+    stack->records_read = true;
+    const address_list *found = map_get(&stack->records_by_frame, arguments);
+    *slots = found ? *found : (address_list){0};
+    return stack->records_whole;
 }

@@ -1,5 +1,11 @@
 #pragma once
 
-#include "vm/vm.h"
+#include "openj9/j9.h"
 
 bool j9_monitor_owner(struct vm *vm, addr_t object, addr_t *owner);
+/*
+ * Where the VM keeps the objects that one interpreted frame has locked, newest first. The frame is
+ * known by the address of its first local. False if some may be missing.
+ */
+bool j9_entered_monitors(struct j9 *j9, struct j9_java_stack *stack, addr_t arguments,
+                         address_list *slots);

@@ -1,6 +1,7 @@
 #include "openj9/objects.h"
 
 #include "base/text.h"
+#include "openj9/threads.h"
 #include "vm/objects.h"
 
 enum {
@@ -79,15 +80,18 @@ const struct java_class *j9_class_of(struct vm *vm, addr_t object)
 struct java_value j9_reference(struct j9 *j9, addr_t object, struct value_location location)
 {
     struct java_value value = {.type = JAVA_REFERENCE, .location = location};
+    if (!object)
+        return value;
     /* A copying collection has left the new address in the first word of the old copy. */
     if (read_header(j9, object) & HEADER_FORWARDED)
         object = j9_word(j9, object, 0) & ~(addr_t)(OBJECT_ALIGNMENT - 1);
-    if (!object || j9_class_of(&j9->vm, object)) {
-        value.bits = object;
-    } else {
-        value.status = VALUE_UNREADABLE;
+    if (j9_is_compacting(j9))
+        value.reason = "the collector was compacting the heap";
+    else if (!j9_class_of(&j9->vm, object))
         value.reason = "it refers to no readable object";
-    }
+    else
+        value.bits = object;
+    value.status = value.reason ? VALUE_UNREADABLE : VALUE_LIVE;
     return value;
 }
 
@@ -263,6 +267,8 @@ static bool is_inside_object(struct j9 *j9, addr_t address)
 addr_t j9_object_around(struct vm *vm, addr_t address)
 {
     struct j9 *j9 = j9_of(vm);
+    if (j9_is_compacting(j9))
+        return 0;
     addr_t start = address & ~(addr_t)(OBJECT_ALIGNMENT - 1);
     for (; j9_in_heap(vm, start) && address - start < MAX_OBJECT_SEARCH; start -= OBJECT_ALIGNMENT)
         if (j9_class_of(vm, start) && !is_inside_object(j9, start))

@@ -12,6 +12,7 @@ enum { MAX_OPTIONS = 1 << 16 };
 struct option {
     const char *text;
     const char *variable; /* of the environment, when it came from one */
+    bool internal;
 };
 
 typedef LIST(struct option) option_list;
@@ -35,6 +36,31 @@ const char *j9_collector(struct vm *vm)
     return NULL;
 }
 
+/*
+ * The VM gives itself one of each of these, ahead of the user's, to say where its files are. The
+ * launcher adds its own at the end.
+ */
+static void mark_internal(option_list *options)
+{
+    static const char *const prefixes[] = {"-Xoptionsfile=",
+                                           "-Xlockword:mode=default",
+                                           "-Xjcl:",
+                                           "-XX:+EnsureHashed:java/lang/Class,java/lang/Thread",
+                                           "-Dcom.ibm.oti.vm.bootstrap.library.path=",
+                                           "-Dsun.boot.library.path=",
+                                           "-Djava.library.path=",
+                                           "-Djava.home=",
+                                           "-Djava.ext.dirs=",
+                                           "-Duser.dir="};
+    bool seen[COUNT_OF(prefixes)] = {0};
+    LIST_EACH (option, options) {
+        option->internal = option->text[0] != '-' || starts_with(option->text, "-Dsun.java.");
+        for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+            if (!seen[i] && starts_with(option->text, prefixes[i]))
+                option->internal = seen[i] = true;
+    }
+}
+
 /* All that the VM was given: by the launcher, by files and by the environment. */
 static option_list read_options(struct j9 *j9)
 {
@@ -52,34 +78,16 @@ static option_list read_options(struct j9 *j9)
     for (uint32_t i = 0; i < count && i < MAX_OPTIONS && !reader.failed; i++) {
         addr_t text = read_pointer(&reader, items + i * l->option_size + l->option_text);
         addr_t variable = read_pointer(&reader, details + i * l->detail_size + l->detail_variable);
-        struct option option = {read_c_string(&reader, arena, text),
-                                variable ? read_c_string(&reader, arena, variable) : NULL};
+        struct option option = {.text = read_c_string(&reader, arena, text),
+                                .variable =
+                                    variable ? read_c_string(&reader, arena, variable) : NULL};
         if (!reader.failed)
             LIST_ADD(arena, &options, option);
     }
     if (options.count < count || reader.failed)
         warn_partial(j9->vm.warnings, "the VM's options could not be read whole");
+    mark_internal(&options);
     return options;
-}
-
-/* The launcher and the VM pass these to every JVM, to say where its files are. */
-static bool is_internal(const char *option)
-{
-    static const char *const prefixes[] = {"-Xoptionsfile=",
-                                           "-Xlockword:mode=default",
-                                           "-Xjcl:",
-                                           "-XX:+EnsureHashed:java/lang/Class,java/lang/Thread",
-                                           "-Dcom.ibm.oti.vm.",
-                                           "-Dsun.boot.",
-                                           "-Djava.library.path=",
-                                           "-Djava.home=",
-                                           "-Djava.ext.dirs=",
-                                           "-Duser.dir=",
-                                           "-Dsun.java."};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (starts_with(option, prefixes[i]))
-            return true;
-    return option[0] != '-';
 }
 
 const char *j9_command_line(struct vm *vm)
@@ -90,7 +98,7 @@ const char *j9_command_line(struct vm *vm)
     LIST_EACH (option, &options) {
         if (starts_with(option->text, JAVA_COMMAND))
             command = option->text + strlen(JAVA_COMMAND);
-        else if (!is_internal(option->text))
+        else if (!option->internal)
             text_format(&text, "%s%s", text.length ? " " : "", option->text);
     }
     if (command)
@@ -117,9 +125,9 @@ void j9_flags(struct vm *vm, flag_list *flags)
         if (option->text[0] != '-' || starts_with(option->text, "-D"))
             continue;
         struct vm_flag flag = option_as_flag(&vm->arena, option->text);
-        flag.origin = option->variable            ? "environment"
-                      : is_internal(option->text) ? "default"
-                                                  : "command line";
+        flag.origin = option->variable   ? "environment"
+                      : option->internal ? "default"
+                                         : "command line";
         LIST_ADD(&vm->arena, flags, flag);
     }
 }

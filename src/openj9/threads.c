@@ -27,6 +27,17 @@ const address_list *j9_thread_addresses(struct j9 *j9)
     return threads;
 }
 
+bool j9_is_compacting(struct j9 *j9)
+{
+    const struct j9_layout *l = &j9->layout;
+    if (!j9->now.compaction_checked)
+        LIST_EACH (thread, j9_thread_addresses(j9))
+            j9->now.compacting |= j9_word(j9, j9_word(j9, *thread, l->thread_omr),
+                                          l->omr_thread_activity) == l->activity_compacting;
+    j9->now.compaction_checked = true;
+    return j9->now.compacting;
+}
+
 bool j9_may_run_java(struct j9 *j9, addr_t thread)
 {
     const struct j9_layout *l = &j9->layout;

@@ -6,6 +6,9 @@
 const address_list *j9_thread_addresses(struct j9 *j9);
 void j9_threads(struct vm *vm, vm_thread_list *threads);
 
+/* The collector slides objects first, and only then updates the references to them. */
+bool j9_is_compacting(struct j9 *j9);
+
 /* If not, the state that the thread has saved is current. */
 bool j9_may_run_java(struct j9 *j9, addr_t thread);
 /* The slots of a J9JavaStack; empty when it cannot be read. */

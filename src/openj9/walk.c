@@ -22,7 +22,7 @@ struct java_walk {
     addr_t older_entry;   /* the one after it */
     addr_t carrier;       /* the continuation that holds the state of a virtual thread's carrier */
     struct range c_stack; /* the mapping that holds the records */
-    bool unmounted;
+    bool unmounted, decompiled;
     bool started, resumed, done;
 };
 
@@ -35,6 +35,19 @@ struct saved_fields {
     ((struct saved_fields){(l)->owner##_pc, (l)->owner##_sp, (l)->owner##_literals,                \
                            (l)->owner##_arguments, (l)->owner##_j2i, (l)->owner##_stack,           \
                            (l)->owner##_decompilations, (l)->owner##_monitor_records})
+
+/*
+ * A thread keeps a trace of the last frame that it decompiled. But a debugger decompiles those of
+ * other threads, and a virtual thread may have had other carriers.
+ */
+static bool may_have_decompiled(struct j9 *j9, const struct vm_thread *thread)
+{
+    const struct j9_layout *l = &j9->layout;
+    addr_t jit = j9_word(j9, j9->java_vm, l->vm_jit);
+    return jit && (!thread->address || j9_word(j9, thread->address, l->thread_continuation) ||
+                   j9_word(j9, thread->address, l->thread_last_decompilation) ||
+                   j9_word(j9, jit, l->jit_for_debugger));
+}
 
 static void open_stack(struct j9 *j9, struct java_walk *state, addr_t owner,
                        struct saved_fields fields, addr_t entering)
@@ -50,8 +63,10 @@ static void open_stack(struct j9 *j9, struct java_walk *state, addr_t owner,
     state->context.stack = j9->now.stacks.count;
     state->context.top = true;
     LIST_ADD(&j9->vm.arena, &j9->now.stacks,
-             (struct j9_java_stack){cursor->stack, j9_word(j9, owner, fields.monitor_records),
-                                    entering});
+             (struct j9_java_stack){.range = cursor->stack,
+                                    .entering = entering,
+                                    .decompiled = state->decompiled,
+                                    .monitor_records = j9_word(j9, owner, fields.monitor_records)});
 }
 
 static void open_continuation(struct j9 *j9, struct java_walk *state, addr_t continuation)
@@ -93,6 +108,7 @@ void j9_walk_begin(struct vm *vm, struct walk *walk)
     state->done = true;
     if (!walk->thread)
         return;
+    state->decompiled = may_have_decompiled(j9, walk->thread);
     addr_t thread = state->context.thread = walk->thread->address;
     if (!thread) {
         begin_unmounted(j9, walk, state);
