@@ -87,7 +87,7 @@ def test_compiling_names_the_method(gdb, jdk, tmp_path):
     flags = ["-XX:CompileCommand=exclude,java.lang.Object::<init>"] if jdk.is_hotspot else []
     *_, said = gdb.batch(signals(jdk, "optimized", "exit", flags=flags), *commands, cwd=tmp_path)
     (own,) = (line for line in said.splitlines() if line.startswith("*"))
-    tier = " with C2" if jdk.is_hotspot else ""
+    tier = " with C2" if jdk.is_hotspot else " with hot"
     first_methods = (
         f"Signals.read(Signals$Box){tier} at Signals.java:{line_of('return box.content')}",
         f"Signals.lambda$main$0(Signals$Box){tier} at Signals.java:{line_of('read(box)')}",

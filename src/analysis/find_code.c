@@ -125,19 +125,29 @@ static bool find_methods(struct vm *vm, const struct method_name *wanted, method
     return matches->count != 0;
 }
 
+static bool names_a_method(const char *name)
+{
+    return strcspn(name, ".") < strcspn(name, "(");
+}
+
+bool find_methods_named(struct vm *vm, const char *name, method_list *methods, struct error *error)
+{
+    if (!names_a_method(name))
+        return fail(error, ERROR_USAGE, "'%.500s' names no Java method; give pkg.Class.method",
+                    name);
+    size_t length = strcspn(name, "(");
+    char *qualified = arena_substring(&vm->arena, name, length), *dot = strrchr(qualified, '.');
+    *dot = '\0';
+    return find_methods(vm, &(struct method_name){qualified, dot + 1, name + length}, methods,
+                        error);
+}
+
 bool find_code_named(struct vm *vm, const char *name, bool bytecode, listing_list *listings,
                      struct error *error)
 {
-    size_t length = strcspn(name, "(");
-    char *qualified = arena_substring(&vm->arena, name, length), *dot = strrchr(qualified, '.');
-    if (!dot && bytecode)
-        return fail(error, ERROR_USAGE, "'%.500s' names no Java method; give pkg.Class.method",
-                    name);
-    if (!dot)
+    if (!bytecode && !names_a_method(name))
         return find_symbol(vm, name, listings, error);
-    *dot = '\0';
     method_list methods = {0};
-    return find_methods(vm, &(struct method_name){qualified, dot + 1, name + length}, &methods,
-                        error) &&
+    return find_methods_named(vm, name, &methods, error) &&
            list_methods(vm, &methods, bytecode, listings, error);
 }

@@ -8,5 +8,6 @@ enum {
     MAX_CLASSES = 1 << 22,     /* loaded in one VM */
     MAX_CLASS_DEPTH = 1024,    /* superclasses of one class */
     MAX_FRAME_LOCKS = 1024,    /* monitors held by one frame */
+    MAX_QUEUED = 1 << 20,      /* methods in one of a compiler's queues */
     MAX_C_STRING = 128 * 1024, /* bytes: the kernel's limit on one command-line argument */
 };

@@ -7,6 +7,7 @@ extern const struct command print_command;
 extern const struct command whatis_command;
 extern const struct command crash_command;
 extern const struct command locks_command;
+extern const struct command jit_command;
 extern const struct command info_command;
 extern const struct command gdb_command;
 extern const struct command dap_command;
@@ -22,6 +23,7 @@ const struct command *const commands[] = {
     &whatis_command,
     &crash_command,
     &locks_command,
+    &jit_command,
     &info_command,
     &gdb_command,
     &dap_command,

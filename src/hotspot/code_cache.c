@@ -35,7 +35,8 @@ static void add_code_heap(struct hotspot *hs, struct reader *reader, addr_t heap
     const struct layout *layout = &hs->layout;
     addr_t memory = heap + layout->code_heap_memory.value;
     addr_t segment_map = heap + layout->code_heap_segment_map.value;
-    struct code_heap added = {.range = {read_field(reader, memory, layout->space_low),
+    struct code_heap added = {.address = heap,
+                              .range = {read_field(reader, memory, layout->space_low),
                                         read_field(reader, memory, layout->space_high)},
                               .segment_map = read_field(reader, segment_map, layout->space_low),
                               .segment_shift =

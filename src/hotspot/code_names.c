@@ -84,6 +84,10 @@ static void describe_method(struct hotspot *hs, const struct blob *blob, struct 
     int64_t state = read_signed_field(&reader, blob->address, layout->nmethod_state);
     code->method = blob->method;
     code->tier = blob->tier;
+    code->level = (int)read_signed_field(&reader, blob->address, layout->nmethod_level);
+    code->id = layout->nmethod_id.present
+                   ? read_signed_field(&reader, blob->address, layout->nmethod_id)
+                   : NOT_RECORDED;
     code->state = state < 0                           ? "not installed"
                   : state < layout->not_entrant_state ? NULL
                                                       : "not entrant";

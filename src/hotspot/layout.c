@@ -53,8 +53,49 @@ static struct hidden_bit derive_hidden_bit(const struct layout *layout)
     return (struct hidden_bit){false, bits, 1 << 3};
 }
 
+static struct vm_item field_near(struct vm_item known, int distance, uint8_t size)
+{
+    return (struct vm_item){
+        .present = known.present, .size = size, .value = known.value + (uint64_t)distance};
+}
+
+static struct compiler_layout derive_compiler(const struct layout *layout)
+{
+    const struct vm_item start = {.present = true};
+    /* JDK 8's queue has a lock of its own, and its tables lack the end of a profile's counters. */
+    int lock = layout->only_code_heap.present ? WORD_SIZE : 0;
+    struct vm_item counters = layout->profile_tenure_traps.present
+                                  ? field_near(layout->profile_tenure_traps, -16, 4)
+                                  : field_near(layout->profile_arg_returned, 12, 4);
+    /* These bits moved from the access flags to a word of their own, in the same order. */
+    bool in_access = layout->access_not_c2_osr.present;
+    uint32_t last_bit = in_access ? (uint32_t)layout->access_not_c2_osr.value : 1 << 10;
+    return (struct compiler_layout){
+        .thread_task = field_near(layout->compiler_thread_env, 16, WORD_SIZE),
+        .thread_queue = field_near(layout->compiler_thread_env, 24, WORD_SIZE),
+        .queue_name = field_near(start, 0, WORD_SIZE),
+        .queue_first = field_near(start, 8 + lock, WORD_SIZE),
+        .queue_size = field_near(start, 32 + lock, 4),
+        .heap_top_segment = field_near(layout->code_heap_segment_shift, 8, WORD_SIZE),
+        .heap_free_list = field_near(layout->code_heap_segment_shift, 16, WORD_SIZE),
+        .free_block_next = field_near(layout->block_size, 0, WORD_SIZE),
+        .invocations = counters,
+        .backedges = field_near(counters, 4, 4),
+        .invocations_start = field_near(counters, 8, 4),
+        .backedges_start = field_near(counters, 12, 4),
+        .counter_shift = layout->counter_shift.present ? layout->counter_shift.value % 32 : 3,
+        .method_status = in_access ? field_near(layout->method_access, 0, 4)
+                                   : field_near(layout->method_intrinsic, -4, 4),
+        .queued = last_bit >> 3,
+        .not_c2 = last_bit >> 2,
+        .not_c1 = last_bit >> 1,
+        .not_c2_osr = last_bit,
+        .always_tiered = layout->counter_shift.present && !layout->counters_simple_limit.present};
+}
+
 static void derive(struct layout *layout)
 {
+    layout->compiler = derive_compiler(layout);
     layout->slots = derive_slots(layout);
     layout->hidden = derive_hidden_bit(layout);
     layout->stream_bias = layout->klass_field_stream.present;

@@ -16,6 +16,22 @@ struct hidden_bit {
     uint64_t mask;
 };
 
+/* What the tables leave out about the compilers. Whoever reads these validates the result. */
+struct compiler_layout {
+    struct vm_item thread_task, thread_queue;
+    struct vm_item queue_name, queue_first, queue_size;
+    struct vm_item heap_top_segment, heap_free_list, free_block_next;
+    /* A profile's two counters, and what they were when it was last started. */
+    struct vm_item invocations, backedges, invocations_start, backedges_start;
+    unsigned counter_shift; /* the bit below the count says that it has stopped counting */
+    struct vm_item method_status;
+    uint32_t queued, not_c1, not_c2, not_c2_osr; /* its bits */
+    bool always_tiered;                          /* one policy serves C2 alone too */
+};
+
+/* Where a code heap keeps its statistics, in bytes from its name. */
+enum { HEAP_PEAK = -8, HEAP_BLOBS = 12, HEAP_METHODS = 16, HEAP_TIMES_FULL = 24 };
+
 struct layout {
 #define NEED(member, ...) struct vm_item member;
 #define MAY(member, ...) struct vm_item member;
@@ -27,6 +43,7 @@ struct layout {
 
     struct interpreter_slots slots;
     struct hidden_bit hidden;
+    struct compiler_layout compiler;
     uint8_t stream_bias;     /* added to each byte of a compressed integer */
     int not_entrant_state;   /* of a compiled method */
     bool fields_as_declared; /* the order of a scalar-replaced object's fields; else by offset */

@@ -26,6 +26,7 @@ struct heap {
 };
 
 struct code_heap {
+    addr_t address;
     struct range range;
     addr_t segment_map;
     unsigned segment_shift;

@@ -21,6 +21,8 @@ static const struct code_blob *blob_of(struct j9 *j9, const struct jit_body *bod
     blob = ARENA_NEW(&j9->vm.arena, struct code_blob);
     *blob = (struct code_blob){.method = &body->method->java,
                                .tier = body->tier,
+                               .level = NOT_RECORDED,
+                               .id = NOT_RECORDED,
                                .state = linkage & LINKAGE_RECOMPILED ? "recompiled" : NULL,
                                .osr_bci = NO_BCI,
                                .ranges = {body->warm, body->cold},

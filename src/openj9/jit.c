@@ -18,7 +18,11 @@ enum {
 };
 
 /* The compiler's own names for its levels, which the blob does not give. */
-static const char *const tiers[] = {"noOpt", "cold", "warm", "hot", "veryHot", "scorching"};
+const char *jit_tier_name(uint32_t hotness)
+{
+    static const char *const tiers[] = {"noOpt", "cold", "warm", "hot", "veryHot", "scorching"};
+    return hotness < COUNT_OF(tiers) ? tiers[hotness] : NULL;
+}
 
 static void read_atlas(const struct j9_layout *l, struct reader *reader, struct jit_body *body)
 {
@@ -43,8 +47,7 @@ static struct jit_body *load_body(struct j9 *j9, addr_t address)
     body.warm.end = read_pointer(&reader, address + l->body_warm_end);
     body.cold.start = read_pointer(&reader, address + l->body_cold_start);
     body.cold.end = body.cold.start ? read_pointer(&reader, address + l->body_end) : 0;
-    uint32_t hotness = read_u32(&reader, address + l->body_hotness);
-    body.tier = hotness < COUNT_OF(tiers) ? tiers[hotness] : NULL;
+    body.tier = jit_tier_name(read_u32(&reader, address + l->body_hotness));
     uint64_t frame_slots = read_u64(&reader, address + l->body_frame_slots);
     body.frame_size = frame_slots * WORD_SIZE;
     body.saved_registers = read_u16(&reader, address + l->body_saved_registers);

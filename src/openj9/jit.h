@@ -32,6 +32,9 @@ struct jit_level {
 
 typedef LIST(struct jit_level) jit_level_list;
 
+/* NULL for a number that is no level. */
+const char *jit_tier_name(uint32_t hotness);
+
 /* The body whose code holds the address, or NULL. */
 struct jit_body *jit_body_at(struct j9 *j9, addr_t pc);
 bool jit_in_code_cache(struct j9 *j9, addr_t pc);

@@ -9,6 +9,7 @@
 
 #include "base/map.h"
 #include "native/native.h"
+#include "vm/compiler.h"
 #include "vm/frame.h"
 
 struct vm;
@@ -68,6 +69,8 @@ struct code_blob {
     const char *name;                 /* of a stub */
     const struct java_method *method; /* of a compiled method */
     const char *tier;
+    int level;         /* of a compiled method: the VM's number for its tier, or NOT_RECORDED */
+    int64_t id;        /* of its compilation, or NOT_RECORDED */
     const char *state; /* "not entrant" and the like; NULL while in use */
     int32_t osr_bci;   /* NO_BCI unless it is entered at a loop */
     /* The instructions. Each range starts at a boundary; the second is for code split in two. */
@@ -101,13 +104,6 @@ struct vm_fatal_error {
     int signal;           /* 0 unless the VM recorded one */
     bool signal_was_sent; /* by kill(2), not by a fault */
     addr_t fault_address;
-};
-
-/* What a thread of the JIT compiler is working on. */
-struct vm_compilation {
-    const struct java_method *method;
-    const char *tier; /* NULL when the VM does not say */
-    int32_t osr_bci;  /* NO_BCI unless the code is to be entered at a loop */
 };
 
 struct vm_ops {
@@ -192,6 +188,10 @@ struct vm_ops {
     /* False unless the thread is compiling a method. */
     bool (*compiling)(struct vm *vm, const struct vm_thread *thread,
                       struct vm_compilation *compilation);
+    void (*compiler_state)(struct vm *vm, struct compiler_state *state);
+    /* `state` starts as method_state_unknown(). False when the method's records are unreadable. */
+    bool (*method_state)(struct vm *vm, const struct java_method *method,
+                         struct method_state *state);
     const struct code_blob *(*code_at)(struct vm *vm, addr_t address);
     void (*compiled_versions)(struct vm *vm, const struct java_method *method,
                               code_blob_list *versions);
