@@ -1,5 +1,5 @@
 # Everything below the public API, as an archive that the unit tests can link too.
-set(layers base arch target native java vm hotspot openj9 analysis)
+set(layers base arch target native java vm hotspot openj9 analysis capture)
 list(TRANSFORM layers REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE internal_sources CONFIGURE_DEPENDS ${patterns})
 add_library(jvmscope_internal STATIC ${internal_sources})

@@ -43,6 +43,13 @@ static inline const uint8_t *cursor_take(struct cursor *cursor, size_t size)
     return cursor->bytes + cursor->position - size;
 }
 
+/* Copies the next `size` bytes into a record. */
+static inline bool cursor_read(struct cursor *cursor, void *record, size_t size)
+{
+    const uint8_t *bytes = cursor_take(cursor, size);
+    return bytes && memcpy(record, bytes, size);
+}
+
 /* A little-endian integer of up to eight bytes. */
 static inline uint64_t cursor_uint(struct cursor *cursor, size_t size)
 {

@@ -43,8 +43,8 @@ static const void *read_paused(struct invocation *call, jvmscope_error *error)
     sigemptyset(&stop);
     sigaddset(&stop, SIGTSTP);
     pthread_sigmask(SIG_BLOCK, &stop, &before);
-    const void *report =
-        jvmscope_pause(call->session, error) ? call->command->read(call, error) : NULL;
+    bool ready = call->command->pauses_itself || jvmscope_pause(call->session, error);
+    const void *report = ready ? call->command->read(call, error) : NULL;
     jvmscope_resume(call->session);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return report;

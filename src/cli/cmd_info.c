@@ -49,14 +49,16 @@ static bool is_elsewhere(const struct jvmscope_module *module)
            strncmp(module->file, "/proc/", strlen("/proc/")) != 0;
 }
 
-static void write_modules(struct output *out, const struct jvmscope_modules *modules)
+static void write_modules(struct output *out, const struct jvmscope_modules *modules, bool captured)
 {
     write_heading(out, "Files");
     for (size_t i = 0; i < modules->count; i++) {
         const struct jvmscope_module *module = modules->items[i];
         out_plain(out, "  ");
         out_text(out, module->path);
-        if (!module->file) {
+        if (captured) {
+            out_styled(out, STYLE_FAINT, "  (not needed)");
+        } else if (!module->file) {
             out_styled(out, STYLE_CAUTION, "  (not found: try --sysroot or --lib-path)");
         } else if (is_elsewhere(module)) {
             out_plain(out, "  (read from ");
@@ -97,6 +99,11 @@ static void write_text(struct invocation *call, const void *data)
     if (info->missing_bytes)
         out_format(out, "; truncated by %" PRIu64 " bytes", info->missing_bytes);
     out_format(out, "%s\n", live || info->missing_bytes ? "" : "; whole");
+    const struct jvmscope_capture *capture = jvmscope_target_capture(call->session);
+    if (capture) {
+        write_label(out, "Capture");
+        write_capture(out, capture);
+    }
 
     const char *version = jvmscope_vm_version(call->session);
     write_label(out, "VM");
@@ -105,7 +112,7 @@ static void write_text(struct invocation *call, const void *data)
     out_format(out, "%s\n", info->starting ? ", still starting" : "");
     write_fact(out, "Collector", info->collector);
     write_fact(out, "Command line", info->command_line);
-    write_modules(out, jvmscope_modules(call->session));
+    write_modules(out, jvmscope_modules(call->session), capture);
     if (report->flags)
         write_settings(out, "Flags", report->flags);
     if (report->properties)
@@ -165,6 +172,8 @@ static void write_json(struct invocation *call, const void *data)
     put_flag(object, "starting", report->info->starting);
     put_text(object, "collector", report->info->collector);
     put_text(object, "command_line", report->info->command_line);
+    const struct jvmscope_capture *capture = jvmscope_target_capture(call->session);
+    put(object, "capture", capture ? capture_json(capture) : NULL);
     stream_members(&call->json, object);
     stream_modules(&call->json, jvmscope_modules(call->session));
     if (report->flags)

@@ -57,6 +57,7 @@ struct command {
 
     /* Runs while the target is paused, and must write nothing. NULL is failure. */
     const void *(*read)(struct invocation *call, jvmscope_error *error);
+    bool pauses_itself; /* `read` is given a target that is running, and may write a file */
     /* One of these runs afterwards, with what `read` gave. The JSON object is already open. */
     void (*write_text)(struct invocation *call, const void *report);
     void (*write_json)(struct invocation *call, const void *report);

@@ -9,6 +9,7 @@ extern const struct command crash_command;
 extern const struct command locks_command;
 extern const struct command jit_command;
 extern const struct command info_command;
+extern const struct command capture_command;
 extern const struct command gdb_command;
 extern const struct command dap_command;
 extern const struct command init_command;
@@ -25,6 +26,7 @@ const struct command *const commands[] = {
     &locks_command,
     &jit_command,
     &info_command,
+    &capture_command,
     &gdb_command,
     &dap_command,
     &init_command,

@@ -28,5 +28,8 @@ void stream_frame(struct invocation *call, const char *key, const jvmscope_frame
 json_t *value_json(struct invocation *call, const jvmscope_value *value);
 /* The keys that identify a lock's object: object, address and detail. */
 json_t *lock_object_json(struct invocation *call, const jvmscope_value *object);
+/* What `capture` and `info` say of a capture. */
+json_t *capture_json(const struct jvmscope_capture *capture);
+void write_capture(struct output *out, const struct jvmscope_capture *capture);
 /* Adds the key "vm". */
 void stream_vm(struct invocation *call);

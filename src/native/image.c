@@ -11,10 +11,7 @@ static void copy_segment(const struct target *target, addr_t address, uint8_t *b
 {
     for (size_t done = 0; done < size;) {
         done += target_copy(target, address + done, bytes + done, size - done);
-        const struct mapping *mapping = target_mapping_at(target, address + done);
-        if (!mapping)
-            return;
-        done = mapping->range.end - address;
+        done = max_u64(target_gap_end(target, address + done) - address, done + 1);
     }
 }
 

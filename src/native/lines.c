@@ -15,7 +15,7 @@ static Elf *elf_with_dwarf(struct native *native, struct module *module)
 void module_prepare_lines(struct native *native, struct module *module)
 {
     struct module_contents *contents = module_load(native, module);
-    if (!contents->unpacking && !contents->dwarf_loaded)
+    if (!contents->unpacking && !contents->dwarf_loaded && !has_captured_lines(native, module))
         contents->unpacking = unpack_dwarf(&native->arena, elf_with_dwarf(native, module));
 }
 
@@ -97,9 +97,11 @@ bool native_line_at(struct native *native, addr_t address, struct source_line *l
         struct module *module = native_module_at(native, address);
         if (!module)
             return false;
-        Dwarf *dwarf = module_dwarf(native, module);
         known = ARENA_NEW(&native->arena, struct source_line);
-        *known = look_up(dwarf, address - module_bias(module));
+        if (!captured_line(native, module, address, known)) {
+            Dwarf *dwarf = module_dwarf(native, module);
+            *known = look_up(dwarf, address - module_bias(module));
+        }
         map_put(&native->arena, &native->lines, address, known);
     }
     if (!known->file || known->line <= 0)

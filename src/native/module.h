@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "native/native.h"
 #include "native/symbol_table.h"
+#include "target/capture_format.h"
 
 #include <elfutils/libdw.h>
 
@@ -34,6 +35,16 @@ struct module_contents {
 struct module_contents *module_load(struct native *native, struct module *module);
 /* The module's separate debug file, or NULL. */
 Elf *module_debug_elf(struct native *native, struct module *module);
+
+/* The fullest table that there is. */
+struct symbol_table *module_symbols(struct native *native, struct module *module);
+
+/* What a capture has of a module. In any other target, the table is empty and there is no line. */
+struct symbol_table captured_symbols(struct native *native, const struct module *module,
+                                     enum capture_note type);
+bool captured_line(struct native *native, struct module *module, addr_t address,
+                   struct source_line *line);
+bool has_captured_lines(struct native *native, const struct module *module);
 
 /* What to add to the addresses of a module that is loaded. */
 static inline addr_t module_bias(const struct module *module)

@@ -19,7 +19,9 @@ struct module_contents *module_load(struct native *native, struct module *module
         module->contents = ARENA_NEW(&native->arena, struct module_contents);
         LIST_ADD(&native->arena, &native->loaded, module);
         image_open(&module->contents->image, native->target, module->range.start);
-        module->contents->exports = dynamic_symbols(&module->contents->image);
+        module->contents->exports = target_facts(native->target)->capture
+                                        ? captured_symbols(native, module, NOTE_EXPORTS)
+                                        : dynamic_symbols(&module->contents->image);
     }
     return module->contents;
 }

@@ -4,7 +4,7 @@
 #include <libiberty/demangle.h>
 #include <stdlib.h>
 
-static struct symbol_table *module_symbols(struct native *native, struct module *module)
+struct symbol_table *module_symbols(struct native *native, struct module *module)
 {
     struct module_contents *contents = module_load(native, module);
     if (!contents->symbols_loaded) {
@@ -12,6 +12,8 @@ static struct symbol_table *module_symbols(struct native *native, struct module 
         Elf *elf = section_named(contents->image.elf, ".symtab") ? contents->image.elf
                                                                  : module_debug_elf(native, module);
         contents->symbols = section_symbols(elf, section_named(elf, ".symtab"));
+        if (!contents->symbols.count)
+            contents->symbols = captured_symbols(native, module, NOTE_SYMBOLS);
         if (!contents->symbols.count)
             contents->symbols = contents->exports;
     }

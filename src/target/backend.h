@@ -1,6 +1,7 @@
 /* What one kind of target supplies, and what all kinds share. Private to this directory. */
 #pragma once
 
+#include "base/cursor.h"
 #include "base/map.h"
 #include "target/target.h"
 
@@ -12,6 +13,8 @@ struct target_backend {
     /* Optional: a path that leads to a mapping's file even when that has been deleted. */
     const char *(*mapping_link)(const struct target *target, struct arena *arena,
                                 const struct mapping *mapping);
+    /* Optional: as target_gap_end, for a target that holds scattered parts of its mappings. */
+    addr_t (*gap_end)(const struct target *target, addr_t address);
     /* Optional. */
     bool (*pause)(struct target *target, struct error *error);
     void (*resume)(struct target *target);
@@ -35,6 +38,9 @@ struct target {
     struct map files;          /* by path: the result of the search for each mapped file */
     struct map known_paths;    /* by their text: mappings whose paths outlive a pause */
     struct snapshot *snapshot; /* while one stands in for a live process */
+
+    struct footprint *footprint;    /* while reads are being recorded */
+    struct cursor auxiliary_vector; /* of a core */
 };
 
 /* A zeroed target of `size` bytes, which target_close frees. */
@@ -42,6 +48,11 @@ void *target_new(size_t size, const struct target_backend *backend,
                  const struct search_paths *paths, struct warnings *warnings);
 /* Sets the mapping's path from the kernel's spelling of it. The text is copied. */
 void mapping_set_path(struct target *target, struct mapping *mapping, const char *path);
+
+/* As target_copy, for a backend whose memory is all in windows. */
+size_t copy_from_windows(const struct target *target,
+                         bool (*find)(const struct target *, addr_t, struct window *),
+                         addr_t address, void *buffer, size_t size);
 
 bool page_cache_window(struct target *target, addr_t address, struct window *window);
 void page_cache_fill(struct target *target, struct range range);

@@ -1,6 +1,7 @@
 /* A core's memory: its own bytes first, and then those of the files that it left out. */
 #include "target/core.h"
 
+#include "target/capture_notes.h"
 #include "target/loaded_elf.h"
 
 #include <stdlib.h>
@@ -18,8 +19,9 @@ static const struct stored_bytes *stored_for(const struct core *core, const stru
     return &core->stored[mapping - core->target.facts.mappings.items];
 }
 
-static bool held_window(const struct core *core, addr_t address, struct window *window)
+static bool held_window(const struct target *target, addr_t address, struct window *window)
 {
+    const struct core *core = (const struct core *)target;
     const struct mapping *mapping = target_mapping_at(&core->target, address);
     if (!mapping)
         return false;
@@ -70,23 +72,15 @@ static bool file_window(struct core *core, addr_t address, struct window *window
 static bool core_window_at(struct target *target, addr_t address, struct window *window)
 {
     struct core *core = (struct core *)target;
-    return held_window(core, address, window) || file_window(core, address, window);
+    return held_window(target, address, window) || file_window(core, address, window);
 }
 
 static size_t core_copy(const struct target *target, addr_t address, void *buffer, size_t size)
 {
-    size_t done = 0;
-    struct window window;
-    while (done < size && held_window((const struct core *)target, address + done, &window)) {
-        uint64_t offset = address + done - window.start;
-        size_t part = min_u64(size - done, window.size - offset);
-        memcpy((uint8_t *)buffer + done, window.bytes + offset, part);
-        done += part;
-    }
-    return done;
+    return copy_from_windows(target, held_window, address, buffer, size);
 }
 
-static void core_close(struct target *target)
+void core_close(struct target *target)
 {
     local_file_close(&((struct core *)target)->file);
 }
@@ -208,6 +202,8 @@ static void read_segments(struct core *core, Elf *elf)
             whole_size = max_u64(whole_size, header.p_offset + header.p_filesz);
         if (header.p_type == PT_NOTE)
             core_read_notes(core, elf, &header);
+        else if (header.p_type == PT_LOAD && core->capture)
+            capture_add_segment(core, header.p_vaddr, loaded_segment(core, &header).stored);
         else if (header.p_type == PT_LOAD)
             LIST_ADD(&scratch, &segments, loaded_segment(core, &header));
     }
@@ -245,7 +241,7 @@ struct target *target_open_core(const char *path, const struct search_paths *pat
     if (elf) {
         read_segments(core, elf);
         elf_end(elf);
-        if (check_whole(core, error))
+        if ((!core->capture || capture_adopt(core, error)) && check_whole(core, error))
             return &core->target;
     }
     target_close(&core->target);

@@ -18,7 +18,10 @@ struct core {
     mapping_list file_mappings;  /* from the notes, without permissions */
     addr_t vdso;
     const char *leader_name; /* the one thread whose name a core records */
+    struct capture *capture; /* NULL unless it is one */
 };
+
+void core_close(struct target *target);
 
 /* Maps the file, and refuses what is not a core that we can read. The caller ends the result. */
 Elf *core_open_file(struct core *core, const char *path, struct error *error);

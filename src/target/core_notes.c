@@ -1,41 +1,22 @@
 #include "base/cursor.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "target/core.h"
+#include "target/capture_notes.h"
+#include "target/core_records.h"
 #include "target/signals.h"
-
-/* The kernel's records on 64-bit CPUs. A thread's general registers follow its status. */
-struct thread_status {
-    int32_t signal_info[3];
-    int16_t current_signal;
-    uint64_t pending, blocked;
-    int32_t tid, parent, group, session;
-    uint64_t times[8];
-};
-
-struct process_status {
-    uint64_t state, flags;
-    int32_t user, user_group, pid, parent, group, session;
-    char program[16], arguments[80];
-};
-
-static bool take(struct cursor *note, void *record, size_t size)
-{
-    const uint8_t *bytes = cursor_take(note, size);
-    return bytes && memcpy(record, bytes, size);
-}
 
 static void read_thread(struct target *target, struct cursor *note)
 {
     const struct arch *arch = target->facts.arch;
     struct thread_status status;
-    if (!take(note, &status, sizeof status) || target->facts.threads.count == MAX_THREADS)
+    if (!cursor_read(note, &status, sizeof status) || target->facts.threads.count == MAX_THREADS)
         return;
     struct os_thread thread = {.tid = status.tid, .inner_tid = status.tid};
     /* The kernel repeats the fatal signal in every thread; the one that took it comes first. */
     if (!target->facts.threads.count)
         thread.signal.number = status.current_signal;
     const uint8_t *registers = cursor_take(note, arch->general_set_size);
+    thread.general_set = registers;
     if (registers)
         arch->load_general_set(registers, &thread.registers, &thread.thread_pointer);
     else
@@ -47,7 +28,7 @@ static void read_process(struct core *core, struct cursor *note)
 {
     struct target *target = &core->target;
     struct process_status status;
-    if (!take(note, &status, sizeof status))
+    if (!cursor_read(note, &status, sizeof status))
         return;
     size_t length = strnlen(status.arguments, sizeof status.arguments);
     while (length && status.arguments[length - 1] == ' ')
@@ -61,13 +42,14 @@ static void read_process(struct core *core, struct cursor *note)
 static void read_signal(struct os_thread *thread, struct cursor *note)
 {
     struct signal_info info;
-    if (take(note, &info, sizeof info))
+    if (cursor_read(note, &info, sizeof info))
         thread->signal = decode_signal(&info);
 }
 
 static void read_auxiliary_vector(struct core *core, struct cursor *note)
 {
-    for (Elf64_auxv_t entry; take(note, &entry, sizeof entry);)
+    core->target.auxiliary_vector = *note;
+    for (Elf64_auxv_t entry; cursor_read(note, &entry, sizeof entry);)
         if (entry.a_type == AT_SYSINFO_EHDR)
             core->vdso = entry.a_un.a_val;
 }
@@ -82,7 +64,7 @@ static void read_files(struct core *core, struct cursor *note)
         return;
     struct cursor paths = *note;
     cursor_take(&paths, count * sizeof entry);
-    for (uint64_t i = 0; i < count && take(note, &entry, sizeof entry); i++) {
+    for (uint64_t i = 0; i < count && cursor_read(note, &entry, sizeof entry); i++) {
         const char *path = (const char *)paths.bytes + paths.position;
         if (!cursor_take(&paths, strnlen(path, cursor_left(&paths)) + 1))
             return;
@@ -109,7 +91,7 @@ static void read_note(struct core *core, unsigned type, struct cursor *note)
     else if (type == NT_SIGINFO && thread)
         read_signal(thread, note);
     else if (type == NT_FPREGSET && thread && note->size >= target->facts.arch->float_set_size)
-        target->facts.arch->load_float_set(note->bytes, &thread->registers);
+        target->facts.arch->load_float_set(thread->float_set = note->bytes, &thread->registers);
 }
 
 void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment)
@@ -122,10 +104,13 @@ void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment)
     GElf_Nhdr header;
     size_t name, contents;
     for (size_t at = 0; data && (at = gelf_getnote(data, at, &header, &name, &contents));) {
-        const uint8_t *bytes = data->d_buf;
+        const uint8_t *bytes = core->file.bytes + segment->p_offset; /* outlives libelf's copy */
         struct cursor note = cursor_over(bytes + contents, header.n_descsz);
         if (header.n_namesz == sizeof owner && memcmp(bytes + name, owner, sizeof owner) == 0)
             read_note(core, header.n_type, &note);
+        else if (header.n_namesz == sizeof CAPTURE_NOTE_OWNER &&
+                 memcmp(bytes + name, CAPTURE_NOTE_OWNER, sizeof CAPTURE_NOTE_OWNER) == 0)
+            capture_read_note(core, header.n_type, &note);
     }
     LIST_EACH (thread, &core->target.facts.threads)
         if (thread->tid == core->target.facts.pid)

@@ -56,7 +56,8 @@ static void search(struct target *target, const struct mapping *mapping, struct 
 
 const struct local_file *target_mapped_file(struct target *target, const struct mapping *mapping)
 {
-    if (!mapping->path || mapping->path[0] != '/')
+    /* A capture holds too little of a file to check it against, and needs none. */
+    if (!mapping->path || mapping->path[0] != '/' || target->facts.capture)
         return NULL;
     uint64_t key = hash_text(mapping->deleted, mapping->path);
     struct local_file *file = map_get(&target->files, key);

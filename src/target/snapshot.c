@@ -125,8 +125,9 @@ static int compare_to_run(const void *key, const void *item)
     return address < run->start ? -1 : address - run->start >= run->size;
 }
 
-static bool held_window(const struct snapshot *snapshot, addr_t address, struct window *window)
+static bool held_window(const struct target *target, addr_t address, struct window *window)
 {
+    const struct snapshot *snapshot = target->snapshot;
     const struct window *run =
         bsearch(&address, snapshot->runs.items, snapshot->runs.count, sizeof *run, compare_to_run);
     if (run && run->bytes)
@@ -139,20 +140,12 @@ static bool held_window(const struct snapshot *snapshot, addr_t address, struct 
 
 static size_t snapshot_copy(const struct target *target, addr_t address, void *buffer, size_t size)
 {
-    size_t done = 0;
-    for (struct window window;
-         done < size && held_window(target->snapshot, address + done, &window);) {
-        uint64_t offset = address + done - window.start;
-        size_t part = min_u64(size - done, window.size - offset);
-        memcpy((uint8_t *)buffer + done, window.bytes + offset, part);
-        done += part;
-    }
-    return done;
+    return copy_from_windows(target, held_window, address, buffer, size);
 }
 
 static bool snapshot_window(struct target *target, addr_t address, struct window *window)
 {
-    if (held_window(target->snapshot, address, window))
+    if (held_window(target, address, window))
         return true;
     const struct mapping *mapping = target_mapping_at(target, address);
     const struct local_file *file = mapping && mapping->readable && !mapping->writable

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "target/backend.h"
+#include "target/footprint.h"
 
 void *target_new(size_t size, const struct target_backend *backend,
                  const struct search_paths *paths, struct warnings *warnings)
@@ -83,6 +84,8 @@ static const struct window *window_at(struct target *target, addr_t address)
     struct window found;
     if (!(target->backend->window_at ?: page_cache_window)(target, address, &found))
         return NULL;
+    if (target->footprint)
+        footprint_touch(target->footprint, &found, address);
     *recent = found;
     return recent;
 }
@@ -108,6 +111,28 @@ bool target_read_windows(struct target *target, addr_t address, void *buffer, si
 size_t target_copy(const struct target *target, addr_t address, void *buffer, size_t size)
 {
     return target->backend->copy(target, address, buffer, min_u64(size, UINT64_MAX - address));
+}
+
+size_t copy_from_windows(const struct target *target,
+                         bool (*find)(const struct target *, addr_t, struct window *),
+                         addr_t address, void *buffer, size_t size)
+{
+    size_t done = 0;
+    for (struct window window; done < size && find(target, address + done, &window);) {
+        uint64_t offset = address + done - window.start;
+        size_t part = min_u64(size - done, window.size - offset);
+        memcpy((uint8_t *)buffer + done, window.bytes + offset, part);
+        done += part;
+    }
+    return done;
+}
+
+addr_t target_gap_end(const struct target *target, addr_t address)
+{
+    if (target->backend->gap_end)
+        return target->backend->gap_end(target, address);
+    const struct mapping *mapping = target_mapping_at(target, address);
+    return mapping ? mapping->range.end : UINT64_MAX;
 }
 
 const uint8_t *target_view(struct target *target, struct arena *arena, addr_t address, size_t size)

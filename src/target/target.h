@@ -28,6 +28,8 @@ struct os_thread {
     const char *name;      /* NULL in a core, which records none */
     addr_t thread_pointer; /* its pthread_t, or 0 */
     struct registers registers;
+    /* The same as the kernel lays them out; NULL where it did not give them to us. */
+    const void *general_set, *float_set;
     const char *no_registers_because; /* set when none is known */
     struct os_signal signal;          /* the one that it was being sent */
 };
@@ -68,6 +70,7 @@ struct target_facts {
     mapping_list mappings;    /* sorted by address */
     uint64_t missing_bytes;   /* by how much a core is truncated */
     struct warnings *warnings;
+    const struct capture_summary *capture; /* NULL unless the core is a capture */
 };
 
 /* How to read a process that a debugger has stopped. */
@@ -156,6 +159,9 @@ static inline bool target_read(struct target *target, addr_t address, void *buff
  * uses no cache and no mapped file, so it suits large reads, and several threads may call it.
  */
 size_t target_copy(const struct target *target, addr_t address, void *buffer, size_t size);
+
+/* Where target_copy may find something again, after an address at which it finds nothing. */
+addr_t target_gap_end(const struct target *target, addr_t address);
 
 /*
  * The bytes in one piece, or NULL. They are a core's own where they can be, and otherwise a copy

@@ -62,16 +62,20 @@ static bool get_register_set(int tid, uintptr_t kind, void *set, size_t size)
     return ptrace(PTRACE_GETREGSET, tid, kind, &vector) == 0 && vector.iov_len == size;
 }
 
-static void read_stopped_thread(const struct arch *arch, struct os_thread *thread, int status)
+static void read_stopped_thread(const struct tracer *tracer, struct os_thread *thread, int status)
 {
+    const struct arch *arch = tracer->arch;
     uint64_t set[MAX_REGISTER_SET_SIZE / sizeof(uint64_t)];
     if (!get_register_set(thread->tid, NT_PRSTATUS, set, arch->general_set_size)) {
         thread->no_registers_because = "its registers could not be read";
         return;
     }
     arch->load_general_set(set, &thread->registers, &thread->thread_pointer);
-    if (get_register_set(thread->tid, NT_FPREGSET, set, arch->float_set_size))
+    thread->general_set = arena_copy(tracer->arena, set, arch->general_set_size);
+    if (get_register_set(thread->tid, NT_FPREGSET, set, arch->float_set_size)) {
         arch->load_float_set(set, &thread->registers);
+        thread->float_set = arena_copy(tracer->arena, set, arch->float_set_size);
+    }
     union {
         siginfo_t whole;
         struct signal_info start;
@@ -91,7 +95,7 @@ static bool await_stop(const struct tracer *tracer, struct os_thread *thread, in
         if (event.si_pid && event.si_code != CLD_TRAPPED)
             return false;
         if (event.si_pid) {
-            read_stopped_thread(tracer->arch, thread, event.si_status);
+            read_stopped_thread(tracer, thread, event.si_status);
             return true;
         }
         int64_t waited = now_ms() - since;

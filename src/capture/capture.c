@@ -1,0 +1,189 @@
+#include "analysis/crash.h"
+#include "analysis/locks.h"
+#include "analysis/open_vm.h"
+#include "analysis/properties.h"
+#include "capture/plan.h"
+
+#include <time.h>
+
+enum {
+    POINTEE_SIZE = 256,     /* of what a record of the VM's points to */
+    SMALLEST_GAP = 192,     /* a segment's header costs about as much as the bytes in between */
+    WIDENING_BUDGET = 1536, /* pages */
+    MAX_POINTEES = 16 * 1024,
+};
+
+void keep_range(struct plan *plan, struct range range)
+{
+    if (range.start < range.end)
+        LIST_ADD(&plan->arena, &plan->kept, range);
+}
+
+void keep_record(struct plan *plan, addr_t address, size_t size)
+{
+    uint8_t byte;
+    for (size_t at = 0; at < size; at += FOOTPRINT_GRAIN)
+        if (!target_read(plan->vm->target, address + at, &byte, 1))
+            return;
+}
+
+struct plan *capture_prepare(struct target *target, struct native *native,
+                             struct capture_request request, struct error *error)
+{
+    struct arena arena = {0};
+    struct plan *plan = ARENA_NEW(&arena, struct plan);
+    *plan = (struct plan){.arena = arena, .request = request};
+    plan->read.arena = plan->census.arena = &plan->arena;
+    target_record(target, &plan->read);
+    plan->vm = open_vm(target, native, error);
+    target_record(target, NULL);
+    if (plan->vm)
+        return plan;
+    capture_close(plan);
+    return NULL;
+}
+
+void capture_close(struct plan *plan)
+{
+    if (!plan)
+        return;
+    vm_close(plan->vm);
+    arena_clear(&plan->warnings.arena);
+    struct arena arena = plan->arena;
+    arena_clear(&arena);
+}
+
+static void read_as_info(struct vm *vm)
+{
+    flag_list flags = {0};
+    vm->ops->collector(vm);
+    vm->ops->command_line(vm);
+    vm->ops->flags(vm, &flags);
+    read_properties(vm);
+}
+
+static void read_as_locks(struct plan *plan)
+{
+    struct lock_graph graph = read_locks(plan->vm, &plan->threads);
+    LIST_EACH (lock, &graph.locks)
+        LIST_ADD(&plan->arena, &plan->roots, lock->object);
+}
+
+static void read_as_jit(struct plan *plan)
+{
+    struct vm *vm = plan->vm;
+    struct vm_compilation compilation;
+    LIST_EACH (thread, &plan->threads)
+        if (thread->vm_thread && !thread->is_virtual &&
+            vm->ops->compiling(vm, thread->vm_thread, &compilation))
+            vm_line(vm, compilation.method, 0);
+}
+
+static bool is_vm_data(struct plan *plan, addr_t address)
+{
+    const struct mapping *mapping = target_mapping_at(plan->vm->target, address);
+    return mapping && mapping->readable && !plan->vm->ops->in_heap(plan->vm, address);
+}
+
+/* A later release may follow a pointer that this one does not. `kept` has been joined. */
+static range_list find_pointees(struct plan *plan, const range_list *read)
+{
+    range_list pointees = {0};
+    struct map seen = {0};
+    LIST_EACH (range, read) {
+        if (!is_vm_data(plan, range->start) || ranges_overlap(&plan->kept, *range))
+            continue;
+        for (addr_t slot = range->start, value; slot < range->end; slot += WORD_SIZE) {
+            if (pointees.count < MAX_POINTEES &&
+                target_read(plan->vm->target, slot, &value, sizeof value) &&
+                value % WORD_SIZE == 0 && is_vm_data(plan, value) && plan_add(plan, &seen, value))
+                LIST_ADD(&plan->arena, &pointees, (struct range){value, value + POINTEE_SIZE});
+        }
+    }
+    return pointees;
+}
+
+/* Or it may read the fields beside those that this one does. The heap is the user's, and stays. */
+static void widen_to_pages(struct plan *plan, const struct footprint *footprint)
+{
+    size_t pages = 0;
+    for (int keeping = 0; keeping <= 1 && pages <= WIDENING_BUDGET; keeping++) {
+        for (size_t i = 0; i < footprint->pages.capacity; i++) {
+            const struct map_entry *entry = &footprint->pages.entries[i];
+            addr_t page = entry->key * TARGET_PAGE_SIZE;
+            if (!entry->value || !is_vm_data(plan, page))
+                continue;
+            if (keeping)
+                keep_range(plan, (struct range){page, page + TARGET_PAGE_SIZE});
+            else
+                pages++;
+        }
+    }
+}
+
+static void keep_what_was_read(struct plan *plan)
+{
+    range_list read = {0};
+    footprint_ranges(&plan->read, &plan->arena, &read);
+    ranges_join(&plan->kept, 0);
+    range_list pointees = find_pointees(plan, &read);
+    LIST_EACH (range, &pointees)
+        keep_range(plan, *range);
+    LIST_EACH (range, &read)
+        keep_range(plan, *range);
+    footprint_ranges(&plan->census, &plan->arena, &plan->kept);
+    widen_to_pages(plan, &plan->read);
+    widen_to_pages(plan, &plan->census);
+}
+
+static void choose_memory(struct plan *plan)
+{
+    struct vm *vm = plan->vm;
+    target_record(vm->target, &plan->read);
+    vm->warnings = &plan->warnings;
+    vm_begin(vm);
+    target_record(vm->target, &plan->census);
+    vm_classes(vm);
+    if (plan->request.heap)
+        keep_heap(plan);
+    target_record(vm->target, &plan->read);
+    plan->threads = collect_threads(vm, true);
+    keep_threads(plan);
+    find_crash(vm, &plan->threads);
+    read_as_locks(plan);
+    read_as_info(vm);
+    read_as_jit(plan);
+    keep_objects(plan);
+    target_record(vm->target, NULL);
+    keep_modules(plan);
+    keep_what_was_read(plan);
+    ranges_join(&plan->kept, SMALLEST_GAP);
+}
+
+bool capture_take(struct plan *plan, const struct new_file *file, struct error *error)
+{
+    struct target *target = plan->vm->target;
+    const struct target_facts *facts = target_facts(target);
+    const struct capture_record *earlier = facts->capture ? &facts->capture->record : NULL;
+    choose_memory(plan);
+    bool shallow = earlier && !(earlier->flags & CAPTURE_HAS_HEAP);
+    bool of_process = earlier ? earlier->flags & CAPTURE_OF_PROCESS : facts->live;
+    plan->record = (struct capture_record){
+        .version = CAPTURE_VERSION,
+        .flags =
+            (plan->request.heap ? CAPTURE_HAS_HEAP : 0) | (of_process ? CAPTURE_OF_PROCESS : 0),
+        .depth = min_u64(plan->depth, shallow ? earlier->depth : UINT32_MAX),
+        .pid = facts->pid,
+        .time = earlier ? earlier->time : (uint64_t)time(NULL),
+        .missing_bytes = facts->missing_bytes + (earlier ? earlier->missing_bytes : 0)};
+    plan->writer = capture_begin(target, &plan->arena, file, plan->record, &plan->kept);
+    return capture_copy_memory(plan->writer, facts->live && !plan->request.heap,
+                               plan->request.progress, error);
+}
+
+bool capture_write(struct plan *plan, struct capture_summary *summary, struct error *error)
+{
+    add_module_tables(plan);
+    summary->record = plan->record;
+    return capture_finish(plan->writer, &summary->size, error);
+}

@@ -1,0 +1,26 @@
+/*
+ * Takes a capture. What it keeps is found by running the real analyses, on a VM of its own whose
+ * caches are empty, and recording what they read; and then much is added that they did not.
+ */
+#pragma once
+
+#include "native/native.h"
+#include "target/capture_file.h"
+
+struct capture_request {
+    unsigned depth;     /* levels of objects whose fields are to be readable */
+    size_t max_objects; /* past which deeper ones are left out */
+    bool heap;
+    struct capture_progress progress;
+};
+
+struct plan;
+
+/* The work that needs no pause. NULL is failure. */
+struct plan *capture_prepare(struct target *target, struct native *native,
+                             struct capture_request request, struct error *error);
+/* The target is not running. It may run on afterwards. */
+bool capture_take(struct plan *plan, const struct new_file *file, struct error *error);
+/* Looks up names and lines, and finishes the file. */
+bool capture_write(struct plan *plan, struct capture_summary *summary, struct error *error);
+void capture_close(struct plan *plan);

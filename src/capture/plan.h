@@ -1,0 +1,58 @@
+/* What a capture is going to hold. Private to this directory. */
+#pragma once
+
+#include "analysis/threads.h"
+#include "capture/capture.h"
+
+struct plan {
+    struct arena arena;
+    struct vm *vm;
+    struct warnings warnings; /* of the analyses, which will give them again to a reader */
+    struct capture_request request;
+    struct capture_record record;
+    struct capture_writer *writer;
+
+    struct footprint read;   /* by the analyses */
+    struct footprint census; /* in listing every class, which is thinly spread */
+    range_list kept;         /* whether it was read or not */
+
+    thread_list threads;
+    unsigned depth;                     /* to which every root has been followed */
+    address_list roots;                 /* objects that frames refer to */
+    struct map classes, methods, blobs; /* that are kept already */
+    class_list classes_with_frames;
+    struct map modules_in_use;                /* by start: with frames, or the VM's own */
+    LIST(const struct frame *) native_frames; /* one for each pc */
+    range_list named;                         /* native addresses whose symbols are wanted */
+    range_list lined;                         /* and whose source lines are */
+};
+
+/* False if the set had the key already. */
+static inline bool plan_add(struct plan *plan, struct map *set, uint64_t key)
+{
+    if (map_get(set, key))
+        return false;
+    map_put(&plan->arena, set, key, plan);
+    return true;
+}
+
+void keep_range(struct plan *plan, struct range range);
+/* Keeps a record of the VM's by reading it, so that what it points to is kept too. */
+void keep_record(struct plan *plan, addr_t address, size_t size);
+
+/* Stacks, with their values and code. */
+void keep_threads(struct plan *plan);
+/* What `frame` says of a word that it finds in a slot or a register. */
+void keep_meaning(struct plan *plan, uint64_t word);
+void keep_code(struct plan *plan, const struct frame *frame);
+
+void keep_class(struct plan *plan, const struct java_class *class);
+/* From the roots, to the requested depth. */
+void keep_objects(struct plan *plan);
+void keep_heap(struct plan *plan);
+
+/* Notes that an address will be shown by its name. False unless it is in a module. */
+bool want_name(struct plan *plan, addr_t address);
+void keep_modules(struct plan *plan);
+/* After the pause, since these come from files. */
+void add_module_tables(struct plan *plan);

@@ -1,0 +1,61 @@
+/*
+ * The notes that make an ELF core a capture. docs/captures.md describes them, and is a promise:
+ * never change a record. Add a type of note, which older readers pass over, and raise the version
+ * only when they would misread a file without it.
+ */
+#pragma once
+
+#include "base/common.h"
+
+#define CAPTURE_NOTE_OWNER "JVMSCOPE"
+
+enum { CAPTURE_VERSION = 1 };
+
+/* Far from the kernel's numbers, since gdb goes by a note's type whoever owns it. */
+enum capture_note {
+    NOTE_CAPTURE = 0x4a530001,
+    NOTE_THREAD,
+    NOTE_MAPPING,
+    NOTE_EXPORTS,
+    NOTE_SYMBOLS,
+    NOTE_LINES,
+};
+
+enum { CAPTURE_HAS_HEAP = 1 << 0, CAPTURE_OF_PROCESS = 1 << 1 };
+
+/* The file's first note. Two strings follow: the writer's version, and the command line. */
+struct capture_record {
+    uint32_t version, flags, depth;
+    int32_t pid;
+    uint64_t time;          /* in seconds since 1970 */
+    uint64_t missing_bytes; /* by how much the core that it came from was truncated */
+};
+
+enum { THREAD_HAS_REGISTERS = 1 << 0, THREAD_HAS_FAULT_ADDRESS = 1 << 1 };
+
+/* After the thread's standard notes. Two strings follow: its name, and why it has no registers. */
+struct thread_record {
+    int32_t tid, inner_tid, signal, signal_code, signal_sender;
+    uint32_t flags;
+    uint64_t fault_address, thread_pointer;
+};
+
+enum { MAPPING_DELETED = 1 << 3 }; /* beside PF_R, PF_W and PF_X */
+
+/* One for each mapping of the process, in order of address. Its path follows. */
+struct mapping_record {
+    uint64_t start, end, file_offset, flags;
+};
+
+enum { TABLE_IS_WHOLE = 1 << 0 };
+
+/* Of a module. `count` rows follow, and then their strings: Elf64_Sym, or struct line_row. */
+struct table_record {
+    uint64_t module_start, flags, count;
+};
+
+/* Of that one address. */
+struct line_row {
+    uint64_t address; /* as the module's file has it */
+    uint32_t line, file;
+};

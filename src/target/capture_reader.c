@@ -1,0 +1,211 @@
+/* A capture's memory is its own bytes and no others, whatever files this machine has. */
+#include "target/capture_notes.h"
+
+#include "base/limits.h"
+
+struct capture {
+    struct capture_summary summary;
+    const char *command_line;
+    os_thread_list threads;
+    mapping_list mappings;
+    LIST(struct window) runs; /* by address */
+    struct map tables;
+    bool damaged;
+};
+
+/* NULL for an empty one. */
+static const char *take_string(struct core *core, struct cursor *note)
+{
+    size_t length = strnlen((const char *)note->bytes + note->position, cursor_left(note));
+    const char *text = (const char *)cursor_take(note, length + 1);
+    return text && length ? arena_string(&core->target.arena, text) : NULL;
+}
+
+static void read_capture(struct core *core, struct cursor *note)
+{
+    struct capture *capture = core->capture = ARENA_NEW(&core->target.arena, struct capture);
+    /* All that a later format has to keep is the version's place. */
+    struct cursor version = *note;
+    capture->summary.record.version = cursor_u32(&version);
+    cursor_read(note, &capture->summary.record, sizeof capture->summary.record);
+    take_string(core, note); /* who wrote it */
+    capture->command_line = take_string(core, note);
+}
+
+static void read_thread(struct core *core, struct cursor *note)
+{
+    struct capture *capture = core->capture;
+    const os_thread_list *standard = &core->target.facts.threads;
+    struct thread_record record;
+    if (!cursor_read(note, &record, sizeof record) || capture->threads.count == MAX_THREADS)
+        return;
+    const struct os_thread *last = standard->count ? &standard->items[standard->count - 1] : NULL;
+    bool has_registers = record.flags & THREAD_HAS_REGISTERS && last && last->tid == record.tid;
+    struct os_thread thread = has_registers ? *last : (struct os_thread){.tid = record.tid};
+    thread.inner_tid = record.inner_tid;
+    thread.thread_pointer = record.thread_pointer;
+    thread.signal = (struct os_signal){.number = record.signal,
+                                       .code = record.signal_code,
+                                       .sender = record.signal_sender,
+                                       .has_address = record.flags & THREAD_HAS_FAULT_ADDRESS,
+                                       .address = record.fault_address};
+    thread.name = take_string(core, note);
+    if (!has_registers)
+        thread.no_registers_because =
+            take_string(core, note) ?: "its registers are damaged in the capture";
+    LIST_ADD(&core->target.arena, &capture->threads, thread);
+}
+
+static void read_mapping(struct core *core, struct cursor *note)
+{
+    mapping_list *mappings = &core->capture->mappings;
+    addr_t covered = mappings->count ? mappings->items[mappings->count - 1].range.end : 0;
+    struct mapping_record record;
+    if (!cursor_read(note, &record, sizeof record) || record.start < covered ||
+        record.end <= record.start) {
+        note->failed = true;
+        return;
+    }
+    LIST_ADD(&core->target.arena, mappings,
+             (struct mapping){.range = {record.start, record.end},
+                              .file_offset = record.file_offset,
+                              .path = take_string(core, note),
+                              .readable = record.flags & PF_R,
+                              .writable = record.flags & PF_W,
+                              .executable = record.flags & PF_X,
+                              .deleted = record.flags & MAPPING_DELETED});
+}
+
+/* A module starts on a page, which leaves room for the type. */
+static uint64_t table_key(addr_t module_start, enum capture_note type)
+{
+    return module_start + (type - NOTE_CAPTURE);
+}
+
+static void read_table(struct core *core, enum capture_note type, struct cursor *note)
+{
+    struct table_record record;
+    if (!cursor_read(note, &record, sizeof record))
+        return;
+    struct captured_table table = {.whole = record.flags & TABLE_IS_WHOLE, .count = record.count};
+    table.rows = cursor_take(note, min_u64(record.count, UINT32_MAX) * table_row_size(type));
+    table.strings_size = cursor_left(note);
+    table.strings = (const char *)cursor_take(note, table.strings_size);
+    note->failed |= (uintptr_t)table.rows % WORD_SIZE || !table.strings_size ||
+                    table.strings[table.strings_size - 1];
+    struct arena *arena = &core->target.arena;
+    if (!note->failed)
+        map_put(arena, &core->capture->tables, table_key(record.module_start, type),
+                arena_copy(arena, &table, sizeof table));
+}
+
+void capture_read_note(struct core *core, unsigned type, struct cursor *note)
+{
+    if (type == NOTE_CAPTURE && !core->capture)
+        read_capture(core, note);
+    if (!core->capture)
+        return;
+    if (type == NOTE_THREAD)
+        read_thread(core, note);
+    else if (type == NOTE_MAPPING)
+        read_mapping(core, note);
+    else if (type == NOTE_EXPORTS || type == NOTE_SYMBOLS || type == NOTE_LINES)
+        read_table(core, type, note);
+    core->capture->damaged |= note->failed;
+}
+
+void capture_add_segment(struct core *core, addr_t start, struct stored_bytes stored)
+{
+    struct capture *capture = core->capture;
+    const struct window *last =
+        capture->runs.count ? &capture->runs.items[capture->runs.count - 1] : NULL;
+    if ((last && start < last->start + last->size) || stored.held > UINT64_MAX - start)
+        capture->damaged = true;
+    else if (stored.held)
+        LIST_ADD(&core->target.arena, &capture->runs,
+                 (struct window){start, stored.held, core->file.bytes + stored.offset});
+}
+
+static const struct capture *capture_of(const struct target *target)
+{
+    return ((const struct core *)target)->capture;
+}
+
+/* The first run that ends after the address, or NULL. */
+static const struct window *run_from(const struct target *target, addr_t address)
+{
+    const struct capture *capture = capture_of(target);
+    size_t low = 0, high = capture->runs.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct window *run = &capture->runs.items[middle];
+        if (run->start + run->size <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < capture->runs.count ? &capture->runs.items[low] : NULL;
+}
+
+static bool held_window(const struct target *target, addr_t address, struct window *window)
+{
+    const struct window *run = run_from(target, address);
+    if (run)
+        *window = *run;
+    return run && run->start <= address;
+}
+
+static bool capture_window_at(struct target *target, addr_t address, struct window *window)
+{
+    return held_window(target, address, window);
+}
+
+static size_t capture_copy(const struct target *target, addr_t address, void *buffer, size_t size)
+{
+    return copy_from_windows(target, held_window, address, buffer, size);
+}
+
+static addr_t capture_gap_end(const struct target *target, addr_t address)
+{
+    const struct window *run = run_from(target, address);
+    return run ? max_u64(run->start, address + 1) : UINT64_MAX;
+}
+
+struct captured_table target_captured_table(const struct target *target, addr_t module_start,
+                                            enum capture_note type)
+{
+    const struct captured_table *table =
+        target->facts.capture ? map_get(&capture_of(target)->tables, table_key(module_start, type))
+                              : NULL;
+    return table ? *table : (struct captured_table){0};
+}
+
+bool capture_adopt(struct core *core, struct error *error)
+{
+    static const struct target_backend backend = {.copy = capture_copy,
+                                                  .window_at = capture_window_at,
+                                                  .gap_end = capture_gap_end,
+                                                  .close = core_close};
+    struct capture *capture = core->capture;
+    struct target_facts *facts = &core->target.facts;
+    facts->name = arena_format(&core->target.arena, "capture %s", core->file.path);
+    if (capture->summary.record.version > CAPTURE_VERSION)
+        return fail(error, ERROR_UNSUPPORTED,
+                    "%s has format version %" PRIu32 ", and this jvmscope reads up to version %d; "
+                    "get a newer jvmscope",
+                    facts->name, capture->summary.record.version, CAPTURE_VERSION);
+    core->target.backend = &backend;
+    capture->summary.size = core->file.size;
+    facts->capture = &capture->summary;
+    facts->pid = capture->summary.record.pid;
+    facts->command_line = capture->command_line;
+    facts->threads = capture->threads;
+    facts->mappings = capture->mappings;
+    if (capture->damaged)
+        warn_partial(facts->warnings,
+                     "%s is damaged, so parts of it are not used; get another copy", facts->name);
+    if (capture->summary.record.missing_bytes)
+        warn(facts->warnings, "%s was made from a core that was truncated by %" PRIu64 " bytes",
+             facts->name, capture->summary.record.missing_bytes);
+    return true;
+}

@@ -1,0 +1,29 @@
+/* Which parts of a target's memory have been read. */
+#pragma once
+
+#include "base/map.h"
+#include "target/target.h"
+
+enum { FOOTPRINT_GRAIN = TARGET_PAGE_SIZE / 64 };
+
+typedef LIST(struct range) range_list;
+
+struct footprint {
+    struct arena *arena;
+    struct map pages; /* by page number: a word with one bit for each grain */
+    /* Optional: says which reads to leave out. */
+    bool (*ignores)(void *context, addr_t address);
+    void *context;
+};
+
+/* Records from now on every read but those of target_copy. NULL ends that. */
+void target_record(struct target *target, struct footprint *footprint);
+/* Notes a read, and narrows the window so that a read of anything else is seen too. */
+void footprint_touch(struct footprint *footprint, struct window *window, addr_t address);
+/* Appends what was read, in no order. */
+void footprint_ranges(const struct footprint *footprint, struct arena *arena, range_list *ranges);
+
+/* Sorts the ranges, and joins those that are at most `gap` bytes apart. */
+void ranges_join(range_list *ranges, uint64_t gap);
+/* The list has been joined. */
+bool ranges_overlap(const range_list *ranges, struct range range);

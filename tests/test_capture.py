@@ -1,0 +1,332 @@
+"""A capture gives the answers of what it was made from, with the JDK and debug files hidden."""
+
+import os
+import re
+import stat
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import jdks, programs
+from support.hiding import Hiding, why_no_mounts
+from support.jdks import DEBIAN
+from support.locking import lock_params
+from support.params import jdk_param
+from support.paths import PROGRAMS
+from support.product import (
+    NO_ANSWER,
+    PARTIAL,
+    USAGE,
+    WHOLE,
+    frame_name,
+    frame_named,
+    locals_of,
+    thread_named,
+)
+
+ANY = (WHOLE, PARTIAL)
+FRAME = ("--thread", "holder", "--frame")
+
+
+def usually_on(*usual, since=0):
+    chosen = [jdk for jdk in jdks.ALL if jdk.version >= since or not jdk.version]
+    params = [jdk_param(jdk, full=jdk.name not in usual) for jdk in chosen]
+    return pytest.mark.parametrize("jdk", params)
+
+
+@pytest.fixture
+def capture(jvmscope, tmp_path):
+    def capture(target, *options, **more):
+        path = tmp_path / f"capture{len(list(tmp_path.iterdir()))}"
+        jvmscope.run("capture", target, "-o", path, *options, **more)
+        return path
+
+    yield capture
+    for path in tmp_path.glob("capture*"):
+        path.unlink()
+
+
+@pytest.fixture
+def elsewhere():
+    """The product on a machine that has neither that JDK, nor JNI libraries, nor debug files."""
+    if reason := why_no_mounts():
+        pytest.skip(reason)
+
+    def elsewhere(jdk, *jni):
+        libraries = [programs.jni_library(name).parent for name in jni]
+        return Hiding([jdk.home, Path("/usr/lib/debug"), *libraries])
+
+    return elsewhere
+
+
+def answer(product, command, target, *arguments):
+    result = product.run(command, target, "--json", *arguments, expect=ANY)
+    return result.returncode, result.stdout.replace("},{", "},\n{").splitlines()
+
+
+def assert_same(jvmscope, original, reader, copy, *commands):
+    for command, *arguments in commands:
+        expected = answer(jvmscope, command, original, *arguments)
+        assert answer(reader, command, copy, *arguments) == expected, (command, arguments)
+
+
+def frame_commands(stack, wanted):
+    """`frame` on one frame at each place in the code, in the threads that are wanted."""
+    places = {}
+    for thread in filter(wanted, stack["threads"]):
+        for frame in thread["frames"]:
+            choice = ("--thread", thread.get("tid") or thread["name"], "--frame", frame["index"])
+            places.setdefault((frame.get("pc"), frame_name(frame), frame.get("bci")), choice)
+    return [("frame", *choice) for choice in places.values()]
+
+
+WHOLE_TARGET = [("stack", "--locals", "--all"), ("locks",), ("crash",)]
+
+
+@usually_on("8", "17", "openj9")
+def test_same_answers_as_the_core(jvmscope, launch, capture, elsewhere, jdk, full):
+    core = launch(jdk, "Nested", 2, jni=["nested"], mode="baseline").core()
+    copy, reader = capture(core), elsewhere(jdk, "nested")
+    stack = reader.json("stack", copy, "--locals")
+    depths = [
+        locals_of(frame)["depth"]["value"]
+        for frame in thread_named(stack, "nested")["frames"]
+        if frame_name(frame) == "Nested.callBack"
+    ]
+    assert depths == ["0", "1", "2"]
+    frames = frame_commands(stack, lambda thread: full or thread["name"] == "nested")
+    assert_same(jvmscope, core, reader, copy, *WHOLE_TARGET, *frames)
+    expected, info = (
+        product.json("info", target, "--flags", "--properties")
+        for product, target in ((jvmscope, core), (reader, copy))
+    )
+    for key in "vm", "pid", "collector", "command_line", "flags", "properties":
+        assert info[key] == expected[key]
+    assert [module["path"] for module in info["modules"]] == [
+        module["path"] for module in expected["modules"]
+    ]
+
+
+@usually_on("25")
+def test_compiled_values_of_a_live_jvm(jvmscope, launch, capture, elsewhere, jdk, full):
+    jvm = launch(jdk, "Values", 7, 2, mode="optimized")
+    copy, reader = capture(jvm.pid), elsewhere(jdk)
+    for name in "worker-0", "worker-1":
+        thread = reader.thread(copy, name)
+        assert thread == jvmscope.thread(jvm.pid, name)
+        assert locals_of(frame_named(thread, "Values.probe"))["j"]["value"] == jvm.facts[f"{name}.j"]
+    frames = frame_commands(reader.json("stack", copy), lambda thread: thread["name"] == "worker-0")
+    assert_same(jvmscope, jvm.pid, reader, copy, *(frames if full else frames[-8:]))
+    assert reader.json("crash", copy)["kind"] == "none"
+    jvm.ask()
+
+
+def check_locks(jvmscope, jvm, capture, reader):
+    copy = capture(jvm.pid)
+    locks = reader.json("locks", copy)
+    assert locks["deadlocks"]
+    assert locks == jvmscope.json("locks", jvm.pid)
+
+
+@usually_on("11", "openj9")
+def test_locks(jvmscope, launch, capture, elsewhere, jdk):
+    jvm = launch(jdk, "Locking", "calm", "deadlocks", mode="baseline")
+    check_locks(jvmscope, jvm, capture, elsewhere(jdk))
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("jdk, flags", lock_params(since=21))
+def test_collectors_and_locking_modes(jvmscope, launch, capture, elsewhere, jdk, flags):
+    jvm = launch(jdk, "Locking", "calm", "deadlocks", mode="interpreted", flags=flags)
+    check_locks(jvmscope, jvm, capture, elsewhere(jdk))
+
+
+@pytest.mark.jdks("21")
+def test_virtual_threads(jvmscope, launch, capture, elsewhere, jdk):
+    core = launch(jdk, "Virtuals", mode="baseline").core()
+    copy, reader = capture(core), elsewhere(jdk)
+    assert any(thread["virtual"] for thread in reader.json("stack", copy, "--all")["threads"])
+    assert_same(jvmscope, core, reader, copy, *WHOLE_TARGET)
+
+
+@pytest.mark.kernel_core
+@pytest.mark.parametrize(
+    "how", ["fault", *(pytest.param(how, marks=pytest.mark.full) for how in ("assert", "fatal"))]
+)
+@usually_on("21")
+def test_crash(jvmscope, launch, capture, elsewhere, jdk, how):
+    flags = [] if jdk.is_hotspot else ["-Xdump:none", "-Xdump:system:events=gpf+abort,file=core"]
+    jvm = launch(jdk, "Crasher", how, jni=["crasher"], flags=flags)
+    jvm.resume()
+    core = jvm.crash_core()
+    copy, reader = capture(core), elsewhere(jdk, "crasher")
+    assert_same(jvmscope, core, reader, copy, *WHOLE_TARGET)
+    if how == "fault":
+        crash = reader.json("crash", copy)
+        line = (PROGRAMS / "crasher.c").read_text().splitlines()
+        assert (crash["signal"], crash["fault_address"]) == ("SIGSEGV", "0x1234")
+        assert "the faulting line" in line[crash["thread"]["frames"][0]["line"] - 1]
+
+
+def holding_frame(jvmscope, target):
+    return frame_named(jvmscope.thread(target, "holder"), "Reaching.hold")["index"]
+
+
+def known_links(link):
+    """Checks each link's values as far as there are any, and counts the links that have all."""
+    for count in range(150):
+        fields = {field["name"]: field for field in link.get("fields", [])}
+        truth = {"number": str(1_000_001 + count), "label": f'"link {count + 1}"'}
+        for name, field in fields.items():
+            assert field["status"] == "unreadable" or field["value"] == truth.get(
+                name, field["value"]
+            )
+        if not fields or any(field["status"] == "unreadable" for field in fields.values()):
+            return count
+        link = fields["next"]
+    return 150
+
+
+@usually_on("17", "openj9")
+def test_what_is_left_out_is_unreadable(jvmscope, launch, capture, jdk):
+    pid = launch(jdk, "Reaching", mode="interpreted").pid
+    frame = (*FRAME, holding_frame(jvmscope, pid))
+    for depth, options in (3, ()), (1, ("--depth", 1)), (40, ("--depth", 40)):
+        copy = capture(pid, *options)
+        assert jvmscope.json("info", copy)["capture"]["depth"] == depth
+        jvmscope.run("print", copy, "chain", *frame, "--depth", depth)
+        chain = jvmscope.json("print", copy, "chain", *frame, "--depth", 150, expect=PARTIAL)
+        assert depth <= known_links(chain) < depth + 10
+    numbers = jvmscope.json("print", copy, "numbers", *frame, "--limit", 20_000, expect=PARTIAL)
+    for index, element in enumerate(numbers["elements"]):
+        assert element.get("value", "unreadable") in (str(index + 1), element["status"])
+    assert numbers["elements"][4095]["value"] == "4096"
+    assert numbers["elements"][-1]["status"] == "unreadable"
+    aside = jvmscope.run("print", copy, "Reaching$Aside.last.label", expect=(NO_ANSWER, PARTIAL))
+    assert "link" not in aside.stdout
+
+
+def test_many_objects_lower_the_usual_depth(jvmscope, launch, capture, tmp_path):
+    pid = launch(DEBIAN, "Reaching", "wide", mode="interpreted").pid
+    usual = jvmscope.json("capture", pid, "-o", tmp_path / "capture")
+    assert usual["depth"] == 1
+    assert "whole to depth 1, not 3" in usual["warnings"][0]
+    frame = (*FRAME, holding_frame(jvmscope, pid))
+    deep = capture(pid, "--depth", 3)
+    assert jvmscope.json("print", deep, "tree[199][199][0]", *frame)["value"] == "39999"
+
+
+@usually_on("17", "openj9")
+def test_heap(jvmscope, launch, capture, elsewhere, jdk):
+    jvm = launch(jdk, "Reaching", mode="interpreted")
+    live, reader = capture(jvm.pid, "--heap"), elsewhere(jdk)
+    core = jvm.core()
+    copy = capture(core, "--heap")
+    frame = (*FRAME, holding_frame(jvmscope, core))
+    for target in live, copy:
+        assert reader.json("print", target, "Reaching$Aside.last.label")["value"] == '"link 150"'
+        assert reader.json("print", target, "numbers[99999]", *frame)["value"] == "100000"
+    assert_same(jvmscope, core, reader, copy, ("print", "chain", *frame, "--depth", 150))
+
+
+@pytest.fixture(scope="module")
+def sleeper(module_launch):
+    return module_launch(DEBIAN, "Sleeper", mode="interpreted")
+
+
+@pytest.fixture(scope="module")
+def kept(jvmscope, sleeper, tmp_path_factory):
+    path = tmp_path_factory.mktemp("kept") / "sleeper.capture"
+    jvmscope.run("capture", sleeper.pid, "-o", path)
+    return path
+
+
+def argument(jvmscope, target, **options):
+    frame = frame_named(jvmscope.thread(target, "worker", **options), "Sleeper.work")
+    return locals_of(frame)["n"]["value"]
+
+
+def test_hiding_hides(elsewhere, kept, launch):
+    core = launch(DEBIAN, "Sleeper").core()
+    modules = elsewhere(DEBIAN).json("info", core, expect=ANY)["modules"]
+    assert not any(module["found"] for module in modules if "/jvm/" in module["path"])
+
+
+def test_capture_of_a_capture(jvmscope, capture, kept):
+    again = capture(kept)
+    frames = frame_commands(jvmscope.json("stack", kept), lambda thread: thread["name"] == "worker")
+    assert_same(jvmscope, kept, jvmscope, again, *WHOLE_TARGET, *frames[:4])
+    refusal = jvmscope.run("capture", kept, "-o", again, "--force", "--heap", expect=NO_ANSWER)
+    assert "has no heap" in refusal.stderr
+    deeper = jvmscope.json("capture", kept, "-o", again, "--force", "--depth", 9, expect=PARTIAL)
+    assert deeper["depth"] == 3
+
+
+def test_other_tools_read_it(sleeper, kept):
+    def output(*command):
+        result = subprocess.run(command, capture_output=True, text=True, check=True)
+        return result.stdout + result.stderr
+
+    headers = output("readelf", "--file-header", "--segments", kept)
+    assert "CORE (Core file)" in headers
+    assert not re.search("Warning|Error", headers)
+    gdb = ["gdb", "-nx", "-batch", "-iex=set debuginfod enabled off", "--readnever"]
+    text = output(*gdb, "-ex=thread apply all bt 8", DEBIAN.tool("java"), kept)
+    assert "JVM_Sleep" in text
+    assert f"LWP {sleeper.pid})" in text
+
+
+def test_plug_in_reads_it(jvmscope, kept):
+    arguments = ["-nx", "-batch", "--readnever", "-ex=thread apply all bt"]
+    text = jvmscope.run("gdb", *arguments, DEBIAN.tool("java"), kept, env={"PATH": os.defpath})
+    assert re.search(r"Sleeper\.work \(n=42\)", text.stdout)
+
+
+def test_file_is_private_and_never_replaced_unasked(jvmscope, sleeper, tmp_path):
+    path = tmp_path / "capture"
+    path.write_text("mine")
+    assert "--force" in jvmscope.run("capture", sleeper.pid, "-o", path, expect=USAGE).stderr
+    assert path.read_text() == "mine"
+    report = jvmscope.json("capture", sleeper.pid, "-o", path, "--force", umask=0)
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert (report["bytes"], report["format_version"]) == (path.stat().st_size, 1)
+    assert report["bytes"] < 32 << 20
+    assert argument(jvmscope, path) == "42"
+    assert "-o FILE" in jvmscope.run("capture", sleeper.pid, expect=USAGE).stderr
+
+
+@pytest.mark.parametrize("options", [(), ("--heap",)])
+def test_failed_write_leaves_nothing(jvmscope, sleeper, tmp_path, options):
+    limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 2000; exec "$@"', "sh"]
+    command = jvmscope.command("capture", sleeper.pid, "-o", tmp_path / "capture", *options)
+    result = subprocess.run([*limited, *command], capture_output=True, text=True, check=False)
+    assert (result.returncode, list(tmp_path.iterdir())) == (NO_ANSWER, [])
+    assert "ulimit -f" in result.stderr
+    assert "t" not in sleeper.thread_states().values()
+
+
+def changed(kept, tmp_path, change):
+    contents = bytearray(kept.read_bytes())
+    change(contents)
+    (tmp_path / "changed").write_bytes(contents)
+    return tmp_path / "changed"
+
+
+def test_newer_format_is_refused(jvmscope, kept, tmp_path):
+    def raise_version(contents):
+        struct.pack_into("<I", contents, contents.index(b"JVMSCOPE\0") + 12, 2)
+
+    result = jvmscope.run("stack", changed(kept, tmp_path, raise_version), expect=NO_ANSWER)
+    assert "format version 2" in result.stderr
+    assert "newer jvmscope" in result.stderr
+
+
+def test_truncated_capture_keeps_what_it_can(jvmscope, kept, tmp_path):
+    def cut(contents):
+        del contents[-1000:]
+
+    path = changed(kept, tmp_path, cut)
+    assert argument(jvmscope, path, expect=ANY) == "42"
+    assert "truncated: the last 1000 " in jvmscope.run("stack", path, expect=ANY).stderr
