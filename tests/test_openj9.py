@@ -88,6 +88,25 @@ def test_jni_fault_under_an_upcall(jvmscope, launch, jdk, flags):
     assert "Harness.pause" in map(frame_name, java_frames(bystander))
 
 
+@pytest.mark.kernel_core
+@pytest.mark.parametrize(
+    "how, kind, signal, function",
+    [
+        ("release", "vm-error", None, "Java_Crasher_releaseUnheld"),
+        ("abort", "abort", "SIGABRT", "Java_Crasher_abort"),
+    ],
+)
+def test_deaths_without_a_fault(jvmscope, launch, jdk, how, kind, signal, function):
+    flags = ["-XX:+HandleSIGABRT", "-Xdump:none", "-Xdump:system:events=abort+traceassert"]
+    jvm = launch(jdk, "Crasher", how, jni=["crasher"], flags=flags)
+    jvm.resume()
+    jvm.process.wait()
+    assert ("ASSERTION FAILED" in jvm.stderr) == (kind == "vm-error")
+    crash = jvmscope.json("crash", *jvm.dumps("System"))
+    assert (crash["kind"], crash.get("signal"), crash["thread"]["name"]) == (kind, signal, "victim")
+    assert function in map(frame_name, crash["thread"]["frames"][:4])
+
+
 @every_heap
 @pytest.mark.kernel_core
 def test_deadlocks_in_a_requested_dump(jvmscope, launch, jdk, flags):

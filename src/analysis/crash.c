@@ -123,6 +123,14 @@ static void skip_to_abort(struct vm *vm, struct crash *crash)
     }
 }
 
+static void skip_reporter(struct crash *crash, struct range reporter)
+{
+    const frame_list *frames = &crash->thread->frames;
+    for (size_t i = 0; i + 1 < frames->count && !frames->items[i].method; i++)
+        if (range_holds(reporter, frame_lookup_pc(&frames->items[i])))
+            crash->first_frame = i + 1;
+}
+
 /* glibc keeps the text of a failed assertion or heap check, after its size, for debuggers. */
 static const char *c_library_message(struct vm *vm, const struct frame *frame)
 {
@@ -175,7 +183,7 @@ struct crash find_crash(struct vm *vm, const thread_list *threads)
         crash.signal = recorded_signal(&fatal);
         warn_partial(vm->warnings, "the frame that took the signal could not be found, so the "
                                    "stack does not start at the fault");
-    } else if (!in_frame && signalled) {
+    } else if (!in_frame && signalled && !vm->forked_dump) {
         crash.signal = signalled->signal;
     }
     crash.at_fault = in_frame || !fatal.signal;
@@ -186,6 +194,8 @@ struct crash find_crash(struct vm *vm, const thread_list *threads)
         crash.thread = NULL;
     if (crash.thread && (crash.kind == CRASH_ABORT || crash.kind == CRASH_VM_ERROR))
         skip_to_abort(vm, &crash);
+    if (crash.thread)
+        skip_reporter(&crash, fatal.reporter);
     if (crash.kind == CRASH_ABORT)
         crash.message = c_library_message(vm, crash_frame(&crash));
     return crash;

@@ -125,9 +125,35 @@ bool crash_report_value(const char *report, const char *name, uint64_t *value)
     return false;
 }
 
+/* A failed assertion raises no signal. Only the dump's reason tells, on the dumping thread's stack.
+ */
+static bool find_assertion(struct j9 *j9, struct vm_fatal_error *fatal)
+{
+    enum { STACK_TO_SEARCH = 256 * 1024 };
+    const struct j9_layout *l = &j9->layout;
+    const struct os_thread *thread = target_facts(j9->vm.target)->threads.items;
+    addr_t sp = register_get(&thread->registers, j9->vm.arch->sp);
+    const struct mapping *stack = target_mapping_at(j9->vm.target, sp);
+    addr_t end = stack ? min_u64(stack->range.end, sp + STACK_TO_SEARCH) : 0;
+    for (addr_t context = align_up(sp, WORD_SIZE); context < end; context += WORD_SIZE) {
+        if (j9_word(j9, context, l->dump_vm) != j9->java_vm ||
+            j9_word(j9, context, l->dump_event) != l->dump_on_assertion)
+            continue;
+        const struct module *tracer = native_find_module(j9->vm.native, "libj9trc[0-9]*", NULL);
+        *fatal = (struct vm_fatal_error){
+            .tid = thread->inner_tid,
+            .message = "an assertion failed; its text is in the JVM's standard error",
+            .reporter = tracer ? tracer->range : (struct range){0}};
+        return true;
+    }
+    return false;
+}
+
 bool j9_fatal_error(struct vm *vm, struct vm_fatal_error *fatal)
 {
     struct j9 *j9 = j9_of(vm);
+    if (vm->forked_dump && find_assertion(j9, fatal))
+        return true;
     addr_t crash = j9_word(j9, j9->ras, j9->layout.ras_crash_info);
     if (!crash)
         return false;

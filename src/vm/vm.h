@@ -104,6 +104,7 @@ struct vm_fatal_error {
     int signal;           /* 0 unless the VM recorded one */
     bool signal_was_sent; /* by kill(2), not by a fault */
     addr_t fault_address;
+    struct range reporter; /* code that the failing function called to report; or empty */
 };
 
 struct vm_ops {

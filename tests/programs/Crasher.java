@@ -17,6 +17,7 @@ public class Crasher {
     static native void failAssertion(int value);
     static native void overflow();
     static native void fatalError(String message);
+    static native void releaseUnheld(int[] array);
 
     static long allocate() throws Throwable {
         return (long) unsafe("allocateMemory", long.class).invokeExact(8L);
@@ -46,6 +47,7 @@ public class Crasher {
             case "assert": failAssertion(3); break;
             case "overflow": overflow(); break;
             case "fatal": fatalError("no " + how + " way out"); break;
+            case "release": releaseUnheld(new int[1]); break;
             case "unsafe": peek(0x5678); break;
             case "heap": exhaustHeap(); break;
             default: throw new IllegalArgumentException(how);

@@ -69,3 +69,12 @@ JNIEXPORT void JNICALL Java_Crasher_fatalError(JNIEnv *env, jclass class, jstrin
     (*env)->FatalError(env, (*env)->GetStringUTFChars(env, message, NULL));
     depth++;
 }
+
+/* OpenJ9 asserts that there is something to release. */
+JNIEXPORT void JNICALL Java_Crasher_releaseUnheld(JNIEnv *env, jclass class, jintArray array)
+{
+    (void)class;
+    void *elements = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
+    for (int i = 0; i < 2; i++)
+        (*env)->ReleasePrimitiveArrayCritical(env, array, elements, 0);
+}
