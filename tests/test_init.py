@@ -234,6 +234,20 @@ def test_refusals(jvmscope, tmp_path):
     assert list(tmp_path.iterdir()) == []
     assert "no directory" in refusal(tmp_path / "absent")
     root = make_tree(jni_sources(tmp_path), {"${env:X}/java": "", ".vscode": "a file"})
+    (root / "${env:X}/java").chmod(0o755)
     assert "--java" in refusal(root, "--java", root / "absent")
+    assert "--java" in refusal(root, "--java", DEBIAN.home)
     assert "misread" in refusal(root, "--java", root / "${env:X}/java")
     assert "cannot write" in refusal(root)
+    assert jvmscope.run("init", root, "--json", expect=NO_ANSWER).stdout == ""
+
+
+def test_names_that_the_editor_would_misread_are_left_out(jvmscope, tmp_path):
+    odd = ["${command:x}/a.h", "${input:y}/liba.so", "new\nline/b.h", "\udcff/c.h", "bin/java/file"]
+    root = make_tree(jni_sources(tmp_path), dict.fromkeys([*odd, "fine/d.h"], ""))
+    answer = jvmscope.json("init", root, "--dry-run", env={"PATH": str(root / "bin")})
+    settings, _, launch, *_ = (file["contents"] for file in answer["files"])
+    assert settings["C_Cpp.default.includePath"] == ["${workspaceFolder}/fine"]
+    assert launch["configurations"][0]["args"][0] == "-Djava.library.path=."
+    assert launch["configurations"][0]["program"] == "${input:java}"
+    assert sum("misread" in warning for warning in answer["warnings"]) == 4

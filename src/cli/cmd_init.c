@@ -75,20 +75,16 @@ static const char *install(const struct invocation *call, const char *path, cons
 }
 
 static void report_file(struct invocation *call, const char *name, const char *action,
-                        json_t *contents, const char *text)
+                        const char *text)
 {
-    bool dry = option_given(call, "dry-run");
-    if (option_given(call, "json")) {
-        stream_element(&call->json, json_pack("{sssssO*}", "path", name, "action", action,
-                                              "contents", dry ? contents : NULL));
-        return;
-    }
     out_plain(&call->out, action);
     out_pad(&call->out, ACTION_COLUMN);
-    out_format(&call->out, "%s\n%s", name, dry ? text : "");
+    out_format(&call->out, "%s\n%s", name, option_given(call, "dry-run") ? text : "");
 }
 
-static int install_all(struct invocation *call, const struct project *project, json_t *files)
+/* Text says what was done as it goes. JSON is collected in `done`, as a failure writes none. */
+static int install_all(struct invocation *call, const struct project *project, json_t *files,
+                       json_t *done)
 {
     int status = EXIT_WHOLE;
     const char *name;
@@ -103,7 +99,12 @@ static int install_all(struct invocation *call, const struct project *project, j
             return give_up(call, formatted("cannot write %s: %m; make it writable, or see the "
                                            "files with --dry-run",
                                            path));
-        report_file(call, name, action, contents, text);
+        if (done)
+            json_array_append_new(done,
+                                  json_pack("{sssssO*}", "path", name, "action", action, "contents",
+                                            option_given(call, "dry-run") ? contents : NULL));
+        else
+            report_file(call, name, action, text);
         if (strcmp(action, "kept") == 0) {
             add_unique(project->notes, "existing files were kept; --force replaces them, and "
                                        "--dry-run shows what to merge");
@@ -115,22 +116,16 @@ static int install_all(struct invocation *call, const struct project *project, j
 
 static int write_files(struct invocation *call, const struct project *project, const char *plugin)
 {
-    bool json = option_given(call, "json");
     json_auto_t *files = editor_files(project, option_text(call, "build"), plugin);
-    if (json) {
+    json_auto_t *done = option_given(call, "json") ? json_array() : NULL;
+    if (!done)
+        report_file(call, kind_names[project->kind], "project", "");
+    int status = install_all(call, project, files, done);
+    if (done && status != EXIT_NO_ANSWER) {
         stream_open_object(&call->json, NULL);
-        stream_members(&call->json, json_pack("{siss}", "schema", JSON_SCHEMA, "kind",
-                                              kind_names[project->kind]));
-        stream_open_array(&call->json, "files");
-    } else {
-        out_plain(&call->out, "project");
-        out_pad(&call->out, ACTION_COLUMN);
-        out_format(&call->out, "%s\n", kind_names[project->kind]);
-    }
-    int status = install_all(call, project, files);
-    if (json) {
-        stream_close(&call->json);
-        stream_members(&call->json, json_pack("{sO}", "warnings", project->notes));
+        stream_members(&call->json, json_pack("{sisssOsO}", "schema", JSON_SCHEMA, "kind",
+                                              kind_names[project->kind], "files", done, "warnings",
+                                              project->notes));
         stream_close(&call->json);
         out_newline(&call->out);
     }
@@ -138,13 +133,6 @@ static int write_files(struct invocation *call, const struct project *project, c
         out_format(&call->err, "jvmscope: warning: %s\n",
                    json_string_value(json_array_get(project->notes, i)));
     return status;
-}
-
-/* VS Code would expand "${...}", gdb would end its command at a line break, and JSON is UTF-8. */
-static bool stays_text(const char *path)
-{
-    OWNED_TEXT escaped = path ? jvmscope_escape(path, JVMSCOPE_ESCAPE_CONTROLS) : NULL;
-    return !path || (!escaped && !strstr(path, "${"));
 }
 
 static int set_up(struct invocation *call, struct project *project)
@@ -158,7 +146,7 @@ static int set_up(struct invocation *call, struct project *project)
         return give_up(call, formatted("the gdb plug-in is missing; install jvmscope again"));
     const char *paths[] = {plugin, project->java, project->compile_commands};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
-        if (!stays_text(paths[i]))
+        if (paths[i] && !stays_text(paths[i]))
             return give_up(call,
                            formatted("the editor would misread the path %s; rename it", paths[i]));
     if (!project->java)
@@ -186,8 +174,8 @@ static int run(struct invocation *call)
     for (int i = 1; i < call->operand_count; i++)
         json_array_append_new(arguments, json_text(call->operands[i]));
     int status =
-        java && !project.java
-            ? give_up(call, formatted("there is no %s; give --java a JDK's bin/java", java))
+        java && !is_program(project.java)
+            ? give_up(call, formatted("%s is no program; give --java a JDK's bin/java", java))
             : set_up(call, &project);
     free(project.directory);
     free(project.java);

@@ -58,6 +58,8 @@ static void survey_java(struct survey *survey, const FTSENT *entry, const char *
     OWNED_TEXT name =
         formatted("%.*s%s%.*s", length, length ? start + match[1].rm_so : "", length ? "." : "",
                   (int)(entry->fts_namelen - strlen(".java")), entry->fts_name);
+    if (!project_takes(survey->project, name))
+        return;
     json_array_insert_new(survey->programs,
                           strstr(text, "System.load") ? 0 : json_array_size(survey->programs),
                           json_pack("{soso}", "source", json_text(path), "class", json_text(name)));
@@ -94,7 +96,9 @@ static void walk(struct survey *survey)
                                  FTS_PHYSICAL | FTS_NOCHDIR, by_name));
     FTSENT *entry;
     for (size_t seen = 0; (entry = fts_read(tree)) && seen < MAX_FILES; seen++) {
-        if (entry->fts_info == FTS_D && entry->fts_level && entry->fts_name[0] == '.')
+        if (!entry->fts_level || (entry->fts_info != FTS_D && entry->fts_info != FTS_F))
+            continue;
+        if (entry->fts_name[0] == '.' || !project_takes(survey->project, entry->fts_name))
             fts_set(tree, entry, FTS_SKIP);
         else if (entry->fts_info == FTS_F)
             survey_file(survey, entry);
@@ -162,7 +166,7 @@ static char *installed_java(void)
     char *java = NULL, *rest = search;
     for (const char *directory; !java && (directory = strsep(&rest, ":"));) {
         OWNED_TEXT path = formatted("%s/java", directory);
-        java = realpath(path, NULL);
+        java = is_program(path) ? realpath(path, NULL) : NULL;
     }
     return java;
 }

@@ -9,8 +9,9 @@ static void add_include(struct project *project, const char *path)
     OWNED_TEXT real = realpath(path, NULL);
     size_t length = strlen(project->directory);
     bool inside = real && strncmp(real, project->directory, length) == 0 && real[length] == '/';
-    if (real)
-        add_unique(project->includes, inside ? real + length + 1 : real);
+    const char *include = inside ? real + length + 1 : real;
+    if (include && project_takes(project, include))
+        add_unique(project->includes, include);
 }
 
 /* CMake's makefiles keep a target's flags in lines such as "CXX_INCLUDES = -Ia -Ib". */
@@ -29,7 +30,7 @@ static void read_cmake_flags(struct project *project, const char *build, const c
         for (char **word = words; *word; word++) {
             if (strncmp(*word, "-I", 2) == 0)
                 add_include(project, *word + 2);
-            else if (strncmp(*word, "-D", 2) == 0)
+            else if (strncmp(*word, "-D", 2) == 0 && project_takes(project, *word + 2))
                 add_unique(project->defines, *word + 2);
         }
         freeargv(words);

@@ -39,6 +39,27 @@ char *project_newest(const struct project *project, const char *pattern)
     return path;
 }
 
+bool is_program(const char *path)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+bool stays_text(const char *path)
+{
+    OWNED_TEXT escaped = jvmscope_escape(path, JVMSCOPE_ESCAPE_CONTROLS);
+    return !escaped && !strstr(path, "${");
+}
+
+bool project_takes(const struct project *project, const char *path)
+{
+    if (stays_text(path))
+        return true;
+    OWNED_TEXT note = formatted("%s is left out, as the editor would misread it; rename it", path);
+    add_unique(project->notes, note);
+    return false;
+}
+
 void add_unique(json_t *list, const char *text)
 {
     for (size_t i = 0; i < json_array_size(list); i++)

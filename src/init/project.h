@@ -23,6 +23,12 @@ bool inspect_jni_project(struct project *project);
 bool project_has(const struct project *project, const char *path);
 /* The most recently changed match of a glob, as a string to free(); or NULL. */
 char *project_newest(const struct project *project, const char *pattern);
+/* False for NULL. */
+bool is_program(const char *path);
+/* VS Code would expand "${...}", gdb would end its command at a line break, and JSON is UTF-8. */
+bool stays_text(const char *path);
+/* As stays_text, for a path that the tree can do without: a note says that it was left out. */
+bool project_takes(const struct project *project, const char *path);
 /* Adds a string to a list that does not have it yet. */
 void add_unique(json_t *list, const char *text);
 
