@@ -117,7 +117,7 @@ def test_control_characters_never_reach_the_terminal(jvmscope, launch):
     command = jvmscope.command("stack", jvm.pid, "--locals")
     text = subprocess.check_output(command, env=jvmscope.env, timeout=60).decode()
     assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", text)
-    assert len(re.findall(r'"a\\\w+\[2Jb\\\w+c\\\w+d\\\w+e\\\w+f"', text)) >= 2
+    assert len(re.findall(r'"a\\\w+\[2Jb\\\w+c\\\w+d\\\w+e\\\w+fé', text)) >= 2
 
     thread = thread_named(jvmscope.json("stack", jvm.pid, "--locals"), jvm.facts["text"])
     assert locals_of(frame_named(thread, "Hostile.hold"))["text"]["status"] == "live"

@@ -12,7 +12,7 @@ from support.jdks import DEBIAN
 from support.jvm import SOURCES, Launcher
 from support.params import jdk_params
 from support.paths import PROGRAMS
-from support.product import frame_name, frame_named, java_frames, thread_named
+from support.product import NO_ANSWER, frame_name, frame_named, java_frames, locals_of, thread_named
 
 JVMS = ("17", "25", "openj9")
 
@@ -216,6 +216,41 @@ def test_java_and_c_that_call_each_other(gdb, jvmscope, launch, jdk):
     depths = [re.search(r"depth=(\d)", f.arguments)[1] for f in frames if f.name == cycle[0]]
     assert depths == ["0", "1", "2"]
     assert re.search(r"<signal handler called>.*Nested\.sleepInSignalHandler", second, re.DOTALL)
+
+
+@pytest.mark.jdks("25", "openj9")
+def test_virtual_threads_of_one_name(gdb, jvmscope, launch, jdk):
+    jvm = launch(jdk, "Namesakes", mode="interpreted")
+    twins = jvmscope.json("stack", jvm.pid, "--thread", "twin", "--locals")["threads"]
+    refusal = jvmscope.run("frame", jvm.pid, "--thread", "twin", "--frame", 0, expect=NO_ANSWER)
+    assert len(twins) == 2 and all(twin["address"] in refusal.stderr for twin in twins)
+    look = select_frame("Namesakes.hold"), "pp number", "psf"
+    commands = [each for twin in twins for each in (select_thread(twin["carrier"]), *look)]
+    said = gdb.batch(target_arguments(jvm, "live"), *commands)
+    truth = [locals_of(frame_named(twin, "Namesakes.hold"))["number"]["value"] for twin in twins]
+    assert [text.strip() for text in said[2::4]] == truth and sorted(truth) == ["1", "2"]
+    assert [re.findall(r"number = (\d)", text) for text in said[3::4]] == [[it] for it in truth]
+
+
+@pytest.mark.jdks("openj9")
+@pytest.mark.kernel_core
+def test_openj9s_own_dump(gdb, launch, jdk):
+    """Its one thread has the tid of a forked copy."""
+    flags = ["-Xdump:none", "-Xdump:system:events=gpf"]
+    jvm = launch(jdk, "Faulty", jni=["crasher", "faulty"], flags=flags)
+    jvm.resume()
+    jvm.process.wait()
+    commands = select_frame("Faulty.called"), "pp depth", "psf", "pfl"
+    _, depth, *stacks = gdb.batch([jdk.tool("java"), *jvm.dumps("System")], *commands)
+    assert depth == "7\n" and all("Faulty.called(int)" in text for text in stacks)
+
+
+def test_text_in_the_c_locale(gdb, jvmscope, launch):
+    jvm = launch(DEBIAN, "Hostile", mode="interpreted")
+    plain = Gdb(jvmscope, gdb.program)
+    plain.env["LC_ALL"] = "C"
+    (frames,) = plain.batch(target_arguments(jvm, "live"), "thread apply all bt")
+    assert r'hold (text="a\u001b[2Jb\u0007c\rd\ne\u009bf\u00e9\ud83d\ude00")' in frames
 
 
 def test_a_c_program_is_left_alone(gdb, jvmscope):

@@ -12,8 +12,8 @@ typedef struct jvmscope_frame jvmscope_frame;
 struct jvmscope_thread_options {
     size_t size; /**< `sizeof(struct jvmscope_thread_options)` */
     /**
-     * Only threads with this name or tid or, if there are none, that match it as a glob. A
-     * carrier's tid gives its virtual thread too.
+     * Only threads with this name, tid or object ("0x...") or, if there are none, that match it as
+     * a glob. A carrier's tid gives its virtual thread too.
      */
     const char *pattern;
     bool unmounted; /**< Also virtual threads that have no carrier. */

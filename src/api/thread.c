@@ -53,7 +53,10 @@ static bool is_named(const struct thread *thread, const char *pattern)
     int tid = thread->tid ?: thread->carrier;
     char digits[sizeof "-2147483648"];
     snprintf(digits, sizeof digits, "%d", tid);
-    return equals(thread->name, pattern) || (tid && equals(digits, pattern));
+    char address[sizeof "0x" + 2 * sizeof(addr_t)];
+    snprintf(address, sizeof address, ADDR_FORMAT, thread->object);
+    return equals(thread->name, pattern) || (tid && equals(digits, pattern)) ||
+           (thread->object && equals(address, pattern));
 }
 
 static bool matches_glob(const struct thread *thread, const char *pattern)
@@ -104,11 +107,14 @@ static void *several_threads(jvmscope_session *session, const struct jvmscope_th
         text_format(&names, "%s\"%.60s\"", i ? ", " : "", thread->name);
         if (thread->tid)
             text_format(&names, " tid %d", thread->tid);
+        else
+            text_format(&names, " at " ADDR_FORMAT, thread->object);
     }
-    return api_fail(error, ERROR_NOT_FOUND,
-                    "%zu threads match '%.200s'; choose one by its whole name or its tid: %s%s",
-                    threads->count, pattern, text_string(&names),
-                    threads->count > NAMES_IN_MESSAGE ? ", ..." : "");
+    return api_fail(
+        error, ERROR_NOT_FOUND,
+        "%zu threads match '%.200s'; choose one by its whole name, its tid or its address: %s%s",
+        threads->count, pattern, text_string(&names),
+        threads->count > NAMES_IN_MESSAGE ? ", ..." : "");
 }
 
 /* Nearly every thread waits in the C library, so its lines can be readied during the walk. */

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 import gdb
 
 from . import library
+from .frame_filter import spelled
 from .library import Compilation, LibraryCrashError, LibraryError, OsThread
 from .session import WORD_MASK, Session
 from .signals import add_signal
@@ -37,8 +38,8 @@ class _Command(gdb.Command):
         except LibraryCrashError as crash:
             tracker.abandon()
             raise gdb.GdbError(f"jvmscope failed ({crash}); please report this") from None
-        except (LibraryError, gdb.error) as error:
-            raise gdb.GdbError(str(error)) from None
+        except (LibraryError, gdb.error, gdb.GdbError) as error:
+            raise gdb.GdbError(spelled(str(error))) from None
 
 
 def _activate(tracker: Tracker) -> None:
@@ -110,7 +111,7 @@ def _owners(session: Session, tid: int) -> list[tuple[str, int]]:
     """The threads whose frames are on one stack, innermost first, and how many each has there."""
     lib = session.lib
     mounted = [
-        (lib.thread_name(thread).decode(errors="surrogateescape"), lib.thread_frame_count(thread))
+        (hex(lib.thread_object(thread)), lib.thread_frame_count(thread))
         for thread in library.items(session.read("read_threads", None))
         if lib.thread_carrier(thread) == tid
     ]
@@ -125,8 +126,12 @@ def _frame_options(owners: Sequence[tuple[str, int]], index: int) -> list[str]:
     return []
 
 
-def _tid() -> int:
-    return int(gdb.selected_thread().ptid[1])
+def _selected_stack(tracker: Tracker) -> Stack:
+    gdb.newest_frame()  # which has the unwinder begin a chain
+    tracker.session()  # which says why there is none
+    if not (chain := tracker.selected_chain()):
+        raise gdb.GdbError("The plug-in's unwinder is off; use `enable unwinder`.")
+    return tracker.stack(chain)
 
 
 def _selected(tracker: Tracker) -> tuple[Stack, Frame] | None:
@@ -139,9 +144,9 @@ def _selected(tracker: Tracker) -> tuple[Stack, Frame] | None:
 
 def _run_in_selected_frame(tracker: Tracker, *words: str) -> None:
     found = _selected(tracker)
-    index = found[0].frames.index(found[1]) if found else None
+    tid, index = (found[0].tid, found[0].frames.index(found[1])) if found else (0, None)
     with _whole_process(tracker) as session:
-        options = [] if index is None else _frame_options(_owners(session, _tid()), index)
+        options = [] if index is None else _frame_options(_owners(session, tid), index)
         _run(session, words[0], *options, *words[1:])
 
 
@@ -166,10 +171,11 @@ def _describe_compilation(lib: library.Library, item: Compilation) -> str:
 
 
 def _compiling(tracker: Tracker) -> None:
+    tid = _selected_stack(tracker).tid
     report = tracker.moment().read("read_compilations")
     compilations = [Compilation.from_address(item) for item in library.items(report)]
     for item in compilations:
-        mark = "*" if item.tid == _tid() else " "
+        mark = "*" if item.tid == tid else " "
         gdb.write(f"{mark} {_describe_compilation(tracker.lib, item)}\n")
     if not compilations:
         gdb.write("No method is being compiled.\n")
@@ -200,9 +206,9 @@ def psf(tracker: Tracker, _argument: str) -> None:
     """Print the selected thread's stack frames, with their values and locks.
     Usage: psf
     """
+    tid = _selected_stack(tracker).tid
     with _whole_process(tracker) as session:
-        for name, _ in _owners(session, _tid()):
-            _run(session, "stack", "--locals", f"--thread={name}")
+        _run(session, "stack", "--locals", f"--thread={tid}")
 
 
 def pfl(tracker: Tracker, _argument: str) -> None:
@@ -210,18 +216,16 @@ def pfl(tracker: Tracker, _argument: str) -> None:
     Usage: pfl
     `jvm frame` prints that of the selected frame alone.
     """
-    gdb.newest_frame()
-    chain = tracker.selected_chain()
-    stack = tracker.stack(chain) if chain else None
+    stack = _selected_stack(tracker)
     indices = [
         index
-        for index, frame in enumerate(stack.frames if stack else ())
-        if stack and stack.is_java(frame) and frame.kind != library.FRAME_INLINED
+        for index, frame in enumerate(stack.frames)
+        if stack.is_java(frame) and frame.kind != library.FRAME_INLINED
     ]
     if not indices:
         raise gdb.GdbError("This thread has no Java frames; choose another with `thread`.")
     with _whole_process(tracker) as session:
-        owners = _owners(session, _tid())
+        owners = _owners(session, stack.tid)
         for index in indices:
             _run(session, "frame", "--context=0", *_frame_options(owners, index))
             gdb.write("\n")

@@ -1,6 +1,8 @@
 """Gives Java frames their names, lines and values in `bt` and in MI's stack commands."""
 
 import contextlib
+import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +26,13 @@ def source_file(name: str) -> Path | None:
     return None
 
 
+def spelled(text: str) -> str:
+    """gdb refuses what its character sets lack, as in the C locale, so Java's escapes stand in."""
+    if text.isascii() or gdb.host_charset() == gdb.target_charset() == "UTF-8":
+        return text
+    return re.sub(r"[^\0-\x7f]", lambda match: json.dumps(match[0])[1:-1], text)
+
+
 @dataclass
 class _Text:
     text: str
@@ -43,14 +52,14 @@ class TextPrinter:
         self._texts: list[_Text] = []
 
     def value(self, text: str) -> gdb.Value:
-        self._texts.append(_Text(text))
+        self._texts.append(_Text(spelled(text)))
         return gdb.Value(self._FIRST + len(self._texts) - 1)
 
     def clear(self) -> None:
         self._texts.clear()
 
     def __call__(self, value: gdb.Value) -> _Text | None:
-        if not self._texts or value.type.code != gdb.TYPE_CODE_INT:
+        if not self._texts or (value.type.code, value.type.sizeof) != (gdb.TYPE_CODE_INT, 8):
             return None
         if value.is_lazy or value.is_optimized_out:
             return None
@@ -74,7 +83,7 @@ class _GeneratedFrame(FrameDecorator):
     def __init__(self, base: FrameDecorator, owner: "Filter", stack: Stack, frame: Frame) -> None:
         super().__init__(base)
         self._owner, self._stack, self._frame = owner, stack, frame
-        self._function = stack.name(frame) + stack.caveats(frame)
+        self._function = spelled(stack.name(frame) + stack.caveats(frame))
         self._line = stack.line(frame)
         self._file = owner.path(stack, frame) if self._line else None
 
@@ -98,7 +107,7 @@ class _GeneratedFrame(FrameDecorator):
         return self._owner.variables(self._stack, self._frame)
 
     def _symbol(self, variable: Variable) -> _Symbol:
-        return _Symbol(variable.name, self._owner.printer.value(variable.text))
+        return _Symbol(spelled(variable.name), self._owner.printer.value(variable.text))
 
 
 class _NativeFrame(FrameDecorator):
@@ -106,7 +115,7 @@ class _NativeFrame(FrameDecorator):
 
     def __init__(self, base: FrameDecorator, caveats: str) -> None:
         super().__init__(base)
-        self._caveats = caveats
+        self._caveats = spelled(caveats)
 
     def function(self) -> str:
         return (self.inferior_frame().name() or "??") + self._caveats
@@ -146,7 +155,7 @@ class Filter:
         name = stack.source_name(frame)
         if name not in self._paths:
             self._paths[name] = source_file(name)
-        return str(self._paths[name] or stack.file(frame)) or None
+        return spelled(str(self._paths[name] or stack.file(frame))) or None
 
     def _has_generated_frames(self) -> bool:
         tracker = self._trackers.current()

@@ -3,6 +3,7 @@
 import gdb
 
 from .frame_filter import source_file
+from .library import Library
 from .stack import Frame, Stack
 from .tracker import Trackers
 
@@ -16,15 +17,15 @@ _HOOKS = {
 }
 
 
-def _frame_lines(stack: Stack, frame: Frame, level: int) -> list[str]:
+def _frame_lines(lib: Library, stack: Stack, frame: Frame, level: int) -> list[str]:
     name, file, line = stack.name(frame), stack.file(frame), stack.line(frame)
     arguments = (f"{each.name}={each.text}" for each in stack.variables(frame) if each.parameter)
     place = f" at {file}:{line}" if file and line else ""
     heading = f"{name}{stack.caveats(frame)} ({', '.join(arguments)}){place}"
     lines = [f"#{level:<2} {heading} [{stack.execution(frame)}]"]
     if line and (path := source_file(stack.source_name(frame))):
-        text = path.read_text(errors="replace").split("\n")[line - 1 : line]
-        lines += [f"{line}\t{each}" for each in text]
+        for text in path.read_bytes().splitlines()[line - 1 : line]:
+            lines.append("\t".join([str(line), *map(lib.text, text.split(b"\t"))]))
     return lines
 
 
@@ -63,7 +64,7 @@ class Hooks(gdb.Command):
             return
         stack, frame = found
         if part == "frame":
-            lines = _frame_lines(stack, frame, selected.level())
+            lines = _frame_lines(tracker.lib, stack, frame, selected.level())
         else:
             chosen = (each for each in stack.variables(frame) if each.parameter == (part == "args"))
             lines = [f"{each.name} = {each.text}" for each in chosen]

@@ -54,6 +54,8 @@ class Stack:
         self._lib = lib = session.lib
         self._values = (ctypes.c_uint64 * len(session.register_names))()
         self._thread = session.read("read_stack", ctypes.byref(top.thread(tid)))
+        # Not gdb's where the core is that of a forked copy.
+        self.tid: int = lib.thread_tid(self._thread)
         self.frames: list[Frame] = []
         self.places: dict[tuple[int, int], list[int]] = {}
         pc = sp = native_pc = 0
