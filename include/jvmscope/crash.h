@@ -39,6 +39,12 @@ struct jvmscope_crash {
 
 /** A target that has not crashed gives a report too. */
 const struct jvmscope_crash *jvmscope_read_crash(jvmscope_session *session, jvmscope_error *error);
+/**
+ * For a live process that is caught on its way to death, before the kernel knows. Thread `tid` is
+ * about to send itself `signal`. With 0, it is only suspected of handling a fatal one.
+ */
+const struct jvmscope_crash *jvmscope_read_crash_of(jvmscope_session *session, int tid, int signal,
+                                                    jvmscope_error *error);
 
 /** "none", "killed", "fault", "stack-overflow", "abort" or "vm-error". */
 const char *jvmscope_crash_kind_name(enum jvmscope_crash_kind kind);

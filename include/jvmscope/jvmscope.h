@@ -12,6 +12,7 @@
 #pragma once
 
 #include <jvmscope/base.h>
+#include <jvmscope/call_sites.h>
 #include <jvmscope/capture.h>
 #include <jvmscope/code.h>
 #include <jvmscope/compiler.h>

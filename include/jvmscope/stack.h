@@ -34,6 +34,12 @@ struct jvmscope_threads {
 const struct jvmscope_threads *jvmscope_read_threads(jvmscope_session *session,
                                                      const struct jvmscope_thread_options *options,
                                                      jvmscope_error *error);
+/**
+ * Walks only the thread with this tid, so that a pause is short. The frames of a mounted virtual
+ * thread come on top of its carrier's.
+ */
+const jvmscope_thread *jvmscope_read_thread(jvmscope_session *session, int tid,
+                                            jvmscope_error *error);
 /** One frame of the one thread that the pattern matches, which may be an unmounted one. */
 const jvmscope_frame *jvmscope_read_frame(jvmscope_session *session, const char *pattern,
                                           size_t index, jvmscope_error *error);
@@ -105,6 +111,8 @@ int jvmscope_frame_line(const jvmscope_frame *frame);
 const char *jvmscope_frame_function(const jvmscope_frame *frame);
 /** The file name of a native frame's executable or library, or NULL. */
 const char *jvmscope_frame_module(const jvmscope_frame *frame);
+/** Its path, as the target sees it. */
+const char *jvmscope_frame_module_path(const jvmscope_frame *frame);
 /** The pc's distance from the start of that module. */
 uint64_t jvmscope_frame_module_offset(const jvmscope_frame *frame);
 

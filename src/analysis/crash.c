@@ -163,11 +163,11 @@ static struct os_signal recorded_signal(const struct vm_fatal_error *fatal)
                               .address = fatal->fault_address};
 }
 
-struct crash find_crash(struct vm *vm, const thread_list *threads)
+struct crash find_crash(struct vm *vm, const thread_list *threads, const struct os_thread *dying)
 {
     struct vm_fatal_error fatal = {0};
     bool recorded = vm->ops->fatal_error(vm, &fatal);
-    const struct os_thread *signalled = signalled_thread(vm);
+    const struct os_thread *signalled = dying ?: signalled_thread(vm);
     if (!recorded && !signalled)
         return (struct crash){.kind = CRASH_NONE};
 
@@ -177,7 +177,7 @@ struct crash find_crash(struct vm *vm, const thread_list *threads)
         crash.thread = thread_with_inner_tid(threads, signalled->inner_tid);
     /* A fault while the VM reports an error of its own is not the cause. */
     bool in_frame = crash.thread && !fatal.message && find_signal_frame(vm, &crash);
-    if (vm->forked_dump && !recorded && !in_frame)
+    if (!recorded && !in_frame && (vm->forked_dump || !signalled->signal.number))
         return (struct crash){.kind = CRASH_NONE};
     if (!in_frame && fatal.signal) {
         crash.signal = recorded_signal(&fatal);

@@ -83,6 +83,10 @@ bool api_options(void *ours, size_t size, const void *theirs, jvmscope_error *er
 const thread_list *api_threads(jvmscope_session *session, bool unmounted);
 /* The VM's own list of threads, read once. The target may be read. */
 const vm_thread_list *api_thread_records(jvmscope_session *session);
+/* The kernel's thread with this tid, or NULL with an error. The target may be read. */
+const struct os_thread *api_os_thread(jvmscope_session *session, int tid, jvmscope_error *error);
+/* As jvmscope_frame_source_name. Either text may be NULL. */
+const char *api_source_name(struct arena *arena, const char *class, const char *file);
 /* The callbacks of the target, which lead to those of the session. */
 struct target_callbacks api_target_callbacks(jvmscope_session *session);
 /* A handle for a thread that lasts as long as the moment. The target may be read. */

@@ -1,14 +1,15 @@
 #include "analysis/crash.h"
 #include "api/api.h"
 
+#include <signal.h>
+
 _Static_assert((int)JVMSCOPE_CRASH_VM_ERROR == (int)CRASH_VM_ERROR, "the order is the same");
 
-const struct jvmscope_crash *jvmscope_read_crash(jvmscope_session *session, jvmscope_error *error)
+static const struct jvmscope_crash *describe(jvmscope_session *session,
+                                             const struct os_thread *dying)
 {
-    if (!api_may_read(session, error))
-        return NULL;
     struct vm *vm = session->vm;
-    struct crash crash = find_crash(vm, api_threads(session, false));
+    struct crash crash = find_crash(vm, api_threads(session, false), dying);
     struct jvmscope_crash report = {
         .kind = (enum jvmscope_crash_kind)crash.kind,
         .crashed = is_crash(crash.kind),
@@ -28,6 +29,23 @@ const struct jvmscope_crash *jvmscope_read_crash(jvmscope_session *session, jvms
         report.fingerprint = crash_fingerprint(vm, &crash);
     }
     return arena_copy(&vm->arena, &report, sizeof report);
+}
+
+const struct jvmscope_crash *jvmscope_read_crash(jvmscope_session *session, jvmscope_error *error)
+{
+    return api_may_read(session, error) ? describe(session, NULL) : NULL;
+}
+
+const struct jvmscope_crash *jvmscope_read_crash_of(jvmscope_session *session, int tid, int signal,
+                                                    jvmscope_error *error)
+{
+    const struct os_thread *os =
+        api_may_read(session, error) ? api_os_thread(session, tid, error) : NULL;
+    if (!os)
+        return NULL;
+    struct os_thread dying = *os;
+    dying.signal = (struct os_signal){.number = signal, .code = signal ? SI_TKILL : 0};
+    return describe(session, &dying);
 }
 
 const char *jvmscope_crash_kind_name(enum jvmscope_crash_kind kind)

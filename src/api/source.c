@@ -9,9 +9,8 @@ static bool is_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-const char *jvmscope_frame_source_name(const jvmscope_frame *frame)
+const char *api_source_name(struct arena *arena, const char *class, const char *file)
 {
-    const char *file = jvmscope_frame_file(frame), *class = jvmscope_frame_class(frame);
     if (!file || !class)
         return file;
     /* A class file can claim any source, and must not lead out of the source paths. */
@@ -19,11 +18,17 @@ const char *jvmscope_frame_source_name(const jvmscope_frame *frame)
         return NULL;
     const char *dot = strrchr(class, '.');
     int package = dot ? (int)(dot + 1 - class) : 0;
-    char *name = arena_format(api_arena(frame->thread->session), "%.*s%s", package, class, file);
+    char *name = arena_format(arena, "%.*s%s", package, class, file);
     for (int i = 0; i < package; i++)
         if (name[i] == '.')
             name[i] = '/';
     return name;
+}
+
+const char *jvmscope_frame_source_name(const jvmscope_frame *frame)
+{
+    return api_source_name(api_arena(frame->thread->session), jvmscope_frame_class(frame),
+                           jvmscope_frame_file(frame));
 }
 
 static const char *find_under(const jvmscope_session *session, const char *root, const char *name)

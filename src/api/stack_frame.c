@@ -141,6 +141,12 @@ const char *jvmscope_frame_module(const jvmscope_frame *frame)
     return module ? module->name : NULL;
 }
 
+const char *jvmscope_frame_module_path(const jvmscope_frame *frame)
+{
+    const struct module *module = native_site(frame)->module;
+    return module ? module->path : NULL;
+}
+
 uint64_t jvmscope_frame_module_offset(const jvmscope_frame *frame)
 {
     const struct module *module = native_site(frame)->module;

@@ -143,6 +143,28 @@ const struct jvmscope_threads *jvmscope_read_threads(jvmscope_session *session,
     return API_KEEP(session, threads);
 }
 
+const struct os_thread *api_os_thread(jvmscope_session *session, int tid, jvmscope_error *error)
+{
+    const struct target_facts *facts = target_facts(session->target);
+    LIST_EACH (os, &facts->threads)
+        if (os->tid == tid)
+            return os;
+    return api_fail(error, ERROR_NOT_FOUND,
+                    "%s has no thread %d; give a tid that `jvmscope stack` lists", facts->name,
+                    tid);
+}
+
+const jvmscope_thread *jvmscope_read_thread(jvmscope_session *session, int tid,
+                                            jvmscope_error *error)
+{
+    const struct os_thread *os =
+        api_may_read(session, error) ? api_os_thread(session, tid, error) : NULL;
+    if (!os)
+        return NULL;
+    struct thread walked = collect_thread(session->vm, api_thread_records(session), os);
+    return api_thread(session, API_KEEP(session, walked));
+}
+
 const jvmscope_frame *jvmscope_read_frame(jvmscope_session *session, const char *pattern,
                                           size_t index, jvmscope_error *error)
 {

@@ -22,7 +22,8 @@ jvmscope_session *open_named_target(const char *target, enum target_kind kind,
     return NULL;
 }
 
-static jvmscope_session *open_target(const struct invocation *call, jvmscope_error *error)
+jvmscope_session *open_with_options(const struct invocation *call, const char *target,
+                                    jvmscope_error *error)
 {
     const char **libraries = option_values(call, "lib-path");
     const char **sources = option_values(call, "source-path");
@@ -30,7 +31,7 @@ static jvmscope_session *open_target(const struct invocation *call, jvmscope_err
                                             .sysroot = option_text(call, "sysroot"),
                                             .library_paths = libraries,
                                             .source_paths = sources};
-    jvmscope_session *session = open_named_target(call->target, TARGET_EITHER, &options, error);
+    jvmscope_session *session = open_named_target(target, TARGET_EITHER, &options, error);
     free(libraries);
     free(sources);
     return session;
@@ -92,7 +93,7 @@ static int answer(struct invocation *call)
 static int open_and_answer(struct invocation *call)
 {
     jvmscope_error error;
-    call->session = open_target(call, &error);
+    call->session = open_with_options(call, call->target, &error);
     if (!call->session)
         return report_error(call, &error);
     int status = answer(call);

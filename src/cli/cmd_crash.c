@@ -1,3 +1,4 @@
+#include "crash_screen.h"
 #include "render.h"
 #include "render_code.h"
 #include "render_words.h"
@@ -6,6 +7,7 @@
 
 /* What fits one screen. */
 enum { CODE_CONTEXT = 2, LEADING_FRAMES = 12, FRAMES_FROM_JAVA = 8, LABEL_COLUMN = 13 };
+enum { FRAMES_WITHOUT_CORE = 64 };
 
 struct report {
     const struct jvmscope_crash *crash;
@@ -14,10 +16,10 @@ struct report {
     const struct jvmscope_frame_layout *layout;
 };
 
-static const void *read_report(struct invocation *call, jvmscope_error *error)
+const void *read_crash_screen(struct invocation *call, const struct jvmscope_crash *crash,
+                              jvmscope_error *error)
 {
-    struct report report = {.crash = jvmscope_read_crash(call->session, error)};
-    const struct jvmscope_crash *crash = report.crash;
+    struct report report = {.crash = crash};
     if (!crash || (crash->thread &&
                    !read_thread_contents(crash->thread, option_given(call, "locals"), error)))
         return NULL;
@@ -33,6 +35,11 @@ static const void *read_report(struct invocation *call, jvmscope_error *error)
     struct report *kept = checked(malloc(sizeof *kept));
     *kept = report;
     return call->storage = kept;
+}
+
+static const void *read_report(struct invocation *call, jvmscope_error *error)
+{
+    return read_crash_screen(call, jvmscope_read_crash(call->session, error), error);
 }
 
 static size_t first_frame(const struct jvmscope_crash *crash)
@@ -75,9 +82,8 @@ static void write_summary(struct output *out, const struct jvmscope_crash *crash
     write_fact(out, "fingerprint", crash->fingerprint);
 }
 
-static void write_omission(struct output *out, const jvmscope_thread *thread, size_t count)
+static void write_omission(struct output *out, int tid, size_t count)
 {
-    int tid = jvmscope_thread_tid(thread);
     if (!count)
         return;
     out_style(out, STYLE_FAINT);
@@ -101,10 +107,13 @@ static size_t next_java_frame(const jvmscope_thread *thread, size_t index)
 static void write_frames(struct invocation *call, const jvmscope_thread *thread, size_t start,
                          size_t end, size_t most)
 {
+    /* A command that runs the JVM leaves nothing to look the other frames up in. */
+    if (call->command->run)
+        most = FRAMES_WITHOUT_CORE;
     size_t index = start;
     for (; index < end && index - start < most; index++)
         write_frame_and_gap(call, jvmscope_thread_frame(thread, index), false);
-    write_omission(&call->out, thread, end - index);
+    write_omission(&call->out, call->command->run ? 0 : jvmscope_thread_tid(thread), end - index);
 }
 
 static void write_stack(struct invocation *call, const struct jvmscope_crash *crash)
@@ -127,7 +136,7 @@ static size_t integer_registers(const struct jvmscope_frame_layout *layout)
     return count;
 }
 
-static void write_text(struct invocation *call, const void *read)
+void write_crash_screen(struct invocation *call, const void *read)
 {
     const struct report *report = read;
     struct output *out = &call->out;
@@ -183,6 +192,6 @@ const struct command crash_command = {
             {0},
         },
     .read = read_report,
-    .write_text = write_text,
+    .write_text = write_crash_screen,
     .write_json = write_json,
 };

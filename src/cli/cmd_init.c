@@ -89,8 +89,7 @@ static int install_all(struct invocation *call, const struct project *project, j
     int status = EXIT_WHOLE;
     const char *name;
     json_t *contents;
-    json_object_foreach(files, name, contents)
-    {
+    json_object_foreach (files, name, contents) {
         OWNED_TEXT path = formatted("%s/%s", project->directory, name);
         OWNED_TEXT json = checked(json_dumps(contents, JSON_INDENT(4) | JSON_ENSURE_ASCII));
         OWNED_TEXT text = formatted("%s\n", json);

@@ -94,6 +94,9 @@ enum target_kind { TARGET_EITHER, TARGET_CORE, TARGET_PROCESS };
 jvmscope_session *open_named_target(const char *target, enum target_kind kind,
                                     const struct jvmscope_open_options *options,
                                     jvmscope_error *error);
+/* The same, with the paths that the shared options give. */
+jvmscope_session *open_with_options(const struct invocation *call, const char *target,
+                                    jvmscope_error *error);
 
 /* "0x" and hexadecimal digits. */
 bool parse_address(const char *text, jvmscope_address *address);

@@ -10,6 +10,8 @@ extern const struct command locks_command;
 extern const struct command jit_command;
 extern const struct command info_command;
 extern const struct command capture_command;
+extern const struct command run_jvm_command;
+extern const struct command sweep_command;
 extern const struct command gdb_command;
 extern const struct command dap_command;
 extern const struct command init_command;
@@ -27,6 +29,8 @@ const struct command *const commands[] = {
     &jit_command,
     &info_command,
     &capture_command,
+    &run_jvm_command,
+    &sweep_command,
     &gdb_command,
     &dap_command,
     &init_command,

@@ -36,9 +36,11 @@ void write_overview(struct output *out)
 
 void write_help(struct output *out, const struct command *command, bool takes_target)
 {
-    out_format(out, "Usage: jvmscope %s%s%s%s [OPTIONS]\n\n%s.\n", command->name,
-               takes_target ? " TARGET" : "", command->operands ? " " : "",
-               command->operands ? command->operands : "", command->summary);
+    bool options_first = command->operands && strncmp(command->operands, "-- ", 3) == 0;
+    out_format(out, "Usage: jvmscope %s%s%s%s%s%s\n\n%s.\n", command->name,
+               options_first ? " [OPTIONS]" : "", takes_target ? " TARGET" : "",
+               command->operands ? " " : "", command->operands ? command->operands : "",
+               options_first ? "" : " [OPTIONS]", command->summary);
     if (command->details)
         out_format(out, "\n%s\n", command->details);
     if (takes_target)

@@ -6,7 +6,7 @@
 
 enum { QUIET_MILLISECONDS = 150, REDRAW_MILLISECONDS = 100, BAR_WIDTH = 30 };
 
-static uint64_t milliseconds(void)
+uint64_t milliseconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -15,3 +15,6 @@ struct progress progress_begin(const struct output *err, const char *label);
 void progress_show(void *progress, uint64_t done, uint64_t total);
 /* Erases the bar. It may be shown again afterwards. */
 void progress_end(struct progress *progress);
+
+/* A clock that never steps. */
+uint64_t milliseconds(void);

@@ -141,6 +141,7 @@ static const struct code_blob *describe(struct hotspot *hs, const struct blob *b
         return code;
     code = ARENA_NEW(&hs->vm.arena, struct code_blob);
     *code = (struct code_blob){.ranges = {range}, .osr_bci = blob->osr_bci};
+    code->in_interpreter = blob->kind == BLOB_INTERPRETER;
     if (blob->method)
         describe_method(hs, blob, code);
     else

@@ -76,18 +76,22 @@ static struct source_line line_of_call(Dwarf_Die *unit, Dwarf_Die *call)
     return (struct source_line){dwarf_filesrc(files, file, NULL, NULL), (int)line};
 }
 
-static struct source_line look_up(Dwarf *dwarf, addr_t address)
+static struct source_line innermost_line(Dwarf_Die *unit, addr_t address)
 {
     struct source_line result = {0};
-    Dwarf_Die unit, call;
-    if (!dwarf || !find_unit(dwarf, address, &unit))
-        return result;
-    if (find_inlined_call(&unit, address, 0, &call))
-        return line_of_call(&unit, &call);
-    Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
+    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
     if (row && dwarf_lineno(row, &result.line) == 0)
         result.file = dwarf_linesrc(row, NULL, NULL);
     return result;
+}
+
+static struct source_line look_up(Dwarf *dwarf, addr_t address)
+{
+    Dwarf_Die unit, call;
+    if (!dwarf || !find_unit(dwarf, address, &unit))
+        return (struct source_line){0};
+    return find_inlined_call(&unit, address, 0, &call) ? line_of_call(&unit, &call)
+                                                       : innermost_line(&unit, address);
 }
 
 bool native_line_at(struct native *native, addr_t address, struct source_line *line)
@@ -108,4 +112,33 @@ bool native_line_at(struct native *native, addr_t address, struct source_line *l
         return false;
     *line = *known;
     return true;
+}
+
+static const char *function_name(struct arena *arena, Dwarf_Die *call)
+{
+    Dwarf_Attribute attribute;
+    const char *mangled =
+        dwarf_formstring(dwarf_attr_integrate(call, DW_AT_linkage_name, &attribute));
+    return mangled ? readable_name(arena, mangled) : dwarf_diename(call) ?: "(unnamed)";
+}
+
+inlined_function_list native_inlined_at(struct native *native, struct arena *arena, addr_t address)
+{
+    inlined_function_list functions = {0};
+    struct module *module = native_module_at(native, address);
+    Dwarf *dwarf = module ? module_dwarf(native, module) : NULL;
+    addr_t offset = module ? address - module_bias(module) : 0;
+    Dwarf_Die scopes[MAX_SCOPE_DEPTH]; /* the unit, then each inlined call within the last */
+    if (!dwarf || !find_unit(dwarf, offset, scopes))
+        return functions;
+    size_t depth = 0;
+    while (depth + 1 < MAX_SCOPE_DEPTH &&
+           find_inlined_call(&scopes[depth], offset, 0, &scopes[depth + 1]))
+        depth++;
+    for (struct source_line source = innermost_line(scopes, offset); depth; depth--) {
+        LIST_ADD(arena, &functions,
+                 (struct inlined_function){function_name(arena, &scopes[depth]), source});
+        source = line_of_call(scopes, &scopes[depth]);
+    }
+    return functions;
 }

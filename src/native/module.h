@@ -51,3 +51,5 @@ static inline addr_t module_bias(const struct module *module)
 {
     return module->contents->image.headers.bias;
 }
+/* A symbol's name, demangled and without its version. */
+const char *readable_name(struct arena *arena, const char *name);

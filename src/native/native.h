@@ -24,6 +24,13 @@ struct source_line {
     int line;
 };
 
+struct inlined_function {
+    const char *name;
+    struct source_line source; /* in that function */
+};
+
+typedef LIST(struct inlined_function) inlined_function_list;
+
 struct native *native_open(struct target *target);
 void native_close(struct native *native);
 /* Follows a live target's mappings after a pause. Modules that are still there stay loaded. */
@@ -49,6 +56,8 @@ void module_prepare_lines(struct native *native, struct module *module);
 bool native_symbol_at(struct native *native, addr_t address, struct native_symbol *symbol);
 /* The line in the function that native_symbol_at names: in inlined code, that of the call. */
 bool native_line_at(struct native *native, addr_t address, struct source_line *line);
+/* What was inlined into that function at the address, innermost first. */
+inlined_function_list native_inlined_at(struct native *native, struct arena *arena, addr_t address);
 
 /* The function around an address, from unwind data, so that it works without symbols. */
 bool native_function_at(struct native *native, addr_t address, struct range *function);

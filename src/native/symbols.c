@@ -43,7 +43,7 @@ addr_t module_symbol(struct native *native, struct module *module, const char *n
     return symbol ? module_bias(module) + symbol->st_value : module_export(native, module, name);
 }
 
-static const char *readable_name(struct arena *arena, const char *name)
+const char *readable_name(struct arena *arena, const char *name)
 {
     const char *unversioned = arena_substring(arena, name, strcspn(name, "@"));
     char *demangled = cplus_demangle(unversioned, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);

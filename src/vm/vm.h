@@ -73,6 +73,7 @@ struct code_blob {
     int64_t id;        /* of its compilation, or NOT_RECORDED */
     const char *state; /* "not entrant" and the like; NULL while in use */
     int32_t osr_bci;   /* NO_BCI unless it is entered at a loop */
+    bool in_interpreter;
     /* The instructions. Each range starts at a boundary; the second is for code split in two. */
     struct range ranges[2];
     addr_t entry; /* where compiled callers enter, with parameters as parameter_location says */

@@ -1,0 +1,56 @@
+#include "companion.h"
+
+#include "procfs.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void close_others(int kept, int also_kept)
+{
+    int *open = proc_numbers(getpid(), "fd");
+    for (int *descriptor = open; *descriptor >= 0; descriptor++)
+        if (*descriptor != kept && *descriptor != also_kept)
+            close(*descriptor);
+    free(open);
+}
+
+static void take_name(const char *name)
+{
+    size_t size = 0;
+    OWNED_TEXT arguments = proc_text(getpid(), "cmdline", &size);
+    /* They lie in one piece, unless we were started as an argument of the dynamic linker. */
+    if (size && strcmp(arguments, program_invocation_name) == 0)
+        strncpy(program_invocation_name, name, size - 1);
+    prctl(PR_SET_NAME, name);
+}
+
+struct companion companion_start(const char *name, int kept,
+                                 void (*body)(int socket, void *context), void *context)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return (struct companion){-1, -1};
+    pid_t pid = fork();
+    if (pid == 0) {
+        close_others(ends[1], kept);
+        take_name(name);
+        body(ends[1], context);
+        _exit(EXIT_SUCCESS);
+    }
+    close(ends[1]);
+    return (struct companion){pid, ends[0]};
+}
+
+void companion_end(struct companion *companion)
+{
+    /* Its pid is ours to use only while it has not been reaped. */
+    if (companion->pid > 0 && waitpid(companion->pid, NULL, WNOHANG) == 0) {
+        kill(companion->pid, SIGKILL);
+        waitpid(companion->pid, NULL, 0);
+    }
+    close(companion->socket);
+}

@@ -1,0 +1,98 @@
+#include "jvm.h"
+
+#include "crash_screen.h"
+#include "draft.h"
+#include "render.h"
+
+#include <inttypes.h>
+
+jvmscope_session *jvm_pause(struct jvm *jvm, jvmscope_error *error)
+{
+    if (!jvm->session) {
+        OWNED_TEXT pid = formatted("%d", jvm->pid);
+        jvm->session = open_with_options(jvm->observer->call, pid, error);
+    }
+    return jvm->session && jvmscope_pause(jvm->session, error) ? jvm->session : NULL;
+}
+
+char *encode_thread(struct invocation *call, const jvmscope_thread *thread, size_t first_frame)
+{
+    if (!thread || !option_given(call, "json"))
+        return NULL;
+    struct draft *draft = draft_begin(call, call->session);
+    stream_thread(&draft->call, NULL, thread, first_frame, false);
+    return draft_end(draft);
+}
+
+char *fingerprint_of(const char *text)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a, which will never change */
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return formatted("%016" PRIx64, hash);
+}
+
+void incident_clear(struct incident *incident)
+{
+    free(incident->headline);
+    free(incident->fingerprint);
+    free(incident->text);
+    free(incident->thread);
+    *incident = (struct incident){0};
+}
+
+void write_warning(struct invocation *call, const char *what, const char *why)
+{
+    out_styled(&call->err, STYLE_CAUTION, "jvmscope: warning: ");
+    out_text(&call->err, what);
+    out_plain(&call->err, why ? ": " : "");
+    out_text(&call->err, why ?: "");
+    out_newline(&call->err);
+    out_flush(&call->err);
+}
+
+static void keep_crash(struct jvm *jvm, struct draft *draft, const struct jvmscope_crash *crash,
+                       const void *screen)
+{
+    size_t first_frame = crash->frame ? jvmscope_frame_index(crash->frame) : 0;
+    incident_clear(&jvm->crash);
+    jvm->crash =
+        (struct incident){.is_crash = true,
+                          .headline = formatted("%s: %s", crash->signal_name ?: "Crash",
+                                                crash->message ?: crash->description),
+                          .fingerprint = crash->fingerprint ? formatted("%s", crash->fingerprint)
+                                                            : fingerprint_of(crash->description),
+                          .thread = encode_thread(&draft->call, crash->thread, first_frame)};
+    write_crash_screen(&draft->call, screen);
+    /* The VM's own error is best seen from its abort, as in a core, if it gets that far. */
+    jvm->crash_is_final = crash->kind != JVMSCOPE_CRASH_VM_ERROR;
+}
+
+static void examine(struct jvm *jvm, pid_t tid, int signal, jvmscope_error *error)
+{
+    struct draft *draft = draft_begin(jvm->observer->call, jvm->session);
+    draft->call.out.colour = jvm->observer->call->err.colour;
+    const struct jvmscope_crash *crash = jvmscope_read_crash_of(jvm->session, tid, signal, error);
+    const void *screen = read_crash_screen(&draft->call, crash, error);
+    jvmscope_resume(jvm->session);
+    bool crashed = screen && crash->crashed;
+    if (crashed)
+        keep_crash(jvm, draft, crash, screen);
+    char *text = draft_end(draft);
+    if (crashed)
+        jvm->crash.text = text;
+    else
+        free(text);
+}
+
+void jvm_examine_crash(struct jvm *jvm, pid_t tid, int signal)
+{
+    if (jvm->crash_is_final)
+        return;
+    jvmscope_error error = {JVMSCOPE_ERROR_NONE};
+    if (jvm_pause(jvm, &error))
+        examine(jvm, tid, signal, &error);
+    if (error.code != JVMSCOPE_ERROR_NONE)
+        write_warning(jvm->observer->call, "cannot show the crash", error.message);
+    jvm->crash_is_final |= signal || error.code != JVMSCOPE_ERROR_NONE;
+}
