@@ -5,9 +5,8 @@ list(APPEND command_sources ${run_sources})
 list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
 add_library(jvmscope_commands STATIC ${command_sources})
 target_link_libraries(jvmscope_commands PUBLIC jvmscope PRIVATE deps::jansson Threads::Threads)
-# Only libarchive's header: the library is loaded on first use. See src/dap/zip.c.
-target_include_directories(jvmscope_commands PRIVATE src/cli ${archive_INCLUDE_DIR})
-target_link_libraries(jvmscope_commands PRIVATE deps::iberty ${CMAKE_DL_LIBS})
+target_include_directories(jvmscope_commands PRIVATE src/cli src/lazy)
+target_link_libraries(jvmscope_commands PRIVATE deps::iberty jvmscope_lazy)
 
 add_executable(jvmscope_program src/cli/main.c)
 target_link_libraries(jvmscope_program PRIVATE jvmscope_commands)

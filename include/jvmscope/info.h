@@ -13,6 +13,7 @@ struct jvmscope_info {
     bool starting;            /**< The VM has not finished starting up. */
     size_t thread_count;      /**< As the kernel counts them. */
     uint64_t missing_bytes;   /**< By how much a core is truncated. */
+    const char *compression;  /**< Of a core's file, such as "zstd"; or NULL. */
 };
 
 const struct jvmscope_info *jvmscope_read_info(jvmscope_session *session, jvmscope_error *error);

@@ -28,9 +28,11 @@ struct jvmscope_open_options {
     const char *sysroot;              /**< Stands for the target's root directory; or NULL. */
     const char *const *library_paths; /**< Directories, ending in NULL; or NULL. */
     const char *const *source_paths;  /**< Likewise. */
+    jvmscope_progress *progress;      /**< Called while a compressed core is unpacked; or NULL. */
+    void *progress_context;
 };
 
-/** Opens a core dump. `options` may be NULL. */
+/** Opens a core dump, which may be compressed with gzip, zstd, xz or lz4. `options` may be NULL. */
 jvmscope_session *jvmscope_open_core(const char *path, const struct jvmscope_open_options *options,
                                      jvmscope_error *error);
 /** Opens a live process, and does all the work that needs no pause. It is not stopped. */

@@ -18,6 +18,7 @@ const struct jvmscope_info *jvmscope_read_info(jvmscope_session *session, jvmsco
         .starting = vm->starting,
         .thread_count = facts->threads.count,
         .missing_bytes = facts->missing_bytes,
+        .compression = facts->compression,
     };
     return API_KEEP(session, info);
 }

@@ -25,6 +25,8 @@ static jvmscope_session *new_session(const struct jvmscope_open_options *given,
         session->paths.sysroot = arena_string(&session->arena, options.sysroot);
     copy_paths(&session->arena, &session->paths.library_paths, options.library_paths);
     copy_paths(&session->arena, &session->paths.source_paths, options.source_paths);
+    session->paths.progress = options.progress;
+    session->paths.progress_context = options.progress_context;
     return session;
 }
 

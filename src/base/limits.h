@@ -11,3 +11,6 @@ enum {
     MAX_QUEUED = 1 << 20,      /* methods in one of a compiler's queues */
     MAX_C_STRING = 128 * 1024, /* bytes: the kernel's limit on one command-line argument */
 };
+
+/* Bytes that a compressed core may unpack to. */
+#define MAX_UNPACKED_SIZE ((uint64_t)4 << 40)

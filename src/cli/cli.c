@@ -1,4 +1,5 @@
 #include "command.h"
+#include "progress.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -22,16 +23,19 @@ jvmscope_session *open_named_target(const char *target, enum target_kind kind,
     return NULL;
 }
 
-jvmscope_session *open_with_options(const struct invocation *call, const char *target,
-                                    jvmscope_error *error)
+static jvmscope_session *open_target(const struct invocation *call, jvmscope_error *error)
 {
     const char **libraries = option_values(call, "lib-path");
     const char **sources = option_values(call, "source-path");
+    struct progress progress = progress_begin(&call->err, "Unpacking");
     struct jvmscope_open_options options = {.size = sizeof options,
                                             .sysroot = option_text(call, "sysroot"),
                                             .library_paths = libraries,
-                                            .source_paths = sources};
-    jvmscope_session *session = open_named_target(target, TARGET_EITHER, &options, error);
+                                            .source_paths = sources,
+                                            .progress = progress_show,
+                                            .progress_context = &progress};
+    jvmscope_session *session = open_named_target(call->target, TARGET_EITHER, &options, error);
+    progress_end(&progress);
     free(libraries);
     free(sources);
     return session;
@@ -93,7 +97,7 @@ static int answer(struct invocation *call)
 static int open_and_answer(struct invocation *call)
 {
     jvmscope_error error;
-    call->session = open_with_options(call, call->target, &error);
+    call->session = open_target(call, &error);
     if (!call->session)
         return report_error(call, &error);
     int status = answer(call);

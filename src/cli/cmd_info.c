@@ -96,6 +96,8 @@ static void write_text(struct invocation *call, const void *data)
     write_label(out, "Target");
     out_format(out, "%sprocess %d, %s, %zu threads", live ? "" : "core of ", info->pid, info->cpu,
                info->thread_count);
+    if (info->compression)
+        out_format(out, "; compressed with %s", info->compression);
     if (info->missing_bytes)
         out_format(out, "; truncated by %" PRIu64 " bytes", info->missing_bytes);
     out_format(out, "%s\n", live || info->missing_bytes ? "" : "; whole");
@@ -169,6 +171,7 @@ static void write_json(struct invocation *call, const void *data)
     put_number(object, "thread_count", (int64_t)report->info->thread_count);
     if (!jvmscope_is_live(call->session))
         put_number(object, "missing_bytes", (int64_t)report->info->missing_bytes);
+    put_text(object, "compression", report->info->compression);
     put_flag(object, "starting", report->info->starting);
     put_text(object, "collector", report->info->collector);
     put_text(object, "command_line", report->info->command_line);

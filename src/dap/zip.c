@@ -1,63 +1,33 @@
-/*
- * libarchive is loaded on first use. It brings a dozen libraries with it, and linking it would add
- * their loading to the start of every command.
- */
 #include "zip.h"
 
-#include <archive.h>
-#include <archive_entry.h>
-#include <dlfcn.h>
+#include "lazy.h"
+
 #include <locale.h>
 #include <unistd.h>
 
 enum { MAX_SOURCE_SIZE = 16 << 20, BLOCK_SIZE = 1024 };
 
-// clang-format off
-#define FUNCTIONS(each) \
-    each(read_new) each(read_support_format_zip_seekable) each(read_open_fd) each(read_data) \
-    each(read_next_header) each(read_free) each(entry_pathname) each(entry_size) each(error_string)
-// clang-format on
-#define DECLARE(name) __typeof__(archive_##name) *name;
-#define RESOLVE(name) found &= (library.name = dlsym(handle, "archive_" #name)) != NULL;
-
-static struct {
-    FUNCTIONS(DECLARE)
-    bool loaded;
-} library;
-
-static bool load_library(void)
-{
-    void *handle = library.loaded ? NULL : dlopen("libarchive.so.13", RTLD_LAZY);
-    if (handle) {
-        bool found = true;
-        FUNCTIONS(RESOLVE)
-        library.loaded = found;
-        /* libarchive gives names in the locale's encoding. */
-        setlocale(LC_CTYPE, "C.UTF-8");
-    }
-    return library.loaded;
-}
-
 static char *damage(const struct zip *zip, struct archive *archive)
 {
     return formatted("cannot read the sources in %s: %s", zip->path,
-                     library.error_string(archive) ?: "it is damaged");
+                     load_libarchive()->error_string(archive) ?: "it is damaged");
 }
 
 static struct archive *begin(const struct zip *zip, char **problem)
 {
-    if (!load_library()) {
-        *problem = formatted("cannot read the sources in %s: %s; install libarchive", zip->path,
-                             dlerror());
+    if (!load_libarchive()) {
+        *problem = formatted("cannot read the sources in %s: " NO_LIBARCHIVE, zip->path);
         return NULL;
     }
-    struct archive *archive = checked(library.read_new());
-    library.read_support_format_zip_seekable(archive);
+    /* libarchive gives names in the locale's encoding. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    struct archive *archive = checked(load_libarchive()->read_new());
+    load_libarchive()->read_support_format_zip_seekable(archive);
     lseek(zip->descriptor, 0, SEEK_SET);
-    if (library.read_open_fd(archive, zip->descriptor, BLOCK_SIZE) == ARCHIVE_OK)
+    if (load_libarchive()->read_open_fd(archive, zip->descriptor, BLOCK_SIZE) == ARCHIVE_OK)
         return archive;
     *problem = damage(zip, archive);
-    library.read_free(archive);
+    load_libarchive()->read_free(archive);
     return NULL;
 }
 
@@ -72,9 +42,9 @@ static const char *without_module(const char *path)
 static const char *next(const struct zip *zip, struct archive *archive,
                         struct archive_entry **entry, char **problem)
 {
-    int status = library.read_next_header(archive, entry);
+    int status = load_libarchive()->read_next_header(archive, entry);
     if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
-        return without_module(library.entry_pathname(*entry) ?: "");
+        return without_module(load_libarchive()->entry_pathname(*entry) ?: "");
     if (status != ARCHIVE_EOF)
         *problem = damage(zip, archive);
     return NULL;
@@ -89,7 +59,7 @@ bool zip_has(struct zip *zip, const char *name, char **problem)
         struct archive_entry *entry;
         for (const char *found; (found = next(zip, archive, &entry, problem));)
             put(zip->names, found, json_true());
-        library.read_free(archive);
+        load_libarchive()->read_free(archive);
     }
     return json_object_get(zip->names, name);
 }
@@ -103,7 +73,7 @@ static char *read_entry(const struct zip *zip, struct archive *archive, int64_t 
     }
     /* Asking for more than there is makes libarchive reach the checksum. */
     char *text = checked(calloc((size_t)size + 1, 1));
-    if (library.read_data(archive, text, (size_t)size + 1) == size)
+    if (load_libarchive()->read_data(archive, text, (size_t)size + 1) == size)
         return text;
     *problem = damage(zip, archive);
     free(text);
@@ -119,9 +89,10 @@ char *zip_read(const struct zip *zip, const char *name, char **problem)
     const char *found;
     while ((found = next(zip, archive, &entry, problem)) && strcmp(found, name) != 0)
         continue;
-    char *text = found ? read_entry(zip, archive, library.entry_size(entry), problem) : NULL;
+    char *text =
+        found ? read_entry(zip, archive, load_libarchive()->entry_size(entry), problem) : NULL;
     if (!found && !*problem)
         *problem = formatted("%s is no longer in %s", name, zip->path);
-    library.read_free(archive);
+    load_libarchive()->read_free(archive);
     return text;
 }

@@ -227,6 +227,11 @@ static bool check_whole(struct core *core, struct error *error)
         warn(facts->warnings,
              "%s is truncated: the last %" PRIu64 " of its %" PRIu64 " bytes are missing; %s",
              facts->name, missing, whole, remedy);
+    else if (core->packing_cut_short)
+        warn(facts->warnings,
+             "%s is truncated by 0 bytes of the core, but has lost its %s checksum; copy it again "
+             "to be sure of it",
+             facts->name, facts->compression);
     return true;
 }
 

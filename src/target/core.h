@@ -14,6 +14,7 @@ struct stored_bytes {
 struct core {
     struct target target;
     struct local_file file;
+    bool packing_cut_short;      /* it was compressed, and that file is truncated */
     struct stored_bytes *stored; /* one for each mapping */
     mapping_list file_mappings;  /* from the notes, without permissions */
     addr_t vdso;
@@ -25,5 +26,9 @@ void core_close(struct target *target);
 
 /* Maps the file, and refuses what is not a core that we can read. The caller ends the result. */
 Elf *core_open_file(struct core *core, const char *path, struct error *error);
+/* The refusing half of that, for the core's file or the start of it. */
+Elf *core_check_file(struct core *core, const struct local_file *file, struct error *error);
+/* If the core's file is compressed, replaces it with its contents. */
+bool core_unpack(struct core *core, struct error *error);
 /* Adds the threads, the mapped files and the facts of the process that one segment describes. */
 void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment);

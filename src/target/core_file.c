@@ -6,6 +6,8 @@
 #define HOW_TO_GET_A_CORE "give a core file (from a crash, or from `gcore PID`) or a JVM's pid"
 #define MAGIC(text) text, sizeof(text) - 1
 
+enum { TAR_MAGIC_OFFSET = 257 };
+
 static const struct {
     const char *magic;
     size_t size;
@@ -16,10 +18,8 @@ static const struct {
     {MAGIC("#\n# A fatal error"), "a JVM's error log, not a core; the log's header says where the "
                                   "core was written"},
     {MAGIC("0SECTION"), "a javacore text file, not a core; give the core.*.dmp written with it"},
-    {MAGIC("\x1f\x8b"), "compressed with gzip; unpack it first with `gzip -d`"},
-    {MAGIC("\x28\xb5\x2f\xfd"), "compressed with zstd; unpack it first with `zstd -d`"},
-    {MAGIC("\xfd\x37zXZ"), "compressed with xz; unpack it first with `xz -d`"},
-    {MAGIC("\x04\x22\x4d\x18"), "compressed with lz4; unpack it first with `lz4 -d`"},
+    {MAGIC("PK\x03\x04"), "a zip or jar archive; if a core is in it, take that out with `unzip`"},
+    {MAGIC("BZh"), "compressed with bzip2; unpack it first with `bzip2 -d`"},
     {MAGIC("MDMP"), "a Windows minidump; only Linux cores can be read, so use WinDbg"},
     {MAGIC("\xcf\xfa\xed\xfe"), "a macOS file; only Linux cores can be read, so use lldb"},
 };
@@ -58,6 +58,10 @@ static bool fail_as_not_elf(const struct local_file *file, struct error *error)
         if (file->size >= other_formats[i].size &&
             memcmp(file->bytes, other_formats[i].magic, other_formats[i].size) == 0)
             return fail(error, ERROR_FORMAT, "%s is %s", file->path, other_formats[i].explanation);
+    const uint8_t *tar = local_file_bytes(file, TAR_MAGIC_OFFSET, strlen("ustar"));
+    if (tar && memcmp(tar, "ustar", strlen("ustar")) == 0)
+        return fail(error, ERROR_FORMAT,
+                    "%s is a tar archive; take the core out of it with `tar -xf`", file->path);
     if (file->size >= SELFMAG && memcmp(file->bytes, ELFMAG, SELFMAG) == 0)
         return fail(error, ERROR_FORMAT,
                     "%s is truncated or damaged in its ELF header; get a whole copy", file->path);
@@ -81,9 +85,9 @@ static const char *machine_name(unsigned machine)
     }
 }
 
-static bool check_header(struct core *core, const GElf_Ehdr *header, struct error *error)
+static bool check_header(struct core *core, const char *path, const GElf_Ehdr *header,
+                         struct error *error)
 {
-    const char *path = core->file.path;
     if (header->e_type != ET_CORE)
         return fail(error, ERROR_FORMAT,
                     "%s is an executable or a library, not a core; " HOW_TO_GET_A_CORE
@@ -103,17 +107,22 @@ static bool check_header(struct core *core, const GElf_Ehdr *header, struct erro
     return true;
 }
 
+Elf *core_check_file(struct core *core, const struct local_file *file, struct error *error)
+{
+    Elf *elf = local_file_elf(file);
+    GElf_Ehdr header;
+    if (elf && gelf_getehdr(elf, &header) ? check_header(core, file->path, &header, error)
+                                          : fail_as_not_elf(file, error))
+        return elf;
+    elf_end(elf);
+    return NULL;
+}
+
 Elf *core_open_file(struct core *core, const char *path, struct error *error)
 {
     if (!local_file_open(&core->file, arena_string(&core->target.arena, path))) {
         fail_to_open(path, errno, error);
         return NULL;
     }
-    Elf *elf = local_file_elf(&core->file);
-    GElf_Ehdr header;
-    if (elf && gelf_getehdr(elf, &header) ? check_header(core, &header, error)
-                                          : fail_as_not_elf(&core->file, error))
-        return elf;
-    elf_end(elf);
-    return NULL;
+    return core_unpack(core, error) ? core_check_file(core, &core->file, error) : NULL;
 }

@@ -13,7 +13,7 @@ static bool is_regular(const struct stat *status)
     return S_ISREG(status->st_mode);
 }
 
-static bool map_descriptor(struct local_file *file, int descriptor)
+bool local_file_map(struct local_file *file, int descriptor)
 {
     struct stat status;
     if (fstat(descriptor, &status) != 0 || !is_regular(&status))
@@ -39,7 +39,7 @@ bool local_file_open(struct local_file *file, const char *path)
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return false;
-    bool mapped = map_descriptor(file, descriptor);
+    bool mapped = local_file_map(file, descriptor);
     int cause = errno;
     close(descriptor);
     errno = cause;

@@ -7,6 +7,8 @@
 
 /* Only a regular file is mapped. On failure, errno says why. The path is not copied. */
 bool local_file_open(struct local_file *file, const char *path);
+/* The same for a file that is open. It leaves the path as it is. */
+bool local_file_map(struct local_file *file, int descriptor);
 void local_file_close(struct local_file *file);
 
 /* NULL when the bytes are no ELF file. The caller ends it with elf_end. */

@@ -57,6 +57,9 @@ struct search_paths {
     const char *sysroot;
     string_list library_paths;
     string_list source_paths;
+    /* Told how much of a compressed core has been unpacked. Optional. */
+    void (*progress)(void *context, uint64_t done, uint64_t total);
+    void *progress_context;
 };
 
 struct target_facts {
@@ -69,6 +72,7 @@ struct target_facts {
     os_thread_list threads;   /* of a live process: as of the last pause */
     mapping_list mappings;    /* sorted by address */
     uint64_t missing_bytes;   /* by how much a core is truncated */
+    const char *compression;  /* of a core's file, such as "zstd"; or NULL */
     struct warnings *warnings;
     const struct capture_summary *capture; /* NULL unless the core is a capture */
 };
