@@ -4,7 +4,7 @@ target_include_directories(jvmscope_lazy PUBLIC ${archive_INCLUDE_DIR} ${debugin
 target_link_libraries(jvmscope_lazy PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 
 # Everything below the public API, as an archive that the unit tests can link too.
-set(layers base arch target native java vm hotspot openj9 analysis capture)
+set(layers base arch target native java vm hotspot openj9 analysis capture doctor)
 list(TRANSFORM layers REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE internal_sources CONFIGURE_DEPENDS ${patterns})
 add_library(jvmscope_internal STATIC ${internal_sources})

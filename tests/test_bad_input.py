@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.jdks import DEBIAN
-from support.product import NO_ANSWER, USAGE, frame_named, locals_of, thread_named
+from support.product import NO_ANSWER, PARTIAL, USAGE, frame_named, locals_of, thread_named
 
 E_MACHINE_OFFSET = 18
 EM_AARCH64 = 183
@@ -70,7 +70,9 @@ def test_core_of_another_cpu(jvmscope, launch):
 def test_truncated_core_is_not_blamed_on_its_libraries(jvmscope, launch):
     core = launch(DEBIAN, "Sleeper").core()
     os.truncate(core, 2**20)
-    assert_refused(jvmscope, core, cause="is truncated", remedy="ulimit -c")
+    result = jvmscope.run("stack", core, expect=(NO_ANSWER, PARTIAL))
+    assert re.search("is truncated.*ulimit -c", result.stderr)
+    assert "--lib-path" not in result.stderr
 
 
 def test_denied_attach(jvmscope, launch):
@@ -82,7 +84,7 @@ def test_denied_attach(jvmscope, launch):
     assert_refused(
         jvmscope,
         jvm.pid,
-        cause="cannot attach.*(not dumpable|lack the CAP_SYS_PTRACE)",
+        cause="cannot attach.*(not dumpable|lack CAP_SYS_PTRACE)",
         remedy="use sudo|get CAP_SYS_PTRACE",
         preexec_fn=give_up_privilege,
     )

@@ -52,7 +52,9 @@ def test_replaced_deleted_and_moved_library(jvmscope, launch, tmp_path, build_id
     assert top_frames(jvmscope, core, "--lib-path", build(build_id).parent) == (WITH_DEBUG_DATA, [])
 
     library.unlink()
-    assert top_frames(jvmscope, core)[0] == EXPORTS_ALONE
+    frames, (warning,) = top_frames(jvmscope, core)
+    assert frames == EXPORTS_ALONE
+    assert re.match(f"{library} was not found.*--lib-path.*--sysroot", warning)
 
 
 @pytest.mark.parametrize("build_id", BUILD_IDS)

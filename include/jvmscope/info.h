@@ -14,6 +14,7 @@ struct jvmscope_info {
     size_t thread_count;      /**< As the kernel counts them. */
     uint64_t missing_bytes;   /**< By how much a core is truncated. */
     const char *compression;  /**< Of a core's file, such as "zstd"; or NULL. */
+    int inner_pid; /**< What a process in a pid namespace of its own calls itself; or 0. */
 };
 
 const struct jvmscope_info *jvmscope_read_info(jvmscope_session *session, jvmscope_error *error);
@@ -22,6 +23,7 @@ struct jvmscope_module {
     const char *path; /**< As the target saw it. */
     const char *file; /**< The file on this machine with the same contents, or NULL. */
     jvmscope_address start, end;
+    const char *problem, *remedy; /**< Why there is no file, and how to supply it; or NULL. */
 };
 
 struct jvmscope_modules {

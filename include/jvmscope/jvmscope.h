@@ -18,6 +18,7 @@
 #include <jvmscope/compiler.h>
 #include <jvmscope/crash.h>
 #include <jvmscope/debugger.h>
+#include <jvmscope/doctor.h>
 #include <jvmscope/info.h>
 #include <jvmscope/locks.h>
 #include <jvmscope/print.h>

@@ -14,6 +14,7 @@ struct jvmscope_thread_options {
     /**
      * Only threads with this name, tid or object ("0x...") or, if there are none, that match it as
      * a glob. A carrier's tid gives its virtual thread too.
+     * A tid from inside a container counts when nothing else has that name.
      */
     const char *pattern;
     bool unmounted; /**< Also virtual threads that have no carrier. */
@@ -47,6 +48,8 @@ const jvmscope_frame *jvmscope_read_frame(jvmscope_session *session, const char 
 const char *jvmscope_thread_name(const jvmscope_thread *thread);
 /** 0 for a virtual thread. */
 int jvmscope_thread_tid(const jvmscope_thread *thread);
+/** The tid that the thread has inside its container, as in its logs; 0 if that is no other. */
+int jvmscope_thread_inner_tid(const jvmscope_thread *thread);
 /** The tid under a mounted virtual thread, or 0. */
 int jvmscope_thread_carrier(const jvmscope_thread *thread);
 /** A name of Thread.State, or NULL. */

@@ -149,7 +149,8 @@ static enum crash_kind classify_signal(struct vm *vm, const struct crash *crash)
     if (signal->code > 0 && signal->number != SIGXCPU && signal->number != SIGQUIT)
         return overflowed_stack(vm, crash) ? CRASH_STACK_OVERFLOW : CRASH_FAULT;
     /* Only a thread of the process has reason to aim a signal at one thread. */
-    bool own = signal->code == SI_TKILL || signal->sender == target_facts(vm->target)->pid;
+    const struct target_facts *facts = target_facts(vm->target);
+    bool own = signal->code == SI_TKILL || signal->sender == (facts->inner_pid ?: facts->pid);
     return own ? CRASH_ABORT : CRASH_KILLED;
 }
 

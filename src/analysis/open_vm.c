@@ -29,7 +29,8 @@ static void explain_absence(struct target *target, struct native *native, struct
              facts->name, facts->live ? "; try again in a moment" : "; see its error output");
     else
         fail(error, ERROR_NO_JVM, "%s has no JVM; give the %s of a Java program%s", facts->name,
-             facts->live ? "pid" : "core", facts->live ? ", which `jps` lists" : "");
+             facts->live ? "pid" : "core",
+             facts->live ? ", which `pgrep -a java` lists even in containers" : "");
 }
 
 struct vm *open_vm(struct target *target, struct native *native, struct error *error)

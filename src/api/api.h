@@ -79,6 +79,11 @@ bool api_may_read(jvmscope_session *session, jvmscope_error *error);
  */
 bool api_options(void *ours, size_t size, const void *theirs, jvmscope_error *error);
 
+/* A copy in the arena. It warns of each directory that does not exist. */
+struct search_paths api_search_paths(struct arena *arena,
+                                     const struct jvmscope_open_options *options,
+                                     struct warnings *warnings);
+
 /* The threads of this moment, collected once. The target may be read. */
 const thread_list *api_threads(jvmscope_session *session, bool unmounted);
 /* The VM's own list of threads, read once. The target may be read. */

@@ -12,6 +12,7 @@ const struct jvmscope_info *jvmscope_read_info(jvmscope_session *session, jvmsco
     const char *command_line = vm->ops->command_line(vm);
     struct jvmscope_info info = {
         .pid = facts->pid,
+        .inner_pid = facts->inner_pid,
         .cpu = facts->arch->name,
         .collector = vm->ops->collector(vm),
         .command_line = command_line ? command_line : facts->command_line,
@@ -32,10 +33,13 @@ const struct jvmscope_modules *jvmscope_modules(jvmscope_session *session)
     LIST_EACH (module, modules) {
         if (strcmp((*module)->path, VDSO_PATH) == 0) /* no file could be found for it */
             continue;
+        struct missing_file missing = module_missing_file(session->native, *module);
         struct jvmscope_module item = {.path = (*module)->path,
                                        .file = module_file(session->native, *module),
                                        .start = (*module)->range.start,
-                                       .end = (*module)->range.end};
+                                       .end = (*module)->range.end,
+                                       .problem = missing.problem,
+                                       .remedy = missing.remedy};
         items[report.count++] = API_KEEP(session, item);
     }
     return API_KEEP(session, report);

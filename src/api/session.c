@@ -6,10 +6,34 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void copy_paths(struct arena *arena, string_list *list, const char *const *paths)
+static const char *copy_directory(struct arena *arena, const char *role, const char *path,
+                                  struct warnings *warnings)
 {
+    struct stat status;
+    if (path && (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)))
+        warn(warnings, "the %s %s is not a directory; check its spelling", role, path);
+    return path ? arena_string(arena, path) : NULL;
+}
+
+static string_list copy_directories(struct arena *arena, const char *role, const char *const *paths,
+                                    struct warnings *warnings)
+{
+    string_list list = {0};
     for (; paths && *paths; paths++)
-        LIST_ADD(arena, list, arena_string(arena, *paths));
+        LIST_ADD(arena, &list, copy_directory(arena, role, *paths, warnings));
+    return list;
+}
+
+struct search_paths api_search_paths(struct arena *arena,
+                                     const struct jvmscope_open_options *options,
+                                     struct warnings *warnings)
+{
+    struct search_paths paths = {.progress = options->progress,
+                                 .progress_context = options->progress_context};
+    paths.sysroot = copy_directory(arena, "sysroot", options->sysroot, warnings);
+    paths.library_paths = copy_directories(arena, "library path", options->library_paths, warnings);
+    paths.source_paths = copy_directories(arena, "source path", options->source_paths, warnings);
+    return paths;
 }
 
 static jvmscope_session *new_session(const struct jvmscope_open_options *given,
@@ -21,29 +45,8 @@ static jvmscope_session *new_session(const struct jvmscope_open_options *given,
     jvmscope_session *session = calloc(1, sizeof *session);
     if (!session)
         return api_fail(error, ERROR_SYSTEM, "out of memory; raise the memory limit");
-    if (options.sysroot)
-        session->paths.sysroot = arena_string(&session->arena, options.sysroot);
-    copy_paths(&session->arena, &session->paths.library_paths, options.library_paths);
-    copy_paths(&session->arena, &session->paths.source_paths, options.source_paths);
-    session->paths.progress = options.progress;
-    session->paths.progress_context = options.progress_context;
+    session->paths = api_search_paths(&session->arena, &options, &session->warnings);
     return session;
-}
-
-static void check_directory(jvmscope_session *session, const char *role, const char *path)
-{
-    struct stat status;
-    if (path && (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)))
-        warn(&session->warnings, "the %s %s is not a directory; check its spelling", role, path);
-}
-
-static void check_paths(jvmscope_session *session)
-{
-    check_directory(session, "sysroot", session->paths.sysroot);
-    LIST_EACH (path, &session->paths.library_paths)
-        check_directory(session, "library path", *path);
-    LIST_EACH (path, &session->paths.source_paths)
-        check_directory(session, "source path", *path);
 }
 
 /* The warnings go with the session, though they may hold the reason why no JVM could be read. */
@@ -52,7 +55,7 @@ static void explain_failure(const jvmscope_session *session, const struct error 
 {
     const struct target_facts *facts = target_facts(session->target);
     const string_list *warnings = &session->warnings.messages;
-    if (facts->missing_bytes && cause->code != ERROR_NO_JVM)
+    if (facts->missing_bytes && (!facts->threads.count || cause->code != ERROR_NO_JVM))
         api_fail(error, ERROR_UNREADABLE,
                  "%s is truncated by %" PRIu64 " bytes, and its JVM cannot be read from the rest; "
                  "check `ulimit -c` and the free disk space, or copy it again",
@@ -71,10 +74,12 @@ static jvmscope_session *finish_opening(jvmscope_session *session, struct error 
         jvmscope_close(session);
         return api_error(error, cause);
     }
-    check_paths(session);
     session->native = native_open(session->target);
+    if (jvmscope_is_live(session) && !target_facts(session->target)->in_debugger)
+        native_download_debug_files(session->native);
     session->vm = open_vm(session->target, session->native, cause);
-    if (!session->vm) {
+    /* With neither threads nor a VM, there is nothing to tell. */
+    if (!session->vm || (session->vm->lost && !target_facts(session->target)->threads.count)) {
         explain_failure(session, cause, error);
         jvmscope_close(session);
         return NULL;
@@ -176,7 +181,7 @@ void jvmscope_resume(jvmscope_session *session)
 static uint64_t usual_snapshot_limit(void)
 {
     SCRATCH_ARENA(scratch);
-    const char *text = proc_read(&scratch, getpid(), "../meminfo", NULL);
+    const char *text = system_read(&scratch, "/proc/meminfo");
     return text ? (uint64_t)status_number(text, "MemAvailable") * 1024 / 2 : 0;
 }
 

@@ -51,16 +51,11 @@ static const char *find_java(const jvmscope_session *session, const char *name)
     return path;
 }
 
-static const char *find_native(const jvmscope_session *session, const char *name)
+static const char *find_native(const jvmscope_frame *frame, const char *name)
 {
-    if (name[0] == '/' && is_file(name))
-        return name;
-    const char *path = NULL;
-    for (const char *tail = name; tail && !path; tail = strchr(tail, '/')) {
-        tail += strspn(tail, "/");
-        path = find_under(session, "", tail);
-    }
-    return path;
+    jvmscope_session *session = frame->thread->session;
+    struct module *module = native_module_at(session->native, frame_lookup_pc(api_frame(frame)));
+    return module ? module_source_file(session->native, module, api_arena(session), name) : NULL;
 }
 
 const char *jvmscope_frame_source_path(const jvmscope_frame *frame)
@@ -68,5 +63,6 @@ const char *jvmscope_frame_source_path(const jvmscope_frame *frame)
     const char *name = jvmscope_frame_source_name(frame);
     if (!name)
         return NULL;
-    return (jvmscope_frame_class(frame) ? find_java : find_native)(frame->thread->session, name);
+    return jvmscope_frame_class(frame) ? find_java(frame->thread->session, name)
+                                       : find_native(frame, name);
 }

@@ -47,16 +47,34 @@ const jvmscope_thread *api_thread(jvmscope_session *session, const struct thread
     return handle;
 }
 
+static bool spells(const char *pattern, int tid)
+{
+    char digits[sizeof "-2147483648"];
+    snprintf(digits, sizeof digits, "%d", tid);
+    return tid && equals(digits, pattern);
+}
+
 /* A carrier's tid also means its virtual thread, which has the frames that are running there. */
 static bool is_named(const struct thread *thread, const char *pattern)
 {
-    int tid = thread->tid ?: thread->carrier;
-    char digits[sizeof "-2147483648"];
-    snprintf(digits, sizeof digits, "%d", tid);
     char address[sizeof "0x" + 2 * sizeof(addr_t)];
     snprintf(address, sizeof address, ADDR_FORMAT, thread->object);
-    return equals(thread->name, pattern) || (tid && equals(digits, pattern)) ||
+    return equals(thread->name, pattern) || spells(pattern, thread->tid ?: thread->carrier) ||
            (thread->object && equals(address, pattern));
+}
+
+/* The VM's record has it even in a core that was taken from outside. */
+static int inner_tid(const struct thread *thread)
+{
+    int tid = thread->vm_thread   ? thread->vm_thread->tid
+              : thread->os_thread ? thread->os_thread->inner_tid
+                                  : 0;
+    return tid == (thread->tid ?: thread->carrier) ? 0 : tid;
+}
+
+static bool has_inner_tid(const struct thread *thread, const char *pattern)
+{
+    return spells(pattern, inner_tid(thread));
 }
 
 static bool matches_glob(const struct thread *thread, const char *pattern)
@@ -78,6 +96,8 @@ static handle_list choose(jvmscope_session *session, bool unmounted, const char 
 static struct jvmscope_threads match(jvmscope_session *session, bool unmounted, const char *pattern)
 {
     handle_list chosen = choose(session, unmounted, pattern, is_named);
+    if (!chosen.count)
+        chosen = choose(session, unmounted, pattern, has_inner_tid);
     bool exact = pattern && chosen.count;
     if (!chosen.count)
         chosen = choose(session, unmounted, pattern, matches_glob);
@@ -196,6 +216,11 @@ const char *jvmscope_thread_name(const jvmscope_thread *thread)
 int jvmscope_thread_tid(const jvmscope_thread *thread)
 {
     return thread->thread->tid;
+}
+
+int jvmscope_thread_inner_tid(const jvmscope_thread *thread)
+{
+    return thread->thread->tid ? inner_tid(thread->thread) : 0;
 }
 
 int jvmscope_thread_carrier(const jvmscope_thread *thread)

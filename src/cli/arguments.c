@@ -41,7 +41,7 @@ static const struct option_spec *spec_for(const struct option_table *table, int 
 
 static bool is_number(const char *text)
 {
-    return *text && !text[strspn(text, "0123456789")] && strtoull(text, NULL, 10) <= INT_MAX;
+    return is_all_digits(text) && strtoull(text, NULL, 10) <= INT_MAX;
 }
 
 static bool is_valid(struct invocation *call, const struct option_spec *spec, const char *value)

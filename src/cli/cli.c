@@ -1,5 +1,4 @@
 #include "command.h"
-#include "progress.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -7,37 +6,59 @@
 #include <string.h>
 #include <unistd.h>
 
+bool is_all_digits(const char *text)
+{
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+bool parse_pid(const char *text, int *pid, jvmscope_error *error)
+{
+    unsigned long long number = strtoull(text, NULL, 10);
+    *pid = is_all_digits(text) && number <= INT_MAX ? (int)number : 0;
+    if (*pid)
+        return true;
+    error->code = JVMSCOPE_ERROR_NOT_FOUND;
+    snprintf(error->message, sizeof error->message,
+             "there is no process %.40s; give a JVM's pid, or ./%.40s for a file", text, text);
+    return false;
+}
+
 jvmscope_session *open_named_target(const char *target, enum target_kind kind,
                                     const struct jvmscope_open_options *options,
                                     jvmscope_error *error)
 {
-    bool digits = *target && !target[strspn(target, "0123456789")];
-    if (kind == TARGET_CORE || (kind == TARGET_EITHER && !digits))
+    if (kind == TARGET_CORE || (kind == TARGET_EITHER && !is_all_digits(target)))
         return jvmscope_open_core(target, options, error);
-    unsigned long long pid = strtoull(target, NULL, 10);
-    if (digits && pid > 0 && pid <= INT_MAX)
-        return jvmscope_open_process((int)pid, options, error);
-    error->code = JVMSCOPE_ERROR_NOT_FOUND;
-    snprintf(error->message, sizeof error->message,
-             "there is no process %.40s; give a JVM's pid, or ./%.40s for a file", target, target);
-    return NULL;
+    int pid;
+    return parse_pid(target, &pid, error) ? jvmscope_open_process(pid, options, error) : NULL;
 }
 
-static jvmscope_session *open_target(const struct invocation *call, jvmscope_error *error)
+void opening_begin(struct opening *opening, const struct invocation *call)
 {
-    const char **libraries = option_values(call, "lib-path");
-    const char **sources = option_values(call, "source-path");
-    struct progress progress = progress_begin(&call->err, "Unpacking");
-    struct jvmscope_open_options options = {.size = sizeof options,
-                                            .sysroot = option_text(call, "sysroot"),
-                                            .library_paths = libraries,
-                                            .source_paths = sources,
-                                            .progress = progress_show,
-                                            .progress_context = &progress};
-    jvmscope_session *session = open_named_target(call->target, TARGET_EITHER, &options, error);
-    progress_end(&progress);
-    free(libraries);
-    free(sources);
+    opening->progress = progress_begin(&call->err, "Unpacking");
+    opening->options =
+        (struct jvmscope_open_options){.size = sizeof opening->options,
+                                       .sysroot = option_text(call, "sysroot"),
+                                       .library_paths = option_values(call, "lib-path"),
+                                       .source_paths = option_values(call, "source-path"),
+                                       .progress = progress_show,
+                                       .progress_context = &opening->progress};
+}
+
+void opening_end(struct opening *opening)
+{
+    progress_end(&opening->progress);
+    free((void *)opening->options.library_paths);
+    free((void *)opening->options.source_paths);
+}
+
+jvmscope_session *open_with_options(const struct invocation *call, const char *target,
+                                    jvmscope_error *error)
+{
+    struct opening opening;
+    opening_begin(&opening, call);
+    jvmscope_session *session = open_named_target(target, TARGET_EITHER, &opening.options, error);
+    opening_end(&opening);
     return session;
 }
 
@@ -69,13 +90,17 @@ static void write_json(struct invocation *call, const void *report)
     out_newline(&call->out);
 }
 
+void write_warning(struct invocation *call, const char *warning)
+{
+    out_styled(&call->err, STYLE_CAUTION, "jvmscope: warning: ");
+    out_text(&call->err, warning);
+    out_newline(&call->err);
+}
+
 static void write_warnings(struct invocation *call)
 {
-    for (size_t i = 0; i < jvmscope_warning_count(call->session); i++) {
-        out_styled(&call->err, STYLE_CAUTION, "jvmscope: warning: ");
-        out_text(&call->err, jvmscope_warning(call->session, i));
-        out_newline(&call->err);
-    }
+    for (size_t i = 0; i < jvmscope_warning_count(call->session); i++)
+        write_warning(call, jvmscope_warning(call->session, i));
 }
 
 static int answer(struct invocation *call)
@@ -97,7 +122,7 @@ static int answer(struct invocation *call)
 static int open_and_answer(struct invocation *call)
 {
     jvmscope_error error;
-    call->session = open_target(call, &error);
+    call->session = open_with_options(call, call->target, &error);
     if (!call->session)
         return report_error(call, &error);
     int status = answer(call);

@@ -49,8 +49,19 @@ static bool is_elsewhere(const struct jvmscope_module *module)
            strncmp(module->file, "/proc/", strlen("/proc/")) != 0;
 }
 
+static void write_problem(struct output *out, const struct jvmscope_module *module)
+{
+    const char *problem = module->problem ? module->problem : "it cannot be read";
+    size_t length = strlen(module->path);
+    bool same_path = strncmp(problem, module->path, length) == 0 && problem[length] == ' ';
+    OWNED_TEXT text =
+        formatted("  (missing: %s%s)", same_path ? "it" : "", problem + (same_path ? length : 0));
+    out_styled(out, STYLE_CAUTION, text);
+}
+
 static void write_modules(struct output *out, const struct jvmscope_modules *modules, bool captured)
 {
+    const char *remedy = NULL;
     write_heading(out, "Files");
     for (size_t i = 0; i < modules->count; i++) {
         const struct jvmscope_module *module = modules->items[i];
@@ -59,7 +70,8 @@ static void write_modules(struct output *out, const struct jvmscope_modules *mod
         if (captured) {
             out_styled(out, STYLE_FAINT, "  (not needed)");
         } else if (!module->file) {
-            out_styled(out, STYLE_CAUTION, "  (not found: try --sysroot or --lib-path)");
+            write_problem(out, module);
+            remedy = module->remedy ? module->remedy : remedy;
         } else if (is_elsewhere(module)) {
             out_plain(out, "  (read from ");
             out_text(out, module->file);
@@ -67,6 +79,8 @@ static void write_modules(struct output *out, const struct jvmscope_modules *mod
         }
         out_newline(out);
     }
+    if (remedy)
+        out_format(out, "For missing files: %s.\n", remedy);
 }
 
 static void write_settings(struct output *out, const char *heading,
@@ -94,8 +108,10 @@ static void write_text(struct invocation *call, const void *data)
     struct output *out = &call->out;
     bool live = jvmscope_is_live(call->session);
     write_label(out, "Target");
-    out_format(out, "%sprocess %d, %s, %zu threads", live ? "" : "core of ", info->pid, info->cpu,
-               info->thread_count);
+    out_format(out, "%sprocess %d", live ? "" : "core of ", info->pid);
+    if (info->inner_pid)
+        out_format(out, " (%d in its container)", info->inner_pid);
+    out_format(out, ", %s, %zu threads", info->cpu, info->thread_count);
     if (info->compression)
         out_format(out, "; compressed with %s", info->compression);
     if (info->missing_bytes)
@@ -129,6 +145,8 @@ static void stream_modules(struct json_stream *json, const struct jvmscope_modul
         put_text(module, "path", modules->items[i]->path);
         put_bool(module, "found", modules->items[i]->file != NULL);
         put_text(module, "file", modules->items[i]->file);
+        put_text(module, "problem", modules->items[i]->problem);
+        put_text(module, "remedy", modules->items[i]->remedy);
         put_address(module, "start", modules->items[i]->start);
         put_address(module, "end", modules->items[i]->end);
         stream_element(json, module);
@@ -167,6 +185,8 @@ static void write_json(struct invocation *call, const void *data)
     json_t *object = json_object();
     put_bool(object, "live", jvmscope_is_live(call->session));
     put_number(object, "pid", report->info->pid);
+    if (report->info->inner_pid)
+        put_number(object, "inner_pid", report->info->inner_pid);
     put_text(object, "cpu", report->info->cpu);
     put_number(object, "thread_count", (int64_t)report->info->thread_count);
     if (!jvmscope_is_live(call->session))

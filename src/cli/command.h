@@ -4,6 +4,7 @@
 #include "cli.h"
 #include "json.h"
 #include "output.h"
+#include "progress.h"
 
 enum { MAX_OPTIONS = 24 }; /* of one command, the shared ones included */
 
@@ -87,6 +88,20 @@ const char *option_text(const struct invocation *call, const char *name);
 unsigned option_number(const struct invocation *call, const char *name, unsigned absent);
 /* Every value given, ending in NULL. The caller frees the array. */
 const char **option_values(const struct invocation *call, const char *name);
+
+void write_warning(struct invocation *call, const char *warning);
+
+/* The shared options in the library's form, with a progress bar. */
+struct opening {
+    struct jvmscope_open_options options;
+    struct progress progress;
+};
+
+void opening_begin(struct opening *opening, const struct invocation *call);
+void opening_end(struct opening *opening);
+
+bool is_all_digits(const char *text);
+bool parse_pid(const char *text, int *pid, jvmscope_error *error);
 
 enum target_kind { TARGET_EITHER, TARGET_CORE, TARGET_PROCESS };
 

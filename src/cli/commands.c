@@ -14,6 +14,7 @@ extern const struct command run_jvm_command;
 extern const struct command sweep_command;
 extern const struct command gdb_command;
 extern const struct command dap_command;
+extern const struct command doctor_command;
 extern const struct command init_command;
 
 /* In the order of the help. */
@@ -33,6 +34,7 @@ const struct command *const commands[] = {
     &sweep_command,
     &gdb_command,
     &dap_command,
+    &doctor_command,
     &init_command,
     NULL,
 };

@@ -102,6 +102,8 @@ void stream_thread(struct invocation *call, const char *key, const jvmscope_thre
     put_text(object, "name", jvmscope_thread_name(thread));
     if (jvmscope_thread_tid(thread))
         put_number(object, "tid", jvmscope_thread_tid(thread));
+    if (jvmscope_thread_inner_tid(thread))
+        put_number(object, "inner_tid", jvmscope_thread_inner_tid(thread));
     put_text(object, "state", jvmscope_thread_state(thread));
     put_bool(object, "java", jvmscope_thread_is_java(thread));
     put_bool(object, "virtual", jvmscope_thread_is_virtual(thread));

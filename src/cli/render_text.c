@@ -121,6 +121,8 @@ void write_thread_heading(struct output *out, const jvmscope_thread *thread)
     out_style(out, STYLE_NONE);
     if (jvmscope_thread_tid(thread))
         out_format(out, " tid %d", jvmscope_thread_tid(thread));
+    if (jvmscope_thread_inner_tid(thread))
+        out_format(out, " (%d inside)", jvmscope_thread_inner_tid(thread));
     if (jvmscope_thread_carrier(thread))
         out_format(out, " virtual, on carrier tid %d", jvmscope_thread_carrier(thread));
     else if (jvmscope_thread_is_virtual(thread))

@@ -55,8 +55,8 @@ static void begin(struct vm *vm)
         vm->version = NULL;
     if (hs->layout_problem) {
         /* The launcher loads libjvm before it starts a second thread. */
-        vm->starting = target_facts(vm->target)->threads.count == 1;
-        if (!vm->starting)
+        vm->starting = !vm->lost && target_facts(vm->target)->threads.count == 1;
+        if (!vm->starting && !vm->lost)
             warn_partial(vm->warnings, "only native frames can be shown for this HotSpot: %s",
                          hs->layout_problem);
         return;
@@ -130,7 +130,10 @@ static struct module *find_libjvm(struct native *native)
 struct vm *hotspot_open(struct target *target, struct native *native, struct error *error)
 {
     const char *name = target_facts(target)->name;
+    bool truncated = target_facts(target)->missing_bytes;
     struct module *libjvm = find_libjvm(native);
+    if (!libjvm && truncated)
+        libjvm = native_find_module(native, "libjvm.so*", NULL);
     if (!libjvm) {
         fail(error, ERROR_NO_JVM, "%s has no HotSpot", name);
         return NULL;
@@ -143,7 +146,8 @@ struct vm *hotspot_open(struct target *target, struct native *native, struct err
     vm_init(&hs->vm, &ops, target, native);
     hs->libjvm = libjvm;
     read_layout(hs);
-    if (hs->layout_problem && has_begun(hs)) {
+    hs->vm.lost = hs->layout_problem && truncated;
+    if (hs->layout_problem && !truncated && has_begun(hs)) {
         fail(
             error, ERROR_UNSUPPORTED,
             "the HotSpot in %s cannot be read: %s; jvmscope knows HotSpot 8, 11, 17, 21 and 25, so "

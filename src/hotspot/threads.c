@@ -196,12 +196,21 @@ static const char *constant_name(struct hotspot *hs, addr_t record)
     return NULL;
 }
 
-static const char *name_of_record(struct hotspot *hs, addr_t record, int tid)
+/* By thread pointer too: a core that was taken from outside a container has other tids. */
+static bool is_record_of(struct hotspot *hs, addr_t record, const struct os_thread *thread)
 {
     struct reader reader = hotspot_reader(hs);
     addr_t os_thread = read_field(&reader, record, hs->layout.thread_os_thread);
-    if (reader.failed || (int)read_field(&reader, os_thread, hs->layout.os_thread_id) != tid)
-        return NULL;
+    bool same = (int)read_field(&reader, os_thread, hs->layout.os_thread_id) == thread->inner_tid;
+    if (!same && thread->thread_pointer && hs->layout.os_thread_pthread.present)
+        same =
+            read_field(&reader, os_thread, hs->layout.os_thread_pthread) == thread->thread_pointer;
+    return same && !reader.failed;
+}
+
+static const char *name_of_record(struct hotspot *hs, addr_t record)
+{
+    struct reader reader = hotspot_reader(hs);
     /* Not every kind of thread has this field. */
     return plausible_name(hs, read_field(&reader, record, hs->layout.named_thread_name))
                ?: constant_name(hs, record);
@@ -217,7 +226,9 @@ const char *hotspot_name_os_thread(struct vm *vm, const struct os_thread *thread
         for (uint64_t left = registers->known & vm->arch->callee_saved; left; left &= left - 1) {
             uint64_t value = 0;
             packed_register(registers, (unsigned)__builtin_ctzll(left), &value);
-            const char *name = name_of_record(hotspot_of(vm), value, thread->inner_tid);
+            const char *name = is_record_of(hotspot_of(vm), value, thread)
+                                   ? name_of_record(hotspot_of(vm), value)
+                                   : NULL;
             if (name)
                 return name;
         }

@@ -1,69 +1,87 @@
-/* Finds a module's separate debug file, by its build id or its .gnu_debuglink. */
+/* Finds a module's separate debug file: by its build id or its .gnu_debuglink, or from a server. */
 #include "base/text.h"
 #include "native/module.h"
+#include "target/compressed.h"
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
+enum { MAX_EMBEDDED_SYMBOLS_SIZE = 256 << 20 };
+
 struct search {
-    const struct target *target;
-    struct module_contents *contents;
+    struct native *native;
     struct arena *arena;
-    const void *build_id;
-    ssize_t build_id_size;
-    GElf_Word checksum;
+    struct build_id id;
+    GElf_Word checksum; /* stands in for a build id */
+    struct debug_file *result;
 };
 
-static bool belongs_to_module(const struct search *search, const struct local_file *file, Elf *elf)
+static struct build_id build_id_of(Elf *elf)
 {
-    if (!section_named(elf, ".debug_info") && !section_named(elf, ".symtab"))
-        return false;
-    if (search->build_id_size <= 0)
+    const void *bytes = NULL;
+    ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+    return (struct build_id){bytes, size > 0 ? size : 0};
+}
+
+struct build_id module_build_id(struct native *native, struct module *module)
+{
+    return build_id_of(module_load(native, module)->image.elf);
+}
+
+static bool is_wanted(const struct search *search, const struct local_file *file, Elf *elf)
+{
+    if (!search->id.size)
         return libdeflate_crc32(0, file->bytes, file->size) == search->checksum;
-    const void *id;
-    return dwelf_elf_gnu_build_id(elf, &id) == search->build_id_size &&
-           memcmp(id, search->build_id, search->build_id_size) == 0;
+    struct build_id id = build_id_of(elf);
+    return id.size == search->id.size && memcmp(id.bytes, search->id.bytes, id.size) == 0;
 }
 
 static bool try_local_path(const struct search *search, const char *path)
 {
     struct local_file file;
-    if (!local_file_open(&file, path))
+    if (!path || !local_file_open(&file, path))
         return false;
     Elf *elf = local_file_elf(&file);
-    if (!elf || !belongs_to_module(search, &file, elf)) {
-        elf_end(elf);
-        local_file_close(&file);
-        return false;
+    bool useful = section_named(elf, ".debug_info") || section_named(elf, ".symtab") ||
+                  section_named(elf, ".debug_str");
+    if (useful && is_wanted(search, &file, elf)) {
+        file.path = arena_string(&search->native->arena, path);
+        *search->result = (struct debug_file){.file = file, .elf = elf};
+        return true;
     }
-    search->contents->debug_file = (struct local_file){.bytes = file.bytes, .size = file.size};
-    search->contents->debug_elf = elf;
-    return true;
+    search->result->refused = arena_string(&search->native->arena, path);
+    elf_end(elf);
+    local_file_close(&file);
+    return false;
 }
 
 static bool try_target_path(const struct search *search, const char *path)
 {
-    string_list paths = target_local_paths(search->target, search->arena, path);
+    string_list paths = target_local_paths(search->native->target, search->arena, path);
     LIST_EACH (local, &paths)
         if (try_local_path(search, *local))
             return true;
-    /* The debug files for a container's libraries may be installed outside it. */
-    return target_facts(search->target)->live && try_local_path(search, path);
+    return false;
 }
 
 static bool find_by_build_id(const struct search *search)
 {
-    if (search->build_id_size <= 1)
+    if (search->id.size <= 1)
         return false;
-    const uint8_t *id = search->build_id;
     struct text path = {.arena = search->arena};
-    text_format(&path, DEBUG_ROOT "/.build-id/%02x/", id[0]);
-    for (ssize_t i = 1; i < search->build_id_size; i++)
-        text_format(&path, "%02x", id[i]);
+    text_format(&path, DEBUG_ROOT "/.build-id/%02x/", search->id.bytes[0]);
+    for (size_t i = 1; i < search->id.size; i++)
+        text_format(&path, "%02x", search->id.bytes[i]);
     text_add(&path, ".debug");
     return try_target_path(search, text_string(&path));
+}
+
+static bool find_on_server(const struct search *search)
+{
+    return try_local_path(
+        search, debug_server_fetch(search->native->target, DOWNLOAD_DEBUG_FILE, search->id, NULL));
 }
 
 static bool find_by_link(struct search *search, const struct module *module)
@@ -71,7 +89,8 @@ static bool find_by_link(struct search *search, const struct module *module)
     static const struct {
         const char *before, *after;
     } places[] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
-    const char *link = dwelf_elf_gnu_debuglink(search->contents->image.elf, &search->checksum);
+    const struct image *image = &module->contents->image;
+    const char *link = dwelf_elf_gnu_debuglink(image->elf, &search->checksum);
     int directory_length = (int)(module->name - module->path);
     for (size_t i = 0; link && i < COUNT_OF(places); i++) {
         const char *path = arena_format(search->arena, "%s%.*s%s%s", places[i].before,
@@ -82,16 +101,85 @@ static bool find_by_link(struct search *search, const struct module *module)
     return false;
 }
 
+/* The link is never loaded, so it goes with the file. A build id makes it safe to guess. */
+static bool find_by_usual_name(const struct search *search, const struct module *module)
+{
+    if (module->contents->image.file.path || !search->id.size)
+        return false;
+    const char *path = module->path;
+    int stem = (int)(strlen(path) - (ends_with(path, ".so") ? strlen(".so") : 0));
+    return try_target_path(search, arena_format(search->arena, "%.*s.debuginfo", stem, path)) ||
+           try_target_path(search, arena_format(search->arena, "%s.debug", path)) ||
+           try_target_path(search, arena_format(search->arena, DEBUG_ROOT "%s.debug", path));
+}
+
 Elf *module_debug_elf(struct native *native, struct module *module)
 {
     struct module_contents *contents = module_load(native, module);
     if (contents->image.elf && !contents->debug_file_loaded) {
         contents->debug_file_loaded = true;
         SCRATCH_ARENA(scratch);
-        struct search search = {.target = native->target, .contents = contents, .arena = &scratch};
-        search.build_id_size = dwelf_elf_gnu_build_id(contents->image.elf, &search.build_id);
-        if (!find_by_build_id(&search))
-            find_by_link(&search, module);
+        struct search search = {.native = native,
+                                .arena = &scratch,
+                                .id = module_build_id(native, module),
+                                .result = &contents->debug};
+        if (!find_by_build_id(&search) && !find_by_link(&search, module) &&
+            !find_by_usual_name(&search, module) && !equals(module->path, VDSO_PATH))
+            find_on_server(&search);
     }
-    return contents->debug_elf;
+    return contents->debug.elf;
+}
+
+Elf *module_shared_debug_elf(struct native *native, struct module *module)
+{
+    struct module_contents *contents = module->contents;
+    const char *path;
+    const void *id;
+    ssize_t size = dwelf_dwarf_gnu_debugaltlink(contents->dwarf, &path, &id);
+    if (size <= 0)
+        return NULL;
+    SCRATCH_ARENA(scratch);
+    struct search search = {
+        .native = native, .arena = &scratch, .id = {id, size}, .result = &contents->shared_debug};
+    const char *linking = contents->debug.file.path ?: contents->image.file.path;
+    const char *slash = linking ? strrchr(linking, '/') : NULL;
+    const char *beside =
+        slash ? arena_format(&scratch, "%.*s/%s", (int)(slash - linking), linking, path) : NULL;
+    if (!find_by_build_id(&search) && !try_target_path(&search, path) &&
+        !try_local_path(&search, beside))
+        find_on_server(&search);
+    return contents->shared_debug.elf;
+}
+
+Elf *embedded_symbols_elf(struct arena *arena, Elf *elf)
+{
+    Elf_Scn *section = section_named(elf, ".gnu_debugdata");
+    const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    if (!data || !data->d_buf)
+        return NULL;
+    struct text bytes = {.arena = arena};
+    struct compressed stream;
+    compressed_open(&stream, data->d_buf, data->d_size);
+    const uint8_t *piece;
+    for (size_t size;
+         bytes.length < MAX_EMBEDDED_SYMBOLS_SIZE && compressed_next(&stream, &piece, &size);)
+        text_add_bytes(&bytes, (const char *)piece, size);
+    bool whole = !stream.problem && bytes.length < MAX_EMBEDDED_SYMBOLS_SIZE;
+    compressed_close(&stream);
+    struct local_file file = {.bytes = (uint8_t *)bytes.bytes, .size = bytes.length};
+    return whole ? local_file_elf(&file) : NULL;
+}
+
+void debug_file_close(struct debug_file *debug)
+{
+    elf_end(debug->elf);
+    local_file_close(&debug->file);
+}
+
+void native_download_debug_files(struct native *native)
+{
+    if (debug_servers())
+        LIST_EACH (module, &native->modules)
+            if (!section_named(module_load(native, *module)->image.elf, ".debug_info"))
+                module_debug_elf(native, *module);
 }

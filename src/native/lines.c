@@ -19,7 +19,17 @@ void module_prepare_lines(struct native *native, struct module *module)
         contents->unpacking = unpack_dwarf(&native->arena, elf_with_dwarf(native, module));
 }
 
-static Dwarf *module_dwarf(struct native *native, struct module *module)
+/* libdw would look for this itself, but not among the target's files or on a server. */
+static void add_shared_dwarf(struct native *native, struct module *module)
+{
+    struct module_contents *contents = module->contents;
+    Elf *elf = module_shared_debug_elf(native, module);
+    contents->shared_dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    if (contents->shared_dwarf)
+        dwarf_setalt(contents->dwarf, contents->shared_dwarf);
+}
+
+Dwarf *module_dwarf(struct native *native, struct module *module)
 {
     struct module_contents *contents = module_load(native, module);
     if (!contents->dwarf_loaded) {
@@ -28,6 +38,8 @@ static Dwarf *module_dwarf(struct native *native, struct module *module)
         Elf *elf = contents->unpacking ? unpacked_elf(contents->unpacking)
                                        : elf_with_dwarf(native, module);
         contents->dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+        if (contents->dwarf)
+            add_shared_dwarf(native, module);
     }
     return contents->dwarf;
 }

@@ -17,6 +17,12 @@ struct native {
     struct map rules, symbols, lines;
 };
 
+struct debug_file {
+    struct local_file file;
+    Elf *elf;            /* NULL when none was found */
+    const char *refused; /* the path of one that belongs to another build */
+};
+
 /* Each part is loaded on first use. Addresses in it are the file's, without the bias. */
 struct module_contents {
     struct image image;
@@ -25,16 +31,26 @@ struct module_contents {
     bool cfi_loaded, debug_file_loaded, symbols_loaded, dwarf_loaded;
     Elf *cfi_elf;
     Dwarf_CFI *cfi;
-    struct local_file debug_file;
-    Elf *debug_elf;
-    struct symbol_table symbols; /* the fullest table that there is */
-    struct unpacking *unpacking; /* of compressed DWARF, or NULL */
-    Dwarf *dwarf;
+    struct debug_file debug, shared_debug;
+    Elf *embedded_elf;
+    struct symbol_table embedded_symbols; /* those that a stripped file keeps besides its exports */
+    struct symbol_table symbols;          /* the fullest table that there is */
+    struct unpacking *unpacking;          /* of compressed DWARF, or NULL */
+    Dwarf *dwarf, *shared_dwarf;
 };
 
 struct module_contents *module_load(struct native *native, struct module *module);
 /* The module's separate debug file, or NULL. */
 Elf *module_debug_elf(struct native *native, struct module *module);
+/* The file of DWARF that dwz took out of a loaded module's and others', or NULL. */
+Elf *module_shared_debug_elf(struct native *native, struct module *module);
+/* The compressed symbol file in a .gnu_debugdata section, or NULL. Its bytes go in the arena. */
+Elf *embedded_symbols_elf(struct arena *arena, Elf *elf);
+void debug_file_close(struct debug_file *debug);
+struct build_id module_build_id(struct native *native, struct module *module);
+/* It has names for more than its exports. */
+bool module_has_local_symbols(struct native *native, struct module *module);
+Dwarf *module_dwarf(struct native *native, struct module *module);
 
 /* The fullest table that there is. */
 struct symbol_table *module_symbols(struct native *native, struct module *module);

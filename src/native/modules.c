@@ -32,8 +32,10 @@ static void module_unload(struct module_contents *contents)
     dwarf_cfi_end(contents->cfi);
     elf_end(contents->cfi_elf);
     unpacking_close(contents->unpacking);
-    elf_end(contents->debug_elf);
-    local_file_close(&contents->debug_file);
+    dwarf_end(contents->shared_dwarf);
+    debug_file_close(&contents->shared_debug);
+    debug_file_close(&contents->debug);
+    elf_end(contents->embedded_elf);
     image_close(&contents->image);
 }
 
@@ -136,4 +138,10 @@ struct module *native_module_at(struct native *native, addr_t address)
 const char *module_file(struct native *native, struct module *module)
 {
     return module_load(native, module)->image.file.path;
+}
+
+struct missing_file module_missing_file(struct native *native, const struct module *module)
+{
+    const struct mapping *mapping = target_mapping_at(native->target, module->range.start);
+    return mapping ? target_missing_file(native->target, mapping) : (struct missing_file){0};
 }

@@ -43,6 +43,7 @@ struct module *native_find_module(struct native *native, const char *glob, const
 
 /* The file on this machine that holds the module's contents, or NULL when none was found. */
 const char *module_file(struct native *native, struct module *module);
+struct missing_file module_missing_file(struct native *native, const struct module *module);
 /* The address of a dynamic symbol, or 0. This reads no symbol index. */
 addr_t module_export(struct native *native, struct module *module, const char *name);
 /* The address of any symbol, by its mangled name, or 0. A stripped module has only exports. */
@@ -51,6 +52,23 @@ addr_t module_symbol(struct native *native, struct module *module, const char *n
 void module_prepare_unwinding(struct native *native, struct module *module);
 /* Starts to inflate its compressed debug data on another thread, for lines that will be wanted. */
 void module_prepare_lines(struct native *native, struct module *module);
+/* Asks the user's debuginfod servers for what is lacking now, since nothing is during a pause. */
+void native_download_debug_files(struct native *native);
+/* The file on this machine for a source file's name in the module's DWARF, or NULL. */
+const char *module_source_file(struct native *native, struct module *module, struct arena *arena,
+                               const char *name);
+
+/* How much can be said of a module's code. Each text may be NULL. */
+struct debug_data {
+    bool local_symbols, lines;
+    const char *link; /* the name of the debug file that it asks for */
+    const char *debug_file, *refused_debug_file;
+    size_t sampled_sources, found_sources;
+    const char *found_source, *missing_source; /* one of each */
+};
+
+struct debug_data module_debug_data(struct native *native, struct module *module,
+                                    struct arena *arena);
 
 /* These two read files, never the target's memory, so they can wait until it runs again. */
 bool native_symbol_at(struct native *native, addr_t address, struct native_symbol *symbol);

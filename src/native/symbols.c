@@ -14,10 +14,20 @@ struct symbol_table *module_symbols(struct native *native, struct module *module
         contents->symbols = section_symbols(elf, section_named(elf, ".symtab"));
         if (!contents->symbols.count)
             contents->symbols = captured_symbols(native, module, NOTE_SYMBOLS);
-        if (!contents->symbols.count)
+        if (!contents->symbols.count) {
             contents->symbols = contents->exports;
+            elf = contents->embedded_elf =
+                embedded_symbols_elf(&native->arena, contents->image.elf);
+            contents->embedded_symbols = section_symbols(elf, section_named(elf, ".symtab"));
+        }
     }
     return &contents->symbols;
+}
+
+bool module_has_local_symbols(struct native *native, struct module *module)
+{
+    return module_symbols(native, module)->symbols != module->contents->exports.symbols ||
+           module->contents->embedded_symbols.count;
 }
 
 addr_t module_export(struct native *native, struct module *module, const char *name)
@@ -58,6 +68,10 @@ static void look_up(struct native *native, struct module *module, addr_t address
     struct symbol_table *table = module_symbols(native, module);
     addr_t bias = module_bias(module);
     const Elf64_Sym *symbol = symbol_at(&native->arena, table, address - bias);
+    if (!symbol) {
+        table = &module->contents->embedded_symbols;
+        symbol = symbol_at(&native->arena, table, address - bias);
+    }
     if (!symbol)
         return;
     struct range range = symbol_range(symbol);
@@ -65,13 +79,24 @@ static void look_up(struct native *native, struct module *module, addr_t address
     result->range = (struct range){bias + range.start, bias + range.end};
 }
 
+/* A debug file makes up for a missing library, as far as names go. */
+static void miss_file(struct native *native, struct module *module)
+{
+    if (module_file(native, module) || module_has_local_symbols(native, module))
+        return;
+    const struct mapping *mapping = target_mapping_at(native->target, module->range.start);
+    if (mapping)
+        target_miss_file(native->target, mapping);
+}
+
 bool native_symbol_at(struct native *native, addr_t address, struct native_symbol *symbol)
 {
+    struct module *module = native_module_at(native, address);
+    if (!module)
+        return false;
+    miss_file(native, module);
     struct native_symbol *known = map_get(&native->symbols, address);
     if (!known) {
-        struct module *module = native_module_at(native, address);
-        if (!module)
-            return false;
         known = ARENA_NEW(&native->arena, struct native_symbol);
         look_up(native, module, address, known);
         map_put(&native->arena, &native->symbols, address, known);

@@ -33,12 +33,15 @@ static bool find_vm(struct j9 *j9, struct error *error)
     /* The launcher first loads a libjvm.so that passes calls on. HotSpot's has no such export. */
     struct module *library = native_find_module(native, VM_LIBRARY, NULL)
                                  ?: native_find_module(native, "libjvm.so", "post_block");
-    if (!library)
-        return fail(error, ERROR_NO_JVM, "%s has no OpenJ9", target_facts(j9->vm.target)->name);
-    if (j9_find_vm(j9, library, error))
+    const struct target_facts *facts = target_facts(j9->vm.target);
+    /* A truncated core may have lost its list of libraries, and yet hold the VM. */
+    if ((library || facts->missing_bytes) && j9_find_vm(j9, library, error))
         return true;
+    if (!library && !j9->ras)
+        return fail(error, ERROR_NO_JVM, "%s has no OpenJ9", facts->name);
     j9->java_vm = j9->ras = 0;
-    return target_facts(j9->vm.target)->live && !native_find_module(native, CLASS_LIBRARY, NULL);
+    j9->vm.lost = facts->missing_bytes;
+    return facts->live ? !native_find_module(native, CLASS_LIBRARY, NULL) : j9->vm.lost;
 }
 
 static void begin(struct vm *vm)
@@ -50,7 +53,7 @@ static void begin(struct vm *vm)
         warn_partial(vm->warnings, "%s", error.message);
     j9->now = (struct j9_moment){.call_in_pc = j9_word(j9, j9->java_vm, l->vm_call_in_pc),
                                  .placeholder_pc = j9_word(j9, j9->java_vm, l->vm_placeholder_pc)};
-    vm->starting = !j9_heap_read(j9, &j9->now.heap);
+    vm->starting = !j9_heap_read(j9, &j9->now.heap) && !vm->lost;
     vm->forked_dump = j9_is_forked_dump(j9);
     vm->version = j9_version(j9);
     addr_t returns = j9_word(j9, j9_word(j9, j9->java_vm, l->vm_jit), l->jit_returns);

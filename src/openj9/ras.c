@@ -36,7 +36,7 @@ static addr_t find_record(struct j9 *j9, struct module *library)
         }
     }
     /* When it gets no such page, it uses a variable. */
-    addr_t variable = module_symbol(j9->vm.native, library, "_j9ras_");
+    addr_t variable = library ? module_symbol(j9->vm.native, library, "_j9ras_") : 0;
     return variable ? search_page(j9->vm.target, variable) : 0;
 }
 
@@ -75,7 +75,7 @@ bool j9_find_vm(struct j9 *j9, struct module *library, struct error *error)
         return fail(error, ERROR_UNSUPPORTED,
                     "the OpenJ9 in %s has not loaded the description of its data structures (the "
                     "DDR blob); make sure that j9ddr.dat is beside %s, and start the JVM again",
-                    name, library->path);
+                    name, library ? library->path : "its libraries");
     if (!resolve_layout(j9, blob, error))
         return false;
     j9->java_vm = j9_word(j9, j9->ras, j9->layout.ras_vm);

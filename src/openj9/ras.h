@@ -3,7 +3,8 @@
 
 #include "openj9/j9.h"
 
-/* Finds the record, resolves the layout from its blob, and finds the J9JavaVM. */
+/* Finds the record, resolves the layout from its blob, and finds the J9JavaVM. The library may be
+ * NULL. */
 bool j9_find_vm(struct j9 *j9, struct module *library, struct error *error);
 const char *j9_version(struct j9 *j9);
 bool j9_is_forked_dump(struct j9 *j9);

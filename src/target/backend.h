@@ -32,7 +32,11 @@ struct target {
     const struct target_backend *backend;
     struct target_facts facts;
     const struct search_paths *paths;
-    const char *root; /* what to put before the target's paths to reach its files */
+    const char *root;          /* the way to a process's root directory; NULL when it is ours */
+    const char *root_shown_as; /* what precedes its mappings' paths after a chroot; or NULL */
+    bool holds_process;        /* between a pause of ours and its end */
+    struct debuginfod_client *debug_client;
+    bool debug_servers_failed;
     struct arena arena;
     struct page_cache cache;
     struct map files;          /* by path: the result of the search for each mapped file */
@@ -58,4 +62,10 @@ bool page_cache_window(struct target *target, addr_t address, struct window *win
 void page_cache_fill(struct target *target, struct range range);
 void page_cache_clear(struct target *target);
 
+/* Has the target's files taken from a thread's root, if that or its mounts differ from ours. */
+void target_take_root(struct target *target, int tid);
+/* Gives the target a mapping's file, with no search or check. The target closes it. */
+void mapped_files_adopt(struct target *target, const struct mapping *mapping,
+                        const struct local_file *file);
 void mapped_files_close(struct target *target);
+void debug_server_close(struct target *target);

@@ -56,6 +56,7 @@ struct target *target_open_callbacks(const struct target_callbacks *callbacks,
     target->facts.name = arena_format(&target->arena, "process %d", callbacks->pid);
     target->facts.live = target->facts.in_debugger = true;
     target->facts.pid = callbacks->pid;
+    target_take_root(target, callbacks->pid);
     if (debuggee_pause(target, error) && maps_find_arch(target, error))
         return target;
     target_close(target);

@@ -58,6 +58,8 @@ static bool file_window(struct core *core, addr_t address, struct window *window
     if (mapping->writable || (cut_off && !is_never_written(&core->target, mapping)))
         return false;
     const struct local_file *file = target_mapped_file(&core->target, mapping);
+    if (!file)
+        target_miss_file(&core->target, mapping);
     if (!file || mapping->file_offset >= file->size)
         return false;
     uint64_t size = min_u64(mapping->range.end - mapping->range.start,
@@ -209,6 +211,10 @@ static void read_segments(struct core *core, Elf *elf)
     }
     core->target.facts.missing_bytes = whole_size - min_u64(whole_size, core->file.size);
     set_mappings(core, &scratch, &segments);
+    if (core->target.facts.missing_bytes && !core->file_mappings.count) {
+        core_recover_files(core);
+        set_mappings(core, &scratch, &segments);
+    }
 }
 
 static bool check_whole(struct core *core, struct error *error)
@@ -216,11 +222,11 @@ static bool check_whole(struct core *core, struct error *error)
     static const char remedy[] = "check `ulimit -c` and the free disk space, or copy it again";
     const struct target_facts *facts = &core->target.facts;
     uint64_t missing = facts->missing_bytes, whole = core->file.size + missing;
-    if (!facts->threads.count && missing)
+    if (!facts->threads.count && missing && !(facts->mappings.count && core->stored[0].held))
         return fail(error, ERROR_FORMAT,
                     "%s is truncated to %zu bytes, and has lost its list of threads; %s",
                     facts->name, core->file.size, remedy);
-    if (!facts->threads.count)
+    if (!facts->threads.count && !missing)
         return fail(error, ERROR_FORMAT, "%s is damaged: it lists no threads; get another copy",
                     facts->name);
     if (missing)
@@ -232,6 +238,9 @@ static bool check_whole(struct core *core, struct error *error)
              "%s is truncated by 0 bytes of the core, but has lost its %s checksum; copy it again "
              "to be sure of it",
              facts->name, facts->compression);
+    if (!facts->threads.count)
+        warn_partial(facts->warnings, "it has lost the kernel's list of threads, with their "
+                                      "registers and signals, and the paths of its libraries");
     return true;
 }
 

@@ -4,6 +4,9 @@
 #include "target/backend.h"
 #include "target/local_file.h"
 
+/* Stands before the name of a library whose path the core has lost. */
+#define UNKNOWN_DIRECTORY "/?/"
+
 /* What the core has of one mapping. Both sizes count from the mapping's start. */
 struct stored_bytes {
     uint64_t offset;  /* in the core */
@@ -30,5 +33,7 @@ Elf *core_open_file(struct core *core, const char *path, struct error *error);
 Elf *core_check_file(struct core *core, const struct local_file *file, struct error *error);
 /* If the core's file is compressed, replaces it with its contents. */
 bool core_unpack(struct core *core, struct error *error);
+/* Adds the mapped files that can be told from memory alone. */
+void core_recover_files(struct core *core);
 /* Adds the threads, the mapped files and the facts of the process that one segment describes. */
 void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment);

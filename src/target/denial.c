@@ -1,98 +1,152 @@
 #include "target/denial.h"
 
-#include "target/procfs.h"
-
-#include <linux/capability.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "base/text.h"
 
 enum { YAMA_DESCENDANTS_ONLY = 1, YAMA_ADMIN_ONLY, YAMA_NO_ATTACH };
 
-/* The real, effective and saved ids. */
-static bool all_ids_are(const char *ids, unsigned long ours)
+#define SECURITY_MODULE "a security module such as SELinux or AppArmor refuses"
+#define SECURITY_MODULE_REMEDY                                                                     \
+    "find the denial with `sudo dmesg` or `sudo ausearch -m avc`; for SELinux run `sudo "          \
+    "setsebool "                                                                                   \
+    "deny_ptrace 0`, and in Docker add --security-opt apparmor=unconfined"
+
+static const char *how_to_gain(const struct attach_facts *facts)
 {
-    for (int i = 0; i < 3; i++) {
-        char *end;
-        if (strtoul(ids, &end, 10) != ours)
-            return false;
-        ids = end;
-    }
-    return true;
+    return facts->we_are_root ? "get CAP_SYS_PTRACE (in Docker, --cap-add=SYS_PTRACE; in "
+                                "Kubernetes, securityContext.capabilities.add: [SYS_PTRACE])"
+                              : "use sudo";
 }
 
-static int yama_scope(void)
+/* A cause counts only if the kernel does refuse, and this capability would have overcome it. */
+static bool needs_capability(const struct attach_facts *facts)
 {
-    FILE *file = fopen("/proc/sys/kernel/yama/ptrace_scope", "re");
-    if (!file)
-        return 0;
-    int digit = fgetc(file);
-    fclose(file);
-    return digit == EOF ? 0 : digit - '0';
+    return !facts->capable && (facts->refused || !facts->pid);
 }
 
-struct attach_facts gather_attach_facts(int pid, int tid)
+static void check_seccomp(const struct attach_facts *facts, struct checks *checks)
 {
-    SCRATCH_ARENA(scratch);
-    const char *theirs = proc_read(&scratch, tid, "status", NULL);
-    const char *ours = proc_read(&scratch, getpid(), "status", NULL);
-    unsigned user = status_number(theirs, "Uid");
-    /* The kernel gives the files of a process that is not dumpable to root. */
-    struct stat memory;
-    bool given_to_root =
-        stat(arena_format(&scratch, "/proc/%d/mem", tid), &memory) == 0 && memory.st_uid != user;
-    return (struct attach_facts){
-        .pid = pid,
-        .tracer = (int)status_number(theirs, "TracerPid"),
-        .same_user = all_ids_are(status_field(theirs, "Uid"), getuid()) &&
-                     all_ids_are(status_field(theirs, "Gid"), getgid()),
-        .user = user,
-        .dumpable = !given_to_root,
-        .capable = strtoull(status_field(ours, "CapEff"), NULL, 16) >> CAP_SYS_PTRACE & 1,
-        .we_are_root = geteuid() == 0,
-        .seccomp = status_number(ours, "Seccomp") != 0,
-        .yama_scope = yama_scope(),
-    };
+    if (facts->blocked_call)
+        check_failed(checks, "attach.seccomp",
+                     "run jvmscope outside the sandbox, or allow ptrace and process_vm_readv (in "
+                     "Docker, --security-opt seccomp=unconfined; in a systemd unit, "
+                     "SystemCallFilter=@debug process_vm_readv)",
+                     "a seccomp filter forbids %s here", facts->blocked_call);
+    else
+        check_passed(checks, "attach.seccomp", "no seccomp filter forbids attaching");
 }
 
-static const char *explain(struct arena *arena, const struct attach_facts *facts)
+static void check_yama(const struct attach_facts *facts, struct checks *checks)
 {
-    const char *gain =
-        facts->we_are_root ? "get CAP_SYS_PTRACE (in Docker, --cap-add=SYS_PTRACE)" : "use sudo";
+    static const char id[] = "attach.yama";
+    int scope = facts->yama_scope;
+    if (scope >= YAMA_NO_ATTACH)
+        check_failed(checks, id,
+                     "set kernel.yama.ptrace_scope lower in /etc/sysctl.d and reboot, or read a "
+                     "core instead",
+                     "Yama forbids all attaching until the next boot (kernel.yama.ptrace_scope is "
+                     "%d)",
+                     scope);
+    else if (scope && needs_capability(facts))
+        check_failed(checks, id,
+                     arena_format(checks->arena,
+                                  "%s, or run `sudo sysctl kernel.yama.ptrace_scope=0` on the host",
+                                  how_to_gain(facts)),
+                     "Yama lets only %s attach (kernel.yama.ptrace_scope is %d)",
+                     scope == YAMA_ADMIN_ONLY ? "the privileged"
+                                              : "a process's ancestors and the privileged",
+                     scope);
+    else
+        check_passed(checks, id, "Yama does not stand in the way (kernel.yama.ptrace_scope is %s)",
+                     scope ? arena_format(checks->arena, "%d", scope) : "0 or absent");
+}
+
+static void check_capabilities(const struct attach_facts *facts, struct checks *checks)
+{
+    static const char id[] = "attach.capabilities";
+    if (needs_capability(facts) && !facts->other_user && facts->further_capabilities)
+        check_failed(checks, id, how_to_gain(facts),
+                     "it has capabilities that we lack (0x%" PRIx64
+                     "), and we lack CAP_SYS_PTRACE, which would make up for them",
+                     facts->further_capabilities);
+    else if (!facts->pid && facts->we_are_root && !facts->capable)
+        check_failed(checks, id, how_to_gain(facts),
+                     "we are root but lack CAP_SYS_PTRACE, so other users' JVMs are out of reach");
+    else
+        check_passed(checks, id, "%s",
+                     facts->capable ? "we have CAP_SYS_PTRACE"
+                                    : "without CAP_SYS_PTRACE, our own user's JVMs can be read");
+}
+
+static void check_user(const struct attach_facts *facts, struct checks *checks)
+{
+    if (needs_capability(facts) && facts->other_user)
+        check_failed(
+            checks, "attach.user",
+            arena_format(checks->arena, "run as that user, with `sudo -u '#%u' -g '#%u'`, or %s",
+                         facts->user, facts->group, how_to_gain(facts)),
+            "it runs as another user or group (uid %u, gid %u)", facts->user, facts->group);
+    else
+        check_passed(checks, "attach.user", "its user (uid %u) is no obstacle", facts->user);
+
+    if (facts->refused && facts->outside_our_namespace)
+        check_failed(checks, "attach.namespace",
+                     "run jvmscope on the host, or in the JVM's own container",
+                     "it is outside our user namespace, where our privileges do not count");
+    else
+        check_passed(checks, "attach.namespace", "its user namespace is no obstacle");
+}
+
+static void check_process(const struct attach_facts *facts, struct checks *checks)
+{
+    if (needs_capability(facts) && facts->undumpable)
+        check_failed(checks, "attach.dumpable", how_to_gain(facts),
+                     "it is not dumpable, as after prctl(PR_SET_DUMPABLE, 0) or a change of user, "
+                     "or when its program is setuid or has file capabilities");
+    else
+        check_passed(checks, "attach.dumpable", "%s",
+                     facts->undumpable ? "its dumpable flag is off, but we are privileged"
+                                       : "its dumpable flag is no obstacle");
+
     if (facts->tracer)
-        return arena_format(arena, "it is already traced by process %d; detach that debugger first",
-                            facts->tracer);
-    if (facts->yama_scope == YAMA_NO_ATTACH)
-        return "Yama forbids all attaching until the next boot (kernel.yama.ptrace_scope is 3); "
-               "read a core instead";
-    if (!facts->capable && !facts->same_user)
-        return arena_format(arena,
-                            "it runs as another user or group (uid %u); run as that user, or %s",
-                            facts->user, gain);
-    if (!facts->capable && !facts->dumpable)
-        return arena_format(arena,
-                            "it is not dumpable, as after a change of user or when its program "
-                            "has file capabilities; %s",
-                            gain);
-    if (!facts->capable && facts->yama_scope >= YAMA_DESCENDANTS_ONLY)
-        return arena_format(arena,
-                            "Yama restricts attaching (kernel.yama.ptrace_scope is %d); %s, or "
-                            "run `sudo sysctl kernel.yama.ptrace_scope=0`",
-                            facts->yama_scope, gain);
-    if (!facts->capable)
-        return arena_format(arena, "we lack the CAP_SYS_PTRACE capability%s; %s",
-                            facts->seccomp ? ", and a seccomp filter may forbid ptrace" : "", gain);
-    if (facts->seccomp)
-        return "a seccomp filter forbids ptrace here; run outside the sandbox (in Docker, "
-               "--security-opt seccomp=unconfined)";
-    return "a security module such as SELinux or AppArmor refused, or the process is outside our "
-           "user namespace; look in the audit log, or run on the host";
+        check_failed(checks, "attach.tracer",
+                     "detach that debugger first, or in gdb use jvmscope's plug-in",
+                     "it is already traced by process %d (%s)", facts->tracer, facts->tracer_name);
+    else
+        check_passed(checks, "attach.tracer", "no debugger is attached to it");
+}
+
+void check_attaching(const struct attach_facts *facts, struct checks *checks)
+{
+    check_seccomp(facts, checks);
+    size_t first_permission = checks->list.count;
+    check_yama(facts, checks);
+    check_capabilities(facts, checks);
+    if (!facts->pid)
+        return;
+    check_user(facts, checks);
+    check_process(facts, checks);
+    bool explained = !facts->refused;
+    for (size_t i = first_permission; i < checks->list.count; i++)
+        explained |= checks->list.items[i].remedy != NULL;
+    if (explained)
+        check_passed(checks, "attach.policy", "nothing points to a security module");
+    else
+        check_failed(checks, "attach.policy", SECURITY_MODULE_REMEDY, SECURITY_MODULE);
 }
 
 bool fail_as_denied(const struct attach_facts *facts, struct error *error)
 {
     SCRATCH_ARENA(scratch);
+    struct checks checks = {.arena = &scratch};
+    check_attaching(facts, &checks);
+    struct text causes = {.arena = &scratch};
+    LIST_EACH (check, &checks.list)
+        if (check->remedy)
+            text_format(&causes, "%s%s; %s", causes.length ? ". Also, " : "", check->detail,
+                        check->remedy);
+    /* A tracer in an outer pid namespace shows no trace of itself. */
     return fail(error, ERROR_DENIED, "cannot attach to process %d: %s", facts->pid,
-                explain(&scratch, facts));
+                causes.length ? text_string(&causes)
+                              : "a debugger outside our container holds it, or " SECURITY_MODULE
+                                "; detach that, or " SECURITY_MODULE_REMEDY);
 }

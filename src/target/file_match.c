@@ -6,7 +6,6 @@
 enum {
     WHOLE_COMPARISON_PAGES = 128, /* a longer run is sampled */
     SAMPLED_PAGES = 16,
-    MAX_NOTES_SIZE = 1024,
 };
 
 struct comparison {
@@ -40,15 +39,6 @@ static void compare_run(struct comparison *comparison, addr_t address, uint64_t 
     }
 }
 
-static bool holds_build_id(const uint8_t *notes, size_t size)
-{
-    struct {
-        Elf64_Word type;
-        char owner[sizeof ELF_NOTE_GNU];
-    } mark = {NT_GNU_BUILD_ID, ELF_NOTE_GNU};
-    return memmem(notes, size, &mark, sizeof mark);
-}
-
 static enum file_match match_build_id(const struct comparison *comparison,
                                       const struct loaded_elf *elf)
 {
@@ -59,7 +49,7 @@ static enum file_match match_build_id(const struct comparison *comparison,
         uint8_t theirs[MAX_NOTES_SIZE];
         size_t size = segment->p_filesz;
         if (target_copy(comparison->target, elf->bias + segment->p_vaddr, theirs, size) != size ||
-            !holds_build_id(theirs, size))
+            !build_id_in_notes(theirs, size).size)
             continue;
         const uint8_t *ours = local_file_bytes(comparison->file, segment->p_offset, size);
         return ours && memcmp(ours, theirs, size) == 0 ? FILE_MATCHES : FILE_DIFFERS;

@@ -42,6 +42,36 @@ const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t add
     return NULL;
 }
 
+struct build_id build_id_in_notes(const uint8_t *notes, size_t size)
+{
+    struct {
+        Elf64_Word type;
+        char owner[sizeof ELF_NOTE_GNU];
+    } mark = {NT_GNU_BUILD_ID, ELF_NOTE_GNU};
+    const uint8_t *found = memmem(notes, size, &mark, sizeof mark);
+    Elf64_Word id_size;
+    if (!found || found < notes + sizeof id_size)
+        return (struct build_id){0};
+    memcpy(&id_size, found - sizeof id_size, sizeof id_size);
+    found += sizeof mark;
+    return (struct build_id){found, min_u64(id_size, notes + size - found)};
+}
+
+struct build_id loaded_elf_build_id(const struct target *target, struct arena *arena,
+                                    const struct loaded_elf *elf)
+{
+    struct build_id id = {0};
+    for (size_t i = 0; i < elf->segment_count && !id.size; i++) {
+        const Elf64_Phdr *segment = &elf->segments[i];
+        if (segment->p_type != PT_NOTE || segment->p_filesz > MAX_NOTES_SIZE)
+            continue;
+        uint8_t *notes = arena_alloc(arena, MAX_NOTES_SIZE);
+        id = build_id_in_notes(
+            notes, target_copy(target, elf->bias + segment->p_vaddr, notes, segment->p_filesz));
+    }
+    return id;
+}
+
 bool mappings_share_file(const struct mapping *a, const struct mapping *b)
 {
     return a->path && b->path && a->deleted == b->deleted && equals(a->path, b->path);

@@ -1,11 +1,12 @@
 /* The headers of an ELF file as the target has it loaded. */
 #pragma once
 
+#include "target/debug_server.h"
 #include "target/target.h"
 
 #include <elf.h>
 
-enum { MAX_ELF_SEGMENTS = 64 };
+enum { MAX_ELF_SEGMENTS = 64, MAX_NOTES_SIZE = 1024 };
 
 struct loaded_elf {
     Elf64_Ehdr header;
@@ -19,6 +20,10 @@ struct loaded_elf {
 bool loaded_elf_read(const struct target *target, addr_t start, struct loaded_elf *elf);
 /* The loadable segment whose pages hold the target address, or NULL. */
 const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t address);
+struct build_id build_id_in_notes(const uint8_t *notes, size_t size);
+/* A copy in the arena, from the target's own memory. */
+struct build_id loaded_elf_build_id(const struct target *target, struct arena *arena,
+                                    const struct loaded_elf *elf);
 
 /* The mapping that holds the start of the file that this one is a part of, or NULL. */
 const struct mapping *first_mapping_of_file(const struct target *target,

@@ -68,3 +68,10 @@ const uint8_t *local_file_bytes(const struct local_file *file, uint64_t offset, 
     bool inside = file->bytes && offset <= file->size && size <= file->size - offset;
     return inside ? file->bytes + offset : NULL;
 }
+
+bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}

@@ -15,3 +15,6 @@ void local_file_close(struct local_file *file);
 Elf *local_file_elf(const struct local_file *file);
 /* The `size` bytes at an offset, or NULL when the file ends before them. */
 const uint8_t *local_file_bytes(const struct local_file *file, uint64_t offset, uint64_t size);
+
+/* Both paths lead to one file or directory. */
+bool is_same_file(const char *a, const char *b);

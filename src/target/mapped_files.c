@@ -1,77 +1,202 @@
-/* Finds, on this machine, the files that the target mapped. */
+/* Finds, on this machine, the files that the target mapped, and says which are missing. */
+#include "base/text.h"
 #include "target/backend.h"
+#include "target/debug_server.h"
 #include "target/file_match.h"
+#include "target/loaded_elf.h"
 #include "target/local_file.h"
 
-string_list target_local_paths(const struct target *target, struct arena *arena, const char *path)
+#include <dirent.h>
+#include <errno.h>
+
+enum { MAX_DIRECTORY_ENTRIES = 10000, FILES_IN_WARNING = 3 };
+
+struct file_search {
+    struct local_file file;
+    const char *problem; /* when none was found: a sentence that begins with a path */
+    bool unprovable;     /* no copy of it would be accepted */
+    const char *warning; /* once it has been missed */
+};
+
+static bool try_file(struct target *target, const struct mapping *mapping, const char *path,
+                     struct file_search *search)
 {
-    string_list found = {0};
-    if (path[0] != '/')
-        return found;
-    if (target->paths->sysroot)
-        LIST_ADD(arena, &found, arena_format(arena, "%s%s", target->paths->sysroot, path));
-    /* Each tail of the path, so that a library path can also name a whole JDK that has moved. */
+    struct arena *arena = &target->arena;
+    if (!local_file_open(&search->file, path)) {
+        if (errno == EACCES && !search->problem && !starts_with(path, "/proc/"))
+            search->problem = arena_format(arena, "%s may not be read", path);
+        return false;
+    }
+    enum file_match match = match_file(target, mapping, &search->file);
+    if (match == FILE_MATCHES) {
+        search->file.path = arena_string(arena, path);
+        return true;
+    }
+    local_file_close(&search->file);
+    search->unprovable = match == FILE_UNPROVEN;
+    search->problem =
+        arena_format(arena, "%s %s", path,
+                     search->unprovable
+                         ? "is not used, as the target holds none of its pages to check it against"
+                         : "is not the file that the target had mapped");
+    return false;
+}
+
+/* A library that was unpacked from a jar ran under a name that was made up for it. */
+static bool try_other_names(struct target *target, const struct mapping *mapping,
+                            const char *directory, struct local_file *file)
+{
+    SCRATCH_ARENA(scratch);
+    DIR *entries = opendir(directory);
+    const struct dirent *entry;
+    for (int i = 0; entries && i < MAX_DIRECTORY_ENTRIES && (entry = readdir(entries)); i++) {
+        const char *path = arena_format(&scratch, "%s/%s", directory, entry->d_name);
+        if (local_file_open(file, path) && match_file(target, mapping, file) == FILE_MATCHES) {
+            file->path = arena_string(&target->arena, path);
+            break;
+        }
+        local_file_close(file);
+    }
+    if (entries)
+        closedir(entries);
+    return file->bytes;
+}
+
+static bool find_by_contents(struct target *target, const struct mapping *mapping,
+                             struct file_search *search)
+{
+    const struct mapping *first = first_mapping_of_file(target, mapping);
+    struct loaded_elf elf;
+    if (!first || !loaded_elf_read(target, first->range.start, &elf))
+        return false;
     LIST_EACH (directory, &target->paths->library_paths)
-        for (const char *tail = path; tail; tail = strchr(tail + 1, '/'))
-            LIST_ADD(arena, &found, arena_format(arena, "%s%s", *directory, tail));
-    LIST_ADD(arena, &found, arena_format(arena, "%s%s", target->root, path));
-    return found;
+        if (try_other_names(target, mapping, *directory, &search->file))
+            return true;
+    /* A process has all of its pages, so its debug file is all that it needs. */
+    if (target->facts.live)
+        return false;
+    SCRATCH_ARENA(scratch);
+    const char *path = debug_server_fetch(target, DOWNLOAD_EXECUTABLE,
+                                          loaded_elf_build_id(target, &scratch, &elf), NULL);
+    return path && try_file(target, mapping, path, search);
 }
 
-static void warn_of_refusal(struct target *target, const char *path, enum file_match match)
-{
-    if (match == FILE_DIFFERS)
-        warn(target->facts.warnings,
-             "%s is not the file that %s had mapped, so it is not used; give the original with "
-             "--sysroot or --lib-path",
-             path, target->facts.name);
-    else
-        warn(target->facts.warnings,
-             "%s is not used, because %s holds none of its pages to check it against", path,
-             target->facts.name);
-}
-
-static void search(struct target *target, const struct mapping *mapping, struct local_file *file)
+static void run_search(struct target *target, const struct mapping *mapping,
+                       struct file_search *search)
 {
     SCRATCH_ARENA(scratch);
     string_list candidates = target_local_paths(target, &scratch, mapping->path);
     if (target->backend->mapping_link)
         LIST_ADD(&scratch, &candidates, target->backend->mapping_link(target, &scratch, mapping));
-    const char *refused = NULL;
-    enum file_match match = FILE_UNPROVEN;
-    LIST_EACH (path, &candidates) {
-        if (!local_file_open(file, *path))
-            continue;
-        match = match_file(target, mapping, file);
-        if (match == FILE_MATCHES) {
-            file->path = arena_string(&target->arena, *path);
+    LIST_EACH (path, &candidates)
+        if (try_file(target, mapping, *path, search))
             return;
-        }
-        refused = *path;
-        local_file_close(file);
-    }
-    if (refused)
-        warn_of_refusal(target, refused, match);
+    if (!find_by_contents(target, mapping, search) && !search->problem)
+        search->problem = arena_format(&target->arena, "%s %s", mapping->path,
+                                       mapping->deleted ? "was deleted" : "was not found");
 }
 
-const struct local_file *target_mapped_file(struct target *target, const struct mapping *mapping)
+static uint64_t key_of(const struct mapping *mapping)
+{
+    return hash_text(mapping->deleted, mapping->path);
+}
+
+static struct file_search *search_for(struct target *target, const struct mapping *mapping)
 {
     /* A capture holds too little of a file to check it against, and needs none. */
     if (!mapping->path || mapping->path[0] != '/' || target->facts.capture)
         return NULL;
-    uint64_t key = hash_text(mapping->deleted, mapping->path);
-    struct local_file *file = map_get(&target->files, key);
-    if (!file) {
-        file = ARENA_NEW(&target->arena, struct local_file);
-        map_put(&target->arena, &target->files, key, file);
-        search(target, mapping, file);
+    struct file_search *search = map_get(&target->files, key_of(mapping));
+    if (!search) {
+        search = ARENA_NEW(&target->arena, struct file_search);
+        map_put(&target->arena, &target->files, key_of(mapping), search);
+        run_search(target, mapping, search);
     }
-    return file->bytes ? file : NULL;
+    return search;
+}
+
+void mapped_files_adopt(struct target *target, const struct mapping *mapping,
+                        const struct local_file *file)
+{
+    struct file_search *search = ARENA_NEW(&target->arena, struct file_search);
+    search->file = *file;
+    map_put(&target->arena, &target->files, key_of(mapping), search);
+}
+
+const struct local_file *target_mapped_file(struct target *target, const struct mapping *mapping)
+{
+    const struct file_search *search = search_for(target, mapping);
+    return search && search->file.bytes ? &search->file : NULL;
+}
+
+struct missing_file target_missing_file(struct target *target, const struct mapping *mapping)
+{
+    const struct file_search *search = search_for(target, mapping);
+    if (!search || search->file.bytes)
+        return (struct missing_file){0};
+    if (search->unprovable)
+        return (struct missing_file){search->problem, "only a core that holds them can use it"};
+    return (struct missing_file){
+        search->problem,
+        target->facts.live
+            ? "give a folder of originals with --lib-path, or run as root, who can read deleted "
+              "files"
+            : "give a folder of originals or the JDK with --lib-path, or a copy of that machine's "
+              "files with --sysroot"};
+}
+
+typedef LIST(struct file_search *) search_list;
+
+/* The one that was missed, and with a library, the others that no warning has counted yet. */
+static search_list missing_with(struct target *target, struct arena *arena,
+                                struct file_search *missed)
+{
+    search_list missing = {0};
+    LIST_ADD(arena, &missing, missed);
+    bool is_library = false;
+    LIST_EACH (mapping, &target->facts.mappings) {
+        struct file_search *search = mapping->executable ? search_for(target, mapping) : NULL;
+        is_library |= search == missed;
+        if (search && search != missed && !search->file.bytes && !search->warning &&
+            search != missing.items[missing.count - 1])
+            LIST_ADD(arena, &missing, search);
+    }
+    missing.count = is_library ? missing.count : 1;
+    return missing;
+}
+
+static void write_warning(struct target *target, const struct mapping *mapping,
+                          struct file_search *missed)
+{
+    SCRATCH_ARENA(scratch);
+    search_list missing = missing_with(target, &scratch, missed);
+    size_t named = min_u64(missing.count, missed->unprovable ? 1 : FILES_IN_WARNING);
+    struct text text = {.arena = &target->arena};
+    for (size_t i = 0; i < named; i++)
+        text_format(&text, "%s%s", i ? ", " : "", missing.items[i]->problem);
+    if (named < missing.count)
+        text_format(&text, ", and `jvmscope info` lists %zu more missing", missing.count - named);
+    text_format(&text, ", so names, lines or code from there may be absent; %s",
+                target_missing_file(target, mapping).remedy);
+    LIST_EACH (search, &missing)
+        (*search)->warning = text_string(&text);
+}
+
+void target_miss_file(struct target *target, const struct mapping *mapping)
+{
+    struct file_search *search = search_for(target, mapping);
+    if (!search || search->file.bytes)
+        return;
+    if (!search->warning)
+        write_warning(target, mapping, search);
+    warn(target->facts.warnings, "%s", search->warning);
 }
 
 void mapped_files_close(struct target *target)
 {
-    for (size_t i = 0; i < target->files.capacity; i++)
-        if (target->files.entries[i].value)
-            local_file_close(target->files.entries[i].value);
+    for (size_t i = 0; i < target->files.capacity; i++) {
+        struct file_search *search = target->files.entries[i].value;
+        if (search)
+            local_file_close(&search->file);
+    }
 }

@@ -6,6 +6,7 @@
 #include "target/tracer.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -13,7 +14,6 @@
 struct process {
     struct target target;
     int living_tid;        /* a leader that has exited has no memory to read */
-    bool in_pid_namespace; /* of its own, below ours */
     struct tracer *tracer; /* while it is paused */
     struct arena moment;   /* the threads and mappings of the last pause */
 };
@@ -77,7 +77,7 @@ static const struct thread_identity *identify(struct process *process, struct ma
     const char *name = proc_read(&scratch, tid, "comm", &size);
     if (size)
         identity->name = arena_substring(&process->target.arena, name, size - 1);
-    identity->inner_tid = process->in_pid_namespace
+    identity->inner_tid = process->target.facts.inner_pid
                               ? innermost_id(proc_read(&scratch, tid, "status", NULL), tid)
                               : tid;
     map_put(&process->moment, known, tid, identity);
@@ -95,7 +95,7 @@ static void process_resume(struct target *target)
 static void use_thread(struct process *process, int tid)
 {
     if (process->living_tid != tid)
-        process->target.root = arena_format(&process->target.arena, "/proc/%d/root", tid);
+        target_take_root(&process->target, tid);
     process->living_tid = tid;
 }
 
@@ -135,11 +135,26 @@ static void process_close(struct target *target)
     arena_clear(&((struct process *)target)->moment);
 }
 
+static bool proc_is_ours(void)
+{
+    char pid[sizeof "2147483647"] = "";
+    return readlink("/proc/self", pid, sizeof pid - 1) > 0 && strtol(pid, NULL, 10) == getpid();
+}
+
 static bool find_process(struct process *process, struct error *error)
 {
     SCRATCH_ARENA(scratch);
     int pid = process->target.facts.pid;
     const char *status = pid > 0 ? proc_read(&scratch, pid, "status", NULL) : NULL;
+    if (!proc_is_ours())
+        return fail(error, ERROR_SYSTEM,
+                    "/proc is not mounted, or is that of another pid namespace; run `mount -t proc "
+                    "proc /proc` in this one, or run jvmscope on the host");
+    if (!status && pid > 0 && kill(pid, 0) != 0 && errno == EPERM)
+        return fail(error, ERROR_DENIED,
+                    "process %d is another user's, and /proc hides it (hidepid); run as that "
+                    "user, or use sudo",
+                    pid);
     if (!status)
         return fail(error, ERROR_NOT_FOUND,
                     "no such process: %d; list the JVMs with `pgrep -a java`, or write ./%d for a "
@@ -153,15 +168,14 @@ static bool find_process(struct process *process, struct error *error)
         return fail(error, ERROR_USAGE, "%d is a thread of process %d; give the pid %d instead",
                     pid, leader, leader);
     const char *ids = status_field(status, "NSpid");
-    process->in_pid_namespace = ids[strcspn(ids, "\t\n")] == '\t';
-    tid_list tids = proc_threads(&scratch, pid);
-    LIST_EACH (tid, &tids) {
-        if (!state_is_dead(proc_thread_state(*tid))) {
-            use_thread(process, *tid);
-            return true;
-        }
-    }
-    return fail(error, ERROR_NOT_FOUND, "process %d has exited; if it left a core, read that", pid);
+    if (ids[strcspn(ids, "\t\n")] == '\t')
+        process->target.facts.inner_pid = innermost_id(status, pid);
+    int tid = proc_living_thread(pid);
+    if (!tid)
+        return fail(error, ERROR_NOT_FOUND, "process %d has exited; if it left a core, read that",
+                    pid);
+    use_thread(process, tid);
+    return true;
 }
 
 /* Reading memory takes the same permission as attaching, and disturbs nothing. */
@@ -169,9 +183,10 @@ static bool check_access(struct process *process, struct error *error)
 {
     int pid = process->target.facts.pid;
     uint8_t byte;
-    if (process_copy(&process->target, 0, &byte, 1) || errno == EFAULT)
+    bool may_try = !call_blocked_by_seccomp();
+    if (may_try && (process_copy(&process->target, 0, &byte, 1) || errno == EFAULT))
         return true;
-    if (errno == ESRCH)
+    if (may_try && errno == ESRCH)
         return fail(error, ERROR_NO_JVM,
                     "process %d has no memory: it is a kernel thread or is exiting; give a JVM's "
                     "pid",

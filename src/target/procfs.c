@@ -11,10 +11,9 @@
 
 enum { PATH_SIZE = 64, CHUNK_SIZE = 16 * 1024 };
 
-char *proc_read(struct arena *arena, int pid, const char *name, size_t *size)
+static char *read_whole(struct arena *arena, const char *path, size_t *size)
 {
-    char path[PATH_SIZE], chunk[CHUNK_SIZE];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    char chunk[CHUNK_SIZE];
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return NULL;
@@ -28,6 +27,18 @@ char *proc_read(struct arena *arena, int pid, const char *name, size_t *size)
     if (count < 0)
         return NULL;
     return text.bytes ?: arena_string(arena, "");
+}
+
+char *proc_read(struct arena *arena, int pid, const char *name, size_t *size)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    return read_whole(arena, path, size);
+}
+
+char *system_read(struct arena *arena, const char *path)
+{
+    return read_whole(arena, path, NULL);
 }
 
 const char *status_field(const char *status, const char *key)
@@ -64,4 +75,14 @@ tid_list proc_threads(struct arena *arena, int pid)
             LIST_ADD(arena, &tids, (int)strtol(entry->d_name, NULL, 10));
     closedir(directory);
     return tids;
+}
+
+int proc_living_thread(int pid)
+{
+    SCRATCH_ARENA(scratch);
+    tid_list tids = proc_threads(&scratch, pid);
+    LIST_EACH (tid, &tids)
+        if (!state_is_dead(proc_thread_state(*tid)))
+            return *tid;
+    return 0;
 }

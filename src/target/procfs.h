@@ -7,12 +7,16 @@ typedef LIST(int) tid_list;
 
 /* The whole of /proc/PID/NAME with a terminator added, or NULL. `size` may be NULL. */
 char *proc_read(struct arena *arena, int pid, const char *name, size_t *size);
+/* The same for any file under /proc. */
+char *system_read(struct arena *arena, const char *path);
 /* What follows "KEY:" in the text of a status file, up to the end of the text; "" when absent. */
 const char *status_field(const char *status, const char *key);
 long status_number(const char *status, const char *key);
 /* The kernel's letter for the thread's state: 'X' when it is gone. */
 char proc_thread_state(int tid);
 tid_list proc_threads(struct arena *arena, int pid);
+/* Any thread that has not exited, or 0. */
+int proc_living_thread(int pid);
 
 static inline bool state_is_dead(char state)
 {

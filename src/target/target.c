@@ -10,7 +10,6 @@ void *target_new(size_t size, const struct target_backend *backend,
     target->arena = arena;
     target->backend = backend;
     target->paths = paths;
-    target->root = "";
     target->facts.warnings = warnings;
     return target;
 }
@@ -22,6 +21,7 @@ void target_close(struct target *target)
     target_resume(target);
     target->backend->close(target);
     mapped_files_close(target);
+    debug_server_close(target);
     arena_clear(&target->cache.arena);
     struct arena arena = target->arena;
     arena_clear(&arena);
@@ -67,13 +67,16 @@ bool target_pause(struct target *target, struct error *error)
     if (!target->backend->pause)
         return true;
     page_cache_clear(target);
-    return target->backend->pause(target, error);
+    bool paused = target->backend->pause(target, error);
+    target->holds_process = paused && target->backend->resume;
+    return paused;
 }
 
 void target_resume(struct target *target)
 {
     if (target->backend->resume)
         target->backend->resume(target);
+    target->holds_process = false;
 }
 
 static const struct window *window_at(struct target *target, addr_t address)

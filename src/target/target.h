@@ -68,6 +68,7 @@ struct target_facts {
     bool live;
     bool in_debugger; /* which has stopped it, and sees each signal before its delivery */
     int pid;
+    int inner_pid;            /* as a process in a pid namespace of its own sees it; otherwise 0 */
     const char *command_line; /* may be cut short in a core; NULL when unknown */
     os_thread_list threads;   /* of a live process: as of the last pause */
     mapping_list mappings;    /* sorted by address */
@@ -96,6 +97,9 @@ struct target *target_open_process(int pid, const struct search_paths *paths,
 struct target *target_open_callbacks(const struct target_callbacks *callbacks,
                                      const struct search_paths *paths, struct warnings *warnings,
                                      struct error *error);
+/* Libraries as files, to be asked about their debug data. Their paths are absolute. */
+struct target *target_open_files(const string_list *libraries, const struct search_paths *paths,
+                                 struct warnings *warnings);
 void target_close(struct target *target);
 
 const struct target_facts *target_facts(const struct target *target);
@@ -104,12 +108,23 @@ const struct search_paths *target_search_paths(const struct target *target);
 
 /*
  * The file behind a mapping, or NULL. It is found on first use, and checked against the target's
- * memory: a file that only has the right name is refused, with a warning.
+ * memory: a file that only has the right name is refused.
  */
 const struct local_file *target_mapped_file(struct target *target, const struct mapping *mapping);
+
+struct missing_file {
+    const char *problem; /* a sentence that begins with a path; NULL when nothing is missing */
+    const char *remedy;
+};
+
+struct missing_file target_missing_file(struct target *target, const struct mapping *mapping);
+/* Warns that the answer lacks something for want of that file. Libraries share one warning. */
+void target_miss_file(struct target *target, const struct mapping *mapping);
+/* The way to an absolute path under the target's own root directory. */
+const char *target_path_in_root(const struct target *target, struct arena *arena, const char *path);
 /*
  * The target's idea of a path, as the paths on this machine where that file may be, likeliest
- * first: under the sysroot, in the library paths, and under the target's own root.
+ * first: under the sysroot, in the library paths, under the target's own root, and under ours.
  */
 string_list target_local_paths(const struct target *target, struct arena *arena, const char *path);
 

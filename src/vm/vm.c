@@ -15,6 +15,9 @@ void vm_begin(struct vm *vm)
     arena_clear(&vm->arena);
     vm->caches = (struct vm_caches){0};
     vm->ops->begin(vm);
+    if (vm->lost)
+        warn_partial(vm->warnings, "the JVM's own records were in the part that was cut off, so "
+                                   "there are no Java frames, classes or objects to show");
 }
 
 void vm_close(struct vm *vm)

@@ -217,6 +217,7 @@ struct vm {
     struct warnings *warnings;
     const char *version; /* set by the back end, by the end of `begin`; NULL when not known */
     bool starting;       /* the VM has not finished starting up */
+    bool lost; /* a truncated core no longer holds its records: there are no Java frames */
     /* The VM dumped itself by forking. The core's one thread has a copy's tid and signal. */
     bool forked_dump;
     struct arena arena;

@@ -2,6 +2,7 @@
 
 import resource
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 _GCORE_SECONDS = 120
@@ -24,15 +25,15 @@ def kernel_core_in(directory: Path) -> Path:
     return found[0]
 
 
-def gcore(pid: int, output: Path) -> Path:
+def gcore(pid: int, output: Path, under: Sequence[str] = ()) -> Path:
     """What gcore(1) does, without the time it spends on reading symbols."""
     settings = ["set auto-solib-add off", "set debuginfod enabled off", "set auto-load off"]
-    command = ["gdb", "-nx", "-batch", "--readnever"]
+    command = [*under, "gdb", "-nx", "-batch", "--readnever"]
     command += [f"-iex={setting}" for setting in settings]
     command += ["-p", str(pid), f"-ex=gcore {output}"]
     result = subprocess.run(
         command, capture_output=True, text=True, timeout=_GCORE_SECONDS, check=False
     )
-    if result.returncode != 0 or not output.exists():
+    if result.returncode != 0 or "Saved corefile" not in result.stdout:
         raise RuntimeError(f"gcore failed:\n{result.stdout}{result.stderr}")
     return output

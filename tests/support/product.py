@@ -4,7 +4,7 @@ import json
 import os
 import re
 import subprocess
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +36,15 @@ class Product:
         expect: int | Container[int] = WHOLE,
         env: Mapping[str, str] | None = None,
         timeout: float = 60,
+        under: Sequence[str] = (),
         **options: Any,
     ) -> subprocess.CompletedProcess[str]:
         """Fails on a hang, a sanitizer report, output that is not UTF-8, or another exit code.
 
-        `env` adds to an environment with nothing on its PATH. `options` go to subprocess.run.
+        `env` adds to an environment with nothing on its PATH. `under` goes before the command.
+        `options` go to subprocess.run.
         """
-        command = self.command(*arguments)
+        command = [*under, *self.command(*arguments)]
         result = subprocess.run(
             command,
             capture_output=True,

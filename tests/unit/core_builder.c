@@ -8,6 +8,7 @@
 
 int core_builder_setup(void **state)
 {
+    unsetenv("DEBUGINFOD_URLS"); /* the tests ask no server */
     struct core_builder *builder = calloc(1, sizeof *builder);
     *state = builder;
     builder->directory =

@@ -295,18 +295,24 @@ static void each_denial_names_its_cause(UNUSED void **state)
         struct attach_facts facts;
         const char *words;
     } cases[] = {
-        {{.user = 1234}, "another user or group (uid 1234); run as that user, or use sudo"},
-        {{.same_user = true}, "not dumpable"},
-        {{.same_user = true, .dumpable = true, .yama_scope = 1}, "ptrace_scope is 1"},
+        {{.other_user = true, .user = 1234}, "(uid 1234, gid 0); run as that user"},
+        {{.undumpable = true}, "not dumpable"},
+        {{.yama_scope = 1}, "ancestors and the privileged attach (kernel.yama.ptrace_scope is 1)"},
+        {{.yama_scope = 2}, "use sudo, or run `sudo sysctl kernel.yama.ptrace_scope=0`"},
         {{.capable = true, .yama_scope = 3}, "until the next boot"},
-        {{.same_user = true, .dumpable = true, .we_are_root = true}, "--cap-add=SYS_PTRACE"},
-        {{.capable = true, .seccomp = true}, "seccomp filter forbids"},
+        {{.further_capabilities = 4, .we_are_root = true}, "--cap-add=SYS_PTRACE"},
+        {{.capable = true, .outside_our_namespace = true}, "outside our user namespace"},
         {{.capable = true, .yama_scope = 2}, "security module"},
+        {{.other_user = true, .yama_scope = 1}, "on the host. Also, it runs as another user"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error error;
-        fail_as_denied(&cases[i].facts, &error);
+        struct attach_facts facts = cases[i].facts;
+        facts.pid = 1;
+        facts.refused = true;
+        fail_as_denied(&facts, &error);
         assert_non_null(strstr(error.message, cases[i].words));
+        assert_true(!strstr(error.message, "Also") == !strstr(cases[i].words, "Also"));
     }
 }
 
