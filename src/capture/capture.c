@@ -149,7 +149,7 @@ static void choose_memory(struct plan *plan)
     target_record(vm->target, &plan->read);
     plan->threads = collect_threads(vm, true);
     keep_threads(plan);
-    find_crash(vm, &plan->threads);
+    find_crash(vm, &plan->threads, NULL);
     read_as_locks(plan);
     read_as_info(vm);
     read_as_jit(plan);
