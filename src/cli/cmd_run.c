@@ -61,9 +61,9 @@ static int follow(struct invocation *call, struct launch *launch, int signals)
     if (WIFEXITED(relay.status))
         return WEXITSTATUS(relay.status);
     if (WTERMSIG(relay.status) == SIGSEGV && !screens.explained)
-        write_warning(call, "the command died of a SIGSEGV that no JVM handled",
-                      "a stack overflow in native code does that; `jvmscope gdb --args COMMAND` "
-                      "stops at it, and `jvmscope crash` reads its core");
+        warn_at_once(call, "the command died of a SIGSEGV that no JVM handled",
+                     "a stack overflow in native code does that; `jvmscope gdb --args COMMAND` "
+                     "stops at it, and `jvmscope crash` reads its core");
     die_of(WTERMSIG(relay.status));
 }
 
@@ -79,7 +79,7 @@ static int run(struct invocation *call)
         return follow(call, &launch, signals);
     }
     if (result == LAUNCH_NO_FILTER) {
-        write_warning(call, "the command runs without Java frames", error.message);
+        warn_at_once(call, "the command runs without Java frames", error.message);
         result = become_command(&plan, &error);
     }
     report_error(call, &error);

@@ -1,4 +1,3 @@
-#include "../run/jvm.h"
 #include "../sweep/sweep.h"
 
 #include <limits.h>
@@ -12,7 +11,7 @@ static int report(struct invocation *call, const struct sweep *sweep)
     out_flush(&call->out);
     size_t index;
     json_array_foreach (sweep->warnings, index, warning)
-        write_warning(call, json_string_value(warning), NULL);
+        write_warning(call, json_string_value(warning));
     return status;
 }
 

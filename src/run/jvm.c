@@ -41,13 +41,10 @@ void incident_clear(struct incident *incident)
     *incident = (struct incident){0};
 }
 
-void write_warning(struct invocation *call, const char *what, const char *why)
+void warn_at_once(struct invocation *call, const char *what, const char *why)
 {
-    out_styled(&call->err, STYLE_CAUTION, "jvmscope: warning: ");
-    out_text(&call->err, what);
-    out_plain(&call->err, why ? ": " : "");
-    out_text(&call->err, why ?: "");
-    out_newline(&call->err);
+    OWNED_TEXT warning = formatted("%s: %s", what, why);
+    write_warning(call, warning);
     out_flush(&call->err);
 }
 
@@ -93,6 +90,6 @@ void jvm_examine_crash(struct jvm *jvm, pid_t tid, int signal)
     if (jvm_pause(jvm, &error))
         examine(jvm, tid, signal, &error);
     if (error.code != JVMSCOPE_ERROR_NONE)
-        write_warning(jvm->observer->call, "cannot show the crash", error.message);
+        warn_at_once(jvm->observer->call, "cannot show the crash", error.message);
     jvm->crash_is_final |= signal || error.code != JVMSCOPE_ERROR_NONE;
 }

@@ -42,5 +42,4 @@ char *encode_thread(struct invocation *call, const jvmscope_thread *thread, size
 /* Sixteen hexadecimal digits, to free(). */
 char *fingerprint_of(const char *text);
 void incident_clear(struct incident *incident);
-/* Writes it at once. `why` may be NULL. */
-void write_warning(struct invocation *call, const char *what, const char *why);
+void warn_at_once(struct invocation *call, const char *what, const char *why);

@@ -57,7 +57,7 @@ static void tell_denial(struct watch *watch, pid_t tid)
     jvmscope_session *session =
         jvmscope_open_process((int)proc_status_number(tid, "Tgid"), NULL, &error);
     if (!session)
-        write_warning(watch->observer.call, "reports will have no Java frames", error.message);
+        warn_at_once(watch->observer.call, "reports will have no Java frames", error.message);
     jvmscope_close(session);
 }
 
@@ -138,7 +138,7 @@ static void advise_preloading(struct watch *watch, pid_t tid)
     if (!runtime)
         return;
     OWNED_TEXT remedy = formatted("add `--preload %s` before the `--`", runtime);
-    write_warning(watch->observer.call, "ASan has to be loaded before the JVM", remedy);
+    warn_at_once(watch->observer.call, "ASan has to be loaded before the JVM", remedy);
 }
 
 static void serve_write(struct watch *watch, held_call *call)
