@@ -19,6 +19,7 @@
 #include <jvmscope/crash.h>
 #include <jvmscope/debugger.h>
 #include <jvmscope/doctor.h>
+#include <jvmscope/heap.h>
 #include <jvmscope/info.h>
 #include <jvmscope/locks.h>
 #include <jvmscope/print.h>

@@ -19,13 +19,23 @@ struct arena_block {
     char bytes[];
 };
 
+void out_of_memory(void)
+{
+    fputs("jvmscope: out of memory; raise the memory limit or ask for less at once\n", stderr);
+    exit(EXIT_FAILURE);
+}
+
+void *zeroed_memory(size_t size)
+{
+    void *memory = size < SIZE_MAX / 2 ? calloc(1, size) : NULL;
+    if (!memory)
+        out_of_memory();
+    return memory;
+}
+
 static char *add_block(struct arena *arena, size_t size)
 {
-    struct arena_block *block = size < SIZE_MAX / 2 ? calloc(1, sizeof *block + size) : NULL;
-    if (!block) {
-        fputs("jvmscope: out of memory; raise the memory limit or ask for less at once\n", stderr);
-        exit(EXIT_FAILURE);
-    }
+    struct arena_block *block = zeroed_memory(sizeof *block + size);
     block->next = arena->blocks;
     block->size = size;
     arena->blocks = block;

@@ -19,6 +19,9 @@ char *arena_substring(struct arena *arena, const char *text, size_t length);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *arena_vformat(struct arena *arena, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
+__attribute__((noreturn)) void out_of_memory(void);
+/* As calloc, outside any arena. Like one, it ends the program when there is no memory. */
+void *zeroed_memory(size_t size) __attribute__((returns_nonnull));
 /* Frees everything. The arena can be used again. */
 void arena_clear(struct arena *arena);
 

@@ -28,4 +28,5 @@ void *list_grow(struct arena *arena, const void *items, size_t item_size, size_t
          (item)++)
 
 typedef LIST(addr_t) address_list;
+typedef LIST(struct range) range_list;
 typedef LIST(const char *) string_list;

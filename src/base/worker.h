@@ -4,6 +4,9 @@
 #include <pthread.h>
 #include <signal.h>
 
+/* What threads write to is kept this far apart. */
+enum { CACHE_LINE_SIZE = 64 };
+
 /* As pthread_create. */
 static inline int start_worker(pthread_t *thread, void *(*work)(void *), void *argument)
 {

@@ -12,6 +12,8 @@ extern const struct command info_command;
 extern const struct command capture_command;
 extern const struct command run_jvm_command;
 extern const struct command sweep_command;
+extern const struct command histo_command;
+extern const struct command hprof_command;
 extern const struct command gdb_command;
 extern const struct command dap_command;
 extern const struct command doctor_command;
@@ -29,6 +31,8 @@ const struct command *const commands[] = {
     &locks_command,
     &jit_command,
     &info_command,
+    &histo_command,
+    &hprof_command,
     &capture_command,
     &run_jvm_command,
     &sweep_command,

@@ -37,9 +37,15 @@ static char *external_name(struct hotspot *hs, const char *internal_name)
     return name;
 }
 
+bool is_filler_name(const char *name)
+{
+    return starts_with(name + strspn(name, "[L"), "jdk.internal.vm.Filler");
+}
+
 static bool read_array_part(struct hotspot *hs, struct reader *reader, struct klass *klass)
 {
-    const char *name = klass->class.name;
+    /* Whatever its name says, a filler is an array of ints. */
+    const char *name = is_filler_name(klass->class.name) ? "[I" : klass->class.name;
     uint64_t dimension = read_field(reader, klass->class.address, hs->layout.array_klass_dimension);
     if (!dimension || dimension != strspn(name, "["))
         return false;

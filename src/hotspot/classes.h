@@ -14,6 +14,21 @@ static inline const struct klass *klass_of(const struct java_class *class)
     return (const struct klass *)class;
 }
 
+/* An object starts with its mark, which has the class in its top bits or is followed by it. */
+static inline addr_t class_in_header(const struct hotspot *hs, const uint8_t *header)
+{
+    const struct heap *heap = &hs->now.heap;
+    uint64_t word;
+    memcpy(&word, header + (heap->compact_headers ? 0 : WORD_SIZE), sizeof word);
+    if (!heap->compressed_klasses)
+        return word;
+    word = heap->compact_headers ? word >> hs->layout.mark_klass_shift.value % 64 : (uint32_t)word;
+    return word ? heap->klass_base + (word << heap->klass_shift) : 0;
+}
+
+/* Of the classes that the collectors fill gaps with, from JDK 21 on. */
+bool is_filler_name(const char *name);
+
 /* The class's java.lang.Class object, which holds its static fields. */
 struct java_value class_mirror(struct hotspot *hs, const struct java_class *class);
 

@@ -222,6 +222,21 @@ bool native_wrapper_lock(struct hotspot *hs, const struct frame *frame, frame_lo
     return true;
 }
 
+void compiled_references(struct hotspot *hs, const struct frame *frame, value_list *values)
+{
+    struct evaluation in;
+    const struct scope *scope = begin(&in, hs, frame);
+    if (scope) {
+        LIST_EACH (operand, &scope->operands)
+            LIST_ADD(&hs->vm.arena, values, evaluate(&in, *operand, JAVA_REFERENCE));
+    } else if (frame->kind == FRAME_NATIVE_METHOD) {
+        LIST_EACH (slot, site_slots(hs, in.context.site))
+            LIST_ADD(
+                &hs->vm.arena, values,
+                read_reference(hs, frame->sp + slot->offset, in.context.form, in.context.colour));
+    }
+}
+
 static void add_slot(struct evaluation *in, slot_meaning_list *slots, uint64_t offset,
                      const char *meaning)
 {

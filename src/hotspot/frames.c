@@ -1,5 +1,7 @@
 #include "hotspot/frames.h"
 
+#include "hotspot/heap.h"
+
 struct java_value hotspot_local(struct vm *vm, const struct frame *frame, uint32_t slot,
                                 enum java_type type, bool dead)
 {
@@ -24,6 +26,18 @@ bool hotspot_frame_locks(struct vm *vm, const struct frame *frame, frame_lock_li
         return false;
     return !(frame->method->access & ACCESS_SYNCHRONIZED) ||
            (context.site && native_wrapper_lock(hotspot_of(vm), frame, locks));
+}
+
+void hotspot_frame_references(struct vm *vm, const struct frame *frame, value_list *values)
+{
+    struct hotspot *hs = hotspot_of(vm);
+    struct frame_context context = frame_context(frame);
+    if (context.fp)
+        interpreted_references(hs, frame, values);
+    else if (context.site && frame->method)
+        compiled_references(hs, frame, values);
+    else if (frame->kind == FRAME_STUB && frame->pc == hs->now.call_stub_return)
+        call_stub_references(hs, frame, values);
 }
 
 void hotspot_frame_slots(struct vm *vm, const struct frame *frame, slot_meaning_list *slots)

@@ -6,6 +6,7 @@
 #include "hotspot/fatal_error.h"
 #include "hotspot/faults.h"
 #include "hotspot/flags.h"
+#include "hotspot/heap.h"
 #include "hotspot/methods.h"
 #include "hotspot/objects.h"
 #include "hotspot/threads.h"
@@ -110,6 +111,13 @@ static const struct vm_ops ops = {
     .object_around = hotspot_object_around,
     .decode_reference = hotspot_decode_reference,
     .decode_class = hotspot_decode_class,
+    .map_heap = hotspot_map_heap,
+    .shape = hotspot_shape,
+    .measure = hotspot_measure,
+    .resolve = hotspot_resolve,
+    .roots = hotspot_roots,
+    .frame_references = hotspot_frame_references,
+    .class_objects = hotspot_class_objects,
     .compiling = hotspot_compiling,
     .compiler_state = hotspot_compiler_state,
     .method_state = hotspot_method_state,

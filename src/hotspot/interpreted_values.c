@@ -51,6 +51,21 @@ bool interpreted_locks(struct hotspot *hs, const struct frame *frame, frame_lock
     return true;
 }
 
+/* Operands have no types here, but all are in use: one that leads to an object is a reference. */
+void interpreted_references(struct hotspot *hs, const struct frame *frame, value_list *values)
+{
+    struct frame_context context = frame_context(frame);
+    struct range records;
+    if (!find_lock_records(hs, context.fp, &records))
+        return;
+    for (uint32_t i = 0; i < frame->method->max_stack; i++) {
+        addr_t at = word_at(records.start, -1 - (int64_t)i);
+        if (at < frame->sp)
+            break;
+        LIST_ADD(&hs->vm.arena, values, read_reference(hs, at, context.form, context.colour));
+    }
+}
+
 void interpreted_slots(struct hotspot *hs, const struct frame *frame, slot_meaning_list *slots)
 {
     struct arena *arena = &hs->vm.arena;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { MAX_NAMES = 3 };
+enum { MAX_NAMES = 4 };
 enum { ALWAYS = -1, NEVER = -2 };
 
 static const struct row {
@@ -93,8 +93,31 @@ static struct compiler_layout derive_compiler(const struct layout *layout)
         .always_tiered = layout->counter_shift.present && !layout->counters_simple_limit.present};
 }
 
+static struct vm_item pointer_at(uint64_t offset)
+{
+    return (struct vm_item){.present = true, .size = WORD_SIZE, .value = offset};
+}
+
+static void derive_heap(struct layout *layout)
+{
+    layout->fills_with_any_object = layout->klass_field_stream.present;
+    layout->globals_in_storage = layout->global_handles.type_name &&
+                                 starts_with(layout->global_handles.type_name, "OopStorage");
+    layout->handle_block_outer = pointer_at(word_at(layout->handle_block_next.value, 2));
+    layout->call_wrapper_handles = pointer_at(WORD_SIZE);
+    /* JDK 8 has an array of generations. */
+    if (layout->serial_young.present && !layout->serial_old.present) {
+        layout->serial_young = pointer_at(layout->serial_young.value);
+        layout->serial_old = pointer_at(word_at(layout->serial_young.value, 1));
+    }
+    /* Sampling allocations lowers a buffer's end. The true one then follows it. */
+    if (layout->buffer_desired_size.value == word_at(layout->buffer_end.value, 2))
+        layout->buffer_end.value += WORD_SIZE;
+}
+
 static void derive(struct layout *layout)
 {
+    derive_heap(layout);
     layout->compiler = derive_compiler(layout);
     layout->slots = derive_slots(layout);
     layout->hidden = derive_hidden_bit(layout);

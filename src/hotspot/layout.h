@@ -44,9 +44,12 @@ struct layout {
     struct interpreter_slots slots;
     struct hidden_bit hidden;
     struct compiler_layout compiler;
-    uint8_t stream_bias;     /* added to each byte of a compressed integer */
-    int not_entrant_state;   /* of a compiled method */
-    bool fields_as_declared; /* the order of a scalar-replaced object's fields; else by offset */
+    uint8_t stream_bias;        /* added to each byte of a compressed integer */
+    int not_entrant_state;      /* of a compiled method */
+    bool fields_as_declared;    /* the order of a scalar-replaced object's fields; else by offset */
+    bool fills_with_any_object; /* a gap in the heap need not be large enough for an array */
+    bool globals_in_storage;    /* JNI's global references; else in blocks, like the local ones */
+    struct vm_item handle_block_outer, call_wrapper_handles;
 };
 
 /* Gives the name of the first needed item that is missing, or NULL. */

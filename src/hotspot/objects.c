@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "hotspot/classes.h"
+#include "hotspot/heap.h"
 #include "hotspot/references.h"
 
 /* How far back from an address the start of its object is looked for. */
@@ -25,14 +26,11 @@ const struct java_class *hotspot_class_of(struct vm *vm, addr_t object)
     const struct heap *heap = &hs->now.heap;
     if (!range_holds(heap->reserved, object) || object % WORD_SIZE)
         return NULL;
-    struct reader reader = hotspot_reader(hs);
-    addr_t klass_word = object + hs->layout.object_klass_word.value;
-    if (!heap->compressed_klasses)
-        return hotspot_class_at(vm, read_pointer(&reader, klass_word));
-    uint64_t narrow = heap->compact_headers
-                          ? read_u64(&reader, object) >> hs->layout.mark_klass_shift.value % 64
-                          : read_u32(&reader, klass_word);
-    return hotspot_class_at(vm, hotspot_decode_class(vm, narrow));
+    uint8_t header[2 * WORD_SIZE];
+    size_t size = heap->compact_headers ? WORD_SIZE : sizeof header;
+    return target_read(vm->target, object, header, size)
+               ? hotspot_class_at(vm, class_in_header(hs, header))
+               : NULL;
 }
 
 static bool is_mirror(const struct java_class *class)
@@ -109,20 +107,6 @@ bool hotspot_array_bytes(struct vm *vm, addr_t array, uint64_t offset, void *buf
     return class && class->element_type &&
            (!size ||
             target_read(vm->target, array + array_offset(class, 0) + offset, buffer, size));
-}
-
-uint64_t object_size(struct hotspot *hs, addr_t object, const struct java_class *class)
-{
-    struct reader reader = hotspot_reader(hs);
-    uint64_t size = (uint32_t)klass_of(class)->layout_helper & ~(uint32_t)HELPER_SLOW_PATH_BIT;
-    uint32_t length;
-    if (class->element_type) {
-        size = hotspot_array_length(&hs->vm, object, &length) ? array_offset(class, length) : 0;
-    } else if (is_mirror(class)) {
-        uint64_t offset = read_static(&reader, hs->layout.mirror_size_offset);
-        size = (uint64_t)read_u32(&reader, object + offset) * WORD_SIZE;
-    }
-    return align_up(size, hs->now.heap.alignment);
 }
 
 /* Field values can look like a class pointer, but then the word before is seldom a fair mark. */

@@ -5,9 +5,6 @@
 
 struct java_value read_primitive(struct hotspot *hs, addr_t address, enum java_type type);
 
-/* In bytes; 0 when it cannot be read. */
-uint64_t object_size(struct hotspot *hs, addr_t object, const struct java_class *class);
-
 addr_t hotspot_decode_class(struct vm *vm, uint64_t word);
 const struct java_class *hotspot_class_of(struct vm *vm, addr_t object);
 const struct java_class *hotspot_mirrored_class(struct vm *vm, addr_t object);

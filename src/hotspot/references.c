@@ -11,16 +11,16 @@ static const struct {
     const char *flag, *name;
     enum collector collector;
 } collectors[] = {
-    {"UseG1GC", "G1", COLLECTOR_OTHER},
+    {"UseG1GC", "G1", COLLECTOR_G1},
     {"UseZGC", "ZGC", COLLECTOR_Z},
     {"UseShenandoahGC", "Shenandoah", COLLECTOR_SHENANDOAH},
-    {"UseParallelGC", "Parallel", COLLECTOR_OTHER},
+    {"UseParallelGC", "Parallel", COLLECTOR_PARALLEL},
     {"UseConcMarkSweepGC", "CMS", COLLECTOR_OTHER},
-    {"UseEpsilonGC", "Epsilon", COLLECTOR_OTHER},
-    {"UseSerialGC", "Serial", COLLECTOR_OTHER},
+    {"UseEpsilonGC", "Epsilon", COLLECTOR_EPSILON},
+    {"UseSerialGC", "Serial", COLLECTOR_SERIAL},
 };
 
-static bool read_counter(struct hotspot *hs, const char *name, uint64_t *value)
+bool read_counter(struct hotspot *hs, const char *name, uint64_t *value)
 {
     const struct layout *layout = &hs->layout;
     struct reader reader = hotspot_reader(hs);
@@ -58,8 +58,10 @@ static void find_collector(struct hotspot *hs, struct heap *heap, addr_t collect
         }
     }
     /* JDK 8 sets no flag for the serial collector when it picks it for a small machine. */
-    if (collected_heap && !heap->collector_name)
+    if (collected_heap && !heap->collector_name) {
         heap->collector_name = "Serial";
+        heap->collector = COLLECTOR_SERIAL;
+    }
 }
 
 void heap_begin(struct hotspot *hs)
@@ -162,6 +164,11 @@ struct java_value read_root(struct hotspot *hs, addr_t base, struct vm_item fiel
         return unresolved(NULL);
     return field_is_handle(field) ? read_handle(hs, base + field.value)
                                   : read_reference(hs, base + field.value, REFERENCE_WIDE, 0);
+}
+
+struct java_value hotspot_resolve(struct vm *vm, uint64_t bits)
+{
+    return resolve_reference(hotspot_of(vm), bits, heap_reference_form(hotspot_of(vm)), 0);
 }
 
 addr_t hotspot_decode_reference(struct vm *vm, uint64_t word)

@@ -6,6 +6,10 @@
 
 enum collector {
     COLLECTOR_OTHER,
+    COLLECTOR_SERIAL,
+    COLLECTOR_PARALLEL,
+    COLLECTOR_G1,
+    COLLECTOR_EPSILON,
     COLLECTOR_SHENANDOAH,
     COLLECTOR_Z,             /* pointers carry their colour in high bits */
     COLLECTOR_GENERATIONAL_Z /* in low bits */

@@ -263,6 +263,35 @@ bool j9_frame_locks(struct vm *vm, const struct frame *frame, frame_lock_list *l
     return known;
 }
 
+/*
+ * Below an interpreted frame's record are its operands, and below a native method's its first local
+ * references. They have no types, but all are in use: one that leads to an object is a reference.
+ */
+void j9_frame_references(struct vm *vm, const struct frame *frame, value_list *values)
+{
+    struct j9 *j9 = j9_of(vm);
+    struct notes notes = notes_of(frame);
+    if (!frame->method || frame->kind == FRAME_INLINED)
+        return;
+    if (!notes.compiled || frame->kind == FRAME_NATIVE_METHOD)
+        for (addr_t slot = frame->sp;
+             slot < notes.base && notes.base - slot <= UINT16_MAX * WORD_SIZE; slot += WORD_SIZE)
+            LIST_ADD(&vm->arena, values, read_slot(j9, &notes, slot, JAVA_REFERENCE));
+    struct compiled compiled = notes.compiled ? compiled_of(j9, frame) : (struct compiled){0};
+    if (!compiled.map)
+        return;
+    for (uint32_t index = 0; index < mapped_slot_count(compiled.body); index++)
+        if (slot_set_has(compiled.map->references, index))
+            LIST_ADD(&vm->arena, values,
+                     read_slot(j9, &notes, mapped_slot_address(compiled.body, notes.base, index),
+                               JAVA_REFERENCE));
+    for (uint32_t left = compiled.map->registers; left; left &= left - 1) {
+        uint64_t bits;
+        if (packed_register(&frame->registers, j9_register(__builtin_ctz(left)), &bits))
+            LIST_ADD(&vm->arena, values, j9_reference(j9, bits, (struct value_location){0}));
+    }
+}
+
 static void add_slot(struct j9 *j9, slot_meaning_list *slots, addr_t address, const char *meaning)
 {
     LIST_ADD(&j9->vm.arena, slots, (struct slot_meaning){address, meaning});

@@ -14,6 +14,8 @@ struct j9_heap {
     unsigned reference_size; /* also that of an object's header and of a lock word */
     unsigned shift;
     uint64_t array_header, split_array_header, leaf_size;
+    uint64_t alignment, largest_spine;
+    uint64_t hole_size;  /* where a hole keeps its size */
     uint64_t array_data; /* where an array keeps the address of its elements, or ABSENT */
 };
 

@@ -30,6 +30,7 @@ bool next_jit_map(struct cursor *maps, const struct map_format *format, struct j
 
     cursor_u32(maps); /* the registers that are saved here */
     uint32_t live_registers = cursor_u32(maps);
+    map->registers = (uint16_t)live_registers;
     if (format->internal_pointers && live_registers & internal_pointers_follow)
         cursor_take(maps, cursor_u8(maps));
     map->references = cursor_take(maps, format->slot_bytes);

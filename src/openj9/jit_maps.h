@@ -21,6 +21,7 @@ struct jit_position {
 struct jit_map {
     uint32_t offset; /* from the start of the code. The map holds until the next one. */
     struct jit_position position;
+    uint16_t registers;        /* those that hold references, a bit each in the compiler's order */
     const uint8_t *references; /* a set of slots; NULL before the first map that has one */
     const uint8_t *monitors;   /* a set of slots; NULL when it is empty */
 };

@@ -1,15 +1,12 @@
 #include "openj9/objects.h"
 
 #include "base/text.h"
+#include "openj9/heap.h"
 #include "openj9/threads.h"
 #include "vm/objects.h"
 
 enum {
     OBJECT_ALIGNMENT = 8,
-    SMALLEST_OBJECT = 16,
-    /* A header's low bits, which the blob does not name. */
-    HEADER_HOLE = 1,
-    HEADER_FORWARDED = 4,
     MAX_SHIFT = 4,
     /* How far back object_around looks for a header, and for an object around that one. */
     MAX_OBJECT_SEARCH = 64 << 20,
@@ -46,7 +43,10 @@ bool j9_heap_read(struct j9 *j9, struct j9_heap *heap)
         compressed ? min_u64(j9_word(j9, j9->java_vm, l->vm_reference_shift), MAX_SHIFT) : 0;
     read_array_layout(j9, heap);
 
-    addr_t collector = j9_word(j9, j9_word(j9, j9->java_vm, l->vm_omr), l->omr_gc);
+    addr_t omr = j9_word(j9, j9->java_vm, l->vm_omr), collector = j9_word(j9, omr, l->omr_gc);
+    heap->alignment = max_u64(j9_word(j9, omr, l->omr_alignment), OBJECT_ALIGNMENT);
+    heap->largest_spine = j9_word(j9, collector + l->gc_array_model, l->array_model_largest_spine);
+    heap->hole_size = min_u64(l->hole_size, OBJECT_HEADER_BYTES - WORD_SIZE);
     addr_t memory = j9_word(j9, collector, l->gc_heap) + l->heap_memory;
     heap->range =
         (struct range){j9_word(j9, memory, l->memory_start), j9_word(j9, memory, l->memory_end)};
@@ -221,34 +221,6 @@ bool j9_array_bytes(struct vm *vm, addr_t address, uint64_t offset, void *buffer
     return true;
 }
 
-static uint64_t array_size(struct j9 *j9, const struct array *array)
-{
-    const struct j9_heap *heap = &j9->now.heap;
-    uint64_t bytes = (uint64_t)array->length * array->element_size;
-    if (array->split) {
-        uint64_t leaves = bytes && heap->leaf_size ? (bytes - 1) / heap->leaf_size + 1 : 0;
-        return heap->split_array_header + leaves * heap->reference_size;
-    }
-    addr_t inline_data = array->address + heap->array_header;
-    bool off_heap =
-        heap->array_data != ABSENT && j9_word(j9, array->address, heap->array_data) != inline_data;
-    return heap->array_header + (off_heap ? 0 : bytes);
-}
-
-bool j9_object_size(struct j9 *j9, addr_t object, uint64_t *size)
-{
-    const struct java_class *class = j9_class_of(&j9->vm, object);
-    struct array array;
-    if (class && !class->element_type)
-        *size = j9->now.heap.reference_size + (uint64_t)j9_class_of_java(class)->instance_size;
-    else if (read_array(j9, object, &array))
-        *size = array_size(j9, &array);
-    else
-        return false;
-    *size = max_u64(align_up(*size, OBJECT_ALIGNMENT), SMALLEST_OBJECT);
-    return true;
-}
-
 static bool covers(struct j9 *j9, addr_t object, addr_t address)
 {
     uint64_t size;
@@ -274,6 +246,11 @@ addr_t j9_object_around(struct vm *vm, addr_t address)
         if (j9_class_of(vm, start) && !is_inside_object(j9, start))
             return covers(j9, start, address) ? start : 0;
     return 0;
+}
+
+struct java_value j9_resolve(struct vm *vm, uint64_t bits)
+{
+    return j9_reference(j9_of(vm), bits << j9_of(vm)->now.heap.shift, (struct value_location){0});
 }
 
 addr_t j9_decode_reference(struct vm *vm, uint64_t word)

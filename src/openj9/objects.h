@@ -3,6 +3,10 @@
 
 #include "openj9/classes.h"
 
+enum { SMALLEST_OBJECT = 16 };
+/* A header's low bits. */
+enum { HEADER_HOLE = 1, HEADER_SMALL_HOLE = 2, HEADER_FORWARDED = 4 };
+
 /* Reads how this VM lays objects out. False before it has made its heap. */
 bool j9_heap_read(struct j9 *j9, struct j9_heap *heap);
 
@@ -10,9 +14,6 @@ bool j9_heap_read(struct j9 *j9, struct j9_heap *heap);
 struct java_value j9_reference(struct j9 *j9, addr_t object, struct value_location location);
 /* A value in a word of its own: a stack slot or a static field. */
 struct java_value j9_word_value(struct j9 *j9, addr_t address, enum java_type type);
-
-/* The bytes that an object takes in the heap, without the hash that a moved one may have gained. */
-bool j9_object_size(struct j9 *j9, addr_t object, uint64_t *size);
 
 const struct java_class *j9_class_of(struct vm *vm, addr_t object);
 const struct java_class *j9_mirrored_class(struct vm *vm, addr_t object);
@@ -22,4 +23,5 @@ struct java_value j9_array_element(struct vm *vm, addr_t address, uint32_t index
 bool j9_array_bytes(struct vm *vm, addr_t address, uint64_t offset, void *buffer, size_t size);
 bool j9_in_heap(struct vm *vm, addr_t address);
 addr_t j9_object_around(struct vm *vm, addr_t address);
+struct java_value j9_resolve(struct vm *vm, uint64_t bits);
 addr_t j9_decode_reference(struct vm *vm, uint64_t word);

@@ -5,6 +5,7 @@
 #include "openj9/constants.h"
 #include "openj9/fields.h"
 #include "openj9/frames.h"
+#include "openj9/heap.h"
 #include "openj9/monitors.h"
 #include "openj9/objects.h"
 #include "openj9/options.h"
@@ -107,6 +108,13 @@ static const struct vm_ops ops = {
     .in_heap = j9_in_heap,
     .object_around = j9_object_around,
     .decode_reference = j9_decode_reference,
+    .map_heap = j9_map_heap,
+    .shape = j9_shape,
+    .measure = j9_measure,
+    .resolve = j9_resolve,
+    .roots = j9_roots,
+    .frame_references = j9_frame_references,
+    .class_objects = j9_class_objects,
     .compiling = j9_compiling,
     .compiler_state = j9_compiler_state,
     .method_state = j9_method_state,

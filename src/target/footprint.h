@@ -6,8 +6,6 @@
 
 enum { FOOTPRINT_GRAIN = TARGET_PAGE_SIZE / 64 };
 
-typedef LIST(struct range) range_list;
-
 struct footprint {
     struct arena *arena;
     struct map pages; /* by page number: a word with one bit for each grain */

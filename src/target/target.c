@@ -45,21 +45,33 @@ void mapping_set_path(struct target *target, struct mapping *mapping, const char
     mapping->path = arena_substring(&target->arena, path, length);
 }
 
-const struct mapping *target_mapping_at(const struct target *target, addr_t address)
+/* How many mappings start at or below the address. */
+static size_t mappings_up_to(const mapping_list *mappings, addr_t address)
 {
-    const mapping_list *mappings = &target->facts.mappings;
     size_t low = 0, high = mappings->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        const struct mapping *mapping = &mappings->items[middle];
-        if (address < mapping->range.start)
+        if (address < mappings->items[middle].range.start)
             high = middle;
-        else if (address >= mapping->range.end)
-            low = middle + 1;
         else
-            return mapping;
+            low = middle + 1;
     }
-    return NULL;
+    return low;
+}
+
+const struct mapping *target_mapping_at(const struct target *target, addr_t address)
+{
+    const mapping_list *mappings = &target->facts.mappings;
+    size_t count = mappings_up_to(mappings, address);
+    return count && address < mappings->items[count - 1].range.end ? &mappings->items[count - 1]
+                                                                   : NULL;
+}
+
+addr_t target_next_mapping(const struct target *target, addr_t address)
+{
+    const mapping_list *mappings = &target->facts.mappings;
+    size_t count = mappings_up_to(mappings, address);
+    return count < mappings->count ? mappings->items[count].range.start : UINT64_MAX;
 }
 
 bool target_pause(struct target *target, struct error *error)

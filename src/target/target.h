@@ -104,6 +104,8 @@ void target_close(struct target *target);
 
 const struct target_facts *target_facts(const struct target *target);
 const struct mapping *target_mapping_at(const struct target *target, addr_t address);
+/* Where the first mapping above the address starts, or UINT64_MAX. */
+addr_t target_next_mapping(const struct target *target, addr_t address);
 const struct search_paths *target_search_paths(const struct target *target);
 
 /*

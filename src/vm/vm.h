@@ -11,8 +11,10 @@
 #include "native/native.h"
 #include "vm/compiler.h"
 #include "vm/frame.h"
+#include "vm/heap.h"
 
 struct vm;
+struct heap_cursor;
 
 struct vm_flag {
     const char *name, *value, *origin;
@@ -185,6 +187,25 @@ struct vm_ops {
     addr_t (*decode_reference)(struct vm *vm, uint64_t word);
     /* The address that a word would mean as a compressed class pointer, or 0. Optional. */
     addr_t (*decode_class)(struct vm *vm, uint64_t word);
+
+    /* The heap as a whole. Use heap_walk.h. */
+    void (*map_heap)(struct vm *vm, struct heap_map *map);
+    /* The shape comes with its class, which this clears if the class is a filler's. */
+    bool (*shape)(struct vm *vm, const struct java_class *class, struct object_shape *shape);
+    /*
+     * Fills in an object that has only its address, from its first bytes. Several threads call
+     * this at once, so it reads nothing else.
+     */
+    bool (*measure)(struct heap_cursor *cursor, const uint8_t *header, struct heap_object *object);
+    /* What the bits of a field or an element refer to. */
+    struct java_value (*resolve)(struct vm *vm, uint64_t bits);
+    /* Those that are in no frame and no class. False when some could not be read. */
+    bool (*roots)(struct vm *vm, vm_root_list *roots);
+    /* What a frame refers to besides its locals and monitors. It may add values that are not live.
+     */
+    void (*frame_references)(struct vm *vm, const struct frame *frame, value_list *values);
+    bool (*class_objects)(struct vm *vm, const struct java_class *class,
+                          struct class_objects *objects);
 
     /* Generated code. */
     /* False unless the thread is compiling a method. */

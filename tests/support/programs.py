@@ -24,7 +24,7 @@ def classes(program: str, jdk: Jdk = DEBIAN, debug: bool = True) -> Path:
     """The class path of a program. Without `debug` it has lines but no variable tables."""
     compiler = jdk if is_modern(program) else DEBIAN
     source = (MODERN if is_modern(program) else PROGRAMS) / f"{program}.java"
-    return _built(
+    return built(
         f"{program}-{compiler.name}{'-g' if debug else ''}",
         lambda output: javac([source], output, jdk if is_modern(program) else None, debug),
     )
@@ -58,7 +58,7 @@ def jni_library(name: str, flags: Sequence[str] = ("-O1", "-g")) -> Path:
             *(f"-I{include}", f"-I{include}/linux", PROGRAMS / f"{name}.c", "-o", output / file),
         )
 
-    return _built(f"lib{name}{''.join(flags)}", build) / file
+    return built(f"lib{name}{''.join(flags)}", build) / file
 
 
 def _compile(*command: str | Path) -> None:
@@ -75,7 +75,7 @@ def _sources_digest() -> str:
     return digest.hexdigest()
 
 
-def _built(name: str, build: Callable[[Path], None]) -> Path:
+def built(name: str, build: Callable[[Path], None]) -> Path:
     """Runs `build` on an empty directory unless that is up to date. Parallel callers wait."""
     output = BUILD / "programs" / name
     output.parent.mkdir(parents=True, exist_ok=True)

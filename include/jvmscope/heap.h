@@ -1,0 +1,63 @@
+/**
+ * @file
+ * The whole heap: a histogram, and a dump. Both use all of the machine's cores, and need a live
+ * target paused throughout.
+ */
+#pragma once
+
+#include <jvmscope/session.h>
+
+JVMSCOPE_BEGIN_DECLARATIONS
+
+struct jvmscope_histogram_options {
+    size_t size;                 /**< `sizeof(struct jvmscope_histogram_options)` */
+    jvmscope_progress *progress; /**< Or NULL. */
+    void *progress_context;
+};
+
+/** A report. Classes of one name from different loaders have a row each. */
+struct jvmscope_histogram_row {
+    const char *class_name;
+    jvmscope_address class_address; /**< Of the VM's own record. */
+    uint64_t count, bytes;
+};
+
+/** A report. */
+struct jvmscope_histogram {
+    size_t count;
+    const struct jvmscope_histogram_row *const *items; /**< By bytes, the largest first. */
+    uint64_t skipped_bytes; /**< Of the heap, that could not be walked. A warning says why. */
+    /** The objects were found from the roots. Otherwise they include garbage not yet collected. */
+    bool reachable_only;
+};
+
+/** `options` may be NULL. */
+const struct jvmscope_histogram *
+jvmscope_read_histogram(jvmscope_session *session, const struct jvmscope_histogram_options *options,
+                        jvmscope_error *error);
+
+struct jvmscope_hprof_options {
+    size_t size;                 /**< `sizeof(struct jvmscope_hprof_options)` */
+    jvmscope_progress *progress; /**< Or NULL. */
+    void *progress_context;
+    bool overwrite; /**< Replace a file that is already at the path. */
+    bool gzip;
+};
+
+/** A report. */
+struct jvmscope_hprof {
+    uint64_t objects, classes, roots, threads;
+    uint64_t file_bytes;
+    uint64_t skipped_bytes; /**< As in a histogram. */
+    bool reachable_only;    /**< Likewise. */
+};
+
+/**
+ * Reads the heap into an HPROF file of mode 0600, which appears only once it is whole. `options`
+ * may be NULL.
+ */
+const struct jvmscope_hprof *jvmscope_read_hprof(jvmscope_session *session, const char *path,
+                                                 const struct jvmscope_hprof_options *options,
+                                                 jvmscope_error *error);
+
+JVMSCOPE_END_DECLARATIONS

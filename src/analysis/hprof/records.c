@@ -1,0 +1,120 @@
+#include "analysis/hprof/records.h"
+
+#include <libdeflate.h>
+#include <stdlib.h>
+
+/* A tag, a time that nobody reads, and a size. */
+enum { RECORD_HEAD_SIZE = 1 + 2 * sizeof(uint32_t) };
+enum { FASTEST_COMPRESSION = 1 };
+
+uint8_t hprof_type(enum java_type type)
+{
+    enum { OBJECT = 2, FIRST_PRIMITIVE = 4 };
+    static const char primitives[] = "ZCFDBSIJ";
+    const char *found = type ? strchr(primitives, (int)type) : NULL;
+    return found ? (uint8_t)(FIRST_PRIMITIVE + (found - primitives)) : OBJECT;
+}
+
+static size_t packed_capacity(const struct hprof_out *out)
+{
+    return libdeflate_gzip_compress_bound(out->compressor, RECORD_HEAD_SIZE + HPROF_BUFFER_SIZE);
+}
+
+struct hprof_out hprof_open(struct hprof_file *file, bool segments)
+{
+    uint8_t *memory = zeroed_memory(RECORD_HEAD_SIZE + HPROF_BUFFER_SIZE + sizeof(uint64_t));
+    struct hprof_out out = {.file = file, .bytes = memory + RECORD_HEAD_SIZE, .segments = segments};
+    out.next = out.bytes;
+    if (file->gzip) {
+        out.compressor = libdeflate_alloc_compressor(FASTEST_COMPRESSION);
+        if (!out.compressor)
+            out_of_memory();
+        out.packed = zeroed_memory(packed_capacity(&out));
+    }
+    return out;
+}
+
+void hprof_close(struct hprof_out *out)
+{
+    hprof_flush(out);
+    libdeflate_free_compressor(out->compressor);
+    free(out->packed);
+    free(out->bytes - RECORD_HEAD_SIZE);
+}
+
+static void lock(struct hprof_out *out)
+{
+    if (!out->has_turn)
+        pthread_mutex_lock(&out->file->turn);
+}
+
+static void unlock(struct hprof_out *out)
+{
+    if (!out->has_turn)
+        pthread_mutex_unlock(&out->file->turn);
+}
+
+/* Each piece is a whole gzip member, and a run of those is a gzip file. */
+static void append(struct hprof_out *out, const uint8_t *bytes, size_t size)
+{
+    struct hprof_file *file = out->file;
+    if (__atomic_load_n(file->failed, __ATOMIC_RELAXED))
+        return;
+    if (out->compressor) {
+        size = libdeflate_gzip_compress(out->compressor, bytes, size, out->packed,
+                                        packed_capacity(out));
+        bytes = out->packed;
+    }
+    lock(out);
+    uint64_t offset = file->size;
+    file->size += size;
+    unlock(out);
+    struct error error;
+    if (new_file_write(&file->file, offset, bytes, size, &error))
+        return;
+    lock(out);
+    file->error = error;
+    __atomic_store_n(file->failed, true, __ATOMIC_RELAXED);
+    unlock(out);
+}
+
+static void put_head(uint8_t *head, enum hprof_tag tag, uint32_t size)
+{
+    head[0] = (uint8_t)tag;
+    hprof_put(head + 1, size, sizeof(uint64_t));
+}
+
+void hprof_flush(struct hprof_out *out)
+{
+    uint8_t *start = out->bytes;
+    if (out->next == start)
+        return;
+    if (out->segments && !out->has_turn) {
+        start -= RECORD_HEAD_SIZE;
+        put_head(start, HPROF_SEGMENT, (uint32_t)(out->next - out->bytes));
+    }
+    append(out, start, (size_t)(out->next - start));
+    out->next = out->bytes;
+}
+
+void hprof_record(struct hprof_out *out, enum hprof_tag tag, uint32_t size)
+{
+    hprof_reserve(out, min_u64(RECORD_HEAD_SIZE + (uint64_t)size, HPROF_BUFFER_SIZE));
+    put_head(out->next, tag, size);
+    out->next += RECORD_HEAD_SIZE;
+}
+
+void hprof_begin_large(struct hprof_out *out, uint32_t size)
+{
+    hprof_flush(out);
+    lock(out);
+    out->has_turn = true;
+    hprof_record(out, HPROF_SEGMENT, size);
+}
+
+void hprof_end_large(struct hprof_out *out)
+{
+    hprof_flush(out);
+    out->has_turn = false;
+    unlock(out);
+}

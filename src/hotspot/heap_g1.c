@@ -1,0 +1,138 @@
+/*
+ * G1's regions. An old one may keep dead objects whose classes are gone, which only the collector's
+ * bitmap tells from the living. Neither the bitmap nor the part of a region that needs it is
+ * exported, so both are recognised by their contents.
+ */
+#include "hotspot/heap.h"
+
+/* A bitmap's record, in words: what it covers, its scale, and its bits. */
+enum { COVERED_START, COVERED_WORDS, BITMAP_SHIFT, BITMAP_BITS, BITMAP_SIZE, BITMAP_WORDS };
+enum { MARKER_SEARCH_WORDS = 64, SAMPLED_REGIONS = 64, WORD_SHIFT = 3 };
+
+struct g1 {
+    struct hotspot *hs;
+    const struct layout *layout;
+    addr_t collected_heap;
+    address_list records; /* of the regions */
+    bool two_bitmaps;     /* one of the last marking and one for the next, as through JDK 17 */
+};
+
+static bool read_bitmap(struct g1 *g1, addr_t record, struct mark_bitmap *marks)
+{
+    struct range heap = g1->hs->now.heap.reserved;
+    uint64_t words[BITMAP_WORDS];
+    if (!target_read(g1->hs->vm.target, record, words, sizeof words))
+        return false;
+    uint32_t shift = (uint32_t)words[BITMAP_SHIFT];
+    *marks = (struct mark_bitmap){words[BITMAP_BITS], heap.start, shift + WORD_SHIFT};
+    return words[COVERED_START] == heap.start &&
+           words[COVERED_WORDS] == (heap.end - heap.start) / WORD_SIZE && shift < 32 &&
+           words[BITMAP_SIZE] == words[COVERED_WORDS] >> shift;
+}
+
+/* The marker points back to the heap, and then has its bitmaps. Of two, it points to the last. */
+static bool read_marker(struct g1 *g1, addr_t marker, struct mark_bitmap *marks)
+{
+    struct reader reader = hotspot_reader(g1->hs);
+    addr_t found[2];
+    size_t count = 0;
+    bool points_back = false;
+    for (int word = 0; word < MARKER_SEARCH_WORDS && !reader.failed; word++) {
+        addr_t at = word_at(marker, word), value = read_pointer(&reader, at);
+        points_back |= value == g1->collected_heap;
+        for (size_t i = 0; count == COUNT_OF(found) && i < count; i++)
+            if (value == found[i] || value == found[i] - WORD_SIZE) /* before a vtable pointer */
+                return g1->two_bitmaps = read_bitmap(g1, found[i], marks);
+        if (points_back && count < COUNT_OF(found) && read_bitmap(g1, at, marks))
+            found[count++] = at;
+    }
+    return count == 1 && read_bitmap(g1, found[0], marks);
+}
+
+static bool find_bitmap(struct g1 *g1, struct mark_bitmap *marks)
+{
+    struct reader reader = hotspot_reader(g1->hs);
+    uint64_t size = min_u64(g1->layout->g1_size.value, UINT16_MAX);
+    for (uint64_t offset = 0; offset < size; offset += WORD_SIZE)
+        if (read_marker(g1, read_pointer(&reader, g1->collected_heap + offset), marks))
+            return true;
+    return false;
+}
+
+static bool points_into_region(struct g1 *g1, addr_t record, uint64_t offset)
+{
+    struct reader reader = hotspot_reader(g1->hs);
+    addr_t value = read_pointer(&reader, record + offset);
+    return value >= read_field(&reader, record, g1->layout->g1_bottom) &&
+           value <= read_field(&reader, record, g1->layout->g1_end) && !reader.failed;
+}
+
+/* A region's last addresses are the tops at the start of each marking, or where it is parsable. */
+static uint64_t find_marked_top(struct g1 *g1)
+{
+    size_t sampled = min_u64(g1->records.count, SAMPLED_REGIONS);
+    uint64_t size = min_u64(g1->layout->g1_region_size.value, UINT16_MAX) & -(uint64_t)WORD_SIZE;
+    uint64_t exported = max_u64(g1->layout->g1_top.value, g1->layout->g1_end.value);
+    for (uint64_t offset = size; offset > exported + WORD_SIZE;) {
+        offset -= WORD_SIZE;
+        size_t agreeing = 0;
+        for (size_t i = 0; i < sampled; i++)
+            agreeing += points_into_region(g1, g1->records.items[i], offset);
+        if (2 * agreeing > sampled)
+            return offset - (g1->two_bitmaps ? WORD_SIZE : 0);
+    }
+    return 0;
+}
+
+/* Objects mapped from an archive are never marked, unless a JDK 17 program may have changed them.
+ */
+static bool is_never_marked(const struct layout *layout, uint64_t type)
+{
+    enum { CLOSED = 1 };
+    return type & layout->g1_archive.value && type & (CLOSED | layout->g1_old.value);
+}
+
+static void add_region(struct g1 *g1, addr_t record, uint64_t marked_top, struct heap_map *map)
+{
+    const struct layout *layout = g1->layout;
+    struct reader reader = hotspot_reader(g1->hs);
+    struct heap_region region = {{read_field(&reader, record, layout->g1_bottom),
+                                  read_field(&reader, record, layout->g1_top)},
+                                 .marked_below = read_pointer(&reader, record + marked_top)};
+    uint64_t type = layout->g1_type.present ? read_field(&reader, record, layout->g1_type) : 0;
+    uint64_t size = read_static(&reader, layout->g1_region_bytes);
+    struct heap_region *last = map->regions.count ? &map->regions.items[map->regions.count - 1] : 0;
+    if (reader.failed || !points_into_region(g1, record, marked_top)) {
+        map->lost_bytes += size;
+    } else if (last && (layout->g1_type.present ? type == layout->g1_continues.value
+                                                : range_holds(last->range, region.range.start))) {
+        /* JDK 8 does not export the type, but stretches the first region over the whole object. */
+        last->range.end = max_u64(last->range.end, layout->g1_type.present ? region.range.end : 0);
+    } else {
+        region.one_object =
+            type & layout->g1_humongous.value || region.range.end - region.range.start > size;
+        if (region.one_object || is_never_marked(layout, type))
+            region.marked_below = 0;
+        LIST_ADD(&g1->hs->vm.arena, &map->regions, region);
+    }
+}
+
+bool map_g1(struct hotspot *hs, struct reader *reader, addr_t collected_heap, struct heap_map *map)
+{
+    SCRATCH_ARENA(scratch);
+    const struct layout *layout = &hs->layout;
+    struct g1 g1 = {.hs = hs, .layout = layout, .collected_heap = collected_heap};
+    addr_t table = collected_heap + layout->g1_manager.value + layout->g1_table.value;
+    addr_t records = read_field(reader, table, layout->g1_table_base);
+    uint64_t count = min_u64(read_field(reader, table, layout->g1_table_length), MAX_HEAP_REGIONS);
+    for (uint64_t i = 0; i < count && !reader->failed; i++) {
+        addr_t record = read_pointer(reader, word_at(records, (int64_t)i));
+        if (record)
+            LIST_ADD(&scratch, &g1.records, record);
+    }
+    uint64_t marked_top = find_bitmap(&g1, &map->marks) ? find_marked_top(&g1) : 0;
+    if (marked_top)
+        LIST_EACH (record, &g1.records)
+            add_region(&g1, *record, marked_top, map);
+    return marked_top;
+}

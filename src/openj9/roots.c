@@ -1,0 +1,126 @@
+/* The references that OpenJ9 holds outside the heap and the frames. */
+#include "openj9/heap.h"
+
+#include "openj9/objects.h"
+#include "openj9/threads.h"
+#include "vm/objects.h"
+
+enum { MAX_POOL_ELEMENTS = 1 << 26, FREE_BITS = 32 };
+
+struct pool_search {
+    struct j9 *j9;
+    struct reader reader;
+    size_t budget;
+    vm_root_list *roots;
+};
+
+static addr_t object_in(struct j9 *j9, addr_t slot)
+{
+    return value_reference(j9_word_value(j9, slot, JAVA_REFERENCE));
+}
+
+/* A self-relative pointer of a whole word. */
+static addr_t read_wide_srp(struct reader *reader, addr_t address)
+{
+    uint64_t distance = read_u64(reader, address);
+    return distance ? address + distance : 0;
+}
+
+static bool spend(struct pool_search *in, addr_t address)
+{
+    if (in->budget)
+        in->budget--;
+    else
+        reader_fail(&in->reader, address);
+    return !in->reader.failed;
+}
+
+/* A pool is a list of puddles. After each one's record comes a bit for each element that is free.
+ */
+static void add_pool(struct pool_search *in, addr_t pool, struct vm_root root)
+{
+    const struct j9_layout *l = &in->j9->layout;
+    struct reader *reader = &in->reader;
+    uint64_t size = read_u64(reader, pool + l->pool_element_size);
+    uint64_t count = read_u64(reader, pool + l->pool_puddle_elements);
+    addr_t list = read_wide_srp(reader, pool + l->pool_puddles);
+    for (addr_t puddle = read_wide_srp(reader, list + l->puddles_first);
+         puddle && spend(in, puddle); puddle = read_wide_srp(reader, puddle + l->puddle_next)) {
+        addr_t first = read_srp(reader, puddle + l->puddle_elements);
+        for (uint64_t i = 0; i < count && spend(in, puddle); i++) {
+            uint32_t free =
+                read_u32(reader, puddle + l->puddle_size + i / FREE_BITS * sizeof(uint32_t));
+            if (!(free >> (FREE_BITS - 1 - i % FREE_BITS) & 1) &&
+                (root.object = object_in(in->j9, first + i * size)))
+                LIST_ADD(&in->j9->vm.arena, in->roots, root);
+        }
+    }
+}
+
+bool j9_roots(struct vm *vm, vm_root_list *roots)
+{
+    struct j9 *j9 = j9_of(vm);
+    const struct j9_layout *l = &j9->layout;
+    struct pool_search in = {j9, j9_reader(j9), MAX_POOL_ELEMENTS, roots};
+    add_pool(&in, j9_word(j9, j9->java_vm, l->vm_global_references),
+             (struct vm_root){.kind = ROOT_JNI_GLOBAL});
+    /* A native method's first few local references are in its frame, and the rest in these. */
+    LIST_EACH (thread, j9_thread_addresses(j9))
+        for (addr_t frame = j9_word(j9, *thread, l->thread_local_references);
+             frame && spend(&in, frame); frame = j9_word(j9, frame, l->references_previous))
+            add_pool(&in, j9_word(j9, frame, l->references_pool),
+                     (struct vm_root){ROOT_JNI_LOCAL, .thread = *thread});
+    return !in.reader.failed;
+}
+
+static void add_constant(struct j9 *j9, addr_t slot, struct class_objects *objects)
+{
+    addr_t object = object_in(j9, slot);
+    if (object)
+        LIST_ADD(&j9->vm.arena, &objects->constants, object);
+}
+
+static void add_table(struct j9 *j9, const struct j9_class *class, uint64_t table_offset,
+                      uint64_t count_offset, struct class_objects *objects)
+{
+    addr_t table = j9_word(j9, class->java.address, table_offset);
+    uint32_t count = table ? (uint32_t)j9_word(j9, class->rom, count_offset) : 0;
+    for (uint32_t i = 0; i < count && i <= UINT16_MAX; i++)
+        add_constant(j9, table + (addr_t)i * WORD_SIZE, objects);
+}
+
+static void add_pool_constants(struct j9 *j9, const struct j9_class *class,
+                               struct class_objects *objects)
+{
+    const struct j9_layout *l = &j9->layout;
+    struct reader reader = j9_reader(j9);
+    addr_t pool = j9_word(j9, class->java.address, l->class_pool);
+    addr_t kinds = read_srp(&reader, class->rom + l->rom_constant_kinds);
+    uint32_t count = pool ? (uint32_t)j9_word(j9, class->rom, l->rom_resolved_count) : 0;
+    for (uint32_t i = 0; i < count && i <= UINT16_MAX && !reader.failed; i++) {
+        uint8_t kind = read_u8(&reader, kinds + i);
+        if (kind == l->constant_string || kind == l->constant_method_type ||
+            kind == l->constant_method_handle || kind == l->constant_dynamic)
+            add_constant(j9, pool + i * l->resolved_constant_size, objects);
+    }
+}
+
+bool j9_class_objects(struct vm *vm, const struct java_class *java_class,
+                      struct class_objects *objects)
+{
+    struct j9 *j9 = j9_of(vm);
+    const struct j9_layout *l = &j9->layout;
+    const struct j9_class *class = j9_class_of_java(java_class);
+    objects->mirror = object_in(j9, java_class->address + l->class_object);
+    /* The boot loader has an object here, and a hidden class has a loader of the VM's own. */
+    addr_t boot_loader = j9_word(j9, j9->java_vm, l->vm_boot_loader);
+    objects->loader = object_reference(vm, objects->mirror, "classLoader");
+    if (objects->loader == object_in(j9, boot_loader + l->loader_object))
+        objects->loader = 0;
+    if (!java_class->element_type) {
+        add_pool_constants(j9, class, objects);
+        add_table(j9, class, l->class_call_sites, l->rom_call_site_count, objects);
+        add_table(j9, class, l->class_invoke_cache, l->rom_invoke_cache_count, objects);
+    }
+    return objects->mirror;
+}

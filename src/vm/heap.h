@@ -1,0 +1,90 @@
+/* What a back end says of its heap, for the one walker in heap_walk.h. */
+#pragma once
+
+#include "java/model.h"
+
+/* How the objects of one class are measured. */
+struct object_shape {
+    /* NULL for what is no object of the program: a filler, or one whose class is not loaded. */
+    const struct java_class *class;
+    uint32_t index; /* of the class in vm_classes */
+    uint32_t size;  /* of an instance, or of an array's header */
+    bool is_array;
+    uint8_t element_shift;
+    /* The back end's own: how an object may be larger than that, and the field that tells. */
+    uint8_t growth;
+    uint32_t growth_field;
+};
+
+struct heap_object {
+    addr_t address;
+    const struct object_shape *shape;
+    uint64_t size;          /* up to the next object */
+    uint64_t outside_bytes; /* of an array's elements that are kept elsewhere */
+    uint32_t length;
+    addr_t elements; /* 0 when they are not in one piece */
+};
+
+/* Measuring an object reads no more than this from its start. */
+enum { OBJECT_HEADER_BYTES = 128 };
+
+/* A run of objects, each starting where the last one ends. */
+struct heap_region {
+    struct range range;
+    addr_t marked_below; /* up to here, only the objects that are marked can be trusted */
+    bool one_object;     /* what follows the first is padding */
+};
+
+/* A collector's bitmap in the target, with a bit at the start of each live object. */
+struct mark_bitmap {
+    addr_t bits;
+    addr_t base;    /* the address that the first bit stands for */
+    unsigned shift; /* each stands for 1 << shift bytes */
+};
+
+enum heap_condition {
+    HEAP_IN_ORDER,     /* the regions can be walked */
+    HEAP_TO_BE_TRACED, /* objects can be found only by following references */
+    HEAP_COLLECTING,   /* the same, and some of them may be half copied */
+    HEAP_COMPACTING,   /* nothing can be trusted */
+};
+
+typedef LIST(struct heap_region) heap_region_list;
+
+struct heap_map {
+    enum heap_condition condition;
+    struct range reserved;
+    heap_region_list regions; /* may be left out unless the heap is in order */
+    range_list unused;        /* the free ends of threads' allocation buffers */
+    struct mark_bitmap marks;
+    uint64_t lost_bytes;  /* of regions whose records are damaged */
+    bool garbage_dangles; /* a dead object may refer to where there is no object any more */
+    /* In a heap that is in order, a reference other than null is base + (bits << shift). */
+    unsigned reference_size, reference_shift;
+    addr_t reference_base;
+};
+
+enum root_kind {
+    ROOT_THREAD,
+    ROOT_FRAME,
+    ROOT_JNI_LOCAL,
+    ROOT_JNI_GLOBAL,
+    ROOT_MONITOR,
+    ROOT_VM, /* held by the VM for its own use */
+};
+
+struct vm_root {
+    enum root_kind kind;
+    addr_t object;
+    addr_t thread; /* the address of the struct vm_thread that has a JNI local */
+};
+
+typedef LIST(struct vm_root) vm_root_list;
+typedef LIST(struct java_value) value_list;
+
+/* The objects that belong to a class, other than its static fields. */
+struct class_objects {
+    addr_t mirror;          /* its java.lang.Class */
+    addr_t loader;          /* 0 for a class of the boot loader */
+    address_list constants; /* strings, call sites and the like that it has resolved */
+};

@@ -1,0 +1,293 @@
+#include "vm/heap_walk.h"
+
+#include "base/worker.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+enum {
+    MAX_WORKERS = 16,
+    PIECE_SIZE = 4 << 20,
+    CONVINCING_RUN = 8, /* objects in a row, to go on from after damage */
+    ADDRESS_BITS = 47,
+};
+
+static int compare_starts(const void *left, const void *right)
+{
+    addr_t a = ((const struct range *)left)->start, b = ((const struct range *)right)->start;
+    return (a > b) - (a < b);
+}
+
+static void sort_regions(heap_region_list *regions)
+{
+    if (regions->count)
+        qsort(regions->items, regions->count, sizeof *regions->items, compare_starts);
+}
+
+static bool is_sound(struct range range, struct range within)
+{
+    return range.start >= within.start && range.start <= range.end && range.end <= within.end &&
+           (range.start | range.end) % WORD_SIZE == 0;
+}
+
+/* A region that overlaps another, or lies outside the heap, has a damaged record. */
+static void drop_unsound(struct arena *arena, struct heap_map *map)
+{
+    heap_region_list regions = {0};
+    struct range rest = map->reserved;
+    sort_regions(&map->regions);
+    LIST_EACH (region, &map->regions) {
+        if (region->range.start == region->range.end)
+            continue;
+        if (is_sound(region->range, rest)) {
+            LIST_ADD(arena, &regions, *region);
+            rest.start = region->range.end;
+        } else {
+            map->lost_bytes += min_u64(region->range.end - region->range.start, PIECE_SIZE);
+        }
+    }
+    map->regions = regions;
+
+    range_list unused = {0};
+    LIST_EACH (range, &map->unused)
+        if (range->start < range->end && is_sound(*range, map->reserved))
+            LIST_ADD(arena, &unused, *range);
+    LIST_ADD(arena, &unused, (struct range){UINT64_MAX, UINT64_MAX});
+    qsort(unused.items, unused.count, sizeof *unused.items, compare_starts);
+    map->unused = unused;
+}
+
+void heap_plan_read(struct heap_plan *plan, struct vm *vm)
+{
+    *plan = (struct heap_plan){.worker_count = 1};
+    vm->ops->map_heap(vm, &plan->map);
+    if (!is_sound(plan->map.reserved, (struct range){0, UINT64_C(1) << ADDRESS_BITS}))
+        plan->map.reserved = (struct range){0};
+    drop_unsound(&vm->arena, &plan->map);
+    heap_shapes_read(&plan->shapes, vm);
+    /* A debugger gives its memory to one thread only. */
+    cpu_set_t cores;
+    if (!target_facts(vm->target)->in_debugger && sched_getaffinity(0, sizeof cores, &cores) == 0)
+        plan->worker_count = (unsigned)min_u64((uint64_t)CPU_COUNT(&cores), MAX_WORKERS);
+}
+
+void heap_plan_use_traced(struct heap_plan *plan, struct address_set *objects)
+{
+    struct heap_map *map = &plan->map;
+    plan->traced = objects;
+    /* Such a heap's references mean something only to the VM. */
+    plan->worker_count = 1;
+    map->regions.count = 0;
+    map->unused = (range_list){&map->unused.items[map->unused.count - 1], 1, 1};
+    struct range rest = map->reserved;
+    while ((rest.start = address_set_first(objects, rest)) < rest.end) {
+        addr_t end = min_u64(rest.start + PIECE_SIZE, rest.end);
+        LIST_ADD(&plan->shapes.vm->arena, &map->regions,
+                 (struct heap_region){{rest.start, end}, .marked_below = end});
+        rest.start = end;
+    }
+}
+
+uint64_t heap_plan_bytes(const struct heap_plan *plan)
+{
+    uint64_t bytes = 0;
+    LIST_EACH (region, &plan->map.regions)
+        bytes += region->range.end - region->range.start;
+    return bytes;
+}
+
+struct shared_walk {
+    struct heap_plan *plan;
+    struct heap_visitor visitor;
+    size_t next_region;
+    uint64_t done, total;
+};
+
+struct worker {
+    struct shared_walk *walk;
+    pthread_t thread;
+    void *state;
+    struct progress_sink progress; /* only on the caller's thread */
+    struct heap_cursor cursor;
+    struct heap_losses losses;
+    struct arena arena;
+    heap_region_list pieces;
+};
+
+static addr_t next_mark(struct worker *worker, struct range range)
+{
+    const struct heap_plan *plan = worker->walk->plan;
+    if (plan->traced)
+        return address_set_first(plan->traced, range);
+    const struct mark_bitmap *marks = &plan->map.marks;
+    for (addr_t at = range.start; at < range.end;) {
+        uint64_t bit = (at - marks->base) >> marks->shift;
+        const uint8_t *word =
+            heap_bytes(&worker->cursor.marks, marks->bits + bit / 64 * WORD_SIZE, WORD_SIZE);
+        if (!word) {
+            worker->losses.missing_bytes += range.end - at;
+            break;
+        }
+        uint64_t later = header_uint(word, 0, WORD_SIZE) >> bit % 64;
+        if (later)
+            return min_u64(at + ((uint64_t)__builtin_ctzll(later) << marks->shift), range.end);
+        at += (64 - bit % 64) << marks->shift;
+    }
+    return range.end;
+}
+
+static bool starts_run(struct heap_cursor *cursor, struct range range)
+{
+    struct heap_object object;
+    for (int count = 0; count < CONVINCING_RUN && range.start < range.end; count++) {
+        if (!heap_measure(cursor, range.start, &object) || object.size > range.end - range.start)
+            return false;
+        range.start += object.size;
+    }
+    return true;
+}
+
+/* Passes over memory that the target lacks, or else one word of damage. */
+static addr_t lose_some(struct worker *worker, struct range range)
+{
+    struct heap_window *window = &worker->cursor.objects;
+    if (heap_bytes(window, range.start, WORD_SIZE)) {
+        if (!worker->losses.damaged_bytes)
+            worker->losses.first_damage = range.start;
+        worker->losses.damaged_bytes += WORD_SIZE;
+        return range.start + WORD_SIZE;
+    }
+    addr_t next = min_u64(target_next_mapping(window->target, range.start), range.end);
+    worker->losses.missing_bytes += next - range.start;
+    return align_up(next, WORD_SIZE);
+}
+
+/* No object starts where one should. Gives the first place where objects go on, or the end. */
+static addr_t recover(struct worker *worker, struct range range)
+{
+    worker->cursor.wary = true;
+    do
+        range.start = lose_some(worker, range);
+    while (range.start < range.end && !starts_run(&worker->cursor, range));
+    worker->cursor.wary = false;
+    return range.start;
+}
+
+static void lose_all(struct worker *worker, struct range range)
+{
+    struct heap_losses *losses = &worker->losses;
+    uint64_t damaged_before = losses->damaged_bytes;
+    uint64_t rest = range.end - min_u64(lose_some(worker, range), range.end);
+    *(losses->damaged_bytes > damaged_before ? &losses->damaged_bytes : &losses->missing_bytes) +=
+        rest;
+}
+
+static const struct range *first_unused_after(const struct heap_map *map, addr_t address)
+{
+    size_t low = 0, high = map->unused.count - 1;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (map->unused.items[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &map->unused.items[low];
+}
+
+/* Walks up to the first object past a piece's size, and returns its address. */
+static addr_t walk_piece(struct worker *worker, const struct heap_region *region)
+{
+    const struct heap_plan *plan = worker->walk->plan;
+    const struct heap_visitor visitor = worker->walk->visitor;
+    addr_t at = region->range.start, end = region->range.end;
+    addr_t marked_below = min_u64(region->marked_below, end), stop = min_u64(at + PIECE_SIZE, end);
+    const struct range *unused = first_unused_after(&plan->map, at);
+    while (at < stop) {
+        if (at < marked_below && (at = next_mark(worker, (struct range){at, marked_below})) >= stop)
+            break;
+        if (at >= unused->start) {
+            at = max_u64(at, unused++->end);
+            continue;
+        }
+        addr_t limit = plan->traced ? plan->map.reserved.end : min_u64(end, unused->start);
+        struct heap_object object;
+        if (heap_measure(&worker->cursor, at, &object) && object.size <= limit - at) {
+            if (object.shape != &hole_shape)
+                visitor.visit(worker->state, &worker->cursor, &object);
+            at = region->one_object ? end : at + object.size;
+        } else if (at < marked_below || region->one_object) {
+            addr_t next = region->one_object
+                              ? end
+                              : next_mark(worker, (struct range){at + WORD_SIZE, marked_below});
+            lose_all(worker, (struct range){at, next});
+            at = next;
+        } else {
+            at = recover(worker, (struct range){at, limit});
+        }
+    }
+    return min_u64(at, end);
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    struct shared_walk *walk = worker->walk;
+    const heap_region_list *regions = &walk->plan->map.regions;
+    size_t index;
+    while ((index = __atomic_fetch_add(&walk->next_region, 1, __ATOMIC_RELAXED)) < regions->count) {
+        struct heap_region rest = regions->items[index];
+        while (rest.range.start < rest.range.end &&
+               !__atomic_load_n(&walk->plan->abandoned, __ATOMIC_RELAXED)) {
+            struct heap_region piece = rest;
+            rest.range.start = piece.range.end = walk_piece(worker, &rest);
+            LIST_ADD(&worker->arena, &worker->pieces, piece);
+            uint64_t size = piece.range.end - piece.range.start;
+            report_progress(worker->progress,
+                            __atomic_add_fetch(&walk->done, size, __ATOMIC_RELAXED), walk->total);
+        }
+    }
+    return NULL;
+}
+
+static void add_losses(struct heap_losses *all, const struct heap_losses *some)
+{
+    if (some->damaged_bytes && (!all->damaged_bytes || some->first_damage < all->first_damage))
+        all->first_damage = some->first_damage;
+    all->damaged_bytes += some->damaged_bytes;
+    all->missing_bytes += some->missing_bytes;
+}
+
+struct heap_losses heap_walk(struct heap_plan *plan, struct heap_visitor visitor,
+                             struct progress_sink progress)
+{
+    struct shared_walk walk = {.plan = plan, .visitor = visitor, .total = heap_plan_bytes(plan)};
+    struct __attribute__((aligned(CACHE_LINE_SIZE))) {
+        struct worker worker;
+        bool started;
+    } team[MAX_WORKERS];
+    for (unsigned i = 0; i < plan->worker_count; i++) {
+        team[i].worker = (struct worker){.walk = &walk,
+                                         .state = (char *)visitor.states + i * visitor.state_size,
+                                         .cursor = heap_cursor_open(&plan->shapes)};
+        team[i].started = i && start_worker(&team[i].worker.thread, work, &team[i].worker) == 0;
+    }
+    team[0].worker.progress = progress;
+    work(&team[0].worker);
+    for (unsigned i = 0; i < plan->worker_count; i++)
+        if (team[i].started)
+            pthread_join(team[i].worker.thread, NULL);
+
+    struct heap_losses losses = {0};
+    plan->map.regions.count = 0;
+    for (unsigned i = 0; i < plan->worker_count; i++) {
+        struct worker *worker = &team[i].worker;
+        add_losses(&losses, &worker->losses);
+        LIST_EACH (piece, &worker->pieces)
+            LIST_ADD(&plan->shapes.vm->arena, &plan->map.regions, *piece);
+        arena_clear(&worker->arena);
+        heap_cursor_close(&worker->cursor);
+    }
+    sort_regions(&plan->map.regions);
+    return losses;
+}
