@@ -26,13 +26,13 @@ static const char *anonymous_name(struct hotspot *hs, addr_t address, const char
     return hashed ? arena_format(&hs->vm.arena, "%s/%" PRIu64, name, hash) : name;
 }
 
-/* A hidden class is "Name+0x<16 digits>" to the VM, and "Name/0x..." to Java. */
+/* A hidden class is "Name+0x<an address>" to the VM, and "Name/0x..." to Java. */
 static char *external_name(struct hotspot *hs, const char *internal_name)
 {
-    enum { ADDRESS_DIGITS = 16 };
+    enum { FEWEST_DIGITS = 9 /* of an archived class */ };
     char *name = dotted_name(&hs->vm.arena, internal_name);
     char *plus = strrchr(name, '+');
-    if (plus && starts_with(plus, "+0x") && strspn(plus + 3, "0123456789abcdef") == ADDRESS_DIGITS)
+    if (plus && starts_with(plus, "+0x") && strspn(plus + 3, "0123456789abcdef") >= FEWEST_DIGITS)
         *plus = '/';
     return name;
 }

@@ -130,7 +130,8 @@ bool j9_fields(struct vm *vm, const struct java_class *java_class, field_list *f
         LIST_ADD(&vm->arena, fields, field);
     }
     place_statics(j9, &reader, class->rom, fields);
-    if (place_instance_fields(j9, &reader, class, fields) || reader.failed)
+    if (java_class->access & ACCESS_INTERFACE ||
+        place_instance_fields(j9, &reader, class, fields) || reader.failed)
         return !reader.failed;
     warn_partial(vm->warnings, "the fields of %s do not add up to its size, so none is read",
                  java_class->name);
