@@ -37,6 +37,8 @@ include(cmake/command.cmake)
 include(cmake/vscode.cmake)
 include(cmake/install.cmake)
 include(cmake/gdb.cmake)
+include(cmake/manual.cmake)
+include(cmake/package.cmake)
 
 if(JVMSCOPE_TEST_TOOLS)
     add_executable(stepper tests/tools/stepper.c)

@@ -13,9 +13,12 @@ set(bridge_script ${PROJECT_SOURCE_DIR}/src/gdb/bridge.map)
 file(RELATIVE_PATH bridge_to_built_library ${built_bridge} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 add_library(gdb_bridge MODULE src/gdb/bridge.c)
 target_link_libraries(gdb_bridge PRIVATE jvmscope_commands Threads::Threads)
-target_link_options(gdb_bridge PRIVATE LINKER:--version-script=${bridge_script})
+# The older kind of search path also serves a library's own dependencies. In the tarball, those
+# lie beside the bridge.
+target_link_options(gdb_bridge PRIVATE
+    LINKER:--version-script=${bridge_script} LINKER:--disable-new-dtags)
 set_target_properties(gdb_bridge PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${built_bridge}
-    INSTALL_RPATH "$ORIGIN/..;$ORIGIN/${bridge_to_built_library}" BUILD_WITH_INSTALL_RPATH ON
+    INSTALL_RPATH "$ORIGIN;$ORIGIN/..;$ORIGIN/${bridge_to_built_library}" BUILD_WITH_INSTALL_RPATH ON
     LINK_DEPENDS ${bridge_script})
 
 configure_file(src/gdb/jvmscope-gdb.py ${built_plugin}/jvmscope-gdb.py @ONLY)

@@ -82,7 +82,7 @@ def frame_commands(stack, wanted):
     return [("frame", *choice) for choice in places.values()]
 
 
-WHOLE_TARGET = [("stack", "--locals", "--all"), ("locks",), ("crash",)]
+WHOLE_TARGET = [("stack", "--locals", "--all"), ("locks",), ("crash",), ("jit",)]
 
 
 @usually_on("8", "17", "openj9")
@@ -116,7 +116,8 @@ def test_compiled_values_of_a_live_jvm(jvmscope, launch, capture, elsewhere, jdk
     for name in "worker-0", "worker-1":
         thread = reader.thread(copy, name)
         assert thread == jvmscope.thread(jvm.pid, name)
-        assert locals_of(frame_named(thread, "Values.probe"))["j"]["value"] == jvm.facts[f"{name}.j"]
+        values = locals_of(frame_named(thread, "Values.probe"))
+        assert values["j"]["value"] == jvm.facts[f"{name}.arg5"]
     frames = frame_commands(reader.json("stack", copy), lambda thread: thread["name"] == "worker-0")
     assert_same(jvmscope, jvm.pid, reader, copy, *(frames if full else frames[-8:]))
     assert reader.json("crash", copy)["kind"] == "none"
@@ -272,14 +273,15 @@ def test_other_tools_read_it(sleeper, kept):
     headers = output("readelf", "--file-header", "--segments", kept)
     assert "CORE (Core file)" in headers
     assert not re.search("Warning|Error", headers)
-    gdb = ["gdb", "-nx", "-batch", "-iex=set debuginfod enabled off", "--readnever"]
+    gdb = ["gdb", "-nx", "-batch", "-iex=set debuginfod enabled off", "-iex=set auto-load off"]
     text = output(*gdb, "-ex=thread apply all bt 8", DEBIAN.tool("java"), kept)
     assert "JVM_Sleep" in text
+    assert "malformed" not in text
     assert f"LWP {sleeper.pid})" in text
 
 
 def test_plug_in_reads_it(jvmscope, kept):
-    arguments = ["-nx", "-batch", "--readnever", "-ex=thread apply all bt"]
+    arguments = ["-nx", "-batch", "-ex=thread apply all bt"]
     text = jvmscope.run("gdb", *arguments, DEBIAN.tool("java"), kept, env={"PATH": os.defpath})
     assert re.search(r"Sleeper\.work \(n=42\)", text.stdout)
 

@@ -16,8 +16,7 @@ static void add_listings(struct vm *vm, const struct java_method *method, bool b
             LIST_ADD(&vm->arena, listings, list_bytecode(vm, method, NO_BCI, 0));
         return;
     }
-    code_blob_list versions = {0};
-    vm->ops->compiled_versions(vm, method, &versions);
+    code_blob_list versions = vm_compiled_versions(vm, method);
     LIST_EACH (blob, &versions)
         LIST_ADD(&vm->arena, listings, list_blob(vm, *blob));
 }
@@ -32,6 +31,8 @@ static bool list_methods(struct vm *vm, const method_list *methods, bool bytecod
     const struct java_method *method = methods->items[0];
     const char *reason =
         method->access & ACCESS_ABSTRACT ? "is abstract; name a class that implements it"
+        : has_bytecode(method) && target_facts(vm->target)->sparse
+            ? "has no compiled code in this capture; add --bytecode, or take one with --heap"
         : has_bytecode(method)
             ? "has no compiled code of its own; add --bytecode, or name a method that inlines it"
             : "is native; give the name of its C function";

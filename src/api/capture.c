@@ -27,7 +27,7 @@ static bool can_capture(const struct target_facts *facts, bool heap, struct erro
         return fail(error, ERROR_USAGE,
                     "a process cannot be captured through a debugger; save a core with `gcore`, "
                     "and capture that");
-    if (heap && facts->capture && !(facts->capture->record.flags & CAPTURE_HAS_HEAP))
+    if (heap && facts->sparse)
         return fail(error, ERROR_UNREADABLE,
                     "%s has no heap to keep; capture the process or its core with --heap",
                     facts->name);

@@ -165,8 +165,7 @@ static int by_age(const void *a, const void *b)
 static void add_versions(jvmscope_session *session, const struct java_method *method,
                          const struct code_blob *current, struct jvmscope_method_status *report)
 {
-    code_blob_list blobs = {0};
-    session->vm->ops->compiled_versions(session->vm, method, &blobs);
+    code_blob_list blobs = vm_compiled_versions(session->vm, method);
     if (blobs.count)
         qsort((void *)blobs.items, blobs.count, sizeof(const void *), by_age);
     const struct jvmscope_compiled_version **versions =

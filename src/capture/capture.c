@@ -2,14 +2,17 @@
 #include "analysis/locks.h"
 #include "analysis/open_vm.h"
 #include "analysis/properties.h"
+#include "base/text.h"
+#include "base/worker.h"
 #include "capture/plan.h"
 
+#include <elf.h>
 #include <time.h>
 
 enum {
-    POINTEE_SIZE = 256,     /* of what a record of the VM's points to */
-    SMALLEST_GAP = 192,     /* a segment's header costs about as much as the bytes in between */
-    WIDENING_BUDGET = 1536, /* pages */
+    POINTEE_SIZE = 256,       /* of what a record of the VM's points to */
+    SMALLEST_GAP = 192,       /* a segment's header costs about as much as the bytes in between */
+    MEMORY_BUDGET = 20 << 20, /* within which margins are added to what is needed */
     MAX_POINTEES = 16 * 1024,
 };
 
@@ -37,10 +40,15 @@ struct plan *capture_prepare(struct target *target, struct native *native,
     target_record(target, &plan->read);
     plan->vm = open_vm(target, native, error);
     target_record(target, NULL);
-    if (plan->vm)
-        return plan;
-    capture_close(plan);
-    return NULL;
+    if (!plan->vm) {
+        capture_close(plan);
+        return NULL;
+    }
+    /* Nearly every thread waits in the C library, whose lines take long to inflate. */
+    LIST_EACH (module, native_modules(native))
+        if (starts_with((*module)->name, "libc.so"))
+            module_prepare_lines(native, *module);
+    return plan;
 }
 
 void capture_close(struct plan *plan)
@@ -77,6 +85,14 @@ static void read_as_jit(struct plan *plan)
         if (thread->vm_thread && !thread->is_virtual &&
             vm->ops->compiling(vm, thread->vm_thread, &compilation))
             vm_line(vm, compilation.method, 0);
+    /* This visits every piece of generated code. */
+    target_record(vm->target, &plan->census);
+    struct compiler_state state = {0};
+    vm->ops->compiler_state(vm, &state);
+    target_record(vm->target, &plan->read);
+    LIST_EACH (queue, &state.queues)
+        LIST_EACH (task, &queue->tasks)
+            vm_line(vm, task->method, 0);
 }
 
 static bool is_vm_data(struct plan *plan, addr_t address)
@@ -104,21 +120,28 @@ static range_list find_pointees(struct plan *plan, const range_list *read)
 }
 
 /* Or it may read the fields beside those that this one does. The heap is the user's, and stays. */
-static void widen_to_pages(struct plan *plan, const struct footprint *footprint)
+static range_list whole_pages(struct plan *plan, const struct footprint *footprint)
 {
-    size_t pages = 0;
-    for (int keeping = 0; keeping <= 1 && pages <= WIDENING_BUDGET; keeping++) {
-        for (size_t i = 0; i < footprint->pages.capacity; i++) {
-            const struct map_entry *entry = &footprint->pages.entries[i];
-            addr_t page = entry->key * TARGET_PAGE_SIZE;
-            if (!entry->value || !is_vm_data(plan, page))
-                continue;
-            if (keeping)
-                keep_range(plan, (struct range){page, page + TARGET_PAGE_SIZE});
-            else
-                pages++;
-        }
+    range_list pages = {0};
+    for (size_t i = 0; i < footprint->pages.capacity; i++) {
+        const struct map_entry *entry = &footprint->pages.entries[i];
+        addr_t page = entry->key * TARGET_PAGE_SIZE;
+        if (entry->value && is_vm_data(plan, page))
+            LIST_ADD(&plan->arena, &pages, (struct range){page, page + TARGET_PAGE_SIZE});
     }
+    return pages;
+}
+
+static void keep_if_room(struct plan *plan, range_list extra)
+{
+    LIST_EACH (range, &plan->kept)
+        LIST_ADD(&plan->arena, &extra, *range);
+    ranges_join(&extra, SMALLEST_GAP);
+    uint64_t size = 0;
+    LIST_EACH (range, &extra)
+        size += range->end - range->start + sizeof(Elf64_Phdr);
+    if (size <= MEMORY_BUDGET)
+        plan->kept = extra;
 }
 
 static void keep_what_was_read(struct plan *plan)
@@ -127,13 +150,13 @@ static void keep_what_was_read(struct plan *plan)
     footprint_ranges(&plan->read, &plan->arena, &read);
     ranges_join(&plan->kept, 0);
     range_list pointees = find_pointees(plan, &read);
-    LIST_EACH (range, &pointees)
-        keep_range(plan, *range);
     LIST_EACH (range, &read)
         keep_range(plan, *range);
     footprint_ranges(&plan->census, &plan->arena, &plan->kept);
-    widen_to_pages(plan, &plan->read);
-    widen_to_pages(plan, &plan->census);
+    ranges_join(&plan->kept, SMALLEST_GAP);
+    keep_if_room(plan, pointees);
+    keep_if_room(plan, whole_pages(plan, &plan->read));
+    keep_if_room(plan, whole_pages(plan, &plan->census));
 }
 
 static void choose_memory(struct plan *plan)
@@ -157,7 +180,6 @@ static void choose_memory(struct plan *plan)
     target_record(vm->target, NULL);
     keep_modules(plan);
     keep_what_was_read(plan);
-    ranges_join(&plan->kept, SMALLEST_GAP);
 }
 
 bool capture_take(struct plan *plan, const struct new_file *file, struct error *error)
@@ -166,13 +188,12 @@ bool capture_take(struct plan *plan, const struct new_file *file, struct error *
     const struct target_facts *facts = target_facts(target);
     const struct capture_record *earlier = facts->capture ? &facts->capture->record : NULL;
     choose_memory(plan);
-    bool shallow = earlier && !(earlier->flags & CAPTURE_HAS_HEAP);
     bool of_process = earlier ? earlier->flags & CAPTURE_OF_PROCESS : facts->live;
     plan->record = (struct capture_record){
         .version = CAPTURE_VERSION,
         .flags =
             (plan->request.heap ? CAPTURE_HAS_HEAP : 0) | (of_process ? CAPTURE_OF_PROCESS : 0),
-        .depth = min_u64(plan->depth, shallow ? earlier->depth : UINT32_MAX),
+        .depth = min_u64(plan->depth, earlier && facts->sparse ? earlier->depth : UINT32_MAX),
         .pid = facts->pid,
         .time = earlier ? earlier->time : (uint64_t)time(NULL),
         .missing_bytes = facts->missing_bytes + (earlier ? earlier->missing_bytes : 0)};
@@ -181,9 +202,29 @@ bool capture_take(struct plan *plan, const struct new_file *file, struct error *
                                plan->request.progress, error);
 }
 
+struct memory_writing {
+    const struct capture_writer *writer;
+    struct error *error;
+    bool written;
+};
+
+static void *write_memory(void *argument)
+{
+    struct memory_writing *job = argument;
+    job->written = capture_write_held(job->writer, job->error);
+    return NULL;
+}
+
 bool capture_write(struct plan *plan, struct capture_summary *summary, struct error *error)
 {
+    struct memory_writing job = {plan->writer, error, false};
+    pthread_t worker;
+    bool working = start_worker(&worker, write_memory, &job) == 0;
     add_module_tables(plan);
+    if (working)
+        pthread_join(worker, NULL);
+    else
+        write_memory(&job);
     summary->record = plan->record;
-    return capture_finish(plan->writer, &summary->size, error);
+    return job.written && capture_finish(plan->writer, &summary->size, error);
 }

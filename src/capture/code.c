@@ -6,40 +6,83 @@
 enum {
     CODE_MARGIN = 256, /* around a pc; and before generated code, where its header is */
     MAX_FUNCTION_SIZE = 1 << 22,
-    SEARCH_MARGIN = 256,
+    SEARCH_CHUNK = 64 << 10,
+    MAX_SEARCH = 4 << 20, /* back from an address, for the start of its object */
 };
+
+static const thread_list no_threads;
 
 static bool is_in_heap(void *vm, addr_t address)
 {
     return ((struct vm *)vm)->ops->in_heap(vm, address);
 }
 
-/*
- * The search for the object around an address may pass over megabytes that hold none. Left out,
- * they hold none either, so only the search's two ends are kept.
- */
-static addr_t find_object(struct plan *plan, addr_t address)
+/* An object's class is in one of its first two words. */
+static addr_t object_with_class_in(struct vm *vm, addr_t word)
+{
+    for (addr_t start = word; start >= word - WORD_SIZE; start -= WORD_SIZE)
+        if (vm->ops->class_of(vm, start) && vm->ops->object_around(vm, start) == start)
+            return start;
+    return 0;
+}
+
+/* The VM would do this a word at a time, and most of the way is often zeros. */
+static addr_t last_object(struct vm *vm, addr_t floor, addr_t address)
+{
+    uint64_t words[SEARCH_CHUNK / WORD_SIZE];
+    size_t chunk = TARGET_PAGE_SIZE;
+    for (addr_t end = address + WORD_SIZE, start; end > floor; end = start, chunk = SEARCH_CHUNK) {
+        start = max_u64(floor, (end - 1) & ~(chunk - 1));
+        bool copied = target_copy(vm->target, start, words, end - start) == end - start;
+        for (size_t i = (end - start) / WORD_SIZE; i-- > 0;) {
+            addr_t word = start + i * WORD_SIZE;
+            if (copied && !words[i])
+                continue;
+            if (!vm->ops->in_heap(vm, word) || !target_read(vm->target, word, words + i, WORD_SIZE))
+                return 0;
+            addr_t object = object_with_class_in(vm, word);
+            if (object)
+                return object;
+        }
+    }
+    return 0;
+}
+
+/* Memory that is left out holds no object, so of a search only the two ends need be kept. */
+static void keep_last_object(struct plan *plan, addr_t floor, addr_t address)
 {
     struct vm *vm = plan->vm;
     plan->read.ignores = is_in_heap;
     plan->read.context = vm;
-    addr_t object = vm->ops->object_around(vm, address);
+    addr_t object = last_object(vm, floor, address);
     plan->read.ignores = NULL;
     target_record(vm->target, &plan->read);
-    keep_range(plan, (struct range){address - SEARCH_MARGIN, address + WORD_SIZE});
-    return object;
+    if (object)
+        explain_address(vm, &no_threads, object);
+}
+
+/* Many a number looks like an address in the heap. No part of that is searched twice. */
+void keep_interior_objects(struct plan *plan)
+{
+    ranges_join(&plan->interior, 0);
+    addr_t searched = 0;
+    LIST_EACH (range, &plan->interior) {
+        for (addr_t address = range->start; address < range->end; address += WORD_SIZE) {
+            keep_last_object(plan, max_u64(searched, address - min_u64(address, MAX_SEARCH)),
+                             address);
+            searched = address + WORD_SIZE;
+        }
+    }
 }
 
 void keep_meaning(struct plan *plan, uint64_t word)
 {
-    static const thread_list no_threads;
     struct vm *vm = plan->vm;
     if (vm->ops->in_heap(vm, word) && !vm->ops->class_of(vm, word)) {
-        addr_t object = find_object(plan, word);
-        if (object)
-            explain_address(vm, &no_threads, object);
-        else
-            explain_address(vm, &no_threads, vm->ops->decode_reference(vm, word));
+        addr_t address = word - word % WORD_SIZE, encoded = vm->ops->decode_reference(vm, word);
+        LIST_ADD(&plan->arena, &plan->interior, (struct range){address, address + WORD_SIZE});
+        if (vm->ops->class_of(vm, encoded))
+            explain_address(vm, &no_threads, encoded);
     } else if (explain_word(vm, &no_threads, word).module) {
         want_name(plan, word);
     }

@@ -11,8 +11,8 @@ enum {
     SMALL_PART_SIZE = 64 << 10, /* is kept of any module */
     USUAL_PART_SIZE = 4 << 20,  /* and of one that is in use */
     SMALL_TABLE_SIZE = 256 << 10,
-    TABLES_BUDGET = 10 << 20, /* for those that are larger */
-    LINED_CONTEXT = 16,       /* instructions on each side of a pc */
+    TABLES_BUDGET = 8 << 20, /* for those that are larger */
+    LINED_CONTEXT = 16,      /* instructions on each side of a pc */
     MAX_LOADED_OBJECTS = 1 << 16,
     LOADER_RECORD_SIZE = 2048,
 };

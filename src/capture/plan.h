@@ -13,13 +13,14 @@ struct plan {
     struct capture_writer *writer;
 
     struct footprint read;   /* by the analyses */
-    struct footprint census; /* in listing every class, which is thinly spread */
+    struct footprint census; /* in listing every class and all code, which are thinly spread */
     range_list kept;         /* whether it was read or not */
 
     thread_list threads;
     unsigned depth;                     /* to which every root has been followed */
     address_list roots;                 /* objects that frames refer to */
     struct map classes, methods, blobs; /* that are kept already */
+    range_list interior; /* words of the heap that frames point to, where no object starts */
     class_list classes_with_frames;
     struct map modules_in_use;                /* by start: with frames, or the VM's own */
     LIST(const struct frame *) native_frames; /* one for each pc */
@@ -44,6 +45,8 @@ void keep_record(struct plan *plan, addr_t address, size_t size);
 void keep_threads(struct plan *plan);
 /* What `frame` says of a word that it finds in a slot or a register. */
 void keep_meaning(struct plan *plan, uint64_t word);
+/* Of those words, the ones that point into the heap but at no object. */
+void keep_interior_objects(struct plan *plan);
 void keep_code(struct plan *plan, const struct frame *frame);
 
 void keep_class(struct plan *plan, const struct java_class *class);

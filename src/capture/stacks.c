@@ -59,6 +59,8 @@ static void keep_method(struct plan *plan, const struct java_method *method)
     keep_record(plan, method->address, METHOD_RECORD_SIZE);
     keep_class(plan, method->holder);
     vm_line(plan->vm, method, 0);
+    struct method_state state = method_state_unknown();
+    plan->vm->ops->method_state(plan->vm, method, &state);
     if (!(method->access & ACCESS_NATIVE))
         list_bytecode(plan->vm, method, NO_BCI, 0);
     if (!plan_add(plan, &plan->methods, method->holder->address))
@@ -164,4 +166,5 @@ void keep_threads(struct plan *plan)
     struct stack_keeper keeper = {.plan = plan};
     LIST_EACH (thread, &plan->threads)
         keep_thread(&keeper, thread);
+    keep_interior_objects(plan);
 }

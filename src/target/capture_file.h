@@ -43,6 +43,8 @@ struct capture_writer *capture_begin(struct target *target, struct arena *arena,
  */
 bool capture_copy_memory(struct capture_writer *writer, bool hold, struct capture_progress progress,
                          struct error *error);
+/* Writes what was held. Another thread may add tables meanwhile. */
+bool capture_write_held(const struct capture_writer *writer, struct error *error);
 /* The table is not copied. */
 void capture_add_table(struct capture_writer *writer, addr_t module_start, enum capture_note type,
                        struct captured_table table);

@@ -86,10 +86,12 @@ static void write_files(struct note_writer *out, const mapping_list *mappings)
         if (is_file(mapping))
             add(out, entry, sizeof entry);
     }
-    LIST_EACH (mapping, mappings)
-        if (is_file(mapping))
-            text_format(&out->contents, "%s%s%c", mapping->path,
-                        mapping->deleted ? " (deleted)" : "", '\0');
+    LIST_EACH (mapping, mappings) {
+        if (!is_file(mapping))
+            continue;
+        text_add(&out->contents, mapping->path);
+        add_string(out, mapping->deleted ? " (deleted)" : "");
+    }
     end_note(out, KERNEL_OWNER, NT_FILE);
 }
 

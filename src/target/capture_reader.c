@@ -197,6 +197,7 @@ bool capture_adopt(struct core *core, struct error *error)
     core->target.backend = &backend;
     capture->summary.size = core->file.size;
     facts->capture = &capture->summary;
+    facts->sparse = !(capture->summary.record.flags & CAPTURE_HAS_HEAP);
     facts->pid = capture->summary.record.pid;
     facts->command_line = capture->command_line;
     facts->threads = capture->threads;

@@ -4,6 +4,8 @@
  */
 #include "target/capture_notes.h"
 
+#include <sys/mman.h>
+
 enum { NOTE_SEGMENTS = 2, CHUNK_SIZE = 1 << 20, LONG_RUN_SIZE = 16 * TARGET_PAGE_SIZE };
 
 struct table_note {
@@ -143,9 +145,13 @@ static bool stream_run(struct capture_writer *writer, Elf64_Phdr *run, uint8_t *
 bool capture_copy_memory(struct capture_writer *writer, bool hold, struct capture_progress progress,
                          struct error *error)
 {
-    uint8_t *buffer =
-        arena_alloc(writer->arena, hold ? writer->size - writer->memory_offset : CHUNK_SIZE);
+    size_t size = hold ? writer->size - writer->memory_offset : CHUNK_SIZE;
+    uint8_t *buffer = arena_alloc(writer->arena, size);
     writer->held = hold ? buffer : NULL;
+    /* Page faults would be most of the copying. */
+    size_t skipped = -(uintptr_t)buffer % TARGET_PAGE_SIZE;
+    if (size > skipped)
+        madvise(buffer + skipped, size - skipped, MADV_HUGEPAGE);
     size_t kept = 0;
     LIST_EACH (run, &writer->runs) {
         if (hold)
@@ -160,6 +166,12 @@ bool capture_copy_memory(struct capture_writer *writer, bool hold, struct captur
     }
     writer->runs.count = kept;
     return true;
+}
+
+bool capture_write_held(const struct capture_writer *writer, struct error *error)
+{
+    return !writer->held || new_file_write(writer->file, writer->memory_offset, writer->held,
+                                           writer->size - writer->memory_offset, error);
 }
 
 void capture_add_table(struct capture_writer *writer, addr_t module_start, enum capture_note type,
@@ -232,12 +244,9 @@ static bool write_headers(struct capture_writer *writer, Elf64_Phdr tables, stru
 
 bool capture_finish(struct capture_writer *writer, uint64_t *size, struct error *error)
 {
-    const struct new_file *file = writer->file;
     uint64_t tables_offset = writer->size;
-    bool written = new_file_write(file, writer->notes_offset, writer->notes.bytes,
-                                  writer->notes.length, error) &&
-                   (!writer->held || new_file_write(file, writer->memory_offset, writer->held,
-                                                    tables_offset - writer->memory_offset, error));
+    bool written = new_file_write(writer->file, writer->notes_offset, writer->notes.bytes,
+                                  writer->notes.length, error);
     LIST_EACH (note, &writer->tables)
         written = written && write_table(writer, note, error);
     written =

@@ -76,6 +76,7 @@ struct target_facts {
     const char *compression;  /* of a core's file, such as "zstd"; or NULL */
     struct warnings *warnings;
     const struct capture_summary *capture; /* NULL unless the core is a capture */
+    bool sparse; /* a capture without the heap, and with little but what its stacks lead to */
 };
 
 /* How to read a process that a debugger has stopped. */

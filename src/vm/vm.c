@@ -88,3 +88,13 @@ int vm_line(struct vm *vm, const struct java_method *method, int32_t bci)
     }
     return (int)best.line;
 }
+
+code_blob_list vm_compiled_versions(struct vm *vm, const struct java_method *method)
+{
+    code_blob_list versions = {0};
+    vm->ops->compiled_versions(vm, method, &versions);
+    if (target_facts(vm->target)->sparse)
+        warn_partial(vm->warnings, "compiled code that no frame is in may be missing from a "
+                                   "capture; take one with --heap, which has all of it");
+    return versions;
+}

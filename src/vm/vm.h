@@ -262,3 +262,5 @@ const class_list *vm_classes(struct vm *vm);
 const field_list *vm_fields(struct vm *vm, const struct java_class *class);
 const struct java_code *vm_code(struct vm *vm, const struct java_method *method);
 int vm_line(struct vm *vm, const struct java_method *method, int32_t bci);
+/* The operation, with a warning where the target has only some of the code. */
+code_blob_list vm_compiled_versions(struct vm *vm, const struct java_method *method);
