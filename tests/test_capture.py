@@ -1,6 +1,7 @@
 """A capture gives the answers of what it was made from, with the JDK and debug files hidden."""
 
 import os
+import random
 import re
 import stat
 import struct
@@ -323,6 +324,73 @@ def test_newer_format_is_refused(jvmscope, kept, tmp_path):
     result = jvmscope.run("stack", changed(kept, tmp_path, raise_version), expect=NO_ANSWER)
     assert "format version 2" in result.stderr
     assert "newer jvmscope" in result.stderr
+
+
+def segments(contents):
+    """(type, offset, address, size) of each, read as docs/captures.md describes the file."""
+    (table,), (count,) = (
+        struct.unpack_from("<Q", contents, 32),
+        struct.unpack_from("<H", contents, 56),
+    )
+    return [struct.unpack_from("<I4xQQ8xQ", contents, table + 56 * n) for n in range(count)]
+
+
+def notes(contents, segment):
+    _, at, _, size = segment
+    end = at + size
+    while at < end:
+        owner_size, size, kind = struct.unpack_from("<III", contents, at)
+        start = at + 12 + (owner_size + 3) // 4 * 4
+        if contents[at + 12 : at + 12 + owner_size] == b"JVMSCOPE\0":
+            yield kind - 0x4A530000, contents[start : start + size]
+        at = start + (size + 3) // 4 * 4
+
+
+def test_format_is_as_documented(jvmscope, sleeper, kept):
+    """Users keep captures. If this has to change, they may no longer open."""
+    contents = kept.read_bytes()
+    process, libraries, *memory = segments(contents)
+    (first, header), *others = notes(contents, process)
+    assert (first, *struct.unpack_from("<IIiiQ8xQ", header)) == (1, 1, 2, sleeper.pid, 0, 3, 0)
+    assert header[40:].split(b"\0")[1].decode() == " ".join(sleeper.process.args)
+    threads = {note[40:].split(b"\0")[0]: note for kind, note in others if kind == 2}
+    tid = jvmscope.thread(kept, "worker")["tid"]
+    assert struct.unpack_from("<5iI", threads[b"worker"]) == (tid, tid, 0, 0, 0, 1)
+    libjvm = min(
+        struct.unpack_from("<4Q", note)
+        for kind, note in others
+        if kind == 3 and note[32:].endswith(b"/libjvm.so\0")
+    )
+    assert libjvm[2:] == (0, 4)
+    assert [contents[at : at + 4] for _, at, start, _ in memory if start == libjvm[0]] == [
+        b"\x7fELF"
+    ]
+    tables = {
+        (kind, *struct.unpack_from("<Q", note)): note for kind, note in notes(contents, libraries)
+    }
+    for kind, name in (4, b"JVM_Sleep"), (5, b"_ZN7VMError3_idE"):
+        table = tables[kind, libjvm[0]]
+        flags, count = struct.unpack_from("<QQ", table, 8)
+        offset = table[24 + 24 * count :].index(name + b"\0")
+        assert flags == 1
+        assert offset in (
+            row[0] for row in struct.iter_unpack("<I20x", table[24 : 24 + 24 * count])
+        )
+
+
+def test_damaged_capture_gives_no_crash(jvmscope, kept, tmp_path, full):
+    process, libraries, *_ = segments(kept.read_bytes())
+    spans = [(0, process[1]), (process[1], 400), process[1::2], (libraries[1], 4000)]
+    for seed in range(300 if full else 12):
+
+        def damage(contents, choose=random.Random(seed)):  # noqa: B008
+            start, size = choose.choice(spans)
+            for _ in range(choose.choice([1, 4, 60])):
+                contents[start + choose.randrange(size)] = choose.choice([0, 1, 0x80, 0xFF])
+
+        path = changed(kept, tmp_path, damage)
+        jvmscope.run("stack", path, "--locals", expect=(NO_ANSWER, *ANY))
+        jvmscope.run("capture", path, "-o", path, "--force", expect=(NO_ANSWER, *ANY))
 
 
 def test_truncated_capture_keeps_what_it_can(jvmscope, kept, tmp_path):

@@ -72,12 +72,13 @@ def unpacked(build, tmp_path_factory):
     return root
 
 
-def test_deb_depends_on_all_that_it_loads(deb):
+def test_deb_depends_on_all_that_it_loads(build, deb):
     depends = output("dpkg-deb", "--field", deb, "Depends", "Recommends")
-    sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c"))
-    lazy = re.findall(r'"(lib[a-z]+)\.so\.(\d+)"', sources)
+    library = output("strings", build / "lib/libjvmscope.so")
+    lazy = set(re.findall(r"(?m)^(lib[a-z]+)\.so\.(\d+)$", library))
+    lazy -= {("libm", "6"), ("libjvmscope", "0")}  # part of libc6, and itself
     assert ("libarchive", "13") in lazy
-    for name in "libc6", "libdw1", "libjansson4", "libzydis4", *map("".join, lazy):
+    for name in "libjansson4", "libzydis4", *map("".join, lazy):
         assert name in depends
 
 
@@ -109,6 +110,7 @@ def test_deb(deb, core, in_namespace, tmp_path):
 
 def test_tarball_needs_nothing_of_the_machine(jvmscope, unpacked, core, in_namespace):
     (unpacked / "proc").mkdir(exist_ok=True)
+    (unpacked / "tmp").mkdir()
     (unpacked / "core").touch()
     script = """
         mount --rbind /proc "$1/proc"
@@ -156,7 +158,9 @@ def test_install_from_a_git_url(core, tmp_path):
 def options(jvmscope):
     """Each command's options, as its help has them."""
     overview = jvmscope.run("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    helps = {name: jvmscope.run("help", name).stdout for name in re.findall(r"(?m)^  (\w+)", overview)}
+    helps = {
+        name: jvmscope.run("help", name).stdout for name in re.findall(r"(?m)^  (\w+)", overview)
+    }
     assert "capture" in helps
     return {
         name: set(re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", text)) for name, text in helps.items()

@@ -79,7 +79,9 @@ def at_ten_times(product: Product) -> Iterator[Figure]:
     }.items():
         time, memory, size = cost(product, *sizes)
         yield time_ratio(f"ten times the {name} / base", time, base, at_most=10)
-        yield Figure(f"anonymous memory, ten times the {name}", memory, "MB", f"file: {size:.1f} MB")
+        yield Figure(
+            f"anonymous memory, ten times the {name}", memory, "MB", f"file: {size:.1f} MB"
+        )
 
 
 def measure(product: Product) -> Iterator[Figure]:

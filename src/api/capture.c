@@ -9,7 +9,7 @@ static const struct jvmscope_capture *report(jvmscope_session *session,
 {
     struct jvmscope_capture capture = {.format_version = summary->record.version,
                                        .heap = summary->record.flags & CAPTURE_HAS_HEAP,
-                                       .depth = summary->record.depth,
+                                       .depth = (unsigned)summary->record.depth,
                                        .time = (int64_t)summary->record.time,
                                        .bytes = summary->size};
     return API_KEEP(session, capture);

@@ -195,8 +195,9 @@ bool capture_take(struct plan *plan, const struct new_file *file, struct error *
             (plan->request.heap ? CAPTURE_HAS_HEAP : 0) | (of_process ? CAPTURE_OF_PROCESS : 0),
         .depth = min_u64(plan->depth, earlier && facts->sparse ? earlier->depth : UINT32_MAX),
         .pid = facts->pid,
+        .inner_pid = facts->inner_pid,
         .time = earlier ? earlier->time : (uint64_t)time(NULL),
-        .missing_bytes = facts->missing_bytes + (earlier ? earlier->missing_bytes : 0)};
+        .missing_bytes = facts->missing_bytes};
     plan->writer = capture_begin(target, &plan->arena, file, plan->record, &plan->kept);
     return capture_copy_memory(plan->writer, facts->live && !plan->request.heap,
                                plan->request.progress, error);

@@ -112,7 +112,7 @@ static void want_listings(struct plan *plan, const struct module *module, bool w
 static void add_symbols(struct plan *plan, struct module *module, enum capture_note type,
                         uint64_t *budget)
 {
-    struct captured_table table = module_symbol_table(plan->vm->native, module, type);
+    struct captured_table table = module_symbol_table(plan->vm->native, module, &plan->arena, type);
     uint64_t size = table_size(table);
     if (size > SMALL_TABLE_SIZE && size <= *budget && is_in_use(plan, module)) {
         *budget -= size;

@@ -85,25 +85,44 @@ struct module_parts module_parts(struct native *native, struct module *module, s
     return parts;
 }
 
-struct captured_table module_symbol_table(struct native *native, struct module *module,
-                                          enum capture_note type)
+static uint32_t add_string(struct text *strings, const char *text)
 {
-    const struct symbol_table *exports = &module_load(native, module)->exports;
+    size_t offset = strings->length;
+    text_add_bytes(strings, text, strlen(text) + 1);
+    return (uint32_t)offset;
+}
+
+/* Symbols that are embedded in a stripped file leave out those that it exports. */
+static struct captured_table join_tables(struct arena *arena, const struct symbol_table *first,
+                                         const struct symbol_table *second)
+{
+    size_t count = first->count + second->count;
+    Elf64_Sym *symbols = ARENA_ARRAY(arena, Elf64_Sym, count);
+    struct text names = {.arena = arena};
+    for (size_t i = 0; i < count; i++) {
+        const struct symbol_table *table = i < first->count ? first : second;
+        symbols[i] = table->symbols[i < first->count ? i : i - first->count];
+        const char *name = symbol_name(table, &symbols[i]);
+        symbols[i].st_name = i && !*name ? 0 : add_string(&names, name);
+    }
+    return (struct captured_table){true, symbols, count, names.bytes, names.length};
+}
+
+struct captured_table module_symbol_table(struct native *native, struct module *module,
+                                          struct arena *arena, enum capture_note type)
+{
+    const struct module_contents *contents = module_load(native, module);
+    const struct symbol_table *exports = &contents->exports;
     const struct symbol_table *table =
         type == NOTE_EXPORTS ? exports : module_symbols(native, module);
+    if (type == NOTE_SYMBOLS && contents->embedded_symbols.count)
+        return join_tables(arena, table, &contents->embedded_symbols);
     if (!table->count || (type == NOTE_SYMBOLS && table->symbols == exports->symbols))
         return (struct captured_table){.whole = true, .strings = "", .strings_size = 1};
     struct captured_table earlier =
         target_captured_table(native->target, module->range.start, type);
     return (struct captured_table){earlier.rows != table->symbols || earlier.whole, table->symbols,
                                    table->count, table->names, table->names_size};
-}
-
-static uint32_t add_string(struct text *strings, const char *text)
-{
-    size_t offset = strings->length;
-    text_add_bytes(strings, text, strlen(text) + 1);
-    return (uint32_t)offset;
 }
 
 struct captured_table select_symbols(struct arena *arena, const struct module *module,

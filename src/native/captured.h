@@ -16,7 +16,7 @@ struct module_parts module_parts(struct native *native, struct module *module, s
 
 /* All of its exports, or its fuller table of symbols. Empty when it has none. */
 struct captured_table module_symbol_table(struct native *native, struct module *module,
-                                          enum capture_note type);
+                                          struct arena *arena, enum capture_note type);
 /* Of such a table, the symbols that overlap the ranges, which have been joined. */
 struct captured_table select_symbols(struct arena *arena, const struct module *module,
                                      struct captured_table table, const range_list *ranges);

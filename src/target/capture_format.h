@@ -25,8 +25,9 @@ enum { CAPTURE_HAS_HEAP = 1 << 0, CAPTURE_OF_PROCESS = 1 << 1 };
 
 /* The file's first note. Two strings follow: the writer's version, and the command line. */
 struct capture_record {
-    uint32_t version, flags, depth;
-    int32_t pid;
+    uint32_t version, flags;
+    int32_t pid, inner_pid;
+    uint64_t depth;
     uint64_t time;          /* in seconds since 1970 */
     uint64_t missing_bytes; /* by how much the core that it came from was truncated */
 };

@@ -180,6 +180,30 @@ struct captured_table target_captured_table(const struct target *target, addr_t 
     return table ? *table : (struct captured_table){0};
 }
 
+static bool check_capture(struct core *core, struct error *error)
+{
+    const struct capture *capture = core->capture;
+    struct target_facts *facts = &core->target.facts;
+    uint64_t missing = facts->missing_bytes, inherited = capture->summary.record.missing_bytes;
+    if (!capture->runs.count || !facts->mappings.count || (!facts->threads.count && !inherited))
+        return fail(error, ERROR_FORMAT, "%s is %s, and nothing can be read from it; copy it again",
+                    facts->name, missing ? "truncated" : "damaged");
+    if (missing)
+        warn(facts->warnings,
+             "%s is truncated: the last %" PRIu64 " of its %" PRIu64
+             " bytes are missing; copy it again",
+             facts->name, missing, core->file.size + missing);
+    if (capture->damaged)
+        warn_partial(facts->warnings, "%s is damaged, so parts of it are not used; copy it again",
+                     facts->name);
+    if (inherited)
+        (facts->threads.count ? warn : warn_partial)(
+            facts->warnings, "%s was made from a core that was truncated by %" PRIu64 " bytes",
+            facts->name, inherited);
+    facts->missing_bytes += inherited;
+    return true;
+}
+
 bool capture_adopt(struct core *core, struct error *error)
 {
     static const struct target_backend backend = {.copy = capture_copy,
@@ -199,14 +223,9 @@ bool capture_adopt(struct core *core, struct error *error)
     facts->capture = &capture->summary;
     facts->sparse = !(capture->summary.record.flags & CAPTURE_HAS_HEAP);
     facts->pid = capture->summary.record.pid;
+    facts->inner_pid = capture->summary.record.inner_pid;
     facts->command_line = capture->command_line;
     facts->threads = capture->threads;
     facts->mappings = capture->mappings;
-    if (capture->damaged)
-        warn_partial(facts->warnings,
-                     "%s is damaged, so parts of it are not used; get another copy", facts->name);
-    if (capture->summary.record.missing_bytes)
-        warn(facts->warnings, "%s was made from a core that was truncated by %" PRIu64 " bytes",
-             facts->name, capture->summary.record.missing_bytes);
-    return true;
+    return check_capture(core, error);
 }

@@ -108,14 +108,17 @@ static bool is_zero(const uint8_t *bytes, size_t size)
     return memcmp(bytes, zeros, size) == 0;
 }
 
-/* Most of a heap that is not full is zeros, which a hole in the file holds for nothing. */
+/*
+ * Most of a heap that is not full is zeros, which a hole in the file holds for nothing. The last
+ * page is always written, since a file cannot end in a hole.
+ */
 static bool write_sparse(const struct new_file *file, uint64_t offset, const uint8_t *bytes,
                          size_t size, struct error *error)
 {
     size_t start = 0;
     for (size_t at = 0, part; at < size; at += part) {
         part = min_u64(size - at, TARGET_PAGE_SIZE - (offset + at) % TARGET_PAGE_SIZE);
-        if (!is_zero(bytes + at, part))
+        if (at + part == size || !is_zero(bytes + at, part))
             continue;
         if (!new_file_write(file, offset + start, bytes + start, at - start, error))
             return false;

@@ -211,7 +211,7 @@ static void read_segments(struct core *core, Elf *elf)
     }
     core->target.facts.missing_bytes = whole_size - min_u64(whole_size, core->file.size);
     set_mappings(core, &scratch, &segments);
-    if (core->target.facts.missing_bytes && !core->file_mappings.count) {
+    if (core->target.facts.missing_bytes && !core->file_mappings.count && !core->capture) {
         core_recover_files(core);
         set_mappings(core, &scratch, &segments);
     }
@@ -255,7 +255,7 @@ struct target *target_open_core(const char *path, const struct search_paths *pat
     if (elf) {
         read_segments(core, elf);
         elf_end(elf);
-        if ((!core->capture || capture_adopt(core, error)) && check_whole(core, error))
+        if (core->capture ? capture_adopt(core, error) : check_whole(core, error))
             return &core->target;
     }
     target_close(&core->target);
