@@ -118,7 +118,7 @@ def test_compiled_values_of_a_live_jvm(jvmscope, launch, capture, elsewhere, jdk
         thread = reader.thread(copy, name)
         assert thread == jvmscope.thread(jvm.pid, name)
         values = locals_of(frame_named(thread, "Values.probe"))
-        assert values["j"]["value"] == jvm.facts[f"{name}.arg5"]
+        assert f"Integer:{values['i']['value']}" == jvm.facts[f"{name}.arg4"]
     frames = frame_commands(reader.json("stack", copy), lambda thread: thread["name"] == "worker-0")
     assert_same(jvmscope, jvm.pid, reader, copy, *(frames if full else frames[-8:]))
     assert reader.json("crash", copy)["kind"] == "none"

@@ -15,7 +15,8 @@ static struct target *open_counting_core(struct core_builder *builder, size_t si
     for (size_t i = 0; i < size / WORD_SIZE; i++)
         words[i] = base + i * WORD_SIZE;
     core_add_thread(builder, 11, SIGSEGV, 0x1000, 0x2000);
-    core_add_segment(builder, (struct built_segment){base, 2 * size, PF_R | PF_W, words, .stored = size});
+    core_add_segment(builder,
+                     (struct built_segment){base, 2 * size, PF_R | PF_W, words, .stored = size});
     return core_open_without_last(builder, 0);
 }
 
@@ -27,8 +28,9 @@ static struct target *capture_and_open(struct core_builder *builder, range_list 
     uint64_t size;
     ranges_join(ranges, 0);
     assert_true(new_file_open(&file, path, true, error));
-    struct capture_writer *writer = capture_begin(builder->target, &builder->arena, &file,
-                                                  (struct capture_record){.version = CAPTURE_VERSION}, ranges);
+    struct capture_writer *writer =
+        capture_begin(builder->target, &builder->arena, &file,
+                      (struct capture_record){.version = CAPTURE_VERSION}, ranges);
     assert_true(capture_copy_memory(writer, hold, (struct capture_progress){0}, error));
     assert_true(capture_write_held(writer, error) && capture_finish(writer, &size, error) &&
                 new_file_keep(&file, error));
@@ -90,8 +92,9 @@ static void zeros_at_the_end_are_kept(void **state)
     enum { SIZE = 32 * TARGET_PAGE_SIZE };
     struct core_builder *builder = *state;
     core_add_thread(builder, 11, 0, 0, 0);
-    core_add_segment(builder, (struct built_segment){base, SIZE, PF_R | PF_W,
-                                                     arena_alloc(&builder->arena, SIZE), .stored = SIZE});
+    core_add_segment(builder,
+                     (struct built_segment){base, SIZE, PF_R | PF_W,
+                                            arena_alloc(&builder->arena, SIZE), .stored = SIZE});
     core_open_without_last(builder, 0);
     range_list ranges = {0};
     LIST_ADD(&builder->arena, &ranges, (struct range){base, base + SIZE});
