@@ -6,6 +6,7 @@ include(GNUInstallDirs)
 
 option(JVMSCOPE_TESTS "Build the unit tests" OFF)
 option(JVMSCOPE_TEST_TOOLS "Build the programs that the pytest suite runs" OFF)
+option(JVMSCOPE_FUZZ "Add the libFuzzer program, for the fuzz preset" OFF)
 option(JVMSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 set(JVMSCOPE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize= takes them")
 
@@ -45,6 +46,8 @@ if(JVMSCOPE_TEST_TOOLS)
     set_target_properties(stepper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
     target_link_libraries(stepper PRIVATE jvmscope_internal deps::jansson)
 endif()
+
+include(cmake/hostile_input.cmake)
 
 if(JVMSCOPE_TESTS)
     enable_testing()

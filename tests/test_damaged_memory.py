@@ -1,68 +1,136 @@
-"""Seeded damage to the VM's records that a core's frames lead to."""
+"""Damaged cores give no crash and no hang, whatever the command."""
 
-import json
+import itertools
 import mmap
-import random
-import struct
+import os
+import re
 
 import pytest
 
-from support.damage import segments
-from support.product import NO_ANSWER, PARTIAL, WHOLE, java_frames
+from support import cores, jdks
+from support.mutator import Mutator
+from support.params import jdk_param
+from support.product import PARTIAL, WHOLE, frame_name, java_frames
 
-WORD = struct.Struct("<Q")
-RECORD_WORDS = 32
-ROUNDS, WORDS_PER_ROUND = 25, 40
+INPUTS, QUICK_INPUTS = 10_000, 60
+MOST_FAULTS = 3
+TRUNCATIONS = 20  # one input in this many
+SEED = os.environ.get("JVMSCOPE_SEED", "")
+
+LOCKING = ("Locking", "calm", "deadlocks")
+# The JDK, the program, the mode, the collector, and other flags.
+SCENES = (
+    ("8", LOCKING, "optimized", "parallel", []),
+    ("8", ("Frames",), "baseline", "serial", []),
+    ("11", ("Values", 1, 2), "baseline", "g1", []),
+    ("17", ("Frames",), "optimized", "g1", []),
+    ("17", LOCKING, "interpreted", "z", []),
+    ("17", ("Crasher", "fault"), "baseline", "shenandoah", []),
+    ("21", ("Virtuals",), "baseline", "z-generational", []),
+    ("25", ("Virtuals",), "optimized", "g1", ["-XX:+UseCompactObjectHeaders"]),
+    ("openj9", LOCKING, "baseline", None, []),
+    ("openj9", ("Frames",), "optimized", None, ["-Xgcpolicy:balanced"]),
+    ("openj9", ("Virtuals",), "interpreted", None, []),
+)
+QUICK_SCENES = (SCENES[3], SCENES[7], SCENES[8])
 
 
-class Memory:
-    def __init__(self, core, content):
-        self.segments, self.content = segments(core), content
+def scene_params(scenes):
+    return [
+        jdk_param(jdks.BY_NAME[name], scene, suffix=f"-{scene[0][0]}") for name, *scene in scenes
+    ]
 
-    def offset(self, address):
-        for start, size, offset in self.segments:
-            if start <= address <= start + size - RECORD_WORDS * WORD.size:
-                return offset + address - start
-        return None
 
-    def words_around(self, roots, chance):
-        """The offsets of the words at the roots, and at some of what those point to, in turn."""
-        found, level = [], roots
-        for _ in range(4):
-            starts = [at for address in level if (at := self.offset(address & -WORD.size))]
-            words = [at + i * WORD.size for at in starts for i in range(RECORD_WORDS)]
-            found += words
-            pointers = sorted({WORD.unpack_from(self.content, at)[0] for at in words})
-            level = chance.sample(pointers, min(len(pointers), 200))
-        return found
+def take_core(launch, jdk, program, mode, collector, flags):
+    flags = [*(jdk.collector(collector) if collector else []), *flags]
+    if program[0] == "Crasher":
+        jvm = launch(jdk, *program, mode=mode, flags=flags, jni=["crasher"])
+        if not cores.why_no_kernel_cores():
+            jvm.resume()
+            return jvm.crash_core()
+        return jvm.core()
+    return launch(jdk, *program, mode=mode, flags=flags).core()
+
+
+def commands_for(jvmscope, core, program):
+    """Each command with its share of the inputs, and operands that make it read much."""
+    stack = jvmscope.json("stack", core, "--all", "--locals", expect=(WHOLE, PARTIAL))
+    own = [
+        (thread, frame)
+        for thread in stack["threads"]
+        for frame in java_frames(thread)
+        if frame["class"].startswith(program) and "$$" not in frame["class"]
+    ]
+    thread, frame = max(own, key=lambda pair: (pair[1]["kind"] == "compiled", len(str(pair[1]))))
+    method, place = frame_name(frame), ["--thread", thread["name"], "--frame", frame["index"]]
+    objects = re.findall(r"@(0x\w+)", str(thread)) or [thread["address"]]
+    code = [] if frame["kind"] == "interpreted" else [(1, ["disasm", method])]
+    rows = [
+        (6, ["stack", "--all", "--locals", "--json"]),
+        (2, ["stack", "--locals", "--thread", thread["name"]]),
+        (2, ["frame", *place]),
+        *code,
+        (1, ["disasm", method, "--bytecode", "--json"]),
+        (2, ["print", thread["address"], "--depth", 4, "--limit", 8]),
+        (1, ["print", "java.lang.System.props", "--depth", 3, "--json"]),
+        (1, ["whatis", hex(int(objects[0], 16) + 8)]),
+        (1, ["whatis", frame["sp"], "--json"]),
+        (1, ["crash"]),
+        (2, ["locks", "--json"]),
+        (1, ["info", "--flags", "--properties"]),
+        (1, ["jit", method, "--json"]),
+        (1, ["jit"]),
+    ]
+    return [(share, [name, core, *rest]) for share, (name, *rest) in rows]
+
+
+def damage_memory(mutator, commands, inputs):
+    total = sum(share for share, _ in commands)
+    for share, command in commands:
+        undamaged = mutator.answer(command)
+        memory, structure = mutator.reads(command), mutator.structure()
+        assert len(memory) > 20, command
+        for _ in range(-(-inputs * share // total)):
+            if len(mutator.tally.faults) >= MOST_FAULTS:
+                return
+            sites = structure if mutator.chance.random() < 0.1 else memory
+            with mutator.applied(mutator.damage(sites)):
+                mutator.try_input(command, undamaged)
+
+
+def truncate(mutator, commands, inputs):
+    """Cuts the core ever shorter: at random, and in its headers and notes."""
+    ends = (mutator.core.stat().st_size, *(offset for *_, offset in mutator.segments))
+    sizes = [mutator.chance.randint(0, mutator.chance.choice(ends)) for _ in range(inputs)]
+    for size, (_, command) in zip(sorted(sizes, reverse=True), itertools.cycle(commands)):
+        os.truncate(mutator.core, size)
+        mutator.try_input(command, b"")
+
+
+def check(jvmscope, launch, jdk, scene, inputs):
+    core = take_core(launch, jdk, *scene)
+    commands = commands_for(jvmscope, core, scene[0][0])
+    cuts = inputs // TRUNCATIONS
+    with core.open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
+        mutator = Mutator(jvmscope, core, content, f"{SEED}{jdk.name}{scene}")
+        damage_memory(mutator, commands, inputs - cuts)
+    tally = mutator.tally
+    print(f"{tally.bites} of {tally.inputs} inputs changed the answer")
+    assert not tally.faults, "\n\n".join(tally.faults)
+    assert tally.bites > tally.inputs / 4
+    truncate(mutator, commands, cuts)
+    assert not tally.faults, "\n\n".join(tally.faults)
+    assert tally.inputs >= inputs
+
+
+@pytest.mark.parametrize("jdk, scene", scene_params(QUICK_SCENES))
+def test_a_few_damaged_cores(jvmscope, launch, jdk, scene):
+    check(jvmscope, launch, jdk, scene, QUICK_INPUTS)
 
 
 @pytest.mark.full
-@pytest.mark.jdks(vm="hotspot")
-def test_damage_is_survived(jvmscope, launch, jdk):
-    program = ["Virtuals"] if jdk.version >= 21 else ["Locking", "calm", "deadlocks"]
-    core = launch(jdk, *program, mode="optimized").core()
-    threads = jvmscope.json("stack", core, "--all")["threads"]
-    frames = [frame for thread in threads for frame in java_frames(thread)]
-    roots = sorted({int(frame[key], 16) for frame in frames for key in ("sp", "pc")})
-    roots += [address - RECORD_WORDS * WORD.size for address in roots]
-    chance = random.Random(jdk.version)
-    codes = set()
-    with core.open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
-        places = Memory(core, content).words_around(roots, chance)
-        for _ in range(ROUNDS):
-            chosen = chance.sample(places, WORDS_PER_ROUND)
-            saved = {at: WORD.unpack_from(content, at)[0] for at in chosen}
-            for at, word in saved.items():
-                (other,) = WORD.unpack_from(content, chance.choice(places))
-                flipped = word ^ 1 << chance.randrange(64)
-                WORD.pack_into(content, at, chance.choice([0, 2**64 - 1, other, flipped]))
-            for command in (["stack", "--all", "--locals"], ["locks"]):
-                result = jvmscope.run(*command, core, "--json", expect=(WHOLE, NO_ANSWER, PARTIAL))
-                codes.add(result.returncode)
-                if result.returncode == WHOLE:
-                    answer = json.loads(result.stdout)
-                    assert all(thread["complete"] for thread in answer.get("threads", []))
-            for at, word in saved.items():
-                WORD.pack_into(content, at, word)
-    assert PARTIAL in codes
+@pytest.mark.parametrize("jdk, scene", scene_params(SCENES))
+def test_ten_thousand_damaged_cores(jvmscope, launch, jdk, scene):
+    """The scenes of the JVMs that are installed share them."""
+    available = sum(jdks.BY_NAME[name].installed for name, *_ in SCENES)
+    check(jvmscope, launch, jdk, scene, -(-INPUTS // available))

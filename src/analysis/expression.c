@@ -206,7 +206,7 @@ static bool step_in_array(struct evaluation *at, const struct java_class *class)
     const struct virtual_object *replaced = scalar_replaced(&at->current.value);
     uint32_t length = replaced ? replaced->members.count : 0;
     if (!replaced && !vm->ops->array_length(vm, array, &length)) {
-        at->current = (struct typed_value){.value = {JAVA_REFERENCE, VALUE_UNREADABLE}};
+        at->current = (struct typed_value){.value = {JAVA_REFERENCE, .status = VALUE_UNREADABLE}};
         return true;
     }
     if (*at->next == '.') {

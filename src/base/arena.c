@@ -7,7 +7,8 @@
 
 enum { ALIGNMENT = 8, FIRST_BLOCK_SIZE = 4096, LARGEST_BLOCK_SIZE = 1 << 20 };
 
-#ifdef __SANITIZE_ADDRESS__
+/* The first is gcc's way to say so, and the second is clang's. */
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 enum { RED_ZONE = 16 };
 #else
 enum { RED_ZONE = 0 };

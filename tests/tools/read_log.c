@@ -1,0 +1,76 @@
+/*
+ * usage: read_log LOG COMMAND CORE ...
+ *
+ * Runs a jvmscope command, and writes to LOG each piece of the core's memory that it reads: three
+ * words, for the code that read it, its address and its size. It is linked with --wrap=target_new.
+ */
+#include "cli.h"
+#include "target/backend.h"
+
+#include <execinfo.h>
+#include <stdio.h>
+
+/* Deep enough to pass the reading functions and reach the decoder and its caller. */
+enum { SITE_FRAMES = 6 };
+
+static FILE *log_file;
+static struct target_backend real, spy;
+static struct arena arena;
+static struct map seen;
+
+static void log_read(addr_t address, uint64_t size)
+{
+    void *frames[SITE_FRAMES];
+    uint64_t site = 0;
+    for (int i = 0, count = backtrace(frames, SITE_FRAMES); i < count; i++)
+        site = site * 31 + ((uintptr_t)frames[i] - (uintptr_t)log_read);
+    fwrite((uint64_t[]){site, address, size}, sizeof(uint64_t[3]), 1, log_file);
+}
+
+/* Lends out one word at a time, so that each new word is asked for. */
+static bool spy_window_at(struct target *target, addr_t address, struct window *window)
+{
+    struct window whole;
+    if (!real.window_at(target, address, &whole))
+        return false;
+    addr_t start = max_u64(address - address % WORD_SIZE, whole.start);
+    uint64_t offset = start - whole.start;
+    *window = (struct window){start, min_u64(WORD_SIZE, whole.size - offset), whole.bytes + offset};
+    if (!map_get(&seen, start))
+        log_read(start, window->size);
+    map_put(&arena, &seen, start, target);
+    return true;
+}
+
+static size_t spy_copy(const struct target *target, addr_t address, void *buffer, size_t size)
+{
+    size_t copied = real.copy(target, address, buffer, size);
+    if (copied)
+        log_read(address, copied);
+    return copied;
+}
+
+__typeof__(target_new) real_target_new __asm__("__real_target_new");
+__typeof__(target_new) spying_target_new __asm__("__wrap_target_new");
+
+void *spying_target_new(size_t size, const struct target_backend *backend,
+                        const struct search_paths *paths, struct warnings *warnings)
+{
+    if (!backend->window_at || real.window_at)
+        return real_target_new(size, backend, paths, warnings);
+    real = spy = *backend;
+    spy.window_at = spy_window_at;
+    spy.copy = spy_copy;
+    return real_target_new(size, &spy, paths, warnings);
+}
+
+int main(int argc, char **argv)
+{
+    log_file = argc > 2 ? fopen(argv[1], "we") : NULL;
+    if (!log_file) {
+        fputs("usage: read_log LOG COMMAND CORE ...\n", stderr);
+        return EXIT_USAGE;
+    }
+    int status = cli_run(argc - 1, argv + 1, NULL, stdout, stderr);
+    return fclose(log_file) == 0 ? status : EXIT_NO_ANSWER;
+}
