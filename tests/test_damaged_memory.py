@@ -80,15 +80,24 @@ def commands_for(jvmscope, core, program):
         (1, ["info", "--flags", "--properties"]),
         (1, ["jit", method, "--json"]),
         (1, ["jit"]),
+        (1, ["doctor"]),
+        (2, ["histo", "--json"]),
+        (1, ["hprof", "-o", core.with_name("output"), "--force"]),
+        (1, ["capture", "-o", core.with_name("output"), "--force"]),
     ]
     return [(share, [name, core, *rest]) for share, (name, *rest) in rows]
 
 
+def on(file, command):
+    return [command[0], file, *command[2:]]
+
+
 def damage_memory(mutator, commands, inputs):
     total = sum(share for share, _ in commands)
-    for share, command in commands:
+    structure = mutator.structure()
+    for share, on_core in commands:
+        command, memory = on(mutator.core, on_core), mutator.reads(on_core)
         undamaged = mutator.answer(command)
-        memory, structure = mutator.reads(command), mutator.structure()
         assert len(memory) > 20, command
         for _ in range(-(-inputs * share // total)):
             if len(mutator.tally.faults) >= MOST_FAULTS:
@@ -104,23 +113,31 @@ def truncate(mutator, commands, inputs):
     sizes = [mutator.chance.randint(0, mutator.chance.choice(ends)) for _ in range(inputs)]
     for size, (_, command) in zip(sorted(sizes, reverse=True), itertools.cycle(commands)):
         os.truncate(mutator.core, size)
-        mutator.try_input(command, b"")
+        mutator.try_input(on(mutator.core, command), b"")
 
 
-def check(jvmscope, launch, jdk, scene, inputs):
-    core = take_core(launch, jdk, *scene)
-    commands = commands_for(jvmscope, core, scene[0][0])
+def check_file(jvmscope, file, commands, inputs, seed):
     cuts = inputs // TRUNCATIONS
-    with core.open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
-        mutator = Mutator(jvmscope, core, content, f"{SEED}{jdk.name}{scene}")
+    with file.open("r+b") as opened, mmap.mmap(opened.fileno(), 0) as content:
+        mutator = Mutator(jvmscope, file, content, seed)
         damage_memory(mutator, commands, inputs - cuts)
     tally = mutator.tally
-    print(f"{tally.bites} of {tally.inputs} inputs changed the answer")
+    print(f"{tally.bites} of {tally.inputs} changed the answer; slowest: {tally.slowest}")
     assert not tally.faults, "\n\n".join(tally.faults)
     assert tally.bites > tally.inputs / 4
     truncate(mutator, commands, cuts)
     assert not tally.faults, "\n\n".join(tally.faults)
     assert tally.inputs >= inputs
+
+
+def check(jvmscope, launch, jdk, scene, inputs):
+    """A tenth of the inputs are made from a capture of the core."""
+    core = take_core(launch, jdk, *scene)
+    commands = commands_for(jvmscope, core, scene[0][0])
+    capture, seed = core.with_name("capture"), f"{SEED}{jdk.name}{scene}"
+    jvmscope.run("capture", core, "-o", capture, expect=(WHOLE, PARTIAL))
+    check_file(jvmscope, capture, commands[:3], max(inputs // 10, 20), seed)
+    check_file(jvmscope, core, commands, inputs - inputs // 10, seed)
 
 
 @pytest.mark.parametrize("jdk, scene", scene_params(QUICK_SCENES))

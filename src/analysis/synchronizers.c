@@ -28,7 +28,10 @@ static bool read_queue(struct parking *parking, addr_t lock)
         return true;
     addr_t node, thread;
     bool read = known_reference(object_field(vm, lock, "tail"), &node);
-    for (size_t count = 0; read && node && count < MAX_THREADS; count++) {
+    SCRATCH_ARENA(scratch);
+    struct map seen = {0};
+    while (read && node && !map_get(&seen, node) && seen.count < MAX_VIRTUAL_THREADS) {
+        map_put(&scratch, &seen, node, parking);
         const char *field = class_field(vm, object_class(vm, node), "waiter") ? "waiter" : "thread";
         read = known_reference(object_field(vm, node, field), &thread) &&
                known_reference(object_field(vm, node, "prev"), &node);

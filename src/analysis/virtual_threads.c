@@ -64,8 +64,9 @@ static bool is_new(struct search *search, addr_t object)
 {
     if (!object || map_get(&search->seen, object))
         return false;
-    if (search->seen.count >= MAX_THREADS) {
-        search->failed = true;
+    if (search->seen.count >= MAX_VIRTUAL_THREADS) {
+        warn_partial(search->vm->warnings, "only the first %d virtual threads are read",
+                     MAX_VIRTUAL_THREADS);
         return false;
     }
     map_put(search->scratch, &search->seen, object, search);

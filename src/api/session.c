@@ -182,7 +182,7 @@ static uint64_t usual_snapshot_limit(void)
 {
     SCRATCH_ARENA(scratch);
     const char *text = system_read(&scratch, "/proc/meminfo");
-    return text ? (uint64_t)status_number(text, "MemAvailable") * 1024 / 2 : 0;
+    return text ? (uint64_t)number_in_status(text, "MemAvailable") * 1024 / 2 : 0;
 }
 
 bool jvmscope_snapshot(jvmscope_session *session, uint64_t max_bytes, jvmscope_error *error)

@@ -1,8 +1,9 @@
-/* Bounds on every walk of target data, set well above what real programs reach. */
+/* Bounds on every walk of target data, well above what real programs reach. See docs/limits.md. */
 #pragma once
 
 enum {
     MAX_THREADS = 1 << 20,
+    MAX_VIRTUAL_THREADS = 1 << 24,
     MAX_FRAMES = 1 << 20,      /* in one thread */
     MAX_INLINE_DEPTH = 256,    /* Java frames in one machine frame */
     MAX_CLASSES = 1 << 22,     /* loaded in one VM */

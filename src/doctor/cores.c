@@ -45,7 +45,7 @@ static const char *own_path(const struct subject *subject, const char *name)
 
 static uint64_t status_bytes(const struct subject *subject, const char *key)
 {
-    return (uint64_t)status_number(subject->status, key) * 1024;
+    return (uint64_t)number_in_status(subject->status, key) * 1024;
 }
 
 static uint64_t megabytes(uint64_t bytes)
@@ -198,12 +198,12 @@ static bool is_in_group(const struct subject *subject, gid_t group)
     for (char *end; *groups >= '0' && *groups <= '9'; groups = end + strspn(end, " "))
         if (strtoul(groups, &end, 10) == group)
             return true;
-    return (gid_t)status_number(subject->status, "Gid") == group;
+    return (gid_t)number_in_status(subject->status, "Gid") == group;
 }
 
 static bool may_write(const struct subject *subject, const struct stat *directory)
 {
-    uid_t user = status_number(subject->status, "Uid");
+    uid_t user = number_in_status(subject->status, "Uid");
     mode_t needed = directory->st_uid == user                 ? S_IWUSR | S_IXUSR
                     : is_in_group(subject, directory->st_gid) ? S_IWGRP | S_IXGRP
                                                               : S_IWOTH | S_IXOTH;

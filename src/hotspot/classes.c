@@ -118,8 +118,12 @@ struct census {
 
 static bool first_visit(struct census *census, addr_t address)
 {
-    if (!address || map_get(&census->seen, address) || census->seen.count >= MAX_CLASSES)
+    if (!address || map_get(&census->seen, address))
         return false;
+    if (census->seen.count >= MAX_CLASSES) {
+        reader_fail(&census->reader, address);
+        return false;
+    }
     map_put(census->scratch, &census->seen, address, census);
     return true;
 }

@@ -109,8 +109,11 @@ static address_list list_threads(struct hotspot *hs, struct arena *arena, struct
         addr_t list = read_static(reader, layout->thread_list);
         uint64_t count = list ? read_field(reader, list, layout->thread_list_length) : 0;
         addr_t array = count ? read_field(reader, list, layout->thread_list_threads) : 0;
-        if (count > MAX_THREADS)
-            reader_fail(reader, list);
+        if (count > MAX_THREADS) {
+            warn_partial(hs->vm.warnings, "the JVM lists %" PRIu64 " threads, over the limit of %d",
+                         count, MAX_THREADS);
+            return threads;
+        }
         for (int64_t i = 0; i < (int64_t)count && !reader->failed; i++)
             LIST_ADD(arena, &threads, read_pointer(reader, word_at(array, i)));
         return threads;

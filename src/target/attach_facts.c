@@ -89,9 +89,10 @@ static void find_tracer(struct arena *arena, struct attach_facts *facts)
     for (size_t i = 0; i < tids.count && !facts->tracer; i++) {
         SCRATCH_ARENA(scratch);
         const char *status = proc_read(&scratch, tids.items[i], "status", NULL);
-        int tracer = (int)status_number(status, "TracerPid");
+        int tracer = (int)number_in_status(status, "TracerPid");
         if (tracer && tracer != gettid())
-            facts->tracer = (int)status_number(proc_read(&scratch, tracer, "status", NULL), "Tgid");
+            facts->tracer =
+                (int)number_in_status(proc_read(&scratch, tracer, "status", NULL), "Tgid");
     }
     const char *name = facts->tracer ? proc_read(arena, facts->tracer, "comm", NULL) ?: "" : "";
     snprintf(facts->tracer_name, sizeof facts->tracer_name, "%.*s", (int)strcspn(name, "\n"), name);
@@ -146,8 +147,8 @@ struct attach_facts gather_attach_facts(int pid, int tid)
     find_tracer(&scratch, &facts);
     facts.other_user = !all_ids_are(status_field(theirs, "Uid"), getuid()) ||
                        !all_ids_are(status_field(theirs, "Gid"), getgid());
-    facts.user = status_number(theirs, "Uid");
-    facts.group = status_number(theirs, "Gid");
+    facts.user = number_in_status(theirs, "Uid");
+    facts.group = number_in_status(theirs, "Gid");
     facts.further_capabilities = capabilities(theirs, "CapPrm") & ~capabilities(ours, "CapPrm");
     facts.outside_our_namespace = is_outside_our_namespace(&scratch, tid);
     facts.undumpable = is_undumpable(&scratch, &facts, theirs, tid);

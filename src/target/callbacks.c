@@ -36,6 +36,8 @@ static bool debuggee_pause(struct target *target, struct error *error)
         thread.name = thread.name ? arena_string(arena, thread.name) : NULL;
         LIST_ADD(arena, threads, thread);
     }
+    if (threads->count == MAX_THREADS)
+        warn_partial(target->facts.warnings, "only the first %d threads are read", MAX_THREADS);
     return true;
 }
 

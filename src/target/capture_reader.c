@@ -37,7 +37,8 @@ static void read_thread(struct core *core, struct cursor *note)
     struct capture *capture = core->capture;
     const os_thread_list *standard = &core->target.facts.threads;
     struct thread_record record;
-    if (!cursor_read(note, &record, sizeof record) || capture->threads.count == MAX_THREADS)
+    note->failed |= capture->threads.count == MAX_THREADS;
+    if (!cursor_read(note, &record, sizeof record) || note->failed)
         return;
     const struct os_thread *last = standard->count ? &standard->items[standard->count - 1] : NULL;
     bool has_registers = record.flags & THREAD_HAS_REGISTERS && last && last->tid == record.tid;

@@ -1,6 +1,7 @@
 /* A core's memory: its own bytes first, and then those of the files that it left out. */
 #include "target/core.h"
 
+#include "base/limits.h"
 #include "target/capture_notes.h"
 #include "target/loaded_elf.h"
 
@@ -222,6 +223,11 @@ static bool check_whole(struct core *core, struct error *error)
     static const char remedy[] = "check `ulimit -c` and the free disk space, or copy it again";
     const struct target_facts *facts = &core->target.facts;
     uint64_t missing = facts->missing_bytes, whole = core->file.size + missing;
+    if (core->listed_threads > MAX_THREADS)
+        return fail(error, ERROR_UNSUPPORTED,
+                    "%s lists %zu threads, over the limit of %d; it is probably damaged, so get "
+                    "another copy",
+                    facts->name, core->listed_threads, MAX_THREADS);
     if (!facts->threads.count && missing && !(facts->mappings.count && core->stored[0].held))
         return fail(error, ERROR_FORMAT,
                     "%s is truncated to %zu bytes, and has lost its list of threads; %s",

@@ -22,6 +22,8 @@ struct core {
     mapping_list file_mappings;  /* from the notes, without permissions */
     addr_t vdso;
     const char *leader_name; /* the one thread whose name a core records */
+    uint64_t notes_size;     /* of all segments of notes */
+    size_t listed_threads;   /* over MAX_THREADS, they are not read */
     struct capture *capture; /* NULL unless it is one */
 };
 

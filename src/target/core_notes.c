@@ -9,7 +9,7 @@ static void read_thread(struct target *target, struct cursor *note)
 {
     const struct arch *arch = target->facts.arch;
     struct thread_status status;
-    if (!cursor_read(note, &status, sizeof status) || target->facts.threads.count == MAX_THREADS)
+    if (!cursor_read(note, &status, sizeof status))
         return;
     struct os_thread thread = {.tid = status.tid, .inner_tid = status.tid};
     /* The kernel repeats the fatal signal in every thread; the one that took it comes first. */
@@ -94,16 +94,30 @@ static void read_note(struct core *core, unsigned type, struct cursor *note)
         target->facts.arch->load_float_set(thread->float_set = note->bytes, &thread->registers);
 }
 
+static size_t count_threads(Elf_Data *data)
+{
+    GElf_Nhdr header;
+    size_t count = 0, name, contents;
+    for (size_t at = 0; (at = gelf_getnote(data, at, &header, &name, &contents));)
+        count += header.n_type == NT_PRSTATUS;
+    return count;
+}
+
 void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment)
 {
     static const char owner[] = "CORE";
     if (segment->p_offset >= core->file.size)
         return;
     size_t size = min_u64(segment->p_filesz, core->file.size - segment->p_offset);
+    /* Segments that overlap could make a small file list things without end. */
+    if ((core->notes_size += size) > core->file.size)
+        return;
     Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)segment->p_offset, size, ELF_T_NHDR);
+    if (!data || (core->listed_threads += count_threads(data)) > MAX_THREADS)
+        return;
     GElf_Nhdr header;
     size_t name, contents;
-    for (size_t at = 0; data && (at = gelf_getnote(data, at, &header, &name, &contents));) {
+    for (size_t at = 0; (at = gelf_getnote(data, at, &header, &name, &contents));) {
         const uint8_t *bytes = core->file.bytes + segment->p_offset; /* outlives libelf's copy */
         struct cursor note = cursor_over(bytes + contents, header.n_descsz);
         if (header.n_namesz == sizeof owner && memcmp(bytes + name, owner, sizeof owner) == 0)

@@ -160,7 +160,7 @@ static bool find_process(struct process *process, struct error *error)
                     "no such process: %d; list the JVMs with `pgrep -a java`, or write ./%d for a "
                     "file of that name",
                     pid, pid);
-    int leader = (int)status_number(status, "Tgid");
+    int leader = (int)number_in_status(status, "Tgid");
     if (leader == getpid())
         return fail(error, ERROR_USAGE,
                     "%d is this very process, which cannot stop itself; give a JVM's pid", pid);

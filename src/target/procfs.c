@@ -1,6 +1,5 @@
 #include "target/procfs.h"
 
-#include "base/limits.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -52,7 +51,7 @@ const char *status_field(const char *status, const char *key)
     return "";
 }
 
-long status_number(const char *status, const char *key)
+long number_in_status(const char *status, const char *key)
 {
     return strtol(status_field(status, key), NULL, 10);
 }
@@ -70,7 +69,7 @@ tid_list proc_threads(struct arena *arena, int pid)
     DIR *directory = opendir(arena_format(arena, "/proc/%d/task", pid));
     if (!directory)
         return tids;
-    for (const struct dirent *entry; tids.count < MAX_THREADS && (entry = readdir(directory));)
+    for (const struct dirent *entry; (entry = readdir(directory));)
         if (entry->d_name[0] != '.')
             LIST_ADD(arena, &tids, (int)strtol(entry->d_name, NULL, 10));
     closedir(directory);

@@ -11,7 +11,7 @@ char *proc_read(struct arena *arena, int pid, const char *name, size_t *size);
 char *system_read(struct arena *arena, const char *path);
 /* What follows "KEY:" in the text of a status file, up to the end of the text; "" when absent. */
 const char *status_field(const char *status, const char *key);
-long status_number(const char *status, const char *key);
+long number_in_status(const char *status, const char *key);
 /* The kernel's letter for the thread's state: 'X' when it is gone. */
 char proc_thread_state(int tid);
 tid_list proc_threads(struct arena *arena, int pid);

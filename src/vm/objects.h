@@ -33,7 +33,7 @@ addr_t object_reference(struct vm *vm, addr_t object, const char *name);
 
 /* Reads at most `limit` units of a java.lang.String, in any of its internal encodings. */
 bool object_string(struct vm *vm, addr_t object, size_t limit, struct java_string *string);
-/* The same as UTF-8, or NULL. */
+/* The same as UTF-8, with "..." after one that was cut; or NULL. */
 const char *object_text(struct vm *vm, addr_t object, size_t limit);
 /* A java.lang.Thread's name as UTF-8, or NULL. */
 const char *thread_object_name(struct vm *vm, addr_t object);

@@ -1,6 +1,7 @@
-/* Core files with their notes, and /proc/PID/maps. */
+/* Core files and captures with their notes, and /proc/PID/maps. */
 #include "core_builder.h"
 #include "fuzz.h"
+#include "target/capture_file.h"
 #include "target/maps.h"
 
 #include <signal.h>
@@ -19,6 +20,17 @@ static void require_ordered(const struct target *target)
     }
 }
 
+static void read_tables(const struct target *target, addr_t module_start)
+{
+    for (enum capture_note type = NOTE_EXPORTS; type <= NOTE_LINES; type++) {
+        struct captured_table table = target_captured_table(target, module_start, type);
+        touch(table.rows,
+              table.count * (type == NOTE_LINES ? sizeof(struct line_row) : sizeof(Elf64_Sym)));
+        touch(table.strings, table.strings_size);
+        REQUIRE(!table.strings || !table.strings[table.strings_size - 1]);
+    }
+}
+
 static void read_everywhere(struct arena *arena, struct target *target)
 {
     LIST_EACH (thread, &target_facts(target)->threads) {
@@ -26,6 +38,7 @@ static void read_everywhere(struct arena *arena, struct target *target)
         touch_text(thread->no_registers_because);
     }
     LIST_EACH (mapping, &target_facts(target)->mappings) {
+        read_tables(target, mapping->range.start);
         const addr_t places[] = {mapping->range.start, mapping->range.end - WORD_SIZE};
         for (size_t i = 0; i < COUNT_OF(places); i++) {
             uint8_t copy[2 * WORD_SIZE];
@@ -55,7 +68,7 @@ static void fuzz_core(struct arena *arena, struct cursor *input)
     close(file);
 }
 
-static void seed_core(UNUSED struct arena *arena)
+static struct core_builder *small_core(void)
 {
     void *state;
     REQUIRE(core_builder_setup(&state) == 0);
@@ -75,18 +88,58 @@ static void seed_core(UNUSED struct arena *arena)
         {{PT_LOAD, PF_R | PF_X, .p_filesz = 0x2000, .p_memsz = 0x2000}, {PT_NOTE, .p_filesz = 64}}};
     library.header.e_type = ET_DYN;
     library.header.e_phnum = COUNT_OF(library.segments);
-    core_add_segment(builder, (struct built_segment){0x1000, 0x1000, PF_R, &library, sizeof library,
+    const void *page = arena_copy(&builder->arena, &library, sizeof library);
+    core_add_segment(builder, (struct built_segment){0x1000, 0x1000, PF_R, page, sizeof library,
                                                      .path = "/lib/libjvm.so"});
     core_add_segment(builder, (struct built_segment){0x2000, 0x1000, .path = "/lib/libjvm.so",
                                                      .file_offset = 0x1000, .note_only = true});
     core_add_segment(builder, (struct built_segment){0x8000, 24, PF_R | PF_W,
                                                      .bytes = "some bytes of the stack", 24});
+    return builder;
+}
+
+static void seed_core(UNUSED struct arena *arena)
+{
+    void *builder = small_core();
     struct text core = core_bytes(builder);
     add_seed(core.bytes, core.length);
-    core_builder_teardown(&state);
+    core_builder_teardown(&builder);
 }
 
 FUZZ_TARGET(core)
+
+static void fuzz_capture(struct arena *arena, struct cursor *input)
+{
+    fuzz_core(arena, input);
+}
+
+static void seed_capture(struct arena *arena)
+{
+    struct core_builder *builder = small_core();
+    struct target *target = core_open_without_last(builder, 0);
+    struct error *error = &builder->error;
+    struct new_file file;
+    REQUIRE(target && new_file_open(&file, arena_format(arena, "%s/capture", builder->directory),
+                                    false, error));
+    range_list ranges = {0};
+    LIST_ADD(arena, &ranges, (struct range){0x1000, 0x1040});
+    LIST_ADD(arena, &ranges, (struct range){0x8000, 0x8018});
+    struct capture_writer *writer = capture_begin(
+        target, arena, &file, (struct capture_record){.version = CAPTURE_VERSION}, &ranges);
+    const Elf64_Sym rows[2] = {{0}, {1, STT_FUNC, 0, 1, 0x10, 8}};
+    for (enum capture_note type = NOTE_EXPORTS; type <= NOTE_LINES; type++)
+        capture_add_table(writer, 0x1000, type, (struct captured_table){true, rows, 2, "\0f", 3});
+    uint64_t size = 0;
+    REQUIRE(capture_copy_memory(writer, false, (struct capture_progress){0}, error) &&
+            capture_finish(writer, &size, error));
+    void *bytes = arena_alloc(arena, size);
+    REQUIRE(pread(file.descriptor, bytes, size, 0) == (ssize_t)size);
+    add_seed(bytes, size);
+    new_file_discard(&file);
+    core_builder_teardown(&(void *){builder});
+}
+
+FUZZ_TARGET(capture)
 
 static void fuzz_maps(struct arena *arena, struct cursor *input)
 {

@@ -5,6 +5,7 @@ import contextlib
 import json
 import mmap
 import random
+import resource
 import struct
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -12,10 +13,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from support.damage import segments
+from support.jvm import PATIENCE_SECONDS
 from support.paths import BUILD
 from support.product import NO_ANSWER, PARTIAL, WHOLE, Product
 
-SECONDS = 30
+CPU_SECONDS = int(__import__("os").environ.get("HARD_CPU", 20))
 MEGABYTES = 2048
 _WORD = struct.Struct("<Q")
 _READ = struct.Struct("<QQQ")  # site, address, size
@@ -29,7 +31,13 @@ Damage = dict[int, int]  # new words, by offset in the file
 class Tally:
     inputs: int = 0
     bites: int = 0  # inputs that changed the answer
+    slowest: tuple[float, str] = (0, "")  # seconds of CPU, and the command
     faults: list[str] = field(default_factory=list)
+
+
+def _children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 class Mutator:
@@ -50,7 +58,10 @@ class Mutator:
         return offset + address - start if 0 <= address - start <= size - _WORD.size else None
 
     def reads(self, command: Sequence[object]) -> list[list[int]]:
-        """The offsets of the words that the command reads, grouped by the code that reads them."""
+        """The offsets of the words that the command reads, grouped by the code that reads them.
+
+        For a capture, give the command on the core that it was made from.
+        """
         log = self.core.with_name("reads")
         spy = self.product.path.parents[1] / "tools" / "read_log"
         arguments = [str(word) for word in (spy, log, *command)]
@@ -129,21 +140,25 @@ class Mutator:
             _WORD.pack_into(self.content, offset, word)
 
     def _run(self, command: Sequence[object]) -> subprocess.CompletedProcess[bytes]:
-        line, env = self.product.command(*command), dict(self.product.env)
+        limits, env = ["--core=0", f"--cpu={CPU_SECONDS}"], dict(self.product.env)
         if self._sanitized:
             env["ASAN_OPTIONS"] += f":hard_rss_limit_mb={MEGABYTES}:detect_leaks=0"
             env["ASAN_OPTIONS"] += f":max_allocation_size_mb={MEGABYTES}"
         else:  # the core's own mapping counts as data
-            limit = self.core.stat().st_size + MEGABYTES * 2**20
-            line = ["/usr/bin/prlimit", f"--data={limit}", "--core=0", *line]
-        return subprocess.run(line, capture_output=True, env=env, timeout=SECONDS, check=False)
+            limits.append(f"--data={self.core.stat().st_size + MEGABYTES * 2**20}")
+        line = ["/usr/bin/prlimit", *limits, *self.product.command(*command)]
+        before = _children_seconds()
+        result = subprocess.run(
+            line, capture_output=True, env=env, timeout=PATIENCE_SECONDS, check=False
+        )
+        spent = round(_children_seconds() - before, 2)
+        self.tally.slowest = max(self.tally.slowest, (spent, str(command[0])))
+        assert spent < CPU_SECONDS - 1, f"no answer in {CPU_SECONDS} s"
+        return result
 
     def answer(self, command: Sequence[object]) -> bytes:
         """All that the command says. Raises AssertionError if it does not survive."""
-        try:
-            result = self._run(command)
-        except subprocess.TimeoutExpired:
-            raise AssertionError(f"no answer in {SECONDS} s") from None
+        result = self._run(command)
         said = result.stderr.decode(errors="replace")
         assert result.returncode in (WHOLE, NO_ANSWER, PARTIAL), f"exit {result.returncode}\n{said}"
         assert "jvmscope: out of memory" not in said, said
@@ -160,7 +175,7 @@ class Mutator:
         self.tally.inputs += 1
         try:
             self.tally.bites += self.answer(command) != undamaged
-        except (AssertionError, ValueError) as fault:
+        except (AssertionError, ValueError, subprocess.TimeoutExpired) as fault:
             kept = BUILD / "damaged" / f"{self.core.parent.name}-{self.tally.inputs}"
             kept.parent.mkdir(exist_ok=True)
             subprocess.run(["cp", "--sparse=always", self.core, kept], check=True)
