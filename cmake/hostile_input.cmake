@@ -1,11 +1,12 @@
 # The programs that feed jvmscope damaged input. See docs/limits.md.
 if(JVMSCOPE_TEST_TOOLS)
-    # It has a copy of the library inside it, so that it can watch the reads.
-    add_executable(read_log tests/tools/read_log.c ${api_sources})
-    target_include_directories(read_log PRIVATE src/cli)
-    target_link_libraries(read_log PRIVATE jvmscope_commands jvmscope_internal)
-    target_link_options(read_log PRIVATE LINKER:--wrap=target_new)
-    set_target_properties(read_log PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
+    # A libjvmscope that logs its reads, for LD_LIBRARY_PATH.
+    add_library(read_log SHARED tests/tools/read_log.c $<TARGET_OBJECTS:jvmscope>)
+    target_link_libraries(read_log PRIVATE jvmscope_internal)
+    target_link_options(read_log PRIVATE
+        LINKER:--wrap=target_new LINKER:--version-script=${version_script})
+    set_target_properties(read_log PROPERTIES OUTPUT_NAME jvmscope SOVERSION 0
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools/read_log)
 endif()
 
 # One program holds every libFuzzer target. The `fuzz` preset instruments what it links.

@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from support import jdks
-from support.params import jdk_params
+from support.params import jdk_param, jdk_params
 from support.product import NO_ANSWER, PARTIAL
 
 MILLION = 2**20
@@ -52,14 +52,15 @@ def test_unpacked_size(jvmscope, tmp_path):
     assert "more than the core's headers describe" in refusal(jvmscope, tmp_path, packed(4096))
 
 
-def test_many_threads(jvmscope, launch, full):
-    count = 5000 if full else 500
+@pytest.mark.full
+def test_many_threads(jvmscope, launch):
+    count = 5000
     jvm = launch(jdks.DEBIAN, "Deep", count, 1, 0, flags=["-Xss160k"])
     assert jvmscope.run("stack", jvm.pid, "--java-only").stdout.count("Deep.descend") == count
 
 
 @pytest.mark.release
-@pytest.mark.jdks("17", "openj9")
+@pytest.mark.parametrize("jdk", [jdk_param(jdks.DEBIAN), jdk_param(jdks.OPENJ9, full=True)])
 def test_frames(jvmscope, launch, jdk):
     flags = ["-Xss200m"] if jdk.is_hotspot else ["-Xss200m", "-Xiss200m", "-Xmcrs256m"]
     jvm = launch(jdk, "Deep", 1, MILLION + 100, 0, mode="interpreted", flags=flags)

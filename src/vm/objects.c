@@ -161,11 +161,16 @@ bool object_string(struct vm *vm, addr_t object, size_t limit, struct java_strin
     return read_characters(vm, array, latin1, length, limit, string);
 }
 
+static const char *marked_if_cut(struct vm *vm, struct java_string string)
+{
+    const char *text = java_string_to_utf8(&vm->arena, string);
+    return string.length < string.full_length ? arena_format(&vm->arena, "%s...", text) : text;
+}
+
 const char *object_text(struct vm *vm, addr_t object, size_t limit)
 {
     struct java_string string;
-    return object_string(vm, object, limit, &string) ? java_string_to_utf8(&vm->arena, string)
-                                                     : NULL;
+    return object_string(vm, object, limit, &string) ? marked_if_cut(vm, string) : NULL;
 }
 
 const char *thread_object_name(struct vm *vm, addr_t object)
@@ -181,5 +186,5 @@ const char *thread_object_name(struct vm *vm, addr_t object)
     if (!character_array_size(vm, name, &size) ||
         !read_characters(vm, name, false, size / 2, MAX_THREAD_NAME, &string))
         return NULL;
-    return java_string_to_utf8(&vm->arena, string);
+    return marked_if_cut(vm, string);
 }

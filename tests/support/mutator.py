@@ -17,7 +17,7 @@ from support.jvm import PATIENCE_SECONDS
 from support.paths import BUILD
 from support.product import NO_ANSWER, PARTIAL, WHOLE, Product
 
-CPU_SECONDS = int(__import__("os").environ.get("HARD_CPU", 20))
+CPU_SECONDS = 20
 MEGABYTES = 2048
 _WORD = struct.Struct("<Q")
 _READ = struct.Struct("<QQQ")  # site, address, size
@@ -64,8 +64,8 @@ class Mutator:
         """
         log = self.core.with_name("reads")
         spy = self.product.path.parents[1] / "tools" / "read_log"
-        arguments = [str(word) for word in (spy, log, *command)]
-        subprocess.run(arguments, capture_output=True, env=self.product.env, check=False)
+        env = {"LD_LIBRARY_PATH": str(spy), "READ_LOG": str(log)}
+        self.product.run(*command, env=env, expect=(WHOLE, NO_ANSWER, PARTIAL))
         sites: dict[int, list[int]] = {}
         for site, address, size in _READ.iter_unpack(log.read_bytes()):
             words = range(address, address + size, _WORD.size)

@@ -1,14 +1,13 @@
 /*
- * usage: read_log LOG COMMAND CORE ...
- *
- * Runs a jvmscope command, and writes to LOG each piece of the core's memory that it reads: three
- * words, for the code that read it, its address and its size. It is linked with --wrap=target_new.
+ * Linked into a copy of libjvmscope with --wrap=target_new, this writes to the file $READ_LOG each
+ * piece of a core's memory that is read: three words, for the code that read it, its address and
+ * its size.
  */
-#include "cli.h"
 #include "target/backend.h"
 
 #include <execinfo.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* Deep enough to pass the reading functions and reach the decoder and its caller. */
 enum { SITE_FRAMES = 6 };
@@ -56,21 +55,11 @@ __typeof__(target_new) spying_target_new __asm__("__wrap_target_new");
 void *spying_target_new(size_t size, const struct target_backend *backend,
                         const struct search_paths *paths, struct warnings *warnings)
 {
-    if (!backend->window_at || real.window_at)
+    const char *path = getenv("READ_LOG");
+    if (!path || !backend->window_at || log_file || !(log_file = fopen(path, "we")))
         return real_target_new(size, backend, paths, warnings);
     real = spy = *backend;
     spy.window_at = spy_window_at;
     spy.copy = spy_copy;
     return real_target_new(size, &spy, paths, warnings);
-}
-
-int main(int argc, char **argv)
-{
-    log_file = argc > 2 ? fopen(argv[1], "we") : NULL;
-    if (!log_file) {
-        fputs("usage: read_log LOG COMMAND CORE ...\n", stderr);
-        return EXIT_USAGE;
-    }
-    int status = cli_run(argc - 1, argv + 1, NULL, stdout, stderr);
-    return fclose(log_file) == 0 ? status : EXIT_NO_ANSWER;
 }
