@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from support.gdb import backtrace
 from support.jdks import MODES, OPENJ9
 from support.params import jdk_param
 from support.product import (
@@ -116,6 +117,29 @@ def test_deadlocks_in_a_requested_dump(jvmscope, launch, jdk, flags):
     core = jvm.agent_core()
     check_cycles(jvmscope.json("locks", core, expect=PARTIAL))
     assert not jvmscope.json("crash", core)["crashed"]
+
+
+def test_a_frame_that_was_compiled_in_mid_loop(jvmscope, launch, jdk):
+    """The VM clears the references that it will not read, and forgets the monitors it holds."""
+    jvm = launch(jdk, "Looping", "sleep", flags=["-Xjit:disableAsyncCompilation"])
+    frame = frame_named(jvmscope.thread(jvm.pid, "looping"), "Looping.count")
+    assert frame["kind"] == "compiled"
+    assert locals_of(frame)["deadText"].get("value") in (None, '"word"')
+    assert locals_of(frame)["rounds"]["value"] == "30000000"
+    assert frame["locks_unknown"]
+    assert "monitors are not recorded" in jvmscope.run("stack", jvm.pid).stdout
+
+
+def test_an_interface_call_adds_no_frame(gdb, jvmscope, launch, jdk):
+    """It calls a few instructions of its own method, which jump to the callee."""
+    jvm = launch(jdk, "Looping", "repeat", mode="optimized", inline=False)
+    code = jvmscope.json("disasm", jvm.pid, "Looping.dispatch")["code"]
+    called = {line["text"].removeprefix("call ") for line in code}
+    breaks = [f"break *{line['address']}" for line in code if line["address"] in called]
+    assert breaks
+    *_, stack = gdb.batch(["-p", jvm.pid], *breaks, "continue", "bt")
+    names = [frame.name.split()[0] for frame in backtrace(stack)]
+    assert names[:2] == ["Looping.dispatch", "Looping.round"]
 
 
 def test_a_jvm_without_its_blob(jvmscope, launch, jdk, tmp_path):

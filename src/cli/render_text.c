@@ -75,6 +75,12 @@ static void write_contents(struct invocation *call, const jvmscope_frame *frame)
         out_plain(out, ": ");
         write_value(call, locks->items[i]->object, CONTENT_COLUMN);
     }
+    /* Of an approximate frame, that goes without saying. */
+    if (locks && locks->unknown && !(jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_APPROXIMATE)) {
+        out_pad(out, CONTENT_COLUMN);
+        out_styled(out, STYLE_CAUTION, "- its monitors are not recorded");
+        out_newline(out);
+    }
     const struct jvmscope_values *locals = jvmscope_frame_locals(frame);
     for (size_t i = 0; locals && i < locals->count; i++) {
         out_pad(out, CONTENT_COLUMN);

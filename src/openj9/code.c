@@ -3,9 +3,6 @@
 #include "openj9/jit.h"
 #include "vm/tracing.h"
 
-/* The word before the code has flags, and in its upper half the offset of the compiled entry. */
-enum { LINKAGE_SIZE = 4, LINKAGE_RECOMPILED = 0x40, LINKAGE_ENTRY_SHIFT = 16 };
-
 static void add_label(struct j9 *j9, struct code_blob *blob, addr_t address, const char *name)
 {
     LIST_ADD(&j9->vm.arena, &blob->labels, (struct code_label){address, name});
@@ -16,17 +13,15 @@ static const struct code_blob *blob_of(struct j9 *j9, const struct jit_body *bod
     struct code_blob *blob = map_get(&j9->now.blobs, body->address);
     if (blob)
         return blob;
-    struct reader reader = j9_reader(j9);
-    uint32_t linkage = read_u32(&reader, body->warm.start - LINKAGE_SIZE);
     blob = ARENA_NEW(&j9->vm.arena, struct code_blob);
     *blob = (struct code_blob){.method = &body->method->java,
                                .tier = body->tier,
                                .level = NOT_RECORDED,
                                .id = NOT_RECORDED,
-                               .state = linkage & LINKAGE_RECOMPILED ? "recompiled" : NULL,
+                               .state = body->recompiled ? "recompiled" : NULL,
                                .osr_bci = NO_BCI,
                                .ranges = {body->warm, body->cold},
-                               .entry = body->warm.start + (linkage >> LINKAGE_ENTRY_SHIFT)};
+                               .entry = body->entry};
     add_label(j9, blob, body->warm.start, "entry from the interpreter");
     add_label(j9, blob, blob->entry, "entry from compiled code");
     if (body->cold.start)

@@ -154,7 +154,7 @@ static bool collector_updates(const struct compiled *compiled, addr_t base, addr
  * it there, as the interpreter does with all of them.
  */
 static struct java_value compiled_local(struct j9 *j9, const struct frame *frame, uint32_t slot,
-                                        enum java_type type)
+                                        enum java_type type, bool dead)
 {
     struct notes notes = notes_of(frame);
     const struct j9_method *method = j9_method_of_java(frame->method);
@@ -166,9 +166,10 @@ static struct java_value compiled_local(struct j9 *j9, const struct frame *frame
         return gone;
     addr_t home = slot_address(notes.base + (addr_t)method->argument_slots * WORD_SIZE, slot, type);
     struct compiled compiled = compiled_of(j9, frame);
+    /* Code that is entered in mid-loop starts by clearing the references that are dead there. */
     bool at_home =
         type == JAVA_REFERENCE
-            ? collector_updates(&compiled, notes.base, home)
+            ? collector_updates(&compiled, notes.base, home) && (!dead || j9_word(j9, home, 0))
             : !parameter->in_register || is_interpreter_return(j9, j9_word(j9, notes.base, 0));
     return at_home ? read_slot(j9, &notes, home, type) : gone;
 }
@@ -179,7 +180,7 @@ struct java_value j9_local(struct vm *vm, const struct frame *frame, uint32_t sl
     struct j9 *j9 = j9_of(vm);
     struct notes notes = notes_of(frame);
     if (notes.compiled)
-        return compiled_local(j9, frame, slot, type);
+        return compiled_local(j9, frame, slot, type, dead);
     if (!notes.arguments || slot + java_type_slots(type) > frame->method->max_locals)
         return (struct java_value){.type = type, .status = VALUE_OPTIMIZED_OUT};
     addr_t address = slot_address(notes.arguments, slot, type);
@@ -253,6 +254,8 @@ bool j9_frame_locks(struct vm *vm, const struct frame *frame, frame_lock_list *l
         return true;
     bool known = notes.compiled ? add_compiled_locks(j9, frame, locks)
                                 : add_recorded_locks(j9, &notes, locks);
+    if (frame->kind == FRAME_COMPILED && j9_forgot_monitors(j9, frame, locks->count - before))
+        known = false;
 
     /* A monitor is recorded once it has been entered. */
     addr_t entering = notes.top ? j9->now.stacks.items[notes.stack].entering : 0;

@@ -17,6 +17,9 @@ enum {
     SITE_SIZE = 2 * WORD_SIZE,
 };
 
+/* The word before the code has flags, and in its upper half the offset of the compiled entry. */
+enum { LINKAGE_SIZE = 4, LINKAGE_RECOMPILED = 0x40, LINKAGE_ENTRY_SHIFT = 16 };
+
 /* The compiler's own names for its levels, which the blob does not give. */
 const char *jit_tier_name(uint32_t hotness)
 {
@@ -47,6 +50,9 @@ static struct jit_body *load_body(struct j9 *j9, addr_t address)
     body.warm.end = read_pointer(&reader, address + l->body_warm_end);
     body.cold.start = read_pointer(&reader, address + l->body_cold_start);
     body.cold.end = body.cold.start ? read_pointer(&reader, address + l->body_end) : 0;
+    uint32_t linkage = (uint32_t)j9_word(j9, body.warm.start - LINKAGE_SIZE, 0);
+    body.entry = body.warm.start + (linkage >> LINKAGE_ENTRY_SHIFT);
+    body.recompiled = linkage & LINKAGE_RECOMPILED;
     body.tier = jit_tier_name(read_u32(&reader, address + l->body_hotness));
     uint64_t frame_slots = read_u64(&reader, address + l->body_frame_slots);
     body.frame_size = frame_slots * WORD_SIZE;

@@ -8,7 +8,9 @@ struct jit_body {
     addr_t address;
     const struct j9_method *method;
     struct range warm, cold;
+    addr_t entry; /* for compiled callers; the interpreter enters at the start */
     const char *tier;
+    bool recompiled;
     uint64_t frame_size;      /* from sp up to the frame's base, which holds the return address */
     uint32_t saved_registers; /* bits, in OpenJ9's numbering */
     uint64_t save_area;       /* its distance below the base */

@@ -1,6 +1,7 @@
 #include "openj9/monitors.h"
 
 #include "base/limits.h"
+#include "java/bytecode.h"
 #include "openj9/objects.h"
 #include "openj9/threads.h"
 #include "vm/objects.h"
@@ -127,4 +128,33 @@ bool j9_entered_monitors(struct j9 *j9, struct j9_java_stack *stack, addr_t argu
     const address_list *found = map_get(&stack->records_by_frame, arguments);
     *slots = found ? *found : (address_list){0};
     return stack->records_whole;
+}
+
+/* A synchronized block's handler stores the exception, loads the object and lets go of it. */
+static bool exits_monitor(const struct java_code *code, uint32_t bci)
+{
+    enum { MOST_INSTRUCTIONS = 3 };
+    struct bytecode decoded;
+    for (int i = 0;
+         i < MOST_INSTRUCTIONS && bytecode_decode(code->bytes, code->size, bci, &decoded);
+         i++, bci += decoded.length)
+        if (decoded.opcode == OP_MONITOREXIT)
+            return true;
+    return false;
+}
+
+bool j9_forgot_monitors(struct j9 *j9, const struct frame *frame, size_t recorded)
+{
+    const struct j9_layout *l = &j9->layout;
+    if (!has_flag(j9_word(j9, frame->method->address, l->method_pool), l->pool_tag_loop_entry))
+        return false;
+    const struct java_code *code = vm_code(&j9->vm, frame->method);
+    if (!code)
+        return true;
+    size_t held = (frame->method->access & ACCESS_SYNCHRONIZED) != 0;
+    uint32_t bci = (uint32_t)frame->bci;
+    LIST_EACH (handler, &code->handlers)
+        held += handler->catches_all && bci >= handler->start_bci && bci < handler->end_bci &&
+                exits_monitor(code, handler->handler_bci);
+    return recorded < held;
 }

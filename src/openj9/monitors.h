@@ -9,3 +9,8 @@ bool j9_monitor_owner(struct vm *vm, addr_t object, addr_t *owner);
  */
 bool j9_entered_monitors(struct j9 *j9, struct j9_java_stack *stack, addr_t arguments,
                          address_list *slots);
+/*
+ * Whether a compiled frame is inside more synchronized blocks than it has records of. A frame that
+ * moves to compiled code in mid-loop drops those of the interpreter.
+ */
+bool j9_forgot_monitors(struct j9 *j9, const struct frame *frame, size_t recorded);

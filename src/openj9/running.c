@@ -318,14 +318,18 @@ static bool find_in_body(const struct search *search, const struct jit_body *bod
     return false;
 }
 
-/* A method calls the interpreter through a snippet, with no frame, at the end of its own code. */
+/*
+ * A method calls snippets of its own code that have no frame: one at its end leads to the
+ * interpreter, and one just before an interface call leads to the callee.
+ */
 static bool in_snippet(struct j9 *j9, const struct jit_body *body, addr_t pc, addr_t sp)
 {
     enum { SNIPPET_SIZE = 128 };
     addr_t return_address = j9_word(j9, sp, 0);
     addr_t callee = direct_callee(j9->vm.target, return_address);
     return sp % CALL_ALIGNMENT && jit_body_at(j9, return_address - 1) == body &&
-           callee > return_address && is_near(callee, pc, SNIPPET_SIZE);
+           is_near(callee, pc, SNIPPET_SIZE) &&
+           (callee > return_address || (callee > body->entry && pc < return_address));
 }
 
 static bool find_on_java_stack(const struct search *search, addr_t pc, addr_t sp)
