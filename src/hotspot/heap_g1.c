@@ -30,21 +30,31 @@ static bool read_bitmap(struct g1 *g1, addr_t record, struct mark_bitmap *marks)
            words[BITMAP_SIZE] == words[COVERED_WORDS] >> shift;
 }
 
-/* The marker points back to the heap, and then has its bitmaps. Of two, it points to the last. */
+/* A pointer to a bitmap may lead to a vtable pointer before its record. */
+static bool points_to(addr_t pointer, addr_t bitmap)
+{
+    return pointer == bitmap || pointer == bitmap - WORD_SIZE;
+}
+
+/*
+ * The marker points back to the heap, and then has its bitmaps. If there are two, pointers to both
+ * follow, the first to that of the last marking.
+ */
 static bool read_marker(struct g1 *g1, addr_t marker, struct mark_bitmap *marks)
 {
     struct reader reader = hotspot_reader(g1->hs);
-    addr_t found[2];
+    addr_t found[2], before = 0;
     size_t count = 0;
     bool points_back = false;
     for (int word = 0; word < MARKER_SEARCH_WORDS && !reader.failed; word++) {
         addr_t at = word_at(marker, word), value = read_pointer(&reader, at);
         points_back |= value == g1->collected_heap;
         for (size_t i = 0; count == COUNT_OF(found) && i < count; i++)
-            if (value == found[i] || value == found[i] - WORD_SIZE) /* before a vtable pointer */
+            if (points_to(before, found[i]) && points_to(value, found[1 - i]))
                 return g1->two_bitmaps = read_bitmap(g1, found[i], marks);
         if (points_back && count < COUNT_OF(found) && read_bitmap(g1, at, marks))
             found[count++] = at;
+        before = value;
     }
     return count == 1 && read_bitmap(g1, found[0], marks);
 }

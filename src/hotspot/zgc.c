@@ -118,7 +118,7 @@ void zgc_begin(struct hotspot *hs, addr_t collected_heap)
         !reader.failed && zgc->good_mask && zgc->offset_mask < UINT64_MAX >> OLDER_COLOUR_BITS;
     /* The older collector maps the heap once for each colour; we keep to the first view. */
     addr_t base = zgc->offset_mask + 1;
-    hs->now.heap.reserved = (struct range){base, base + (zgc->size ? zgc->size : zgc->offset_mask)};
+    hs->now.heap.reserved = (struct range){base, base + (zgc->size ?: base)};
 }
 
 /* The collector's own hash, from which a search of a forwarding table starts. */

@@ -26,7 +26,7 @@ struct heap_object {
 };
 
 /* Measuring an object reads no more than this from its start. */
-enum { OBJECT_HEADER_BYTES = 128 };
+enum { OBJECT_HEADER_BYTES = 256 };
 
 /* A run of objects, each starting where the last one ends. */
 struct heap_region {

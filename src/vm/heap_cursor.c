@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* Reads grow while they follow one another, up to what stays in a core's own cache. */
-enum { SMALLEST_READ = 512, LARGEST_READ = 256 << 10 };
+enum { SMALLEST_READ = 1024, LARGEST_READ = 256 << 10 };
 
 const struct object_shape hole_shape;
 

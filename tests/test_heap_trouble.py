@@ -1,0 +1,238 @@
+"""histo and hprof on heaps that are damaged, busy or unusual, and the care taken of the file."""
+
+import gzip
+import json
+import os
+import pty
+import resource
+import select
+import signal
+import stat
+import subprocess
+import time
+
+import pytest
+
+from support import damage, heaps, jdks, namespaces
+from support.params import jdk_param
+from support.product import NO_ANSWER, PARTIAL, USAGE, WHOLE
+
+ORDERS = 100_000
+ORDER = "Crowd$Order"
+MEGABYTE = 1 << 20
+
+
+def start_crowd(launch, jdk=jdks.DEBIAN, flags=("-XX:+UseG1GC",)):
+    jvm = launch(jdk, "Crowd", 5 * ORDERS, 500_000, flags=flags)
+    jvm.wait_idle()
+    return jvm
+
+
+@pytest.fixture(scope="module")
+def core(module_launch):
+    return start_crowd(module_launch).core()
+
+
+def orders_in(answer):
+    return heaps.our_histogram(answer).get(ORDER, (0, 0))[0]
+
+
+def test_rows_are_largest_first_and_can_be_chosen(jvmscope, core):
+    everything = jvmscope.json("histo", core)
+    rows = everything["classes"]
+    assert [row["bytes"] for row in rows] == sorted((row["bytes"] for row in rows), reverse=True)
+    assert everything["total_bytes"] == sum(row["bytes"] for row in rows)
+    limited = jvmscope.json("histo", core, "--limit", 3)
+    assert (limited["classes"], limited["total_count"]) == (rows[:3], everything["total_count"])
+
+    def names(pattern):
+        return {row["class"] for row in jvmscope.json("histo", core, "--match", pattern)["classes"]}
+
+    assert names("$Order") == names("Cr?wd*") == {ORDER}
+    assert names("[J") == {"[J", "[[J"}
+    assert names("[J*") == {"[J"}
+    text = jvmscope.run("histo", core, "--match", ORDER).stdout
+    assert text.splitlines()[1].split() == [str(ORDERS), str(40 * ORDERS), ORDER]
+    assert "includes garbage not yet collected" in text
+
+
+def address_of_an_order(jvmscope, core):
+    for bucket in range(20):
+        path = f"Crowd.BOOKS.elementData[5].table[{bucket}]"
+        if jvmscope.json("print", core, path)["value"] != "null":
+            return int(jvmscope.json("print", core, f"{path}.value")["address"], 16)
+    raise AssertionError("the map is empty")
+
+
+@pytest.mark.parametrize(
+    "jdk, flag",
+    [
+        jdk_param(jdks.DEBIAN, "-XX:+UseG1GC", suffix="-g1"),
+        jdk_param(jdks.DEBIAN, "-XX:+UseSerialGC", suffix="-serial", full=True),
+        jdk_param(jdks.BY_NAME["25"], "-XX:+UseZGC", suffix="-z", full=True),
+        jdk_param(jdks.OPENJ9, "-Xgcpolicy:optthruput", full=True),
+    ],
+)
+def test_damage_loses_only_what_it_touches(jvmscope, launch, jdk, flag):
+    core = start_crowd(launch, jdk, [flag, "-Xmx128m"]).core()
+    size = 4096
+    damage.overwrite(core, address_of_an_order(jvmscope, core), b"\xa4" * size)
+    answer = jvmscope.json("histo", core, expect=PARTIAL)
+    assert "skipped" in " ".join(answer["warnings"])
+    assert ORDERS - size // 8 <= orders_in(answer) < ORDERS
+    assert answer["skipped_bytes"] >= size
+    assert answer["skipped_bytes"] < MEGABYTE or not answer["includes_garbage"]
+
+    dump = core.parent / "dump.hprof"
+    jvmscope.run("hprof", core, "-o", dump, expect=PARTIAL)
+    facts = heaps.read_dump(dump, "Crowd.arrays.0.499999")
+    assert [ORDER, str(orders_in(answer))] in facts["class"]
+    assert facts["value"][0][1] == "500000"
+
+
+def test_a_core_that_lacks_part_of_the_heap_says_how_much(jvmscope, launch):
+    core = start_crowd(launch, flags=["-XX:+UseSerialGC"]).core()
+    address = address_of_an_order(jvmscope, core)
+    whole = jvmscope.json("histo", core)
+    missing = damage.cut_segment(core, address)
+    answer = jvmscope.json("histo", core, expect=PARTIAL)
+    assert 0 < orders_in(answer) < ORDERS
+    assert 0 < answer["skipped_bytes"] <= missing + 4096
+    assert answer["total_bytes"] + answer["skipped_bytes"] >= whole["total_bytes"]
+    assert "are not in core" in " ".join(answer["warnings"])
+
+
+BUSY = [
+    jdk_param(
+        jdk, flags, kind, suffix=f"-{name}-{kind}", full=(jdk.name, name) != ("17", "parallel")
+    )
+    for jdk in (jdks.DEBIAN, jdks.BY_NAME["25"])
+    for name in jdks.COLLECTORS
+    for kind in ("young", "full")
+    if (flags := jdk.collector(name))
+] + [
+    jdk_param(jdks.OPENJ9, [f"-Xgcpolicy:{policy}"], "young", suffix=f"-{policy}", full=True)
+    for policy in ("gencon", "balanced", "optthruput")
+]
+
+
+@pytest.mark.parametrize("jdk, flags, kind", BUSY)
+def test_a_collecting_heap_is_exact_or_says_what_was_skipped(jvmscope, launch, jdk, flags, kind):
+    jvm = launch(jdk, "Collecting", kind, mode="baseline", flags=flags)
+    guards = 8 * 11
+    for _ in range(12):
+        result = jvmscope.run("histo", jvm.pid, "--json", expect=(WHOLE, PARTIAL))
+        answer = json.loads(result.stdout)
+        count = heaps.our_histogram(answer).get("Collecting$Guard", (0, 0))[0]
+        assert (result.returncode == PARTIAL) == (answer["skipped_bytes"] > 0), answer["warnings"]
+        if result.returncode == WHOLE or count:
+            assert count == guards, answer["warnings"]
+
+
+@pytest.mark.parametrize(
+    "jdk, flags",
+    [
+        jdk_param(jdks.BY_NAME["21"], ["-XX:+UseG1GC"], suffix="-g1"),
+        jdk_param(jdks.BY_NAME["25"], ["-XX:+UseSerialGC"], suffix="-serial", full=True),
+        jdk_param(jdks.BY_NAME["25"], ["-XX:+UseZGC"], suffix="-z", full=True),
+        jdk_param(jdks.OPENJ9, [], full=True),
+    ],
+)
+def test_virtual_threads_have_their_chunks_and_roots(jvmscope, launch, jdk, flags):
+    jvm = launch(jdk, "Virtuals", "collect", mode="interpreted", flags=flags)
+    if jdk.is_hotspot:
+        chunk = "jdk.internal.vm.StackChunk"
+        theirs = heaps.own_histogram(jvm)[chunk]
+        jvm.wait_idle()
+        assert heaps.our_histogram(jvmscope.json("histo", jvm.pid))[chunk] == theirs
+    jvm.wait_idle()
+    dump = jvm.directory / "dump.hprof"
+    jvmscope.run("hprof", jvm.core(), "-o", dump)
+    facts = heaps.read_dump(dump)
+    assert facts["dangling"] == []
+    assert "Virtuals.work" in dict(facts["stack"])["executor"]
+    assert ["Java frame", "java.lang.String", "executor", "work"] in [r[:4] for r in facts["root"]]
+
+
+def test_gzip_gives_the_same_dump(jvmscope, core, tmp_path):
+    plain = jvmscope.json("hprof", core, "-o", tmp_path / "plain")
+    packed = jvmscope.json("hprof", core, "-o", tmp_path / "packed", "--gzip")
+    assert packed["file_bytes"] == (tmp_path / "packed").stat().st_size < plain["file_bytes"] / 2
+    (tmp_path / "unpacked").write_bytes(gzip.decompress((tmp_path / "packed").read_bytes()))
+    facts = heaps.read_dump(tmp_path / "unpacked", "Crowd.arrays.0.499999")
+    assert [ORDER, str(ORDERS)] in facts["class"]
+    assert (facts["dangling"], facts["value"][0][1]) == ([], "500000")
+
+
+def test_the_file_is_private_and_replaces_none_unasked(jvmscope, core, tmp_path):
+    dump = tmp_path / "dump.hprof"
+    dump.write_text("precious")
+    assert "--force" in jvmscope.run("hprof", core, "-o", dump, expect=(NO_ANSWER, USAGE)).stderr
+    assert dump.read_text() == "precious"
+    jvmscope.run("hprof", core, "-o", dump, "--force", umask=0)
+    assert dump.read_bytes().startswith(b"JAVA PROFILE 1.0.2\0")
+    assert stat.S_IMODE(dump.stat().st_mode) == 0o600
+    (tmp_path / "link").symlink_to(core)
+    jvmscope.run("hprof", core, "-o", tmp_path / "link", "--force", expect=(NO_ANSWER, USAGE))
+    assert sorted(os.listdir(tmp_path)) == ["dump.hprof", "link"]
+    jvmscope.run("hprof", core, expect=USAGE)
+
+
+def test_a_failed_dump_leaves_the_old_file(jvmscope, core, tmp_path):
+    dump = tmp_path / "dump.hprof"
+    dump.write_text("precious")
+    result = jvmscope.run(
+        *("hprof", core, "-o", dump, "--force"),
+        expect=NO_ANSWER,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (MEGABYTE, MEGABYTE)),
+    )
+    assert "ulimit -f" in result.stderr
+    assert (os.listdir(tmp_path), dump.read_text()) == (["dump.hprof"], "precious")
+
+
+@namespaces.needed
+def test_a_full_disk_is_named(jvmscope, core, tmp_path):
+    small_disk = namespaces.after(f"mount -t tmpfs -o size=4m none {tmp_path}")
+    command = jvmscope.command("hprof", core, "-o", tmp_path / "dump.hprof")
+    listing = ["sh", "-c", f'"$@"; echo $?; ls -A {tmp_path}', "sh"]
+    result = subprocess.run(
+        [*small_disk, *listing, *command], capture_output=True, text=True, check=True
+    )
+    assert "the disk is full" in result.stderr
+    assert result.stdout == f"{NO_ANSWER}\n"
+
+
+def test_slow_work_shows_a_bar_on_a_terminal_only(jvmscope, core, tmp_path):
+    command = jvmscope.command("hprof", core, "-o", tmp_path / "dump", "--gzip", "--force")
+    assert subprocess.run(command, capture_output=True, check=True).stderr == b""
+    ours, theirs = pty.openpty()
+    shown = b""
+    # On one core the calling thread does all the work, and being stopped makes that slow.
+    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    with subprocess.Popen([*one_core, *command], stdout=subprocess.DEVNULL, stderr=theirs) as child:
+        while child.poll() is None or select.select([ours], [], [], 0)[0]:
+            if select.select([ours], [], [], 0.01)[0]:
+                shown += os.read(ours, 4096)
+            elif not shown:
+                child.send_signal(signal.SIGSTOP)
+                time.sleep(0.2)
+                child.send_signal(signal.SIGCONT)
+    os.close(ours)
+    os.close(theirs)
+    assert shown.startswith(b"\rDumping [")
+    assert shown.endswith(b"%\x1b[K\r\x1b[K")
+
+
+@pytest.mark.full
+def test_a_dump_of_over_four_gigabytes(jvmscope, launch):
+    too_long, long = 540_000_000, 30_000_000
+    flags = ["-Xmx6g", "-XX:+UseG1GC"]
+    jvm = launch(jdks.DEBIAN, "Crowd", 5 * ORDERS, long, too_long, long + 1, flags=flags)
+    jvm.wait_idle()
+    dump = jvm.directory / "dump.hprof"
+    answer = jvmscope.json("hprof", jvm.pid, "-o", dump, expect=PARTIAL, timeout=600)
+    assert dump.stat().st_size > 2**32 + 8 * long
+    assert ["4 GB at most" in warning for warning in answer["warnings"]] == [True]
+    facts = heaps.read_dump(dump, f"Crowd.arrays.0.{long - 1}", f"Crowd.arrays.2.{long}")
+    assert [value for _, value in facts["value"]] == [str(long), str(long + 1)]
+    assert (facts["dangling"], [ORDER, str(ORDERS)] in facts["class"]) == ([], True)
