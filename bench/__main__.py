@@ -8,7 +8,7 @@ import re
 import sys
 from pathlib import Path
 
-from bench import topics
+from bench import options, topics
 from support.product import Product
 
 
@@ -22,7 +22,10 @@ def main() -> int:
     known = [module.name for module in pkgutil.iter_modules(topics.__path__)]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("topic", nargs="*", help=f"any of {', '.join(known)}; all by default")
-    chosen = parser.parse_args().topic or known
+    parser.add_argument("--jhsdb", action="store_true", help="also time jhsdb on the heap (minutes)")
+    arguments = parser.parse_args()
+    chosen = arguments.topic or known
+    options.slow_peers = arguments.jhsdb
     if unknown := sorted(set(chosen) - set(known)):
         parser.error(f"no topic {', '.join(unknown)}; choose from {', '.join(known)}")
 

@@ -102,6 +102,20 @@ def test_a_core_that_lacks_part_of_the_heap_says_how_much(jvmscope, launch):
     assert "are not in core" in " ".join(answer["warnings"])
 
 
+@pytest.mark.parametrize(
+    "jdk", [jdk_param(jdk, full=jdk.name != "17") for jdk in jdks.ALL if jdk.is_hotspot]
+)
+def test_g1s_marking_at_any_stage_loses_no_object(jvmscope, launch, jdk):
+    flags = ["-XX:+UseG1GC", "-XX:+ExplicitGCInvokesConcurrent", "-XX:MaxTenuringThreshold=0"]
+    jvm = launch(jdk, "Crowd", 5 * ORDERS, flags=[*flags, "-Dcollect=true"])
+    whole = 0
+    while whole < 20:
+        answer = jvmscope.json("histo", jvm.pid, "--match", ORDER, expect=(WHOLE, PARTIAL))
+        whole += answer["skipped_bytes"] == 0
+        assert orders_in(answer) == ORDERS or answer["skipped_bytes"]
+        assert answer["includes_garbage"] or answer["skipped_bytes"]
+
+
 BUSY = [
     jdk_param(
         jdk, flags, kind, suffix=f"-{name}-{kind}", full=(jdk.name, name) != ("17", "parallel")

@@ -1,7 +1,7 @@
 /**
  * @file
  * The whole heap: a histogram, and a dump. Both use all of the machine's cores, and need a live
- * target paused throughout.
+ * target paused throughout, like any jvmscope_read_*().
  */
 #pragma once
 
@@ -53,11 +53,11 @@ struct jvmscope_hprof {
 };
 
 /**
- * Reads the heap into an HPROF file of mode 0600, which appears only once it is whole. `options`
+ * Writes the heap to an HPROF file of mode 0600, which appears only once it is whole. `options`
  * may be NULL.
  */
-const struct jvmscope_hprof *jvmscope_read_hprof(jvmscope_session *session, const char *path,
-                                                 const struct jvmscope_hprof_options *options,
-                                                 jvmscope_error *error);
+const struct jvmscope_hprof *jvmscope_write_hprof(jvmscope_session *session, const char *path,
+                                                  const struct jvmscope_hprof_options *options,
+                                                  jvmscope_error *error);
 
 JVMSCOPE_END_DECLARATIONS

@@ -32,9 +32,9 @@ jvmscope_read_histogram(jvmscope_session *session, const struct jvmscope_histogr
     return API_KEEP(session, report);
 }
 
-const struct jvmscope_hprof *jvmscope_read_hprof(jvmscope_session *session, const char *path,
-                                                 const struct jvmscope_hprof_options *options,
-                                                 jvmscope_error *error)
+const struct jvmscope_hprof *jvmscope_write_hprof(jvmscope_session *session, const char *path,
+                                                  const struct jvmscope_hprof_options *options,
+                                                  jvmscope_error *error)
 {
     struct jvmscope_hprof_options wanted;
     if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read(session, error))

@@ -20,7 +20,7 @@ static const void *read_hprof(struct invocation *call, jvmscope_error *error)
     /* A limit on the size of files then gives an error, like a full disk. */
     sighandler_t before = signal(SIGXFSZ, SIG_IGN);
     const void *report =
-        jvmscope_read_hprof(call->session, option_text(call, "output"), &options, error);
+        jvmscope_write_hprof(call->session, option_text(call, "output"), &options, error);
     signal(SIGXFSZ, before);
     progress_end(&progress);
     return report;

@@ -7,14 +7,13 @@
 
 /* A bitmap's record, in words: what it covers, its scale, and its bits. */
 enum { COVERED_START, COVERED_WORDS, BITMAP_SHIFT, BITMAP_BITS, BITMAP_SIZE, BITMAP_WORDS };
-enum { MARKER_SEARCH_WORDS = 64, SAMPLED_REGIONS = 64, WORD_SHIFT = 3 };
+enum { MARKER_HEAP = 1, MARKER_SEARCH_WORDS = 64, SAMPLED_REGIONS = 64, WORD_SHIFT = 3 };
 
 struct g1 {
     struct hotspot *hs;
     const struct layout *layout;
     addr_t collected_heap;
     address_list records; /* of the regions */
-    bool two_bitmaps;     /* one of the last marking and one for the next, as through JDK 17 */
 };
 
 static bool read_bitmap(struct g1 *g1, addr_t record, struct mark_bitmap *marks)
@@ -37,26 +36,29 @@ static bool points_to(addr_t pointer, addr_t bitmap)
 }
 
 /*
- * The marker points back to the heap, and then has its bitmaps. If there are two, pointers to both
- * follow, the first to that of the last marking.
+ * The marker starts with its thread and the heap, and soon has its bitmaps. If there are two,
+ * pointers to both follow, the first to that of the last marking.
  */
 static bool read_marker(struct g1 *g1, addr_t marker, struct mark_bitmap *marks)
 {
     struct reader reader = hotspot_reader(g1->hs);
+    if (read_pointer(&reader, word_at(marker, MARKER_HEAP)) != g1->collected_heap)
+        return false;
     addr_t found[2], before = 0;
     size_t count = 0;
-    bool points_back = false;
-    for (int word = 0; word < MARKER_SEARCH_WORDS && !reader.failed; word++) {
+    for (int word = MARKER_HEAP; word < MARKER_SEARCH_WORDS && !reader.failed; word++) {
         addr_t at = word_at(marker, word), value = read_pointer(&reader, at);
-        points_back |= value == g1->collected_heap;
         for (size_t i = 0; count == COUNT_OF(found) && i < count; i++)
             if (points_to(before, found[i]) && points_to(value, found[1 - i]))
-                return g1->two_bitmaps = read_bitmap(g1, found[i], marks);
-        if (points_back && count < COUNT_OF(found) && read_bitmap(g1, at, marks))
+                return read_bitmap(g1, found[i], marks);
+        if (count < COUNT_OF(found) && read_bitmap(g1, at, marks)) {
+            if (!g1->layout->g1_has_two_bitmaps)
+                return true;
             found[count++] = at;
+        }
         before = value;
     }
-    return count == 1 && read_bitmap(g1, found[0], marks);
+    return false;
 }
 
 static bool find_bitmap(struct g1 *g1, struct mark_bitmap *marks)
@@ -89,7 +91,7 @@ static uint64_t find_marked_top(struct g1 *g1)
         for (size_t i = 0; i < sampled; i++)
             agreeing += points_into_region(g1, g1->records.items[i], offset);
         if (2 * agreeing > sampled)
-            return offset - (g1->two_bitmaps ? WORD_SIZE : 0);
+            return offset - (g1->layout->g1_has_two_bitmaps ? WORD_SIZE : 0);
     }
     return 0;
 }

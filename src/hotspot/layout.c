@@ -100,7 +100,8 @@ static struct vm_item pointer_at(uint64_t offset)
 
 static void derive_heap(struct layout *layout)
 {
-    layout->fills_with_any_object = layout->klass_field_stream.present;
+    layout->fills_with_any_object = field_is_handle(layout->thread_object);
+    layout->g1_has_two_bitmaps = !layout->klass_field_stream.present;
     layout->globals_in_storage = layout->global_handles.type_name &&
                                  starts_with(layout->global_handles.type_name, "OopStorage");
     layout->handle_block_outer = pointer_at(word_at(layout->handle_block_next.value, 2));

@@ -48,6 +48,7 @@ struct layout {
     int not_entrant_state;      /* of a compiled method */
     bool fields_as_declared;    /* the order of a scalar-replaced object's fields; else by offset */
     bool fills_with_any_object; /* a gap in the heap need not be large enough for an array */
+    bool g1_has_two_bitmaps;    /* one of the last marking, and one for the next */
     bool globals_in_storage;    /* JNI's global references; else in blocks, like the local ones */
     struct vm_item handle_block_outer, call_wrapper_handles;
 };

@@ -5,7 +5,8 @@ import java.util.Map;
 
 /**
  * usage: Crowd OBJECTS [LENGTH...]. A heap of that many small objects, of the kinds that fill real
- * ones, and an array of longs of each length, whose last element is that length.
+ * ones, and an array of longs of each length, whose last element is that length. With
+ * -Dcollect=true it goes on collecting.
  */
 public class Crowd {
     /** An order, its name, the name's bytes, its items, and a map's entry. */
@@ -44,6 +45,13 @@ public class Crowd {
             arrays[i][arrays[i].length - 1] = arrays[i].length;
         }
         System.gc();
+        if (Boolean.getBoolean("collect")) {
+            Harness.start("collector", () -> {
+                while (true) {
+                    System.gc();
+                }
+            });
+        }
         Harness.ready();
     }
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 _LOAD = 1
 _HEADER = struct.Struct("<32xQ16xH")  # e_phoff, e_phnum
 _SEGMENT = struct.Struct("<I4xQQ8xQ16x")  # p_type, p_offset, p_vaddr, p_filesz
+_FILE_SIZE_OFFSET = 32
 
 
 def segments(core: Path) -> list[tuple[int, int, int]]:
@@ -24,4 +25,19 @@ def overwrite(core: Path, address: int, content: bytes) -> None:
                 file.seek(offset + address - start)
                 file.write(content)
             return
+    raise LookupError(f"{core} does not hold {address:#x}")
+
+
+def cut_segment(core: Path, address: int) -> int:
+    """Makes the core lack the rest of a segment, from the address's page on. Gives how much."""
+    with core.open("r+b") as file:
+        table, count = _HEADER.unpack(file.read(_HEADER.size))
+        for position in range(table, table + count * _SEGMENT.size, _SEGMENT.size):
+            file.seek(position)
+            kind, _, start, size = _SEGMENT.unpack(file.read(_SEGMENT.size))
+            if kind == _LOAD and start <= address < start + size:
+                kept = (address - start) & -4096
+                file.seek(position + _FILE_SIZE_OFFSET)
+                file.write(struct.pack("<Q", kept))
+                return int(size - kept)
     raise LookupError(f"{core} does not hold {address:#x}")

@@ -27,7 +27,7 @@ def launch_populated(launch: Launcher, jdk: Jdk, *arguments: str, **options: Any
             jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: Populated\n")
 
     agent = programs.built("Populated-agent", build) / "agent.jar"
-    flags = [f"-javaagent:{agent}", "-Xmx96m", *options.pop("flags", ())]
+    flags = [f"-javaagent:{agent}", "-Xmx160m", *options.pop("flags", ())]
     if not jdk.is_hotspot:
         # Its attach thread allocates whenever any JVM of the machine is attached to.
         flags.append("-Dcom.ibm.tools.attach.enable=no")
