@@ -47,6 +47,7 @@ def configurations():
         for collector in jdks.COLLECTORS:
             for layout, (since, flags) in LAYOUTS.items():
                 has_layout = jdk.version >= since and (collector[0] != "z" or layout == "usual")
+                has_layout &= layout not in ("aligned", "compact-wide") or collector == "g1"
                 if (chosen := jdk.collector(collector)) and has_layout:
                     yield jdk, f"{collector}-{layout}", chosen + flags
     for name, collector, flags in OTHER_COLLECTORS:

@@ -57,11 +57,9 @@ def test_rows_are_largest_first_and_can_be_chosen(jvmscope, core):
 
 
 def address_of_an_order(jvmscope, core):
-    for bucket in range(20):
-        path = f"Crowd.BOOKS.elementData[5].table[{bucket}]"
-        if jvmscope.json("print", core, path)["value"] != "null":
-            return int(jvmscope.json("print", core, f"{path}.value")["address"], 16)
-    raise AssertionError("the map is empty")
+    table = jvmscope.json("print", core, "Crowd.BOOKS.elementData[5].table", "--limit", 32768)
+    entry = next(it["address"] for it in table["elements"] if "address" in it)
+    return int(jvmscope.json("print", core, f"{entry}.value")["address"], 16)
 
 
 @pytest.mark.parametrize(

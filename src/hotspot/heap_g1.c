@@ -5,9 +5,12 @@
  */
 #include "hotspot/heap.h"
 
+#include <limits.h>
+
 /* A bitmap's record, in words: what it covers, its scale, and its bits. */
 enum { COVERED_START, COVERED_WORDS, BITMAP_SHIFT, BITMAP_BITS, BITMAP_SIZE, BITMAP_WORDS };
-enum { MARKER_HEAP = 1, MARKER_SEARCH_WORDS = 64, SAMPLED_REGIONS = 64, WORD_SHIFT = 3 };
+enum { MARKER_HEAP = 1, MARKER_SEARCH_WORDS = 64, POINTER_SEARCH_WORDS = 32 };
+enum { SAMPLED_REGIONS = 64, WORD_SHIFT = 3 };
 
 struct g1 {
     struct hotspot *hs;
@@ -35,30 +38,34 @@ static bool points_to(addr_t pointer, addr_t bitmap)
     return pointer == bitmap || pointer == bitmap - WORD_SIZE;
 }
 
-/*
- * The marker starts with its thread and the heap, and soon has its bitmaps. If there are two,
- * pointers to both follow, the first to that of the last marking.
+/* Pointers to both follow them, the first to that of the last marking. Each also points to itself.
  */
+static addr_t choose_bitmap(struct g1 *g1, const addr_t bitmaps[2])
+{
+    struct reader reader = hotspot_reader(g1->hs);
+    addr_t chosen = 0;
+    for (int word = BITMAP_WORDS; word < POINTER_SEARCH_WORDS; word++) {
+        addr_t first = read_pointer(&reader, word_at(bitmaps[1], word));
+        addr_t second = read_pointer(&reader, word_at(bitmaps[1], word + 1));
+        for (int i = 0; i < 2; i++)
+            if (points_to(first, bitmaps[i]) && points_to(second, bitmaps[1 - i]))
+                chosen = bitmaps[i];
+    }
+    return chosen;
+}
+
+/* The marker starts with its thread and the heap, and soon has its bitmaps. */
 static bool read_marker(struct g1 *g1, addr_t marker, struct mark_bitmap *marks)
 {
     struct reader reader = hotspot_reader(g1->hs);
     if (read_pointer(&reader, word_at(marker, MARKER_HEAP)) != g1->collected_heap)
         return false;
-    addr_t found[2], before = 0;
-    size_t count = 0;
-    for (int word = MARKER_HEAP; word < MARKER_SEARCH_WORDS && !reader.failed; word++) {
-        addr_t at = word_at(marker, word), value = read_pointer(&reader, at);
-        for (size_t i = 0; count == COUNT_OF(found) && i < count; i++)
-            if (points_to(before, found[i]) && points_to(value, found[1 - i]))
-                return read_bitmap(g1, found[i], marks);
-        if (count < COUNT_OF(found) && read_bitmap(g1, at, marks)) {
-            if (!g1->layout->g1_has_two_bitmaps)
-                return true;
-            found[count++] = at;
-        }
-        before = value;
-    }
-    return false;
+    addr_t found[2];
+    size_t count = 0, wanted = g1->layout->g1_has_two_bitmaps ? 2 : 1;
+    for (int word = MARKER_HEAP; word < MARKER_SEARCH_WORDS && count < wanted; word++)
+        if (read_bitmap(g1, word_at(marker, word), marks))
+            found[count++] = word_at(marker, word);
+    return count == wanted && (count == 1 || read_bitmap(g1, choose_bitmap(g1, found), marks));
 }
 
 static bool find_bitmap(struct g1 *g1, struct mark_bitmap *marks)
@@ -129,6 +136,27 @@ static void add_region(struct g1 *g1, addr_t record, uint64_t marked_top, struct
     }
 }
 
+/* G1 frees a region that has nothing marked, so a bitmap that is all clear is the wrong one. */
+static bool bitmap_is_in_use(struct g1 *g1, const struct heap_map *map)
+{
+    struct reader reader = hotspot_reader(g1->hs);
+    const struct mark_bitmap *marks = &map->marks;
+    size_t searched = 0;
+    LIST_EACH (region, &map->regions) {
+        if (region->marked_below <= region->range.start)
+            continue;
+        addr_t first =
+            marks->bits + ((region->range.start - marks->base) >> marks->shift) / CHAR_BIT;
+        uint64_t size = ((region->marked_below - region->range.start) >> marks->shift) / CHAR_BIT;
+        for (uint64_t offset = 0; offset <= size && !reader.failed; offset += WORD_SIZE)
+            if (read_u64(&reader, first + offset))
+                return true;
+        if (++searched == SAMPLED_REGIONS)
+            break;
+    }
+    return !searched;
+}
+
 bool map_g1(struct hotspot *hs, struct reader *reader, addr_t collected_heap, struct heap_map *map)
 {
     SCRATCH_ARENA(scratch);
@@ -146,5 +174,5 @@ bool map_g1(struct hotspot *hs, struct reader *reader, addr_t collected_heap, st
     if (marked_top)
         LIST_EACH (record, &g1.records)
             add_region(&g1, *record, marked_top, map);
-    return marked_top;
+    return marked_top && bitmap_is_in_use(&g1, map);
 }
