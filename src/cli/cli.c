@@ -1,7 +1,6 @@
 #include "command.h"
 
 #include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -62,17 +61,12 @@ jvmscope_session *open_with_options(const struct invocation *call, const char *t
     return session;
 }
 
-/* Nothing is written meanwhile and Ctrl-Z waits, so nothing outside can keep the JVM paused. */
+/* Nothing is written meanwhile, so no slow reader can keep the JVM paused. */
 static const void *read_paused(struct invocation *call, jvmscope_error *error)
 {
-    sigset_t stop, before;
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGTSTP);
-    pthread_sigmask(SIG_BLOCK, &stop, &before);
     bool ready = call->command->pauses_itself || jvmscope_pause(call->session, error);
     const void *report = ready ? call->command->read(call, error) : NULL;
     jvmscope_resume(call->session);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return report;
 }
 
