@@ -12,9 +12,20 @@ from support import cores, namespaces, shipped
 from support.gdb import SETTINGS
 from support.jdks import DEBIAN
 from support.params import jdk_params
-from support.product import NO_ANSWER, frame_name, frame_named, java_frames, thread_named
+from support.product import (
+    NO_ANSWER,
+    PARTIAL,
+    WHOLE,
+    checks_of,
+    frame_name,
+    frame_named,
+    java_frames,
+    thread_named,
+)
 
 pytestmark = namespaces.needed
+
+SHELL = ("sh", "-c", '"$@"; true', "sh")
 
 
 @pytest.fixture(scope="module", params=jdk_params("8", "17", "25", "openj9"))
@@ -88,7 +99,7 @@ def test_capture_from_outside(jvmscope, jvm, tmp_path):
 
 
 def test_doctor_looks_inside(jvmscope, jvm):
-    checks = {it["id"]: it for it in jvmscope.json("doctor", jvm.pid, expect=(0, 1))["checks"]}
+    checks = checks_of(jvmscope, jvm.pid)
     assert checks["jvm"]["ok"] and checks["files"]["ok"]
     assert any(key.startswith("symbols:") and key.endswith("/libjvm.so") for key in checks)
     if not cores.why_no_kernel_cores():
@@ -104,29 +115,48 @@ def test_gdb(jvmscope, gdb, launch, jdk):
     assert re.search(r'Shipped\.serve.*amount=42, order="order-7"', output), output
 
 
-@pytest.mark.kernel_core
-@pytest.mark.jdks("8", "17", "25", "openj9")
-@pytest.mark.parametrize("under", [(), ("sh", "-c", '"$@"; true', "sh")], ids=["pid-1", "pid-n"])
-@pytest.mark.parametrize("how", ["fault", "abort"])
-def test_kernel_core(jvmscope, launch, jdk, under, how):
-    jvm = namespaces.start_contained(launch, jdk, under=under)
-    jvm.resume(how)
-    core = jvm.crash_core()
-    crash = jvmscope.json("crash", core, *moved_files(jvm))
+def check_death(crash, how):
     if how == "fault":
         shipped.check_fault(crash)
     else:
         assert (crash["kind"], crash["signal"]) == ("abort", "SIGABRT")
+        assert frame_name(crash["thread"]["frames"][0]) == "abort"
         assert frame_name(java_frames(crash["thread"])[0]) == "Shipped.die"
-    worker = jvmscope.thread(core, "worker", *moved_files(jvm), expect=(0, 3))
+
+
+@pytest.mark.kernel_core
+@pytest.mark.jdks("8", "17", "25", "openj9")
+@pytest.mark.parametrize("how", ["fault", "abort"])
+def test_kernel_core(jvmscope, launch, jdk, how):
+    """OpenJ9 is pid 1 here. HotSpot would leave no core as that."""
+    jvm = namespaces.start_contained(launch, jdk, under=SHELL if jdk.is_hotspot else ())
+    assert checks_of(jvmscope, jvm.pid)["core.init"]["ok"]
+    jvm.resume(how)
+    core = jvm.crash_core()
+    check_death(jvmscope.json("crash", core, *moved_files(jvm)), how)
+    worker = jvmscope.thread(core, "worker", *moved_files(jvm), expect=(WHOLE, PARTIAL))
     shipped.check_java(worker, jvm)
     assert worker["tid"] == int(jvm.facts["tid"]) and "inner_tid" not in worker
+
+
+@pytest.mark.jdks("8", "17")
+@pytest.mark.parametrize("how", ["fault", "abort"])
+def test_hotspot_that_crashes_as_pid_1(jvmscope, launch, jdk, how):
+    """It can be read while it waits in its error handler, and doctor foresees the lack of a core."""
+    waiting = "-XX:OnError=echo READY && read line"
+    jvm = namespaces.start_contained(launch, jdk, flags=[waiting])
+    assert "--init" in checks_of(jvmscope, jvm.pid)["core.init"]["remedy"]
+    jvm.ask(how)
+    check_death(jvmscope.json("crash", jvm.pid), how)
+    jvm.resume()
+    with pytest.raises(RuntimeError, match="expected one core"):
+        jvm.crash_core()
 
 
 @pytest.mark.kernel_core
 @pytest.mark.jdks("17", "openj9")
 def test_kernel_core_asked_for_from_outside(jvmscope, launch, jdk):
-    jvm = namespaces.start_contained(launch, jdk, under=("sh", "-c", '"$@"; true', "sh"))
+    jvm = namespaces.start_contained(launch, jdk, under=SHELL)
     os.kill(jvm.pid, signal.SIGABRT)
     core = jvm.crash_core()
     assert jvmscope.json("crash", core, *moved_files(jvm))["kind"] == "killed"

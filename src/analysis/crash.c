@@ -108,15 +108,20 @@ static bool overflowed_stack(const struct vm *vm, const struct crash *crash)
     return is_inaccessible(vm, address);
 }
 
+static bool is_in_abort(struct vm *vm, const struct frame *frame)
+{
+    struct native_symbol symbol;
+    return frame && native_symbol_at(vm->native, frame_lookup_pc(frame), &symbol) &&
+           (equals(symbol.name, "abort") || starts_with(symbol.name, "abort."));
+}
+
 /* What precedes `abort` is only how the C library raises a signal. */
 static void skip_to_abort(struct vm *vm, struct crash *crash)
 {
     const frame_list *frames = &crash->thread->frames;
     for (size_t i = crash->first_frame;
          i < min_u64(frames->count, crash->first_frame + MAX_ABORT_DEPTH); i++) {
-        struct native_symbol symbol;
-        if (native_symbol_at(vm->native, frame_lookup_pc(&frames->items[i]), &symbol) &&
-            (equals(symbol.name, "abort") || starts_with(symbol.name, "abort."))) {
+        if (is_in_abort(vm, &frames->items[i])) {
             crash->first_frame = i;
             return;
         }
@@ -188,6 +193,11 @@ struct crash find_crash(struct vm *vm, const thread_list *threads, const struct 
         crash.signal = signalled->signal;
     }
     crash.at_fault = in_frame || !fatal.signal;
+    /* A container's pid 1 survives its own SIGABRT, so `abort` goes on to a forbidden instruction.
+     */
+    if (crash.signal.number == SIGSEGV && crash.signal.code == SI_KERNEL &&
+        is_in_abort(vm, crash_frame(&crash)))
+        crash.signal = (struct os_signal){.number = SIGABRT, .code = SI_TKILL};
     crash.kind =
         recorded && !in_frame && !fatal.signal ? CRASH_VM_ERROR : classify_signal(vm, &crash);
 

@@ -133,7 +133,8 @@ static void check_limit(const struct subject *subject, const char *id, const cha
         check_failed(subject->checks, id, remedy,
                      "`ulimit -%c` is %" PRIu64 " bytes, so a larger core is truncated%s", letter,
                      soft,
-                     subject->pid ? arena_format(subject->arena, "; this JVM uses %" PRIu64 " MB",
+                     subject->pid ? arena_format(subject->arena,
+                                                 ", and this JVM's would take about %" PRIu64 " MB",
                                                  megabytes(subject->size))
                                   : "");
 }
@@ -151,13 +152,9 @@ static const char *left_out_by(const struct subject *subject, unsigned long filt
     return NULL;
 }
 
-static void check_filter(const struct subject *subject)
+static void check_filter(const struct subject *subject, unsigned long filter)
 {
     const char *path = own_path(subject, "coredump_filter");
-    const char *text = first_line(subject->arena, path);
-    if (!text)
-        return;
-    unsigned long filter = strtoul(text, NULL, 16);
     const char *left_out = left_out_by(subject, filter);
     const char *change =
         arena_format(subject->arena, "run `echo %#lx > %s`%s", filter | ALL_USEFUL, path,
@@ -262,6 +259,22 @@ static void check_directory(const struct subject *subject)
     }
 }
 
+/* Anonymous pages that were never touched become holes, but a mapped file is written whole. */
+static uint64_t core_size(const struct subject *subject, unsigned long filter)
+{
+    uint64_t size = status_bytes(subject, "RssAnon") + status_bytes(subject, "RssShmem") +
+                    status_bytes(subject, "VmSwap") + status_bytes(subject, "HugetlbPages");
+    char *maps =
+        filter & FILE_PRIVATE ? system_read(subject->arena, own_path(subject, "maps")) : NULL;
+    for (char *line; (line = strsep(&maps, "\n"));) {
+        if (!strstr(line, " /") || strstr(line, " /memfd:"))
+            continue;
+        addr_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
+        size += line[1] == 'r' ? end - start : 0;
+    }
+    return size;
+}
+
 void check_core_settings(struct checks *checks, int pid)
 {
     struct arena *arena = checks->arena;
@@ -273,13 +286,13 @@ void check_core_settings(struct checks *checks, int pid)
         .pattern = first_line(arena, "/proc/sys/kernel/core_pattern") ?: "",
     };
     subject.status = system_read(arena, own_path(&subject, "status"));
-    /* Pages that were never touched become holes in the file. */
-    subject.size = pid ? status_bytes(&subject, "VmRSS") + status_bytes(&subject, "VmSwap") +
-                             status_bytes(&subject, "HugetlbPages")
-                       : USUAL_CORE_SIZE;
+    const char *filter_text = first_line(arena, own_path(&subject, "coredump_filter"));
+    unsigned long filter = filter_text ? strtoul(filter_text, NULL, 16) : 0;
+    subject.size = pid ? core_size(&subject, filter) : USUAL_CORE_SIZE;
     check_pattern(&subject);
     check_limit(&subject, "core.limit", "Max core file size", "core", 'c');
-    check_filter(&subject);
+    if (filter_text && *filter_text)
+        check_filter(&subject, filter);
     if (pid)
         check_dumpable(&subject);
     if (goes_to_a_program(&subject))

@@ -58,6 +58,19 @@ static void check_files(struct checks *checks, struct native *native)
                      "the file of each library was found, and is the one that ran");
 }
 
+/* OpenJ9 has a child of its own dump core. */
+static void check_init(struct checks *checks, const struct target_facts *facts, bool openj9)
+{
+    if ((facts->inner_pid ?: facts->pid) == 1 && !openj9)
+        check_failed(checks, "core.init",
+                     "start it under an init (in Docker, --init; in Kubernetes, "
+                     "shareProcessNamespace: true); until then, `jvmscope capture` takes a core",
+                     "it is pid 1 of its container, which the kernel shields from SIGABRT, so "
+                     "HotSpot leaves no core when it crashes");
+    else
+        check_passed(checks, "core.init", "it is not a HotSpot that runs as pid 1");
+}
+
 static void check_jvm(struct checks *checks, struct target *target)
 {
     struct native *native = native_open(target);
@@ -70,13 +83,15 @@ static void check_jvm(struct checks *checks, struct target *target)
     else
         add_error(checks, "jvm", &error);
     vm_close(vm);
-    check_files(checks, native);
     struct jdk jdk = {.has_run = true};
     LIST_EACH (module, native_modules(native)) {
         jdk.openj9 |= starts_with((*module)->name, "libj9");
         if (!jdk.home && is_vm_library((*module)->path))
             jdk.home = jdk_home_of(checks->arena, (*module)->path);
     }
+    if (jdk.home && target_facts(target)->live)
+        check_init(checks, target_facts(target), jdk.openj9);
+    check_files(checks, native);
     if (jdk.home)
         check_jdk(checks, target, native, jdk);
     native_close(native);

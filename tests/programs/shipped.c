@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#ifndef EXTRA /* makes another build, of the same size */
+#define EXTRA 1
+#endif
+
 static volatile int *volatile bad_address = (int *)0x1234;
 
 __attribute__((noinline)) static jint call_java(JNIEnv *env, jclass class, jint amount)
@@ -13,7 +17,7 @@ __attribute__((noinline)) static jint call_java(JNIEnv *env, jclass class, jint 
 
 JNIEXPORT jint JNICALL Java_Shipped_relay(JNIEnv *env, jclass class, jint amount)
 {
-    return call_java(env, class, amount) + 1;
+    return call_java(env, class, amount) + EXTRA;
 }
 
 JNIEXPORT jint JNICALL Java_Shipped_tid(JNIEnv *env, jclass class)

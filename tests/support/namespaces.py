@@ -46,11 +46,15 @@ needed = pytest.mark.skipif(not _works(), reason="unshare may not make namespace
 
 
 def start_contained(
-    launch: Launcher, jdk: Jdk, enter: str = "pivot_root", under: Sequence[str] = ()
+    launch: Launcher,
+    jdk: Jdk,
+    enter: str = "pivot_root",
+    under: Sequence[str] = (),
+    flags: Sequence[str] = (),
 ) -> Jvm:
     """Shipped in a root of its own, with /jdk and /app. It is pid 1, unless it runs `under` that."""
-    flags = java_command(jdk, "Shipped", "interpreted", class_path="/app")[1:]
-    command = shlex.join([*under, "/jdk/bin/java", *flags, "/app/libshipped.so"])
+    options = java_command(jdk, "Shipped", "interpreted", flags=flags, class_path="/app")[1:]
+    command = shlex.join([*under, "/jdk/bin/java", *options, "/app/libshipped.so"])
     paths = {"jdk": jdk.home, "classes": programs.classes("Shipped"), "library": shipped.library()}
     script = _NEW_ROOT.format(**{name: shlex.quote(str(path)) for name, path in paths.items()})
     script += _ENTER[enter].format(command=command)

@@ -101,3 +101,14 @@ def java_frames(thread: Json) -> list[Json]:
 
 def locals_of(frame: Json) -> dict[str, Json]:
     return {local["name"]: local for local in frame["locals"]}
+
+
+def checks_of(product: Product, *arguments: object, **options: Any) -> dict[str, Json]:
+    """doctor's checks by id. Its exit code, and each remedy, must go with a failure."""
+    result = product.run("doctor", "--json", *arguments, expect=(WHOLE, NO_ANSWER), **options)
+    assert result.stdout, result.stderr
+    checks = json.loads(result.stdout)["checks"]
+    assert all(check["detail"] and check["ok"] != ("remedy" in check) for check in checks)
+    assert (result.returncode == WHOLE) == all(check["ok"] for check in checks)
+    assert len({check["id"] for check in checks}) == len(checks)
+    return {check["id"]: check for check in checks}

@@ -58,7 +58,7 @@ def jni_library(name: str, flags: Sequence[str] = ("-O1", "-g")) -> Path:
             *(f"-I{include}", f"-I{include}/linux", PROGRAMS / f"{name}.c", "-o", output / file),
         )
 
-    return built(f"lib{name}{''.join(flags)}", build) / file
+    return built(f"lib{name}{''.join(flags)}".replace("/", "_"), build) / file
 
 
 def _compile(*command: str | Path) -> None:

@@ -1,0 +1,269 @@
+"""Cores that arrive compressed or cut short."""
+
+import os
+import re
+import resource
+import shutil
+import signal
+import struct
+import subprocess
+import zlib
+from pathlib import Path
+
+import pytest
+
+from support import namespaces, shipped
+from support.jdks import DEBIAN
+from support.jvm import wait_for
+from support.params import jdk_params
+from support.product import NO_ANSWER, PARTIAL, WHOLE, checks_of, thread_named
+
+FORMATS = {"gzip": "-1", "zstd": "-1", "xz": "-0", "lz4": "-1"}
+PAGE = 4096
+
+
+def compress(program, source, output):
+    with source.open("rb") as plain, output.open("wb") as packed:
+        subprocess.run([program, FORMATS[program]], stdin=plain, stdout=packed, check=True)
+    return output
+
+
+def cut(source, size, output):
+    subprocess.run(["cp", "--sparse=always", source, output], check=True)
+    os.truncate(output, size)
+    return output
+
+
+@pytest.fixture(scope="module", params=jdk_params("17", "openj9"))
+def jvm(request, module_launch):
+    jvm = shipped.start(module_launch, request.param)
+    jvm.tids = set(jvm.thread_states())
+    jvm.gdb_core = jvm.gcore()
+    Path(f"/proc/{jvm.pid}/coredump_filter").write_text("0x33")  # half the size
+    jvm.core()
+    return jvm
+
+
+@pytest.fixture(scope="module")
+def small(jvmscope, module_launch):
+    """A JVM and a core of it that is quick to compress."""
+    jvm = shipped.start(module_launch, DEBIAN)
+    jvmscope.run("capture", jvm.pid, "-o", jvm.directory / "small")
+    return jvm, jvm.directory / "small"
+
+
+@pytest.fixture(scope="module")
+def packed(jvm):
+    return compress("zstd", jvm.core(), jvm.directory / "packed")
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    """The environment for a directory of temporary files, which must be left empty."""
+    (tmp_path / "scratch").mkdir()
+    yield {"TMPDIR": str(tmp_path / "scratch")}
+    assert list((tmp_path / "scratch").iterdir()) == []
+    shutil.rmtree(tmp_path)
+
+
+def test_every_command(jvmscope, jvm, packed, scratch):
+    worker = shipped.check_commands(jvmscope, jvm, packed, env=scratch)
+    assert worker == jvmscope.thread(jvm.core(), "worker")
+    assert jvmscope.json("crash", packed, env=scratch) == jvmscope.json("crash", jvm.core())
+
+
+@pytest.mark.parametrize("program", FORMATS)
+def test_format_is_told_by_content(jvmscope, small, program, tmp_path, scratch):
+    jvm, core = small
+    packed = compress(program, core, tmp_path / "core.bz2")
+    shipped.check_java(jvmscope.thread(packed, "worker", env=scratch), jvm)
+    info = jvmscope.json("info", packed, env=scratch)
+    assert (info["compression"], info["missing_bytes"], info["warnings"]) == (program, 0, [])
+    shipped.check_java(jvmscope.thread(core.rename(tmp_path / "plain.gz"), "worker"), jvm)
+    (tmp_path / "plain.gz").rename(core)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("program", ["gzip", "xz", "lz4"])
+def test_whole_core_in_each_format(jvmscope, jvm, program, tmp_path, scratch):
+    packed = compress(program, jvm.core(), tmp_path / "core")
+    shipped.check_java(jvmscope.thread(packed, "worker", env=scratch), jvm)
+
+
+@pytest.mark.parametrize("program", FORMATS)
+def test_several_members(jvmscope, small, program, tmp_path, scratch):
+    jvm, core = small
+    whole, joined = core.read_bytes(), b""
+    for part in (whole[:100_001], whole[100_001:]):
+        (tmp_path / "part").write_bytes(part)
+        joined += compress(program, tmp_path / "part", tmp_path / "member").read_bytes()
+    (tmp_path / "joined").write_bytes(joined)
+    shipped.check_java(jvmscope.thread(tmp_path / "joined", "worker", env=scratch), jvm)
+
+
+@pytest.mark.parametrize("program", FORMATS)
+def test_damage_is_not_taken_for_truncation(jvmscope, small, program, tmp_path, scratch):
+    packed = compress(program, small[1], tmp_path / "core")
+    content = bytearray(packed.read_bytes())
+    content[-6 if program == "gzip" else -2 if program != "xz" else len(content) // 2] ^= 1
+    packed.write_bytes(content)
+    error = jvmscope.run("stack", packed, env=scratch, expect=NO_ANSWER).stderr
+    assert f"is a damaged {program} file" in error
+
+
+@pytest.mark.parametrize("program", FORMATS)
+def test_compressed_file_that_is_no_core(jvmscope, program, tmp_path, scratch):
+    (tmp_path / "dump").write_bytes(b"JAVA PROFILE 1.0.2" + bytes(1000))
+    packed = compress(program, tmp_path / "dump", tmp_path / "core")
+    assert "a Java heap dump" in jvmscope.run("stack", packed, env=scratch, expect=NO_ANSWER).stderr
+    os.truncate(packed, 12)
+    assert "truncated" in jvmscope.run("stack", packed, env=scratch, expect=NO_ANSWER).stderr
+
+
+@pytest.mark.parametrize(
+    "segment_size, message",
+    [(5 << 40, "over the limit of 4 TB"), (PAGE, "more than the core's headers describe")],
+)
+def test_endless_zeros_are_refused_early(jvmscope, small, tmp_path, scratch, segment_size, message):
+    header = bytearray(small[1].read_bytes()[:64])
+    struct.pack_into("<QQ", header, 32, len(header), 0)
+    struct.pack_into("<HHH", header, 56, 1, 0, 0)
+    header += struct.pack("<IIQQQQQQ", 1, 6, PAGE, PAGE, 0, segment_size, segment_size, PAGE)
+    (tmp_path / "start").write_bytes(header)
+    cut(tmp_path / "start", 1 << 26, tmp_path / "zeros")
+    member = compress("zstd", tmp_path / "zeros", tmp_path / "bomb").read_bytes()
+    (tmp_path / "bomb").write_bytes(member * 4096)
+    assert message in jvmscope.run("stack", tmp_path / "bomb", env=scratch, expect=NO_ANSWER).stderr
+
+
+def test_temporary_file_is_private_sparse_and_goes_with_a_kill(jvmscope, jvm, packed, scratch):
+    """The command is stopped while it unpacks: at each look, until it has written enough."""
+
+    def temporary_file():
+        process.send_signal(signal.SIGSTOP)
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1]), "it was too quick"
+        for link in Path(f"/proc/{process.pid}/fd").iterdir():
+            if str(link.readlink()).startswith(scratch["TMPDIR"]) and link.stat().st_size > 2**25:
+                found.append(link.stat())
+                return True
+        process.send_signal(signal.SIGCONT)
+        return False
+
+    found = []
+    command = jvmscope.command("stack", packed)
+    with subprocess.Popen(command, env=scratch, preexec_fn=lambda: os.nice(19)) as process:
+        try:
+            wait_for(temporary_file, "the temporary file")
+        finally:
+            process.kill()
+    assert (found[0].st_mode & 0o777, found[0].st_nlink) == (0o600, 0)
+    assert found[0].st_blocks * 512 < found[0].st_size
+
+
+@namespaces.needed
+def test_full_disk(jvmscope, jvm, packed, scratch):
+    def with_room(size):
+        return namespaces.after(f"mount -t tmpfs -o size={size} none {scratch['TMPDIR']}")
+
+    error = jvmscope.run(
+        "stack", packed, env=scratch, under=with_room("1m"), expect=NO_ANSWER
+    ).stderr
+    assert re.search(f"into {scratch['TMPDIR']}: No space left on device; set TMPDIR", error)
+
+    # With room for just the pages that are not zero, reading the others must take none.
+    with jvm.core().open("rb") as core:
+        used = sum(PAGE for page in iter(lambda: core.read(PAGE), b"") if page != bytes(PAGE))
+    assert used < jvm.core().stat().st_size / 2
+    shipped.check_java(jvmscope.thread(packed, "worker", env=scratch, under=with_room(used)), jvm)
+
+
+def test_limit_on_file_size(jvmscope, small, tmp_path, scratch):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (PAGE, PAGE))
+
+    packed = compress("lz4", small[1], tmp_path / "core")
+    result = jvmscope.run("stack", packed, env=scratch, preexec_fn=limit, expect=NO_ANSWER)
+    assert "ulimit -f" in result.stderr
+
+
+def missing_bytes(answer):
+    return int(re.search(r"truncated: the last (\d+) of", answer["warnings"][0])[1])
+
+
+@pytest.mark.kernel_core
+def test_core_without_its_last_pages(jvmscope, jvm, tmp_path, scratch):
+    size = jvm.core().stat().st_size
+    core = cut(jvm.core(), size - 100_000, tmp_path / "core")
+    shipped.check_commands(jvmscope, jvm, core)
+    assert missing_bytes(jvmscope.json("stack", core, "--thread", "worker")) == 100_000
+    assert jvmscope.json("info", core)["missing_bytes"] == 100_000
+    assert "truncated by 100000 bytes" in checks_of(jvmscope, core)["core.whole"]["detail"]
+
+
+@pytest.mark.kernel_core
+def test_truncated_compressed_core(jvmscope, jvm, tmp_path, scratch):
+    """It ends where a flush has made the amount that can be unpacked known."""
+    packer = zlib.compressobj(1, wbits=31)
+    with jvm.core().open("rb") as core, (tmp_path / "core").open("wb") as packed:
+        for _ in range(jvm.core().stat().st_size // 2**16 - 1):
+            packed.write(packer.compress(core.read(2**16)))
+        packed.write(packer.flush(zlib.Z_SYNC_FLUSH))
+        left = len(core.read())
+    stack = jvmscope.json("stack", tmp_path / "core", "--thread", "worker", "--locals", env=scratch)
+    shipped.check_java(thread_named(stack, "worker"), jvm)
+    assert missing_bytes(stack) == left
+
+
+@pytest.mark.kernel_core
+@pytest.mark.parametrize("program", FORMATS)
+def test_half_of_a_compressed_file(jvmscope, jvm, program, tmp_path, scratch):
+    packed = compress(program, cut(jvm.core(), 2**25, tmp_path / "start"), tmp_path / "core")
+    os.truncate(packed, packed.stat().st_size - 100)
+    stack = jvmscope.json("stack", packed, env=scratch, expect=PARTIAL)
+    assert {thread["tid"] for thread in stack["threads"]} == jvm.tids
+    assert 0 < missing_bytes(stack) - (jvm.core().stat().st_size - 2**25) < 2**25
+
+
+@pytest.mark.kernel_core
+def test_core_that_has_lost_the_vm(jvmscope, jvm, tmp_path, scratch):
+    """The threads, where each one stands, the signal and the list of files come first in a core."""
+    core = cut(jvm.core(), 2**20, tmp_path / "core")
+    stack = jvmscope.json("stack", core, expect=PARTIAL)
+    assert missing_bytes(stack) == jvm.core().stat().st_size - 2**20
+    assert "no Java frames" in stack["warnings"][1]
+
+    def places(answer):
+        keys = ("pc", "sp", "module", "module_offset")
+        return {it["tid"]: [it["frames"][0][key] for key in keys] for it in answer["threads"]}
+
+    assert places(stack) == places(jvmscope.json("stack", jvm.core()))
+    assert not any(thread["complete"] for thread in stack["threads"])
+    assert jvmscope.json("crash", core, expect=PARTIAL)["signal"] == "SIGABRT"
+    info = jvmscope.json("info", core, expect=PARTIAL)
+    assert str(shipped.library()) in [module["path"] for module in info["modules"]]
+    assert "starting" not in info
+    assert not jvmscope.json("locks", core, expect=PARTIAL)["checked"]
+    for command in (["print", "Shipped.LEDGER"], ["jit"], ["disasm", "Shipped.serve"]):
+        result = jvmscope.run(command[0], core, *command[1:], expect=(NO_ANSWER, PARTIAL))
+        assert "truncated" in result.stderr
+    assert not checks_of(jvmscope, core)["jvm"]["ok"]
+
+
+def test_gcore_that_has_lost_its_notes(jvmscope, jvm, tmp_path, scratch):
+    """gcore writes threads and paths last. The VM has its own list, and libraries know their names."""
+    headers = subprocess.check_output(["readelf", "-lW", jvm.gdb_core], text=True)
+    notes = int(re.search(r"NOTE +(0x\w+)", headers)[1], 16)
+    if notes < jvm.gdb_core.stat().st_size / 2:
+        pytest.skip("this gdb writes a core's notes first")
+    core = cut(jvm.gdb_core, notes - PAGE, tmp_path / "core")
+    stack = jvmscope.json("stack", core, "--locals", expect=PARTIAL)
+    shipped.check_java(thread_named(stack, "worker"), jvm)
+    assert missing_bytes(stack) > PAGE
+    assert "list of threads" in stack["warnings"][1]
+    assert (
+        jvmscope.json("print", core, "Shipped.LEDGER.owner", expect=(WHOLE, PARTIAL))["value"]
+        == '"Ada"'
+    )
+
+    os.truncate(core, 2**20)
+    assert "is truncated by" in jvmscope.run("stack", core, expect=NO_ANSWER).stderr
