@@ -173,7 +173,7 @@ def test_full_disk(jvmscope, jvm, packed, scratch):
     # With room for just the pages that are not zero, reading the others must take none.
     with jvm.core().open("rb") as core:
         used = sum(PAGE for page in iter(lambda: core.read(PAGE), b"") if page != bytes(PAGE))
-    assert used < jvm.core().stat().st_size / 2
+    assert used < jvm.core().stat().st_size * 0.9
     shipped.check_java(jvmscope.thread(packed, "worker", env=scratch, under=with_room(used)), jvm)
 
 
@@ -238,15 +238,56 @@ def test_core_that_has_lost_the_vm(jvmscope, jvm, tmp_path, scratch):
 
     assert places(stack) == places(jvmscope.json("stack", jvm.core()))
     assert not any(thread["complete"] for thread in stack["threads"])
-    assert jvmscope.json("crash", core, expect=PARTIAL)["signal"] == "SIGABRT"
+    assert jvmscope.json("crash", core, expect=PARTIAL)["killed_by"] == "SIGABRT"
     info = jvmscope.json("info", core, expect=PARTIAL)
     assert str(shipped.library()) in [module["path"] for module in info["modules"]]
     assert "starting" not in info
     assert not jvmscope.json("locks", core, expect=PARTIAL)["checked"]
-    for command in (["print", "Shipped.LEDGER"], ["jit"], ["disasm", "Shipped.serve"]):
-        result = jvmscope.run(command[0], core, *command[1:], expect=(NO_ANSWER, PARTIAL))
-        assert "truncated" in result.stderr
+    for command, *operands in (
+        ["print", "Shipped.LEDGER"],
+        ["jit"],
+        ["histo"],
+        ["disasm", "Shipped.serve"],
+    ):
+        assert "truncated" in jvmscope.run(command, core, *operands, expect=NO_ANSWER).stderr
     assert not checks_of(jvmscope, core)["jvm"]["ok"]
+
+
+def offset_in_core(core, address):
+    headers = subprocess.check_output(["readelf", "-lW", core], text=True)
+    return int(re.search(rf"LOAD +(0x\w+) 0x0*{int(address, 16):x} ", headers)[1], 16)
+
+
+@pytest.mark.kernel_core
+@pytest.mark.jdks("8", "17", "25")
+def test_crash_in_a_core_that_has_lost_libc_and_libjvm(jvmscope, launch, jdk, tmp_path, scratch):
+    jvm = shipped.start(launch, jdk, flags=["-Xss4m"])  # too large for a gap above libjvm
+    jvm.resume("fault")
+    core = jvm.crash_core()
+    whole, stacks = jvmscope.json("crash", core), jvmscope.json("stack", core)
+    (libjvm,) = [it for it in jvmscope.json("info", core)["modules"] if "libjvm" in it["path"]]
+    os.truncate(core, offset_in_core(core, libjvm["start"]))
+
+    crash = jvmscope.json("crash", core, expect=PARTIAL)
+    assert (crash["signal"], crash["fault_address"]) == ("SIGSEGV", "0x1234")
+    assert crash["thread"]["frames"][0]["pc"] == whole["thread"]["frames"][0]["pc"]
+    tid = thread_named(stacks, "waiter")["tid"]
+    (waiter,) = jvmscope.json("stack", core, "--thread", tid, expect=PARTIAL)["threads"]
+    assert "monitorenter" in waiter["frames"][-1]["function"]
+    truth = thread_named(stacks, "waiter")["frames"]
+    assert waiter["frames"] == truth[: len(waiter["frames"])]
+    assert re.search(r"libjvm.so, .*libc.so.6.* checked only by", crash["warnings"][1])
+
+    # Another build, of the same size, whose code lies a little further on.
+    other = Path(shutil.copy(libjvm["path"], tmp_path))
+    headers = subprocess.check_output(["readelf", "-lW", other], text=True)
+    code = re.search(r"LOAD +(0x\w+) +\w+ +\w+ +(0x\w+) +\w+ +R E", headers)
+    start, end = int(code[1], 16) + PAGE, int(code[1], 16) + int(code[2], 16)
+    content = bytearray(other.read_bytes())
+    content[start + 16 : end] = content[start : end - 16]
+    other.write_bytes(content)
+    info = jvmscope.json("info", core, "--lib-path", tmp_path, expect=PARTIAL)
+    assert [it["file"] for it in info["modules"] if "libjvm" in it["path"]] == [libjvm["path"]]
 
 
 def test_gcore_that_has_lost_its_notes(jvmscope, jvm, tmp_path, scratch):

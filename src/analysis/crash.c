@@ -201,6 +201,9 @@ struct crash find_crash(struct vm *vm, const thread_list *threads, const struct 
     crash.kind =
         recorded && !in_frame && !fatal.signal ? CRASH_VM_ERROR : classify_signal(vm, &crash);
 
+    if (vm->lost && crash.kind == CRASH_ABORT && (!crash.thread || crash.thread->stopped_because))
+        warn_partial(vm->warnings, "a JVM also aborts after a fault or an error of its own, and "
+                                   "the truncated core may have lost the sign of that");
     if (crash.kind == CRASH_KILLED)
         crash.thread = NULL;
     if (crash.thread && (crash.kind == CRASH_ABORT || crash.kind == CRASH_VM_ERROR))

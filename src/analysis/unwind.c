@@ -70,6 +70,10 @@ static enum vm_step stuck(struct vm *vm, struct walk *walk, const char *problem,
 
 static enum vm_step step_native(struct vm *vm, struct walk *walk)
 {
+    addr_t pc = register_get(&walk->registers, vm->arch->pc);
+    const struct mapping *code = vm->lost ? target_mapping_at(vm->target, pc) : NULL;
+    if (code && code->executable && !native_module_at(vm->native, pc))
+        return stuck(vm, walk, "the VM's records are needed for the generated code", pc);
     struct frame *frame = walk_add_frame(walk, FRAME_NATIVE);
     enum native_step step = native_step(vm->native, &walk->registers, walk->interrupted);
     if (step == NATIVE_STEP_OUTERMOST ||

@@ -72,6 +72,8 @@ void *api_fail(jvmscope_error *error, enum error_code code, const char *format, 
 
 /* Every jvmscope_read_* function starts with this: it refuses a live target that is running. */
 bool api_may_read(jvmscope_session *session, jvmscope_error *error);
+/* The same, and it refuses a truncated core that has lost the VM's records. */
+bool api_may_read_vm(jvmscope_session *session, jvmscope_error *error);
 
 /*
  * Copies the caller's options, which may be NULL, older or newer than ours, over a zeroed struct.

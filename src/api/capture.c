@@ -38,7 +38,7 @@ static bool take(jvmscope_session *session, struct plan *plan, const struct new_
                  jvmscope_error *error)
 {
     bool running = jvmscope_is_live(session) && !session->paused && !session->moment.copied;
-    if ((running && !jvmscope_pause(session, error)) || !api_may_read(session, error))
+    if ((running && !jvmscope_pause(session, error)) || !api_may_read_vm(session, error))
         return false;
     struct error cause;
     bool taken = capture_take(plan, file, &cause);

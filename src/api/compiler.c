@@ -44,7 +44,7 @@ static const struct jvmscope_compilation *work_of(jvmscope_session *session,
 const struct jvmscope_compilations *jvmscope_read_compilations(jvmscope_session *session,
                                                                jvmscope_error *error)
 {
-    if (!api_may_read(session, error))
+    if (!api_may_read_vm(session, error))
         return NULL;
     LIST(const struct jvmscope_compilation *) items = {0};
     LIST_EACH (thread, api_thread_records(session)) {
@@ -137,7 +137,7 @@ static const struct jvmscope_threshold *const *thresholds_for(jvmscope_session *
 const struct jvmscope_compiler *jvmscope_read_compiler(jvmscope_session *session,
                                                        jvmscope_error *error)
 {
-    if (!api_may_read(session, error))
+    if (!api_may_read_vm(session, error))
         return NULL;
     struct compiler_state state = {0};
     struct method_state no_method = method_state_unknown();
@@ -241,7 +241,7 @@ static const struct jvmscope_method_status *status_of(jvmscope_session *session,
 const struct jvmscope_method_statuses *
 jvmscope_read_method_statuses(jvmscope_session *session, const char *name, jvmscope_error *error)
 {
-    if (!api_may_read(session, error))
+    if (!api_may_read_vm(session, error))
         return NULL;
     struct vm *vm = session->vm;
     method_list methods = {0};

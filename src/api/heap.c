@@ -7,7 +7,7 @@ jvmscope_read_histogram(jvmscope_session *session, const struct jvmscope_histogr
                         jvmscope_error *error)
 {
     struct jvmscope_histogram_options wanted;
-    if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read(session, error))
+    if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read_vm(session, error))
         return NULL;
     struct survey survey;
     struct error cause;
@@ -37,7 +37,7 @@ const struct jvmscope_hprof *jvmscope_write_hprof(jvmscope_session *session, con
                                                   jvmscope_error *error)
 {
     struct jvmscope_hprof_options wanted;
-    if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read(session, error))
+    if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read_vm(session, error))
         return NULL;
     struct hprof_request request = {
         path, wanted.overwrite, wanted.gzip, {wanted.progress, wanted.progress_context}};

@@ -62,7 +62,7 @@ static const struct jvmscope_settings *sorted(jvmscope_session *session,
 const struct jvmscope_settings *jvmscope_read_flags(jvmscope_session *session,
                                                     jvmscope_error *error)
 {
-    if (!api_may_read(session, error))
+    if (!api_may_read_vm(session, error))
         return NULL;
     flag_list flags = {0};
     session->vm->ops->flags(session->vm, &flags);
@@ -79,7 +79,7 @@ const struct jvmscope_settings *jvmscope_read_flags(jvmscope_session *session,
 const struct jvmscope_settings *jvmscope_read_properties(jvmscope_session *session,
                                                          jvmscope_error *error)
 {
-    if (!api_may_read(session, error))
+    if (!api_may_read_vm(session, error))
         return NULL;
     property_list properties = read_properties(session->vm);
     const struct jvmscope_setting **items =

@@ -8,7 +8,7 @@ const jvmscope_value *jvmscope_read_expression(jvmscope_session *session, const 
                                                jvmscope_error *error)
 {
     struct jvmscope_print_options wanted;
-    if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read(session, error))
+    if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read_vm(session, error))
         return NULL;
     local_list locals = {0};
     if (wanted.frame && api_frame(wanted.frame)->method)

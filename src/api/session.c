@@ -49,6 +49,15 @@ static jvmscope_session *new_session(const struct jvmscope_open_options *given,
     return session;
 }
 
+static bool fail_as_truncated(const struct target_facts *facts, jvmscope_error *error)
+{
+    return api_fail(error, ERROR_UNREADABLE,
+                    "%s is truncated by %" PRIu64
+                    " bytes, and its JVM cannot be read from the rest; "
+                    "check `ulimit -c` and the free disk space, or copy it again",
+                    facts->name, facts->missing_bytes);
+}
+
 /* The warnings go with the session, though they may hold the reason why no JVM could be read. */
 static void explain_failure(const jvmscope_session *session, const struct error *cause,
                             jvmscope_error *error)
@@ -56,10 +65,7 @@ static void explain_failure(const jvmscope_session *session, const struct error 
     const struct target_facts *facts = target_facts(session->target);
     const string_list *warnings = &session->warnings.messages;
     if (facts->missing_bytes && (!facts->threads.count || cause->code != ERROR_NO_JVM))
-        api_fail(error, ERROR_UNREADABLE,
-                 "%s is truncated by %" PRIu64 " bytes, and its JVM cannot be read from the rest; "
-                 "check `ulimit -c` and the free disk space, or copy it again",
-                 facts->name, facts->missing_bytes);
+        fail_as_truncated(facts, error);
     else if (warnings->count)
         api_fail(error, cause->code, "%s (note: %s)", cause->message, warnings->items[0]);
     else
@@ -208,6 +214,12 @@ bool api_may_read(jvmscope_session *session, jvmscope_error *error)
     if (!session->moment.begun)
         begin_moment(session);
     return true;
+}
+
+bool api_may_read_vm(jvmscope_session *session, jvmscope_error *error)
+{
+    return api_may_read(session, error) &&
+           (!session->vm->lost || fail_as_truncated(target_facts(session->target), error));
 }
 
 bool jvmscope_is_live(const jvmscope_session *session)

@@ -71,6 +71,21 @@ static void check_init(struct checks *checks, const struct target_facts *facts, 
         check_passed(checks, "core.init", "it is not a HotSpot that runs as pid 1");
 }
 
+static void check_libraries(struct checks *checks, struct target *target, struct native *native)
+{
+    struct jdk jdk = {.has_run = true};
+    LIST_EACH (module, native_modules(native)) {
+        jdk.openj9 |= starts_with((*module)->name, "libj9");
+        if (!jdk.home && is_vm_library((*module)->path))
+            jdk.home = jdk_home_of(checks->arena, (*module)->path);
+    }
+    if (jdk.home && target_facts(target)->live)
+        check_init(checks, target_facts(target), jdk.openj9);
+    check_files(checks, native);
+    if (jdk.home)
+        check_jdk(checks, target, native, jdk);
+}
+
 static void check_jvm(struct checks *checks, struct target *target)
 {
     struct native *native = native_open(target);
@@ -83,17 +98,10 @@ static void check_jvm(struct checks *checks, struct target *target)
     else
         add_error(checks, "jvm", &error);
     vm_close(vm);
-    struct jdk jdk = {.has_run = true};
-    LIST_EACH (module, native_modules(native)) {
-        jdk.openj9 |= starts_with((*module)->name, "libj9");
-        if (!jdk.home && is_vm_library((*module)->path))
-            jdk.home = jdk_home_of(checks->arena, (*module)->path);
-    }
-    if (jdk.home && target_facts(target)->live)
-        check_init(checks, target_facts(target), jdk.openj9);
-    check_files(checks, native);
-    if (jdk.home)
-        check_jdk(checks, target, native, jdk);
+    if (target_facts(target)->capture)
+        check_passed(checks, "files", "a capture needs no file but itself");
+    else
+        check_libraries(checks, target, native);
     native_close(native);
 }
 

@@ -8,7 +8,7 @@ const address_list *j9_thread_addresses(struct j9 *j9)
 {
     const struct j9_layout *l = &j9->layout;
     address_list *threads = &j9->now.threads;
-    if (threads->count)
+    if (threads->count || !j9->java_vm)
         return threads;
     SCRATCH_ARENA(scratch);
     struct map seen = {0};

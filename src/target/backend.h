@@ -64,6 +64,8 @@ void page_cache_clear(struct target *target);
 
 /* Has the target's files taken from a thread's root, if that or its mounts differ from ours. */
 void target_take_root(struct target *target, int tid);
+/* The mapping's file has been searched for, or adopted. */
+bool mapped_files_know(const struct target *target, const struct mapping *mapping);
 /* Gives the target a mapping's file, with no search or check. The target closes it. */
 void mapped_files_adopt(struct target *target, const struct mapping *mapping,
                         const struct local_file *file);

@@ -15,11 +15,6 @@ struct segment {
 
 typedef LIST(struct segment) segment_list;
 
-static const struct stored_bytes *stored_for(const struct core *core, const struct mapping *mapping)
-{
-    return &core->stored[mapping - core->target.facts.mappings.items];
-}
-
 static bool held_window(const struct target *target, addr_t address, struct window *window)
 {
     const struct core *core = (const struct core *)target;
@@ -27,6 +22,10 @@ static bool held_window(const struct target *target, addr_t address, struct wind
     if (!mapping)
         return false;
     const struct stored_bytes *stored = stored_for(core, mapping);
+    if (stored->first_page && address - mapping->range.start < TARGET_PAGE_SIZE) {
+        *window = (struct window){mapping->range.start, TARGET_PAGE_SIZE, stored->first_page};
+        return true;
+    }
     if (address - mapping->range.start >= stored->held)
         return false;
     *window =
@@ -261,8 +260,11 @@ struct target *target_open_core(const char *path, const struct search_paths *pat
     if (elf) {
         read_segments(core, elf);
         elf_end(elf);
-        if (core->capture ? capture_adopt(core, error) : check_whole(core, error))
+        if (core->capture ? capture_adopt(core, error) : check_whole(core, error)) {
+            if (core->target.facts.missing_bytes && !core->capture)
+                core_find_files_by_links(core);
             return &core->target;
+        }
     }
     target_close(&core->target);
     return NULL;

@@ -9,9 +9,10 @@
 
 /* What the core has of one mapping. Both sizes count from the mapping's start. */
 struct stored_bytes {
-    uint64_t offset;  /* in the core */
-    uint64_t written; /* how many were meant to be there */
-    uint64_t held;    /* how many are, which is fewer in a truncated core */
+    uint64_t offset;           /* in the core */
+    uint64_t written;          /* how many were meant to be there */
+    uint64_t held;             /* how many are, which is fewer in a truncated core */
+    const uint8_t *first_page; /* of a library that was cut off, from its file; or NULL */
 };
 
 struct core {
@@ -29,6 +30,12 @@ struct core {
 
 void core_close(struct target *target);
 
+static inline struct stored_bytes *stored_for(const struct core *core,
+                                              const struct mapping *mapping)
+{
+    return &core->stored[mapping - core->target.facts.mappings.items];
+}
+
 /* Maps the file, and refuses what is not a core that we can read. The caller ends the result. */
 Elf *core_open_file(struct core *core, const char *path, struct error *error);
 /* The refusing half of that, for the core's file or the start of it. */
@@ -37,5 +44,7 @@ Elf *core_check_file(struct core *core, const struct local_file *file, struct er
 bool core_unpack(struct core *core, struct error *error);
 /* Adds the mapped files that can be told from memory alone. */
 void core_recover_files(struct core *core);
+/* Takes the files of libraries whose pages were all cut off, where other evidence is left. */
+void core_find_files_by_links(struct core *core);
 /* Adds the threads, the mapped files and the facts of the process that one segment describes. */
 void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment);

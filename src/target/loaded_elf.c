@@ -1,21 +1,21 @@
 #include "target/loaded_elf.h"
 
 #include "base/text.h"
+#include "target/local_file.h"
 
 /* Bounds the search for the other parts of a file, which a loader puts side by side. */
 enum { MAX_FILE_MAPPINGS = 2 * MAX_ELF_SEGMENTS };
 
-bool loaded_elf_read(const struct target *target, addr_t start, struct loaded_elf *elf)
+static bool take_header(struct loaded_elf *elf)
 {
     const Elf64_Ehdr *header = &elf->header;
-    if (target_copy(target, start, &elf->header, sizeof *header) != sizeof *header ||
-        memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_ident[EI_CLASS] != ELFCLASS64 ||
-        header->e_phnum > MAX_ELF_SEGMENTS)
-        return false;
-    elf->segment_count = header->e_phnum;
-    size_t size = elf->segment_count * sizeof(Elf64_Phdr);
-    if (target_copy(target, start + header->e_phoff, elf->segments, size) != size)
-        return false;
+    elf->segment_count = min_u64(header->e_phnum, MAX_ELF_SEGMENTS);
+    return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+           header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_phnum <= MAX_ELF_SEGMENTS;
+}
+
+static bool place_segments(struct loaded_elf *elf, addr_t start)
+{
     bool any = false;
     for (size_t i = 0; i < elf->segment_count; i++) {
         const Elf64_Phdr *segment = &elf->segments[i];
@@ -27,6 +27,26 @@ bool loaded_elf_read(const struct target *target, addr_t start, struct loaded_el
         elf->end = elf->bias + segment->p_vaddr + segment->p_memsz;
     }
     return any;
+}
+
+bool loaded_elf_read(const struct target *target, addr_t start, struct loaded_elf *elf)
+{
+    if (target_copy(target, start, &elf->header, sizeof elf->header) != sizeof elf->header ||
+        !take_header(elf))
+        return false;
+    size_t size = elf->segment_count * sizeof(Elf64_Phdr);
+    return target_copy(target, start + elf->header.e_phoff, elf->segments, size) == size &&
+           place_segments(elf, start);
+}
+
+bool loaded_elf_of_file(const struct local_file *file, addr_t start, struct loaded_elf *elf)
+{
+    const uint8_t *bytes = local_file_bytes(file, 0, sizeof elf->header);
+    if (!bytes || !memcpy(&elf->header, bytes, sizeof elf->header) || !take_header(elf))
+        return false;
+    size_t size = elf->segment_count * sizeof(Elf64_Phdr);
+    bytes = local_file_bytes(file, elf->header.e_phoff, size);
+    return bytes && memcpy(elf->segments, bytes, size) && place_segments(elf, start);
 }
 
 const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t address)

@@ -18,6 +18,8 @@ struct loaded_elf {
 
 /* From the target's own memory, where the file's first byte is at `start`. */
 bool loaded_elf_read(const struct target *target, addr_t start, struct loaded_elf *elf);
+/* As it would be if this file were loaded there. */
+bool loaded_elf_of_file(const struct local_file *file, addr_t start, struct loaded_elf *elf);
 /* The loadable segment whose pages hold the target address, or NULL. */
 const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t address);
 struct build_id build_id_in_notes(const uint8_t *notes, size_t size);

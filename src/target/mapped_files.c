@@ -115,6 +115,11 @@ static struct file_search *search_for(struct target *target, const struct mappin
     return search;
 }
 
+bool mapped_files_know(const struct target *target, const struct mapping *mapping)
+{
+    return map_get(&target->files, key_of(mapping));
+}
+
 void mapped_files_adopt(struct target *target, const struct mapping *mapping,
                         const struct local_file *file)
 {

@@ -69,6 +69,8 @@ def check_commands(
     assert ask("info", "--properties")["properties"]["file.separator"] == "/"
     (method,) = ask("jit", "Shipped.serve")["methods"]
     assert (method["class"], method["method"]) == ("Shipped", "serve")
+    counts = {it["class"]: it["count"] for it in ask("histo")["classes"]}
+    assert counts["Shipped$Ledger"] == 1
     return worker
 
 
