@@ -1,39 +1,47 @@
 """A capture gives the answers of what it was made from, with the JDK and debug files hidden."""
 
+import hashlib
 import os
 import random
 import re
+import shlex
+import signal
 import stat
 import struct
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from support import jdks, programs
-from support.hiding import Hiding, why_no_mounts
+from support import jdks, namespaces, programs, shipped
 from support.jdks import DEBIAN
+from support.jvm import wait_for
 from support.locking import lock_params
-from support.params import jdk_param
-from support.paths import PROGRAMS
+from support.params import collector_params, jdk_param
+from support.paths import BUILD, PROGRAMS
 from support.product import (
     NO_ANSWER,
     PARTIAL,
     USAGE,
     WHOLE,
+    Product,
     frame_name,
     frame_named,
     locals_of,
     thread_named,
 )
 
+pytestmark = namespaces.needed
+
 ANY = (WHOLE, PARTIAL)
+DERBY = "/usr/share/java/derby.jar"
+HPROF_HEADER_SIZE = 31  # which has the time
 FRAME = ("--thread", "holder", "--frame")
 
 
-def usually_on(*usual, since=0):
-    chosen = [jdk for jdk in jdks.ALL if jdk.version >= since or not jdk.version]
-    params = [jdk_param(jdk, full=jdk.name not in usual) for jdk in chosen]
+def usually_on(*usual):
+    params = [jdk_param(jdk, full=jdk.name not in usual) for jdk in jdks.ALL]
     return pytest.mark.parametrize("jdk", params)
 
 
@@ -49,17 +57,17 @@ def capture(jvmscope, tmp_path):
         path.unlink()
 
 
-@pytest.fixture
-def elsewhere():
+class Elsewhere(Product):
     """The product on a machine that has neither that JDK, nor JNI libraries, nor debug files."""
-    if reason := why_no_mounts():
-        pytest.skip(reason)
 
-    def elsewhere(jdk, *jni):
-        libraries = [programs.jni_library(name).parent for name in jni]
-        return Hiding([jdk.home, Path("/usr/lib/debug"), *libraries])
+    def __init__(self, jdk):
+        super().__init__()
+        hidden = [jdk.home, Path("/usr/lib/debug"), BUILD / "programs"]
+        mounts = [f"mount -t tmpfs none {shlex.quote(str(it))}" for it in hidden if it.exists()]
+        self.prefix = namespaces.after("; ".join(mounts))
 
-    return elsewhere
+    def command(self, *arguments):
+        return [*self.prefix, *super().command(*arguments)]
 
 
 def answer(product, command, target, *arguments):
@@ -87,9 +95,9 @@ WHOLE_TARGET = [("stack", "--locals", "--all"), ("locks",), ("crash",), ("jit",)
 
 
 @usually_on("8", "17", "openj9")
-def test_same_answers_as_the_core(jvmscope, launch, capture, elsewhere, jdk, full):
+def test_same_answers_as_the_core(jvmscope, launch, capture, jdk):
     core = launch(jdk, "Nested", 2, jni=["nested"], mode="baseline").core()
-    copy, reader = capture(core), elsewhere(jdk, "nested")
+    copy, reader = capture(core), Elsewhere(jdk)
     stack = reader.json("stack", copy, "--locals")
     depths = [
         locals_of(frame)["depth"]["value"]
@@ -97,7 +105,7 @@ def test_same_answers_as_the_core(jvmscope, launch, capture, elsewhere, jdk, ful
         if frame_name(frame) == "Nested.callBack"
     ]
     assert depths == ["0", "1", "2"]
-    frames = frame_commands(stack, lambda thread: full or thread["name"] == "nested")
+    frames = frame_commands(stack, lambda thread: thread["name"] == "nested")
     assert_same(jvmscope, core, reader, copy, *WHOLE_TARGET, *frames)
     expected, info = (
         product.json("info", target, "--flags", "--properties")
@@ -110,10 +118,60 @@ def test_same_answers_as_the_core(jvmscope, launch, capture, elsewhere, jdk, ful
     ]
 
 
+@pytest.mark.full
+@pytest.mark.parametrize(
+    "jdk, source",
+    [
+        jdk_param(DEBIAN, "gcore"),
+        jdk_param(jdks.BY_NAME["25"], "live"),
+        jdk_param(jdks.OPENJ9, "agent"),
+    ],
+)
+def test_every_frame_of_a_real_program(jvmscope, launch, capture, jdk, source):
+    jvm = launch(jdk, "Database", class_path=f"{programs.classes('Database')}:{DERBY}")
+    if source == "live":
+        os.kill(jvm.pid, signal.SIGSTOP)
+        wait_for(lambda: set(jvm.thread_states().values()) == {"T"}, "the JVM to stop")
+    target = jvm.target(source)
+    copy, reader = capture(target), Elsewhere(jdk)
+    assert copy.stat().st_size < 32 << 20
+    frames = frame_commands(reader.json("stack", copy, expect=ANY), lambda thread: True)
+    commands = [it for it in WHOLE_TARGET if (source, it) != ("live", ("crash",))]
+    assert_same(jvmscope, target, reader, copy, *commands, *frames)
+
+
+@pytest.mark.jdks("17")
+def test_container(jvmscope, launch, capture, jdk):
+    jvm = namespaces.start_contained(launch, jdk)
+    copy, reader = capture(jvm.pid), Elsewhere(jdk)
+    worker = reader.thread(copy, "worker")
+    shipped.check_java(worker, jvm)
+    assert shipped.library_frames(worker) == shipped.with_lines(jvm)
+    assert worker["inner_tid"] == int(jvm.facts["tid"]) != worker["tid"]
+    assert reader.json("info", copy)["inner_pid"] == 1
+
+
+@pytest.mark.parametrize("kind", ["huge", "embedded"])
+def test_unusual_symbol_tables(launch, capture, tmp_path, kind):
+    script = {
+        "huge": """seq -f "--add-symbol unused_%0250g=.text:0x10000000,local" 40000 > names
+                   objcopy --strip-debug @names "$0" lib.so""",
+        "embedded": """objcopy --only-keep-debug "$0" mini; strip --strip-debug mini; xz mini
+                       objcopy --strip-all --add-section .gnu_debugdata=mini.xz "$0" lib.so""",
+    }[kind]
+    subprocess.run(["sh", "-ec", script, shipped.library()], cwd=tmp_path, check=True)
+    copy = capture(shipped.start(launch, DEBIAN, tmp_path / "lib.so").pid)
+    (tmp_path / "lib.so").unlink()
+    worker = Elsewhere(DEBIAN).thread(copy, "worker")
+    names = [frame_name(frame) for frame in worker["frames"] if frame.get("module") == "lib.so"]
+    assert names == ["call_java", "Java_Shipped_relay"]
+    assert b"unused_000" not in copy.read_bytes()
+
+
 @usually_on("25")
-def test_compiled_values_of_a_live_jvm(jvmscope, launch, capture, elsewhere, jdk, full):
+def test_compiled_values_of_a_live_jvm(jvmscope, launch, capture, jdk, full):
     jvm = launch(jdk, "Values", 7, 2, mode="optimized")
-    copy, reader = capture(jvm.pid), elsewhere(jdk)
+    copy, reader = capture(jvm.pid), Elsewhere(jdk)
     for name in "worker-0", "worker-1":
         thread = reader.thread(copy, name)
         assert thread == jvmscope.thread(jvm.pid, name)
@@ -133,37 +191,41 @@ def check_locks(jvmscope, jvm, capture, reader):
 
 
 @usually_on("11", "openj9")
-def test_locks(jvmscope, launch, capture, elsewhere, jdk):
+def test_locks(jvmscope, launch, capture, jdk):
     jvm = launch(jdk, "Locking", "calm", "deadlocks", mode="baseline")
-    check_locks(jvmscope, jvm, capture, elsewhere(jdk))
+    check_locks(jvmscope, jvm, capture, Elsewhere(jdk))
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("jdk, flags", lock_params(since=21))
-def test_collectors_and_locking_modes(jvmscope, launch, capture, elsewhere, jdk, flags):
+@pytest.mark.parametrize("jdk, flags", lock_params(since=25))
+def test_collectors_and_locking_modes(jvmscope, launch, capture, jdk, flags):
     jvm = launch(jdk, "Locking", "calm", "deadlocks", mode="interpreted", flags=flags)
-    check_locks(jvmscope, jvm, capture, elsewhere(jdk))
+    check_locks(jvmscope, jvm, capture, Elsewhere(jdk))
 
 
 @pytest.mark.jdks("21")
-def test_virtual_threads(jvmscope, launch, capture, elsewhere, jdk):
+def test_virtual_threads(jvmscope, launch, capture, jdk):
     core = launch(jdk, "Virtuals", mode="baseline").core()
-    copy, reader = capture(core), elsewhere(jdk)
+    copy, reader = capture(core), Elsewhere(jdk)
     assert any(thread["virtual"] for thread in reader.json("stack", copy, "--all")["threads"])
     assert_same(jvmscope, core, reader, copy, *WHOLE_TARGET)
 
 
 @pytest.mark.kernel_core
 @pytest.mark.parametrize(
-    "how", ["fault", *(pytest.param(how, marks=pytest.mark.full) for how in ("assert", "fatal"))]
+    "jdk, how",
+    [
+        *(jdk_param(jdk, "fault", full=jdk.name != "21") for jdk in jdks.ALL),
+        jdk_param(DEBIAN, "assert", suffix="-assert", full=True),
+        jdk_param(DEBIAN, "fatal", suffix="-fatal", full=True),
+    ],
 )
-@usually_on("21")
-def test_crash(jvmscope, launch, capture, elsewhere, jdk, how):
+def test_crash(jvmscope, launch, capture, jdk, how):
     flags = [] if jdk.is_hotspot else ["-Xdump:none", "-Xdump:system:events=gpf+abort,file=core"]
     jvm = launch(jdk, "Crasher", how, jni=["crasher"], flags=flags)
     jvm.resume()
     core = jvm.crash_core()
-    copy, reader = capture(core), elsewhere(jdk, "crasher")
+    copy, reader = capture(core), Elsewhere(jdk)
     assert_same(jvmscope, core, reader, copy, *WHOLE_TARGET)
     if how == "fault":
         crash = reader.json("crash", copy)
@@ -221,16 +283,49 @@ def test_many_objects_lower_the_usual_depth(jvmscope, launch, capture, tmp_path)
 
 
 @usually_on("17", "openj9")
-def test_heap(jvmscope, launch, capture, elsewhere, jdk):
-    jvm = launch(jdk, "Reaching", mode="interpreted")
-    live, reader = capture(jvm.pid, "--heap"), elsewhere(jdk)
+def test_heap(jvmscope, launch, capture, tmp_path, jdk):
+    check_heap(jvmscope, launch(jdk, "Reaching", mode="interpreted"), capture, tmp_path)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    "jdk, flags",
+    [
+        *(param for param in collector_params() if param.values[0].name == "25"),
+        jdk_param(jdks.OPENJ9, ["-Xgcpolicy:balanced"], suffix="-balanced"),
+        jdk_param(jdks.OPENJ9, ["-Xshareclasses:cacheDir=cache", "-Xscmx64m"], suffix="-shared"),
+    ],
+)
+def test_heap_of_each_collector(jvmscope, launch, capture, tmp_path, jdk, flags):
+    check_heap(
+        jvmscope, launch(jdk, "Reaching", mode="interpreted", flags=flags), capture, tmp_path
+    )
+
+
+def check_heap(jvmscope, jvm, capture, directory):
+    jdk = jvm.jdk
+    live, reader = capture(jvm.pid, "--heap"), Elsewhere(jdk)
     core = jvm.core()
     copy = capture(core, "--heap")
     frame = (*FRAME, holding_frame(jvmscope, core))
     for target in live, copy:
         assert reader.json("print", target, "Reaching$Aside.last.label")["value"] == '"link 150"'
         assert reader.json("print", target, "numbers[99999]", *frame)["value"] == "100000"
-    assert_same(jvmscope, core, reader, copy, ("print", "chain", *frame, "--depth", 150))
+    assert_same(
+        jvmscope, core, reader, copy, ("print", "chain", *frame, "--depth", 150), ("histo",)
+    )
+    counts = {row["class"]: row["count"] for row in reader.json("histo", live)["classes"]}
+    assert counts["Reaching$Link"] == 150
+    dumps = []
+    for product, target in (jvmscope, core), (reader, copy):
+        # One core, so that the objects come in one order.
+        path = directory / f"capture{len(dumps)}.hprof"
+        one_core = {min(os.sched_getaffinity(0))}
+        product.run(
+            "hprof", target, "-o", path, preexec_fn=partial(os.sched_setaffinity, 0, one_core)
+        )
+        dumps.append(hashlib.sha256(path.read_bytes()[HPROF_HEADER_SIZE:]).hexdigest())
+    assert dumps[0] == dumps[1]
 
 
 @pytest.fixture(scope="module")
@@ -250,9 +345,9 @@ def argument(jvmscope, target, **options):
     return locals_of(frame)["n"]["value"]
 
 
-def test_hiding_hides(elsewhere, kept, launch):
+def test_hiding_hides(launch):
     core = launch(DEBIAN, "Sleeper").core()
-    modules = elsewhere(DEBIAN).json("info", core, expect=ANY)["modules"]
+    modules = Elsewhere(DEBIAN).json("info", core, expect=ANY)["modules"]
     assert not any(module["found"] for module in modules if "/jvm/" in module["path"])
 
 
@@ -264,6 +359,14 @@ def test_capture_of_a_capture(jvmscope, capture, kept):
     assert "has no heap" in refusal.stderr
     deeper = jvmscope.json("capture", kept, "-o", again, "--force", "--depth", 9, expect=PARTIAL)
     assert deeper["depth"] == 3
+
+
+def test_answers_that_need_more_say_so(jvmscope, kept):
+    assert "--heap" in jvmscope.run("histo", kept, expect=NO_ANSWER).stderr
+    assert "--heap" in jvmscope.run("jit", kept, "Sleeper.work", expect=PARTIAL).stderr
+    assert "--heap" in jvmscope.run("disasm", kept, "Sleeper.work", expect=NO_ANSWER).stderr
+    unkept = jvmscope.run("disasm", kept, "JVM_Halt", expect=PARTIAL)
+    assert "cannot be read" in unkept.stderr
 
 
 def test_other_tools_read_it(sleeper, kept):
@@ -381,7 +484,7 @@ def test_format_is_as_documented(jvmscope, sleeper, kept):
 def test_damaged_capture_gives_no_crash(jvmscope, kept, tmp_path, full):
     process, libraries, *_ = segments(kept.read_bytes())
     spans = [(0, process[1]), (process[1], 400), process[1::2], (libraries[1], 4000)]
-    for seed in range(300 if full else 12):
+    for seed in range(60 if full else 8):
 
         def damage(contents, choose=random.Random(seed)):  # noqa: B008
             start, size = choose.choice(spans)

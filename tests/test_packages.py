@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support.hiding import UNSHARE, why_no_mounts
+from support import namespaces
 from support.jdks import DEBIAN
 from support.paths import ROOT
 
@@ -45,12 +45,8 @@ def core(module_launch):
     return module_launch(DEBIAN, "Sleeper", mode="interpreted").core()
 
 
-@pytest.fixture
-def in_namespace():
-    """Runs a shell script, with arguments, where its mounts are its own."""
-    if reason := why_no_mounts():
-        pytest.skip(reason)
-    return lambda script, *arguments: output(*UNSHARE, "sh", "-ec", script, "sh", *arguments)
+def in_namespace(script, *arguments):
+    return output(*namespaces.UNSHARE, "sh", "-ec", script, "sh", *arguments)
 
 
 def packed(build, target, pattern):
@@ -82,7 +78,8 @@ def test_deb_depends_on_all_that_it_loads(build, deb):
         assert name in depends
 
 
-def test_deb(deb, core, in_namespace, tmp_path):
+@namespaces.needed
+def test_deb(deb, core, tmp_path):
     if os.geteuid():
         pytest.skip("installing the .deb, even into an overlay, needs root")
     script = """
@@ -108,7 +105,8 @@ def test_deb(deb, core, in_namespace, tmp_path):
     check_backtrace(text)
 
 
-def test_tarball_needs_nothing_of_the_machine(jvmscope, unpacked, core, in_namespace):
+@namespaces.needed
+def test_tarball_needs_nothing_of_the_machine(unpacked, core):
     (unpacked / "proc").mkdir(exist_ok=True)
     (unpacked / "tmp").mkdir()
     (unpacked / "core").touch()

@@ -11,7 +11,7 @@ struct capture_request {
     unsigned depth;     /* levels of objects whose fields are to be readable */
     size_t max_objects; /* past which deeper ones are left out */
     bool heap;
-    struct capture_progress progress;
+    struct progress_sink progress;
 };
 
 struct plan;

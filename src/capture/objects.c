@@ -2,6 +2,7 @@
 #include "vm/objects.h"
 #include "analysis/values.h"
 #include "capture/plan.h"
+#include "vm/heap_walk.h"
 
 enum {
     CLASS_RECORD_SIZE = 512,
@@ -116,24 +117,30 @@ void keep_objects(struct plan *plan)
     }
 }
 
-/* What a process can change, and small files of data such as a class data archive. */
-static bool may_hold_objects_or_classes(struct vm *vm, const struct mapping *mapping)
+/* What a process can change; and files of data that are small, or that classes are mapped from. */
+static bool may_hold_objects_or_classes(struct vm *vm, const struct mapping *mapping,
+                                        const range_list *classes)
 {
     uint64_t size = mapping->range.end - mapping->range.start;
     if (!mapping->readable || vm->ops->in_heap(vm, mapping->range.start))
         return mapping->readable;
     if (!mapping->path || mapping->writable)
         return size <= MAX_MAPPING_SIZE;
-    return size <= MAX_DATA_FILE_SIZE && !native_module_at(vm->native, mapping->range.start);
+    return !native_module_at(vm->native, mapping->range.start) &&
+           (size <= MAX_DATA_FILE_SIZE || ranges_overlap(classes, mapping->range));
 }
 
 /* A heap cannot be walked without its collector's tables, nor dumped without its roots. */
 void keep_heap(struct plan *plan)
 {
     struct vm *vm = plan->vm;
+    range_list classes = {0};
+    footprint_ranges(&plan->census, &plan->arena, &classes);
+    ranges_join(&classes, 0);
     LIST_EACH (mapping, &target_facts(vm->target)->mappings)
-        if (may_hold_objects_or_classes(vm, mapping))
+        if (may_hold_objects_or_classes(vm, mapping, &classes))
             keep_range(plan, mapping->range);
-    LIST_EACH (class, vm_classes(vm))
-        vm_fields(vm, *class);
+    /* This may read a library's constants, which are in none of those. */
+    struct heap_plan walk;
+    heap_plan_read(&walk, vm);
 }

@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/new_file.h"
+#include "base/progress.h"
 #include "target/capture_format.h"
 #include "target/footprint.h"
 
@@ -25,11 +26,6 @@ struct captured_table target_captured_table(const struct target *target, addr_t 
 
 struct capture_writer;
 
-struct capture_progress {
-    void (*show)(void *context, uint64_t done, uint64_t total); /* or NULL */
-    void *context;
-};
-
 /*
  * Begins a capture of the target's threads and mappings, and of what can be read of the ranges,
  * which have been joined. The writer lives in the arena.
@@ -41,7 +37,7 @@ struct capture_writer *capture_begin(struct target *target, struct arena *arena,
  * Copies that memory. A live target may run on afterwards. With `hold`, the file is not touched
  * yet, so a slow disk cannot make the pause longer.
  */
-bool capture_copy_memory(struct capture_writer *writer, bool hold, struct capture_progress progress,
+bool capture_copy_memory(struct capture_writer *writer, bool hold, struct progress_sink progress,
                          struct error *error);
 /* Writes what was held. Another thread may add tables meanwhile. */
 bool capture_write_held(const struct capture_writer *writer, struct error *error);

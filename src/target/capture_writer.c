@@ -128,7 +128,7 @@ static bool write_sparse(const struct new_file *file, uint64_t offset, const uin
 }
 
 static bool stream_run(struct capture_writer *writer, Elf64_Phdr *run, uint8_t *buffer,
-                       struct capture_progress progress, struct error *error)
+                       struct progress_sink progress, struct error *error)
 {
     while (run->p_memsz < run->p_filesz) {
         uint64_t offset = run->p_offset + run->p_memsz;
@@ -136,8 +136,7 @@ static bool stream_run(struct capture_writer *writer, Elf64_Phdr *run, uint8_t *
         size_t size = copy(writer->target, run->p_vaddr + run->p_memsz, buffer, wanted);
         if (!write_sparse(writer->file, offset, buffer, size, error))
             return false;
-        if (progress.show)
-            progress.show(progress.context, offset + size, writer->size);
+        report_progress(progress, offset + size, writer->size);
         run->p_memsz += size;
         if (size < wanted)
             break;
@@ -145,7 +144,7 @@ static bool stream_run(struct capture_writer *writer, Elf64_Phdr *run, uint8_t *
     return true;
 }
 
-bool capture_copy_memory(struct capture_writer *writer, bool hold, struct capture_progress progress,
+bool capture_copy_memory(struct capture_writer *writer, bool hold, struct progress_sink progress,
                          struct error *error)
 {
     size_t size = hold ? writer->size - writer->memory_offset : CHUNK_SIZE;

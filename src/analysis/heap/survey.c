@@ -36,6 +36,10 @@ bool survey_open(struct survey *survey, struct vm *vm, struct progress_sink prog
                  struct error *error)
 {
     *survey = (struct survey){.vm = vm, .progress = progress};
+    if (target_facts(vm->target)->sparse)
+        return fail(error, ERROR_UNREADABLE,
+                    "%s has no heap; capture the process or its core with --heap",
+                    target_facts(vm->target)->name);
     heap_plan_read(&survey->plan, vm);
     struct heap_map *map = &survey->plan.map;
     if (map->reserved.start == map->reserved.end)
