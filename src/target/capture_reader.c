@@ -9,6 +9,7 @@ struct capture {
     os_thread_list threads;
     mapping_list mappings;
     LIST(struct window) runs; /* by address */
+    addr_t covered;           /* where the last of them ends */
     struct map tables;
     bool damaged;
 };
@@ -118,13 +119,13 @@ void capture_read_note(struct core *core, unsigned type, struct cursor *note)
 void capture_add_segment(struct core *core, addr_t start, struct stored_bytes stored)
 {
     struct capture *capture = core->capture;
-    const struct window *last =
-        capture->runs.count ? &capture->runs.items[capture->runs.count - 1] : NULL;
-    if ((last && start < last->start + last->size) || stored.held > UINT64_MAX - start)
+    if (start < capture->covered || stored.held > UINT64_MAX - start) {
         capture->damaged = true;
-    else if (stored.held)
+    } else if (stored.held) {
         LIST_ADD(&core->target.arena, &capture->runs,
                  (struct window){start, stored.held, core->file.bytes + stored.offset});
+        capture->covered = start + stored.held;
+    }
 }
 
 static const struct capture *capture_of(const struct target *target)

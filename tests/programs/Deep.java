@@ -28,7 +28,7 @@ public class Deep {
 
     public static void main(String[] args) throws InterruptedException {
         int depth = Integer.parseInt(args[1]);
-        ballast = new byte[Integer.parseInt(args[2]) * (1 << 20) / CHUNK_BYTES][CHUNK_BYTES];
+        ballast = new byte[Integer.parseInt(args[2]) * ((1 << 20) / CHUNK_BYTES)][CHUNK_BYTES];
         for (int n = 0; n < Integer.parseInt(args[0]); n++) {
             String name = "deep-" + n;
             Harness.startPaused(name, () -> descend(depth, name));
