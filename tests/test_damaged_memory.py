@@ -98,7 +98,7 @@ def damage_memory(mutator, commands, inputs):
     for share, on_core in commands:
         command, memory = on(mutator.core, on_core), mutator.reads(on_core)
         undamaged = mutator.answer(command)
-        assert len(memory) > 20, command
+        assert len(memory) > 5, command
         for _ in range(-(-inputs * share // total)):
             if len(mutator.tally.faults) >= MOST_FAULTS:
                 return

@@ -39,6 +39,7 @@ static void fuzz_sanitizer_report(struct arena *arena, struct cursor *input)
 {
     static const struct command command = {.name = "run"};
     static struct invocation call = {.command = &command};
+    call.err.file = stderr;
     const struct observer observer = {.call = &call, .tell = check_incident};
     struct jvm jvm = {.observer = &observer};
     struct report report = {0};

@@ -21,7 +21,7 @@ CPU_SECONDS = 20
 MEGABYTES = 2048
 _WORD = struct.Struct("<Q")
 _READ = struct.Struct("<QQQ")  # site, address, size
-_WORDS_PER_SITE = 2000
+_WORDS_PER_BULK_READ = 300
 _EDGES = (0, 1, 0x7F, 0x80, 0xFF, 0x7FFF, 0xFFFF, 0xFFFFF, 0x7FFFFFFF, 0x80000000, -1, -8)
 
 Damage = dict[int, int]  # new words, by offset in the file
@@ -77,7 +77,7 @@ class Mutator:
 
     def _words_in_use(self, addresses: range) -> list[int]:
         """Some of a bulk read, such as a region of the heap."""
-        chosen = self.chance.sample(addresses, min(len(addresses), _WORDS_PER_SITE))
+        chosen = self.chance.sample(addresses, min(len(addresses), _WORDS_PER_BULK_READ))
         return [at for at in map(self._offset, chosen) if at is not None and self.word(at)]
 
     def structure(self) -> list[list[int]]:

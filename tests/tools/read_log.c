@@ -15,14 +15,26 @@ enum { SITE_FRAMES = 6 };
 static FILE *log_file;
 static struct target_backend real, spy;
 static struct arena arena;
-static struct map seen;
+static struct map seen, counts; /* by address, and by site */
+static uint64_t last_word, run_length;
 
-static void log_read(addr_t address, uint64_t size)
+/* Of a long run of words, or of the many that one site reads, a sample is enough. */
+static bool is_sampled(uint64_t index)
+{
+    return index < 128 || index % 37 == 0;
+}
+
+static uint64_t reading_site(void)
 {
     void *frames[SITE_FRAMES];
     uint64_t site = 0;
     for (int i = 0, count = backtrace(frames, SITE_FRAMES); i < count; i++)
-        site = site * 31 + ((uintptr_t)frames[i] - (uintptr_t)log_read);
+        site = site * 31 + ((uintptr_t)frames[i] - (uintptr_t)reading_site);
+    return site;
+}
+
+static void log_read(uint64_t site, addr_t address, uint64_t size)
+{
     fwrite((uint64_t[]){site, address, size}, sizeof(uint64_t[3]), 1, log_file);
 }
 
@@ -35,9 +47,18 @@ static bool spy_window_at(struct target *target, addr_t address, struct window *
     addr_t start = max_u64(address - address % WORD_SIZE, whole.start);
     uint64_t offset = start - whole.start;
     *window = (struct window){start, min_u64(WORD_SIZE, whole.size - offset), whole.bytes + offset};
-    if (!map_get(&seen, start))
-        log_read(start, window->size);
+    if (map_get(&seen, start))
+        return true;
     map_put(&arena, &seen, start, target);
+    run_length = start == last_word + WORD_SIZE ? run_length + 1 : 0;
+    last_word = start;
+    if (!is_sampled(run_length))
+        return true;
+    uint64_t site = reading_site(), *count = map_get(&counts, site);
+    if (!count)
+        map_put(&arena, &counts, site, count = ARENA_NEW(&arena, uint64_t));
+    if (is_sampled((*count)++))
+        log_read(site, start, window->size);
     return true;
 }
 
@@ -45,7 +66,7 @@ static size_t spy_copy(const struct target *target, addr_t address, void *buffer
 {
     size_t copied = real.copy(target, address, buffer, size);
     if (copied)
-        log_read(address, copied);
+        log_read(reading_site(), address, copied);
     return copied;
 }
 
