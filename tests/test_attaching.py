@@ -18,7 +18,7 @@ from support.product import PARTIAL, WHOLE, frame_name
 ATTACHES, QUICK_ATTACHES = 1000, 30
 JVMS = ("8", "17", "25", "openj9")
 FATAL_SIGNALS = (signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGSEGV)
-COMMANDS = (["stack", "--locals"], ["locks"], ["jit"], ["info", "--properties"])
+COMMANDS = (["stack", "--locals"], ["locks"], ["jit"], ["info", "--properties"], ["histo"])
 
 
 def is_traced(jvm):

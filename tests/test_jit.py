@@ -1,5 +1,6 @@
 """`jit`, against jcmd, the VMs' logs, and calls that the test has counted."""
 
+import mmap
 import re
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from support import programs
 from support.jdks import DEBIAN
 from support.jvm import wait_for
-from support.product import NO_ANSWER, USAGE
+from support.product import NO_ANSWER, PARTIAL, USAGE
 
 HEATED = ("first", "second", "third", "loop", "surprised", "excluded")
 ONLY_HEATED = [
@@ -209,6 +210,15 @@ def test_without_a_compiler(jvmscope, launch, jdk):
     assert answer["methods"][0]["tier"] == "interpreted"
     assert "invocations" not in answer["methods"][0]
     assert jvmscope.run("jit", jvm.pid).stdout.startswith("The JIT compiler is off.")
+
+
+def test_queue_of_an_unknown_layout_is_not_shown_as_empty(jvmscope, launch):
+    core = launch(DEBIAN, "Heated").core()
+    with core.open("r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
+        memory[memory.find(b"C1 compile queue\0")] = ord("X")
+    answer = jvmscope.json("jit", core, expect=PARTIAL)
+    assert [queue["name"] for queue in answer["queues"]] == ["C2"]
+    assert 'the queue of "C1 CompilerThread0" cannot be found' in answer["warnings"]
 
 
 def test_naming_methods(jvmscope, launch):

@@ -218,6 +218,11 @@ blob_list method_blobs(struct hotspot *hs, const struct java_method *method)
                 LIST_ADD(&hs->vm.arena, &blobs, blob);
             block += (uint64_t)segments << heap->segment_shift;
         }
+        if (reader.failed && !target_facts(hs->vm.target)->sparse)
+            warn_partial(
+                hs->vm.warnings,
+                "compiled methods may be missing: the code cache breaks off at " ADDR_FORMAT,
+                reader.failed_at);
     }
     return blobs;
 }

@@ -6,6 +6,8 @@
 #include "hotspot/methods.h"
 #include "hotspot/threads.h"
 
+#include <fnmatch.h>
+
 enum { HIGHEST_C1_LEVEL = 3, HIGHEST_LEVEL = 4 };
 
 const char *tier_name(struct hotspot *hs, uint64_t level)
@@ -42,29 +44,48 @@ static const char *queue_name(struct hotspot *hs, addr_t queue)
     return NULL;
 }
 
+static bool is_named_as_compiler(const struct vm_thread *thread)
+{
+    return thread->name && (fnmatch("C[12] CompilerThread*", thread->name, 0) == 0 ||
+                            fnmatch("JVMCI* CompilerThread*", thread->name, 0) == 0);
+}
+
 /* 0 for any other thread. Those end before this field, where a dead thread's may linger. */
 static addr_t queue_of(struct hotspot *hs, const struct vm_thread *thread)
 {
-    if (thread->name && !strstr(thread->name, "CompilerThread"))
+    if (thread->name && !is_named_as_compiler(thread))
         return 0;
     struct reader reader = hotspot_reader(hs);
     addr_t queue = read_field(&reader, thread->address, hs->layout.compiler.thread_queue);
     return queue_name(hs, queue) ? queue : 0;
 }
 
-bool hotspot_compiling(struct vm *vm, const struct vm_thread *thread,
-                       struct vm_compilation *compilation)
+enum work { WORK_NONE, WORK_FOUND, WORK_UNREADABLE };
+
+static enum work read_work(struct hotspot *hs, const struct vm_thread *thread,
+                           struct vm_compilation *compilation)
 {
-    struct hotspot *hs = hotspot_of(vm);
     const struct layout *layout = &hs->layout;
     struct reader reader = hotspot_reader(hs);
     /* C1 and C2 keep a compilation's environment on their thread's stack. JVMCI has none. */
     addr_t env = read_field(&reader, thread->address, layout->compiler_thread_env), task = 0;
     if (range_holds(thread->stack, env))
         task = read_field(&reader, env, layout->env_task);
-    else if (queue_of(hs, thread))
-        task = read_field(&reader, thread->address, layout->compiler.thread_task);
-    return task && read_task(hs, task, compilation);
+    /* The environment may be half built, or half gone. */
+    if (task && read_task(hs, task, compilation))
+        return WORK_FOUND;
+    if (!queue_of(hs, thread))
+        return WORK_NONE;
+    task = read_field(&reader, thread->address, layout->compiler.thread_task);
+    if (task)
+        return read_task(hs, task, compilation) ? WORK_FOUND : WORK_UNREADABLE;
+    return reader.failed ? WORK_UNREADABLE : WORK_NONE;
+}
+
+bool hotspot_compiling(struct vm *vm, const struct vm_thread *thread,
+                       struct vm_compilation *compilation)
+{
+    return read_work(hotspot_of(vm), thread, compilation) == WORK_FOUND;
 }
 
 static struct compile_queue read_queue(struct hotspot *hs, addr_t address)
@@ -101,14 +122,21 @@ void hotspot_compiler_state(struct vm *vm, struct compiler_state *state)
     struct map seen = {0};
     LIST_EACH (thread, java_threads(hs)) {
         addr_t queue = queue_of(hs, thread);
+        if (!queue && is_named_as_compiler(thread))
+            warn_partial(vm->warnings, "the queue of \"%s\" cannot be found", thread->name);
         if (!queue)
             continue;
-        LIST_ADD(&vm->arena, &state->threads, thread->address);
+        if (read_work(hs, thread, &(struct vm_compilation){0}) == WORK_UNREADABLE)
+            warn_partial(vm->warnings, "what thread %d is compiling cannot be read", thread->tid);
+        else
+            LIST_ADD(&vm->arena, &state->threads, thread->address);
         if (!map_get(&seen, queue))
             LIST_ADD(&vm->arena, &state->queues, read_queue(hs, queue));
         map_put(&scratch, &seen, queue, hs);
     }
-    state->enabled = hs->now.compiles;
+    uint64_t enabled;
+    /* Where the flag is lost, the threads say so. */
+    state->enabled = read_flag(hs, "UseCompiler", &enabled) ? enabled : state->queues.count;
     if (state->enabled && !state->queues.count && !vm->starting)
         warn_partial(vm->warnings, "the compilers' queues cannot be found");
     add_code_spaces(hs, state);

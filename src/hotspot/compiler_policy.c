@@ -37,9 +37,10 @@ static void add_flags(struct hotspot *hs, const struct compile_threshold *rows,
 {
     for (; rows->name; rows++) {
         struct compile_threshold threshold = *rows;
-        threshold.value = (int64_t)flag_number(hs, rows->name);
-        if (flag_exists(hs, rows->name))
+        if (read_flag(hs, rows->name, (uint64_t *)&threshold.value))
             LIST_ADD(&hs->vm.arena, &state->thresholds, threshold);
+        else if (flag_exists(hs, rows->name))
+            warn_partial(hs->vm.warnings, "the flag %s cannot be read", rows->name);
     }
 }
 

@@ -71,13 +71,18 @@ bool flag_exists(struct hotspot *hs, const char *name)
     return map_get(&hs->flags, hash_text(0, name));
 }
 
-uint64_t flag_number(struct hotspot *hs, const char *name)
+bool read_flag(struct hotspot *hs, const char *name, uint64_t *number)
 {
     const struct flag *flag = map_get(&hs->flags, hash_text(0, name));
-    uint64_t bits = 0;
-    if (flag)
-        read_bits(hs, flag, type_of(hs, flag), &bits);
-    return bits;
+    *number = 0;
+    return flag && read_bits(hs, flag, type_of(hs, flag), number);
+}
+
+uint64_t flag_number(struct hotspot *hs, const char *name)
+{
+    uint64_t number;
+    read_flag(hs, name, &number);
+    return number;
 }
 
 static const char *value_text(struct hotspot *hs, const struct flag *flag)

@@ -8,6 +8,8 @@ void flags_index(struct hotspot *hs);
 bool flag_exists(struct hotspot *hs, const char *name);
 /* A boolean or integer flag; 0 when this VM lacks it. */
 uint64_t flag_number(struct hotspot *hs, const char *name);
+/* The same, and false when it is lacking or cannot be read. */
+bool read_flag(struct hotspot *hs, const char *name, uint64_t *number);
 
 void hotspot_flags(struct vm *vm, flag_list *flags);
 const char *hotspot_command_line(struct vm *vm);

@@ -104,7 +104,10 @@ static void add_thresholds(struct vm *vm, struct compiler_state *state)
 void j9_compiler_state(struct vm *vm, struct compiler_state *state)
 {
     struct j9 *j9 = j9_of(vm);
-    addr_t config = j9_word(j9, j9->java_vm, j9->layout.vm_jit);
+    struct reader reader = j9_reader(j9);
+    addr_t config = j9->java_vm ? read_pointer(&reader, j9->java_vm + j9->layout.vm_jit) : 0;
+    if (reader.failed)
+        warn_partial(vm->warnings, "whether the VM has a compiler cannot be read");
     state->enabled = config;
     if (!config)
         return;

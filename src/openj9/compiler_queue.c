@@ -53,7 +53,7 @@ static bool read_entry(struct j9 *j9, addr_t entry, addr_t *method, const char *
 
 struct runtime {
     address_list threads; /* the compiler's own record of each; none when the layout is unknown */
-    addr_t first_queued;
+    addr_t queue;         /* where the first entry's address is */
 };
 
 static struct runtime read_runtime(struct j9 *j9)
@@ -63,7 +63,7 @@ static struct runtime read_runtime(struct j9 *j9)
     addr_t known = find_word(j9, address, RUNTIME_WORDS, config);
     if (!known)
         return (struct runtime){0};
-    struct runtime runtime = {.first_queued = j9_word(j9, known - RUNTIME_QUEUE, 0)};
+    struct runtime runtime = {.queue = known - RUNTIME_QUEUE};
     addr_t array = j9_word(j9, known - RUNTIME_THREADS, 0);
     /* Each thread's record begins with its virtual table and a pointer back. */
     for (uint64_t i = 0; i < MAX_COMPILER_THREADS; i++) {
@@ -89,6 +89,17 @@ const char *j9_tier_in_progress(struct j9 *j9, addr_t thread, const struct j9_me
     return NULL;
 }
 
+static void add_thread(struct j9 *j9, addr_t thread, struct compiler_state *state)
+{
+    struct reader reader = j9_reader(j9);
+    addr_t method = read_pointer(&reader, thread + j9->layout.thread_compiling);
+    if (j9->layout.thread_compiling == ABSENT || reader.failed ||
+        (method && !j9_method_at(j9, method)))
+        warn_partial(j9->vm.warnings, "what a compiler thread is compiling cannot be read");
+    else
+        LIST_ADD(&j9->vm.arena, &state->threads, thread);
+}
+
 /* A thread and its record in the compiler are tied by the OS thread, which comes just before. */
 static void add_threads(struct j9 *j9, const struct runtime *runtime, struct compiler_state *state)
 {
@@ -103,7 +114,7 @@ static void add_threads(struct j9 *j9, const struct runtime *runtime, struct com
             addr_t thread = j9_word(j9, *record, at);
             if (map_get(&by_address, thread) &&
                 j9_word(j9, thread, j9->layout.thread_os) == j9_word(j9, *record, at - WORD_SIZE)) {
-                LIST_ADD(&j9->vm.arena, &state->threads, thread);
+                add_thread(j9, thread, state);
                 break;
             }
         }
@@ -121,17 +132,22 @@ void j9_read_queue(struct j9 *j9, struct compiler_state *state)
     SCRATCH_ARENA(scratch);
     struct map seen = {0};
     struct compile_queue queue = {.name = "main"};
-    for (addr_t entry = runtime.first_queued; entry; entry = j9_word(j9, entry, ENTRY_NEXT)) {
+    struct reader reader = j9_reader(j9);
+    for (addr_t entry = read_pointer(&reader, runtime.queue); entry;
+         entry = read_pointer(&reader, entry + ENTRY_NEXT)) {
         addr_t address;
         const char *tier;
         const struct j9_method *method =
             read_entry(j9, entry, &address, &tier) ? j9_method_at(j9, address) : NULL;
         if (!method || map_get(&seen, entry) || seen.count == MAX_QUEUED) {
-            warn_partial(j9->vm.warnings, "the compiler's queue breaks off at " ADDR_FORMAT, entry);
+            reader_fail(&reader, entry);
             break;
         }
         map_put(&scratch, &seen, entry, j9);
         LIST_ADD(&j9->vm.arena, &queue.tasks, j9_compilation(method, tier));
     }
+    if (reader.failed)
+        warn_partial(j9->vm.warnings, "the compiler's queue breaks off at " ADDR_FORMAT,
+                     reader.failed_at);
     LIST_ADD(&j9->vm.arena, &state->queues, queue);
 }

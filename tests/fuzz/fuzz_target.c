@@ -4,6 +4,7 @@
 #include "target/capture_file.h"
 #include "target/maps.h"
 
+#include <libdeflate.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/procfs.h>
@@ -98,11 +99,16 @@ static struct core_builder *small_core(void)
     return builder;
 }
 
-static void seed_core(UNUSED struct arena *arena)
+static void seed_core(struct arena *arena)
 {
     void *builder = small_core();
     struct text core = core_bytes(builder);
     add_seed(core.bytes, core.length);
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(0);
+    size_t room = libdeflate_gzip_compress_bound(compressor, core.length);
+    void *packed = arena_alloc(arena, room);
+    add_seed(packed, libdeflate_gzip_compress(compressor, core.bytes, core.length, packed, room));
+    libdeflate_free_compressor(compressor);
     core_builder_teardown(&builder);
 }
 
