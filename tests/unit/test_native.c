@@ -123,6 +123,8 @@ static void symbols_agree_with_the_loader(void **state)
     assert_true(native_symbol_at(native, start + 1, &symbol));
     assert_true(native_function_at(native, start + 1, &function));
     assert_memory_equal(&function, &symbol.range, sizeof function);
+    assert_true(native_symbol_extent(native, start + 1, &symbol.range));
+    assert_memory_equal(&function, &symbol.range, sizeof function);
     assert_string_equal(name_at(native, function.end), "");
     assert_int_equal(
         module_symbol(native, native_module_at(native, start), "trap_with_known_registers"), start);

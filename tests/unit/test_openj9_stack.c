@@ -2,6 +2,7 @@
 #include "core_builder.h"
 #include "ddr_builder.h"
 #include "openj9/frames.h"
+#include "openj9/monitors.h"
 #include "openj9/running.h"
 #include "openj9/x86_64.h"
 
@@ -251,6 +252,41 @@ static void a_running_thread_is_found_from_its_registers(void **state)
     arena_clear(&j9->vm.arena);
 }
 
+static void a_dead_slot_is_stale_once_a_frame_was_decompiled(void **state)
+{
+    struct image image;
+    build(*state, &image);
+    struct j9 *j9 = open_image(*state, &image);
+    struct walk walk = {.arch = j9->vm.arch, .arena = &j9->vm.arena, .scratch = &j9->vm.arena};
+    struct java_frame leaf;
+    java_stack_step(j9, &image.top, &leaf);
+    j9_add_frames(j9, &walk, &leaf, &(struct frame_context){0});
+    assert_int_equal(j9_local(&j9->vm, walk.frames.items, 0, JAVA_INT, true).status, VALUE_LIVE);
+    j9->now.stacks.items[0].decompiled = true;
+    assert_int_equal(j9_local(&j9->vm, walk.frames.items, 0, JAVA_INT, true).status, VALUE_STALE);
+    assert_int_equal(j9_local(&j9->vm, walk.frames.items, 0, JAVA_INT, false).status, VALUE_LIVE);
+    arena_clear(&j9->vm.arena);
+}
+
+static void a_broken_chain_of_monitor_records_is_not_whole(void **state)
+{
+    struct image image;
+    build(*state, &image);
+    const struct j9_layout *l = &image.j9.layout;
+    addr_t record = reserve(&image, 64), frame = image.top.arguments;
+    put_word(&image, record + l->monitor_record_frame, image.top.stack.end - frame);
+    const addr_t nexts[] = {0, record, MEMORY + MEMORY_SIZE};
+    for (size_t i = 0; i < COUNT_OF(nexts); i++) {
+        put_word(&image, record + l->monitor_record_next, nexts[i]);
+        struct j9_java_stack stack = {.range = image.top.stack, .monitor_records = record};
+        address_list slots;
+        assert_int_equal(j9_entered_monitors(open_image(*state, &image), &stack, frame, &slots),
+                         !nexts[i]);
+        assert_int_equal(slots.count, 1);
+    }
+    arena_clear(&image.j9.vm.arena);
+}
+
 /* Each word in turn is replaced by the address of another, which is how loops come about. */
 static void damage_ends_the_walk(void **state)
 {
@@ -281,6 +317,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CORE_TEST(frames_of_both_kinds_follow_on),
         CORE_TEST(a_running_thread_is_found_from_its_registers),
+        CORE_TEST(a_dead_slot_is_stale_once_a_frame_was_decompiled),
+        CORE_TEST(a_broken_chain_of_monitor_records_is_not_whole),
         CORE_TEST(damage_ends_the_walk),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
