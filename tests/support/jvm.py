@@ -96,6 +96,12 @@ class Jvm:
             self.facts[name] = value
         return line
 
+    def read_to_end(self) -> None:
+        while self._read_more():
+            pass
+        while b"\n" in self._unread:
+            self.read_line()
+
     def wait_ready(self) -> None:
         """Reads up to the program's next Harness.ready()."""
         while self.read_line() != "READY":

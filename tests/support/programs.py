@@ -47,18 +47,28 @@ def javac(
     )
 
 
-def jni_library(name: str, flags: Sequence[str] = ("-O1", "-g")) -> Path:
+def jni_library(name: str, flags: Sequence[str] = ("-O1", "-g"), compiler: str = "cc") -> Path:
     """lib`name`.so, built from tests/programs/`name`.c."""
+    return _native(name, f"lib{name}.so", compiler, flags, ("-shared", "-fPIC"))
+
+
+def executable(name: str, flags: Sequence[str] = ("-O1", "-g"), compiler: str = "cc") -> Path:
+    """The program `name`, built from tests/programs/`name`.c."""
+    return _native(name, name, compiler, flags, ())
+
+
+def _native(name: str, file: str, compiler: str, flags: Sequence[str], kind: Sequence[str]) -> Path:
     include = DEBIAN.home / "include"
-    file = f"lib{name}.so"
 
     def build(output: Path) -> None:
         _compile(
-            *("cc", "-shared", "-fPIC", "-pthread", "-D_GNU_SOURCE", *flags),
-            *(f"-I{include}", f"-I{include}/linux", PROGRAMS / f"{name}.c", "-o", output / file),
+            *(compiler, *kind, "-pthread", "-D_GNU_SOURCE", f"-I{include}", f"-I{include}/linux"),
+            *(PROGRAMS / f"{name}.c", *flags, "-o", output / file),
         )
 
-    return built(f"lib{name}{''.join(flags)}".replace("/", "_"), build) / file
+    # -agentpath would take "=" for the end of the path.
+    variant = "".join(flags).replace("/", "_").replace("=", "-")
+    return built(f"{file}-{compiler}{variant}", build) / file
 
 
 def _compile(*command: str | Path) -> None:
