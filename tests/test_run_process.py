@@ -189,6 +189,9 @@ def test_the_terminals_keys_reach_a_jvm(jvmscope):
 def test_writes_work_after_jvmscope_is_killed(start):
     process, _ = start_echo(start)
     family = children_of(process.pid)
+    # So that `pkill -f jvmscope` spares it.
+    names = [Path(f"/proc/{pid}/cmdline") for pid in family]
+    wait_for(lambda: b"stderr-keeper" in [n.read_bytes().strip(b"\0") for n in names], "its name")
     process.kill()
     process.wait()
     check_echo(process)

@@ -2,7 +2,6 @@
 
 #include "procfs.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -20,11 +19,10 @@ static void close_others(int kept, int also_kept)
 
 static void take_name(const char *name)
 {
-    size_t size = 0;
-    OWNED_TEXT arguments = proc_text(getpid(), "cmdline", &size);
-    /* They lie in one piece, unless we were started as an argument of the dynamic linker. */
-    if (size && strcmp(arguments, program_invocation_name) == 0)
-        strncpy(program_invocation_name, name, size - 1);
+    uintptr_t start = proc_stat_field(getpid(), STAT_ARGUMENTS_START);
+    uintptr_t end = proc_stat_field(getpid(), STAT_ARGUMENTS_END);
+    if (start && end > start)
+        strncpy((char *)start, name, end - start - 1);
     prctl(PR_SET_NAME, name);
 }
 

@@ -92,14 +92,20 @@ bool proc_is_c_library(pid_t pid, uint64_t address)
     return path;
 }
 
-bool proc_is_bare_fork(pid_t pid)
+uint64_t proc_stat_field(pid_t pid, enum stat_field number)
 {
-    enum { FIELDS_BEFORE_FLAGS = 7, PF_FORKNOEXEC = 0x40 };
+    enum { NAME = 2 }; /* which may hold anything, and ends at the last bracket */
     OWNED_TEXT stat = proc_text(pid, "stat", NULL);
     const char *field = stat ? strrchr(stat, ')') : NULL;
-    for (int i = 0; field && i < FIELDS_BEFORE_FLAGS; i++)
+    for (unsigned i = NAME; field && i < number; i++)
         field = strchr(field + 1, ' ');
-    return field && strtoul(field, NULL, 10) & PF_FORKNOEXEC &&
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
+bool proc_is_bare_fork(pid_t pid)
+{
+    enum { PF_FORKNOEXEC = 0x40 };
+    return proc_stat_field(pid, STAT_FLAGS) & PF_FORKNOEXEC &&
            proc_status_number(pid, "Threads") == 1;
 }
 
