@@ -17,7 +17,7 @@ from support.jdks import DEBIAN
 from support.jvm import java_command, wait_for
 from support.product import USAGE
 
-SYS_SECCOMP = 317
+SYS_IOCTL, SYS_SECCOMP = 16, 317
 # Prints each signal that it gets, and echoes each line of input on standard error.
 ECHO = """
 import os, signal, sys, threading
@@ -232,13 +232,17 @@ def test_nothing_is_left_running(start):
     wait_for(lambda: {state_of(pid) for pid in family} == {"Z"}, "the helpers to end")
 
 
-def test_a_policy_that_forbids_the_filter_is_explained(jvmscope):
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [(SYS_SECCOMP, "a security policy forbids seccomp filters"), (SYS_IOCTL, "Linux 5.9 or later")],
+)
+def test_a_filter_that_cannot_work_is_explained(jvmscope, call, words):
     run = jvmscope.command("run", "--", "/bin/sh", "-c", "echo ran; exit 5")
-    command = [programs.executable("refuse_call"), str(SYS_SECCOMP), *run]
+    command = [programs.executable("refuse_call"), str(call), *run]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (result.returncode, result.stdout) == (5, "ran\n")
     assert "without Java frames" in result.stderr
-    assert "a security policy forbids seccomp filters" in result.stderr
+    assert words in result.stderr
 
 
 def test_one_run_inside_another(jvmscope):

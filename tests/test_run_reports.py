@@ -24,7 +24,7 @@ from support.sanitizers import (
     stacks_in,
 )
 
-SYS_PTRACE, SYS_PROCESS_VM_READV, SYS_PIDFD_GETFD = 101, 310, 438
+SYS_PTRACE, SYS_PROCESS_VM_READV, SYS_PIDFD_OPEN, SYS_PIDFD_GETFD = 101, 310, 434, 438
 BOTH_VMS = pytest.mark.jdks("17", "openj9")
 
 
@@ -186,7 +186,7 @@ def test_many_reports_from_many_threads(run, jdk):
     assert len(reports) == 64
     for report in reports:
         (stack,) = stacks_in(report)
-        worker = int(re.search(r"2147483647 \+ (\d+)", report)[1]) - 1 >> 3
+        worker = (int(re.search(r"2147483647 \+ (\d+)", report)[1]) - 1) // 8
         assert f'thread "worker {worker}"' in report
         assert [frame.function for frame in stack].count("Sanitized.descend") == worker + 1
 
@@ -245,7 +245,7 @@ def test_quoted_reports_and_banners_are_left_alone(run, jdk):
 
 @pytest.mark.parametrize(
     ("call", "words"),
-    [(SYS_PTRACE, "no Java frames: "), (SYS_PROCESS_VM_READV, "will have no Java frames: ")],
+    [(SYS_PTRACE, "no Java frames: "), (SYS_PROCESS_VM_READV, "will have no Java frames: "), (SYS_PIDFD_OPEN, "pidfd_open failed"),],
 )
 def test_a_policy_that_forbids_reading_is_explained(run, call, words):
     jvm = run(GCC_UBSAN.java(DEBIAN, "overflow", "misalign"), refuse=call)

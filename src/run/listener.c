@@ -37,6 +37,14 @@ static int load_program(const struct sock_fprog *program)
     return descriptor < 0 ? -errno : (int)descriptor;
 }
 
+/* Older kernels cannot pass a call on, or say that the filter is unused. This request is as new. */
+static int check_kernel(int descriptor)
+{
+    struct seccomp_notif_addfd for_no_call = {.srcfd = descriptor};
+    bool known = ioctl(descriptor, SECCOMP_IOCTL_NOTIF_ADDFD, &for_no_call) != 0 && errno == ENOENT;
+    return known ? descriptor : -EINVAL;
+}
+
 /* A held exit_group that a signal interrupts would return, so no exit is ever held. */
 int install_filter(bool every_descriptor)
 {
@@ -69,7 +77,7 @@ int install_filter(bool every_descriptor)
     int descriptor = load_program(&program);
     if (descriptor == -EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
         descriptor = load_program(&program);
-    return descriptor;
+    return descriptor < 0 ? descriptor : check_kernel(descriptor);
 }
 
 const char *filter_refusal(int failure)
@@ -78,7 +86,7 @@ const char *filter_refusal(int failure)
         return "another program already listens to this process's system calls, and Linux allows "
                "one; start jvmscope outside that sandbox or outer `jvmscope run`";
     if (failure == EINVAL || failure == ENOSYS)
-        return "this kernel or sandbox has no seccomp user notification; use Linux 5.8 or later";
+        return "this kernel or sandbox lacks seccomp user notification; use Linux 5.9 or later";
     if (failure == EPERM || failure == EACCES)
         return "a security policy forbids seccomp filters; let the container or service make the "
                "`seccomp` system call";

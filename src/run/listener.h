@@ -17,7 +17,8 @@ struct listener {
 
 /*
  * Filters this process and all its descendants: writes to standard error (or to every descriptor),
- * the banner, and fatal signals sent to a thread. Returns the listener's descriptor, or -errno.
+ * the banner, and fatal signals sent to a thread. Returns the listener's descriptor, or -errno;
+ * after a failure the process may be filtered all the same, and should end.
  */
 int install_filter(bool every_descriptor);
 /* Why install_filter gave this errno, and the remedy. */

@@ -14,6 +14,13 @@ enum { SEARCHED_BYTES = 4096, MAX_REPORT_WRITE = 16 << 20 };
 #define OPENJ9_CRASH_BANNER "Unhandled exception\nType="
 #define LATE_ASAN "==ASan runtime does not come first"
 
+static void tell_once(struct watch *watch, const char *why)
+{
+    if (!watch->told_denial)
+        warn_at_once(watch->observer.call, "reports will have no Java frames", why);
+    watch->told_denial = true;
+}
+
 /* NULL unless the thread is a JVM's. A fork is none: OpenJ9 kills one to get its own core. */
 static struct jvm *jvm_of(struct watch *watch, pid_t tid)
 {
@@ -21,10 +28,14 @@ static struct jvm *jvm_of(struct watch *watch, pid_t tid)
     for (struct jvm *jvm = watch->jvms; jvm; jvm = jvm->next)
         if (jvm->pid == pid)
             return jvm;
-    int handle =
-        proc_has_jvm(tid) && !proc_is_bare_fork(pid) ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
-    if (handle < 0)
+    if (!proc_has_jvm(tid) || proc_is_bare_fork(pid))
         return NULL;
+    int handle = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (handle < 0) {
+        if (errno != ESRCH)
+            tell_once(watch, "pidfd_open failed; allow that system call, or raise `ulimit -n`");
+        return NULL;
+    }
     struct jvm *jvm = checked(malloc(sizeof *jvm));
     *jvm = (struct jvm){
         .next = watch->jvms, .observer = &watch->observer, .pid = pid, .handle = handle};
@@ -52,12 +63,11 @@ static void tell_denial(struct watch *watch, pid_t tid)
 {
     if (watch->told_denial || !proc_has_jvm(tid))
         return;
-    watch->told_denial = true;
     jvmscope_error error;
     jvmscope_session *session =
         jvmscope_open_process((int)proc_status_number(tid, "Tgid"), NULL, &error);
     if (!session)
-        warn_at_once(watch->observer.call, "reports will have no Java frames", error.message);
+        tell_once(watch, error.message);
     jvmscope_close(session);
 }
 

@@ -10,7 +10,7 @@ struct watch {
     struct listener *listener;
     struct observer observer;
     struct jvm *jvms; /* those that have reported or crashed, and not yet ended */
-    bool told_denial; /* the user knows that the command's memory cannot be read */
+    bool told_denial; /* the user knows why the command's JVMs cannot be read */
 };
 
 /* Waits as poll(2) does, and returns early once it has served something. */
