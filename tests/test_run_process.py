@@ -125,7 +125,9 @@ def test_the_users_options_and_preloads_are_kept(jvmscope):
     env["ASAN_OPTIONS"] += " verify_asan_link_order=0"
     seen = json.loads(jvmscope.run(*command, env={**env, "LD_PRELOAD": "libdl.so.2"}).stdout)
     assert seen["ASAN_OPTIONS"] == f"handle_sigbus=0:handle_sigfpe=0:{env['ASAN_OPTIONS']}"
-    assert seen["UBSAN_OPTIONS"] == "handle_sigbus=0:handle_sigfpe=0:print_summary=1:halt_on_error=1"
+    assert (
+        seen["UBSAN_OPTIONS"] == "handle_sigbus=0:handle_sigfpe=0:print_summary=1:halt_on_error=1"
+    )
     assert seen["LD_PRELOAD"] == "libm.so.6:libdl.so.2"
 
 

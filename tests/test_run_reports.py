@@ -1,9 +1,9 @@
 """`run`: what sanitizer reports and crashes look like."""
 
-import os
 import re
 import shlex
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -169,7 +169,7 @@ def test_past_stacks_get_the_names_that_can_be_known(run):
 def test_asan_that_was_not_preloaded_gets_the_remedy(run):
     log = run(GCC_ASAN.java(DEBIAN, "read"), expect=1).stderr
     (runtime,) = re.findall(r"add `--preload (\S+)`", log)
-    assert os.path.samefile(runtime, GCC_ASAN.preload[1])
+    assert Path(runtime).samefile(GCC_ASAN.preload[1])
 
 
 @BOTH_VMS
@@ -245,7 +245,11 @@ def test_quoted_reports_and_banners_are_left_alone(run, jdk):
 
 @pytest.mark.parametrize(
     ("call", "words"),
-    [(SYS_PTRACE, "no Java frames: "), (SYS_PROCESS_VM_READV, "will have no Java frames: "), (SYS_PIDFD_OPEN, "pidfd_open failed"),],
+    [
+        (SYS_PTRACE, "no Java frames: "),
+        (SYS_PROCESS_VM_READV, "will have no Java frames: "),
+        (SYS_PIDFD_OPEN, "pidfd_open failed"),
+    ],
 )
 def test_a_policy_that_forbids_reading_is_explained(run, call, words):
     jvm = run(GCC_UBSAN.java(DEBIAN, "overflow", "misalign"), refuse=call)

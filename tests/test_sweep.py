@@ -86,8 +86,9 @@ def test_a_jvm_with_no_ranges(jvmscope, place, jdk):
 
 def test_findings_are_grouped_and_the_baseline_is_apart(jvmscope, place):
     java = shlex.join(GCC_UBSAN.java(DEBIAN, "misalign"))
-    command = script(f"*Feedback=0) bug=overflow ;; *4LoadFeedback={INT_MAX}) bug=divide ;;",
-                     f"exec {java} $bug")
+    command = script(
+        f"*Feedback=0) bug=overflow ;; *4LoadFeedback={INT_MAX}) bug=divide ;;", f"exec {java} $bug"
+    )
     answer = jvmscope.json("sweep", *FEEDBACK, "--", *command, expect=NO_ANSWER, **place)
     overflow, division, crash = answer["findings"]
     assert [(value["flag"], value["value"]) for value in overflow["values"]] == [
@@ -152,7 +153,9 @@ def test_the_widest_ranges(jvmscope, place):
         "intx Signed [ -9223372036854775808 ... 9223372036854775807 ] {product}\n"
         "uintx Unsigned [ 0 ... 18446744073709551615 ] {product}\n"
         f"double Real [ -1.500 ... {sys.float_info.max:.3f} ] {{product}}\n"
-        "int Single [ 4 ... 4 ] {product}\nint Free [ ... ] {product}\nint Bad [ x ... 1 ] {product}"
+        "int Single [ 4 ... 4 ] {product}\n"
+        "int Free [ ... ] {product}\n"
+        "int Bad [ x ... 1 ] {product}"
     )
     answer = jvmscope.json("sweep", "--", *stand_in("", table), expect=NO_ANSWER, **place)
     assert list(outcomes(answer)) == [
@@ -201,7 +204,7 @@ def test_an_interrupted_sweep_leaves_nothing(jvmscope, place, tmp_path, number):
             assert not is_running(int(pid_file.read_text()))
             assert "from 2 values of 1 flag: 1 ok, 1 rejected" in sweep.stdout.read()
     wait_for(lambda: not is_running(int(pid_file.read_text())), "the run to end")
-    wait_for(lambda: not os.listdir(place["env"]["TMPDIR"]), "the scratch directory to go")
+    wait_for(lambda: not list((tmp_path / "scratch").iterdir()), "the scratch directory to go")
 
 
 def test_a_terminal_gets_a_progress_bar(jvmscope, place):

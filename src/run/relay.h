@@ -20,4 +20,4 @@ void relay_serve(struct relay *relay);
 void relay_end(struct relay *relay);
 
 /* Dies of the signal, and leaves no core. */
-_Noreturn void die_of(int signal);
+_Noreturn void die_of(int number);

@@ -61,7 +61,7 @@ static void give_stack(struct report *report, struct jvm *jvm, pid_t tid, struct
 {
     struct incident incident = {.headline = formatted("%s", report->headline)};
     OWNED_TEXT functions = read_reporting_stack(jvm, tid, &report->printed, &incident);
-    incident.fingerprint = fingerprint(report->headline, functions);
+    incident.fingerprint = fingerprint(incident.headline, functions);
     out_plain(out, incident.text);
     jvm->observer->tell(jvm->observer->context, &incident);
     incident_clear(&incident);

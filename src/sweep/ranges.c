@@ -100,7 +100,8 @@ static void add_value(struct flag_values *values, const char *name, const char *
                                                          : NULL;
     values->items = checked(reallocarray(values->items, values->count + 1, sizeof *values->items));
     values->items[values->count++] =
-        (struct flag_value){formatted("%s", name), value, unlock, within_range};
+        (struct flag_value){formatted("%s", name), formatted("%s", value), unlock, within_range};
+    free(value);
 }
 
 struct flag_values values_to_try(const char *table, const char *const *globs)

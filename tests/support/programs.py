@@ -63,7 +63,7 @@ def _native(name: str, file: str, compiler: str, flags: Sequence[str], kind: Seq
     def build(output: Path) -> None:
         _compile(
             *(compiler, *kind, "-pthread", "-D_GNU_SOURCE", f"-I{include}", f"-I{include}/linux"),
-            *(PROGRAMS / f"{name}.c", *flags, "-o", output / file),
+            *(f"{PROGRAMS}/{name}.c", *flags, "-o", f"{output}/{file}"),
         )
 
     # -agentpath would take "=" for the end of the path.
