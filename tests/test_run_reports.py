@@ -303,6 +303,11 @@ def test_hotspots_other_ways_to_die(run, how, flags, status, words):
     assert words in screen_of(run(crasher(DEBIAN, how, *flags), answers="\n", expect=status))
 
 
+def test_a_crash_is_shown_before_its_script_goes_on(run):
+    script = f"{shlex.join(crasher(DEBIAN, 'fault'))}; echo afterwards >&2"
+    assert screen_of(run(["sh", "-c", script], answers="\n")).endswith("\nafterwards\n")
+
+
 @pytest.mark.kernel_core
 @pytest.mark.parametrize("how", ["fault", "abort"])
 def test_the_fingerprint_is_that_of_the_core(run, jvmscope, launch, how):

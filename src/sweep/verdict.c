@@ -36,7 +36,7 @@ char *telling_line(const char *output, const char *usual)
     char *rest = copy, *line;
     for (int i = 0; i < MAX_LINES && (line = strsep(&rest, "\n")); i++)
         if (!has_prefix(line, "Picked up ") && !has_prefix(line, START_UP_ERROR) &&
-            !strstr(usual, line))
+            !strstr(line, " was deprecated in ") && !strstr(usual, line))
             return formatted("%.*s", MAX_LENGTH, line);
     return NULL;
 }
