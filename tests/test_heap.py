@@ -70,6 +70,10 @@ def check_known_objects(jvmscope, jvm, source):
     jvm.wait_idle()
     answer = jvmscope.json("histo", jvm.target(source))
     assert answer["skipped_bytes"] == 0
+    command = " ".join(jvm.process.args)
+    if not any(it in command for it in ("Shenandoah", "NUMA")):
+        traced = any(it in command for it in ("ZGC", "ConcMarkSweep", "metronome"))
+        assert answer["includes_garbage"] != traced
     ours, known = heaps.our_histogram(answer), heaps.known_objects(jvm)
     assert len(known) == 8
     if "-Xgcpolicy:balanced" in jvm.process.args or "-Xgcpolicy:metronome" in jvm.process.args:

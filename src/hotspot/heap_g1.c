@@ -7,8 +7,8 @@
 
 #include <limits.h>
 
-/* A bitmap's record, in words: what it covers, its scale, and its bits. */
-enum { COVERED_START, COVERED_WORDS, BITMAP_SHIFT, BITMAP_BITS, BITMAP_SIZE, BITMAP_WORDS };
+/* A bitmap's record, in words: what it covers, its scale, and soon after its bits and their number. */
+enum { COVERED_START, COVERED_WORDS, BITMAP_SHIFT, BITMAP_WORDS = 9 };
 enum { MARKER_HEAP = 1, MARKER_SEARCH_WORDS = 64, POINTER_SEARCH_WORDS = 32 };
 enum { SAMPLED_REGIONS = 64, WORD_SHIFT = 3 };
 
@@ -26,10 +26,15 @@ static bool read_bitmap(struct g1 *g1, addr_t record, struct mark_bitmap *marks)
     if (!target_read(g1->hs->vm.target, record, words, sizeof words))
         return false;
     uint32_t shift = (uint32_t)words[BITMAP_SHIFT];
-    *marks = (struct mark_bitmap){words[BITMAP_BITS], heap.start, shift + WORD_SHIFT};
-    return words[COVERED_START] == heap.start &&
-           words[COVERED_WORDS] == (heap.end - heap.start) / WORD_SIZE && shift < 32 &&
-           words[BITMAP_SIZE] == words[COVERED_WORDS] >> shift;
+    if (words[COVERED_START] != heap.start ||
+        words[COVERED_WORDS] != (heap.end - heap.start) / WORD_SIZE || shift >= 32)
+        return false;
+    for (int word = BITMAP_SHIFT + 1; word + 1 < BITMAP_WORDS; word++) {
+        *marks = (struct mark_bitmap){words[word], heap.start, shift + WORD_SHIFT};
+        if (words[word + 1] == words[COVERED_WORDS] >> shift)
+            return true;
+    }
+    return false;
 }
 
 /* A pointer to a bitmap may lead to a vtable pointer before its record. */
@@ -44,7 +49,7 @@ static addr_t choose_bitmap(struct g1 *g1, const addr_t bitmaps[2])
 {
     struct reader reader = hotspot_reader(g1->hs);
     addr_t chosen = 0;
-    for (int word = BITMAP_WORDS; word < POINTER_SEARCH_WORDS; word++) {
+    for (int word = 0; word < POINTER_SEARCH_WORDS; word++) {
         addr_t first = read_pointer(&reader, word_at(bitmaps[1], word));
         addr_t second = read_pointer(&reader, word_at(bitmaps[1], word + 1));
         for (int i = 0; i < 2; i++)
