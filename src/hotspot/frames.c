@@ -28,12 +28,13 @@ bool hotspot_frame_locks(struct vm *vm, const struct frame *frame, frame_lock_li
            (context.site && native_wrapper_lock(hotspot_of(vm), frame, locks));
 }
 
-void hotspot_frame_references(struct vm *vm, const struct frame *frame, value_list *values)
+void hotspot_frame_references(struct vm *vm, const struct frame *frame, uint32_t operands,
+                              value_list *values)
 {
     struct hotspot *hs = hotspot_of(vm);
     struct frame_context context = frame_context(frame);
     if (context.fp)
-        interpreted_references(hs, frame, values);
+        interpreted_references(hs, frame, operands, values);
     else if (context.site && frame->method)
         compiled_references(hs, frame, values);
     else if (frame->kind == FRAME_STUB && frame->pc == hs->now.call_stub_return)

@@ -42,7 +42,8 @@ static inline addr_t read_frame_pointer(struct reader *reader, addr_t fp, int sl
 struct java_value interpreted_local(struct hotspot *hs, const struct frame *frame, uint32_t slot,
                                     enum java_type type, bool dead);
 bool interpreted_locks(struct hotspot *hs, const struct frame *frame, frame_lock_list *locks);
-void interpreted_references(struct hotspot *hs, const struct frame *frame, value_list *values);
+void interpreted_references(struct hotspot *hs, const struct frame *frame, uint32_t operands,
+                            value_list *values);
 void interpreted_slots(struct hotspot *hs, const struct frame *frame, slot_meaning_list *slots);
 
 struct java_value compiled_local(struct hotspot *hs, const struct frame *frame, uint32_t slot,
@@ -55,5 +56,6 @@ void compiled_slots(struct hotspot *hs, const struct frame *frame, slot_meaning_
 struct java_value hotspot_local(struct vm *vm, const struct frame *frame, uint32_t slot,
                                 enum java_type type, bool dead);
 bool hotspot_frame_locks(struct vm *vm, const struct frame *frame, frame_lock_list *locks);
-void hotspot_frame_references(struct vm *vm, const struct frame *frame, value_list *values);
+void hotspot_frame_references(struct vm *vm, const struct frame *frame, uint32_t operands,
+                              value_list *values);
 void hotspot_frame_slots(struct vm *vm, const struct frame *frame, slot_meaning_list *slots);

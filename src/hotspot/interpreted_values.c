@@ -52,13 +52,14 @@ bool interpreted_locks(struct hotspot *hs, const struct frame *frame, frame_lock
 }
 
 /* Operands have no types here, but all are in use: one that leads to an object is a reference. */
-void interpreted_references(struct hotspot *hs, const struct frame *frame, value_list *values)
+void interpreted_references(struct hotspot *hs, const struct frame *frame, uint32_t operands,
+                            value_list *values)
 {
     struct frame_context context = frame_context(frame);
     struct range records;
     if (!find_lock_records(hs, context.fp, &records))
         return;
-    for (uint32_t i = 0; i < frame->method->max_stack; i++) {
+    for (uint32_t i = 0; i < operands; i++) {
         addr_t at = word_at(records.start, -1 - (int64_t)i);
         if (at < frame->sp)
             break;

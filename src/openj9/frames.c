@@ -270,16 +270,24 @@ bool j9_frame_locks(struct vm *vm, const struct frame *frame, frame_lock_list *l
  * Below an interpreted frame's record are its operands, and below a native method's its first local
  * references. They have no types, but all are in use: one that leads to an object is a reference.
  */
-void j9_frame_references(struct vm *vm, const struct frame *frame, value_list *values)
+void j9_frame_references(struct vm *vm, const struct frame *frame, uint32_t operands,
+                         value_list *values)
 {
     struct j9 *j9 = j9_of(vm);
     struct notes notes = notes_of(frame);
     if (!frame->method || frame->kind == FRAME_INLINED)
         return;
-    if (!notes.compiled || frame->kind == FRAME_NATIVE_METHOD)
-        for (addr_t slot = frame->sp;
-             slot < notes.base && notes.base - slot <= UINT16_MAX * WORD_SIZE; slot += WORD_SIZE)
-            LIST_ADD(&vm->arena, values, read_slot(j9, &notes, slot, JAVA_REFERENCE));
+    struct range slots = {frame->sp, 0};
+    if (frame->kind == FRAME_NATIVE_METHOD) {
+        slots.end = min_u64(notes.base, slots.start + (addr_t)UINT16_MAX * WORD_SIZE);
+    } else if (!notes.compiled) {
+        const struct j9_layout *l = &j9->layout;
+        slots.end =
+            frame_record(notes.base, notes.called_by_compiled ? l->j2i_frame_size : l->frame_size);
+        slots.start = max_u64(slots.start, slots.end - (addr_t)operands * WORD_SIZE);
+    }
+    for (addr_t slot = slots.start; slot < slots.end; slot += WORD_SIZE)
+        LIST_ADD(&vm->arena, values, read_slot(j9, &notes, slot, JAVA_REFERENCE));
     struct compiled compiled = notes.compiled ? compiled_of(j9, frame) : (struct compiled){0};
     if (!compiled.map)
         return;

@@ -18,5 +18,6 @@ void j9_add_frames(struct j9 *j9, struct walk *walk, const struct java_frame *ja
 struct java_value j9_local(struct vm *vm, const struct frame *frame, uint32_t slot,
                            enum java_type type, bool dead);
 bool j9_frame_locks(struct vm *vm, const struct frame *frame, frame_lock_list *locks);
-void j9_frame_references(struct vm *vm, const struct frame *frame, value_list *values);
+void j9_frame_references(struct vm *vm, const struct frame *frame, uint32_t operands,
+                         value_list *values);
 void j9_frame_slots(struct vm *vm, const struct frame *frame, slot_meaning_list *slots);

@@ -201,9 +201,12 @@ struct vm_ops {
     struct java_value (*resolve)(struct vm *vm, uint64_t bits);
     /* Those that are in no frame and no class. False when some could not be read. */
     bool (*roots)(struct vm *vm, vm_root_list *roots);
-    /* What a frame refers to besides its locals and monitors. It may add values that are not live.
+    /*
+     * What a frame refers to besides its locals and monitors. It may add values that are not live.
+     * `operands` is how many slots of its operand stack are in use, without a call's arguments.
      */
-    void (*frame_references)(struct vm *vm, const struct frame *frame, value_list *values);
+    void (*frame_references)(struct vm *vm, const struct frame *frame, uint32_t operands,
+                             value_list *values);
     bool (*class_objects)(struct vm *vm, const struct java_class *class,
                           struct class_objects *objects);
 

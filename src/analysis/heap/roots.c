@@ -77,6 +77,15 @@ static void add_guesses(struct root_search *in, const struct frame *frame)
             add_guess(in, word);
 }
 
+/* A call's arguments are the callee's, and the collector may no longer update them. */
+static uint32_t operands_in_use(struct vm *vm, const struct frame *frame)
+{
+    const struct scope *scope = frame->method ? frame_scope(vm, frame) : NULL;
+    if (!scope || !scope->point)
+        return 0;
+    return scope->call ? scope->call->first_operand : scope->point->depth;
+}
+
 static void add_frame(struct root_search *in, const struct frame *frame)
 {
     struct vm *vm = in->vm;
@@ -84,7 +93,7 @@ static void add_frame(struct root_search *in, const struct frame *frame)
     enum root_kind kind = native ? ROOT_JNI_LOCAL : ROOT_FRAME;
     value_list values = {0};
     frame_lock_list locks = {0};
-    vm->ops->frame_references(vm, frame, &values);
+    vm->ops->frame_references(vm, frame, operands_in_use(vm, frame), &values);
     if (frame->method) {
         add_locals(in, kind, frame);
         vm->ops->frame_locks(vm, frame, &locks);
