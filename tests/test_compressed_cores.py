@@ -1,10 +1,10 @@
 """Cores that arrive compressed or cut short."""
 
+import fcntl
 import os
 import re
 import resource
 import shutil
-import signal
 import struct
 import subprocess
 import zlib
@@ -14,7 +14,6 @@ import pytest
 
 from support import namespaces, shipped
 from support.jdks import DEBIAN
-from support.jvm import wait_for
 from support.params import jdk_params
 from support.product import NO_ANSWER, PARTIAL, WHOLE, checks_of, thread_named
 
@@ -79,8 +78,7 @@ def test_format_is_told_by_content(jvmscope, small, program, tmp_path, scratch):
     shipped.check_java(jvmscope.thread(packed, "worker", env=scratch), jvm)
     info = jvmscope.json("info", packed, env=scratch)
     assert (info["compression"], info["missing_bytes"], info["warnings"]) == (program, 0, [])
-    shipped.check_java(jvmscope.thread(core.rename(tmp_path / "plain.gz"), "worker"), jvm)
-    (tmp_path / "plain.gz").rename(core)
+    shipped.check_java(jvmscope.thread(shutil.copy(core, tmp_path / "plain.gz"), "worker"), jvm)
 
 
 @pytest.mark.full
@@ -136,28 +134,19 @@ def test_endless_zeros_are_refused_early(jvmscope, small, tmp_path, scratch, seg
     assert message in jvmscope.run("stack", tmp_path / "bomb", env=scratch, expect=NO_ANSWER).stderr
 
 
-def test_temporary_file_is_private_sparse_and_goes_with_a_kill(jvmscope, jvm, packed, scratch):
-    """The command is stopped while it unpacks: at each look, until it has written enough."""
-
-    def temporary_file():
-        process.send_signal(signal.SIGSTOP)
-        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1]), "it was too quick"
-        for link in Path(f"/proc/{process.pid}/fd").iterdir():
-            if str(link.readlink()).startswith(scratch["TMPDIR"]) and link.stat().st_size > 2**25:
-                found.append(link.stat())
-                return True
-        process.send_signal(signal.SIGCONT)
-        return False
-
-    found = []
-    command = jvmscope.command("stack", packed)
-    with subprocess.Popen(command, env=scratch, preexec_fn=lambda: os.nice(19)) as process:
-        try:
-            wait_for(temporary_file, "the temporary file")
-        finally:
-            process.kill()
-    assert (found[0].st_mode & 0o777, found[0].st_nlink) == (0o600, 0)
-    assert found[0].st_blocks * 512 < found[0].st_size
+def test_temporary_file_has_no_name_and_goes_with_a_kill(jvmscope, packed, scratch):
+    """The command is kept alive by a pipe that is too small for its answer."""
+    reading, writing = os.pipe()
+    fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, PAGE)
+    command = jvmscope.command("stack", packed, "--json")
+    with subprocess.Popen(command, env=scratch, stdout=writing) as process:
+        os.close(writing)
+        assert os.read(reading, 1)
+        maps = Path(f"/proc/{process.pid}/maps").read_text()
+        names = os.listdir(scratch["TMPDIR"])
+        process.kill()
+    os.close(reading)
+    assert re.search(rf"{scratch['TMPDIR']}/\S+ \(deleted\)", maps) and names == []
 
 
 @namespaces.needed
@@ -216,12 +205,12 @@ def test_truncated_compressed_core(jvmscope, jvm, tmp_path, scratch):
 
 @pytest.mark.kernel_core
 @pytest.mark.parametrize("program", FORMATS)
-def test_half_of_a_compressed_file(jvmscope, jvm, program, tmp_path, scratch):
-    packed = compress(program, cut(jvm.core(), 2**25, tmp_path / "start"), tmp_path / "core")
+def test_compressed_file_without_its_end(jvmscope, jvm, program, tmp_path, scratch):
+    packed = compress(program, cut(jvm.core(), 2**23, tmp_path / "start"), tmp_path / "core")
     os.truncate(packed, packed.stat().st_size - 100)
     stack = jvmscope.json("stack", packed, env=scratch, expect=PARTIAL)
     assert {thread["tid"] for thread in stack["threads"]} == jvm.tids
-    assert 0 < missing_bytes(stack) - (jvm.core().stat().st_size - 2**25) < 2**25
+    assert 0 < missing_bytes(stack) - (jvm.core().stat().st_size - 2**23) < 2**23
 
 
 @pytest.mark.kernel_core

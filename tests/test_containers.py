@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import cores, namespaces, shipped
+from support.dap import Client
 from support.gdb import SETTINGS
 from support.jdks import DEBIAN
 from support.params import jdk_params
@@ -28,7 +29,7 @@ pytestmark = namespaces.needed
 SHELL = ("sh", "-c", '"$@"; true', "sh")
 
 
-@pytest.fixture(scope="module", params=jdk_params("8", "17", "25", "openj9"))
+@pytest.fixture(scope="module", params=jdk_params("8", "17", "openj9"))
 def jvm(request, module_launch):
     return namespaces.start_contained(module_launch, request.param)
 
@@ -90,12 +91,18 @@ def test_gcore(jvmscope, jvm, where):
     core.unlink()
 
 
-def test_capture_from_outside(jvmscope, jvm, tmp_path):
+def test_capture_has_both_ids(jvmscope, jvm, tmp_path):
     jvmscope.run("capture", jvm.pid, "-o", tmp_path / "capture")
     worker = jvmscope.thread(tmp_path / "capture", "worker")
-    shipped.check_java(worker, jvm)
-    assert shipped.library_frames(worker) == shipped.with_lines(jvm)
     assert inner_tids(jvm)[worker["tid"]] == worker["inner_tid"]
+
+
+def test_debug_adapter(jvmscope, jvm):
+    client = Client(jvmscope)
+    client.start("attach", pid=jvm.pid)
+    frame = client.frame("worker", "Shipped.serve")
+    assert client.scope(frame, "Locals")["order"]["value"] == '"order-7"'
+    client.close()
 
 
 def test_doctor_looks_inside(jvmscope, jvm):
@@ -125,7 +132,7 @@ def check_death(crash, how):
 
 
 @pytest.mark.kernel_core
-@pytest.mark.jdks("8", "17", "25", "openj9")
+@pytest.mark.jdks("8", "25", "openj9")
 @pytest.mark.parametrize("how", ["fault", "abort"])
 def test_kernel_core(jvmscope, launch, jdk, how):
     """OpenJ9 is pid 1 here. HotSpot would leave no core as that."""

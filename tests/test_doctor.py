@@ -19,6 +19,8 @@ from support.product import NO_ANSWER, WHOLE, checks_of
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="changing user takes root")
 NOBODY = ["/usr/bin/setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+# It has no privilege but to read the checkout, wherever that is.
+NOBODY += ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
 WITHOUT_PTRACE = ["/usr/bin/setpriv", "--bounding-set=-sys_ptrace"] if os.geteuid() == 0 else []
 CALLS = {"ptrace": 101, "process_vm_readv": 310, "reboot": 169}
 PTRACE_SEIZE = 0x4206
@@ -67,16 +69,21 @@ def test_healthy_jvm_is_not_touched(jvmscope, jvm):
 
 
 @as_root
-def test_another_user(jvmscope, launch, tmp_path):
-    """The JVM may read root's files, and has no other privilege."""
-    reading = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
-    jvm = start_under(launch, [*NOBODY, *reading], flags=["-XX:-UsePerfData"])
+def test_another_user(jvmscope, launch):
+    jvm = start_under(launch, NOBODY, flags=["-XX:-UsePerfData"])
     remedy = "sudo -u '#65534' -g '#65534'"
     assert_denied(jvmscope, jvm.pid, "attach.user", "uid 65534", remedy, under=WITHOUT_PTRACE)
-    assert failures(checks_of(jvmscope, jvm.pid, under=[*NOBODY, *reading]), "attach.") == set()
+    assert failures(checks_of(jvmscope, jvm.pid, under=NOBODY), "attach.") == set()
     if not cores.why_no_kernel_cores():
         detail = checks_of(jvmscope, jvm.pid)["core.directory"]["detail"]
         assert detail == f"cores go to {jvm.directory}, which the JVM's user may not write to"
+
+
+@as_root
+@namespaces.needed
+def test_process_that_proc_hides(jvmscope, jvm):
+    under = [*namespaces.after("mount -t proc -o hidepid=2 proc /proc"), *NOBODY]
+    assert_denied(jvmscope, jvm.pid, "attach.user", "hidepid", "sudo", under=under)
 
 
 def test_not_dumpable(jvmscope, launch):

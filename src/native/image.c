@@ -81,10 +81,8 @@ struct cursor image_bytes(const struct image *image, addr_t address)
 
 addr_t image_segment_address(const struct image *image, unsigned type)
 {
-    for (size_t i = 0; i < image->headers.segment_count; i++)
-        if (image->headers.segments[i].p_type == type)
-            return image->headers.segments[i].p_vaddr;
-    return 0;
+    const Elf64_Phdr *segment = loaded_elf_segment_of_type(&image->headers, type);
+    return segment ? segment->p_vaddr : 0;
 }
 
 Elf_Scn *section_named(Elf *elf, const char *name)

@@ -240,7 +240,7 @@ static bool check_whole(struct core *core, struct error *error)
              facts->name, missing, whole, remedy);
     else if (core->packing_cut_short)
         warn(facts->warnings,
-             "%s is truncated by 0 bytes of the core, but has lost its %s checksum; copy it again "
+             "%s is whole, but its %s file is truncated and has lost its checksum; copy it again "
              "to be sure of it",
              facts->name, facts->compression);
     if (!facts->threads.count)

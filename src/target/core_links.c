@@ -17,6 +17,7 @@ enum {
     SCANNED_STACK_SIZE = 32 * 1024,
     LONGEST_CALL = 8,
     MAX_SCANNED_WORDS = 1 << 22,
+    MAX_LINKS = 1 << 16,
     MAX_LOST_LIBRARIES = 256,
 };
 
@@ -65,6 +66,8 @@ static void scan(const struct core *core, struct range range, struct links *link
     for (addr_t at = range.start; at < range.end && links->scanned++ < MAX_SCANNED_WORDS &&
                                   target_copy(target, at, &word, sizeof word) == sizeof word;
          at += sizeof word) {
+        if (links->seen.count == MAX_LINKS)
+            return;
         const struct mapping *code = word ? target_mapping_at(target, word) : NULL;
         if (code && code->executable && !stored_for(core, code)->held &&
             !map_get(&links->seen, word)) {
@@ -121,19 +124,17 @@ static struct function_table function_table(const struct local_file *file,
 {
     static const uint8_t usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                     DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    for (const Elf64_Phdr *segment = elf->segments; segment < elf->segments + elf->segment_count;
-         segment++) {
-        struct cursor table = cursor_over(
-            local_file_bytes(file, segment->p_offset, segment->p_filesz), segment->p_filesz);
-        const uint8_t *encodings = cursor_take(&table, sizeof usual);
-        cursor_u32(&table);
-        size_t count = cursor_u32(&table);
-        const uint8_t *rows = cursor_take(&table, count * sizeof(struct table_row));
-        if (segment->p_type == PT_GNU_EH_FRAME && rows && encodings &&
-            memcmp(encodings, usual, sizeof usual) == 0)
-            return (struct function_table){elf->bias + segment->p_vaddr, rows, count};
-    }
-    return (struct function_table){0};
+    const Elf64_Phdr *segment = loaded_elf_segment_of_type(elf, PT_GNU_EH_FRAME);
+    if (!segment)
+        return (struct function_table){0};
+    struct cursor table = cursor_over(local_file_bytes(file, segment->p_offset, segment->p_filesz),
+                                      segment->p_filesz);
+    const uint8_t *encodings = cursor_take(&table, sizeof usual);
+    cursor_u32(&table);
+    size_t count = cursor_u32(&table);
+    const uint8_t *rows = cursor_take(&table, count * sizeof(struct table_row));
+    bool known = rows && encodings && memcmp(encodings, usual, sizeof usual) == 0;
+    return (struct function_table){elf->bias + segment->p_vaddr, rows, known ? count : 0};
 }
 
 static bool starts_function(const struct function_table *table, addr_t address)

@@ -2,20 +2,18 @@
 #include "target/core.h"
 #include "target/loaded_elf.h"
 
-enum { MAX_DYNAMIC_ENTRIES = 1024, MAX_NAME_SIZE = 256 };
+enum { MAX_LIBRARIES = 4096, MAX_DYNAMIC_ENTRIES = 1024, MAX_NAME_SIZE = 256 };
 
 static addr_t dynamic_value(const struct target *target, const struct loaded_elf *elf, int tag)
 {
-    for (size_t i = 0; i < elf->segment_count; i++) {
-        addr_t at = elf->bias + elf->segments[i].p_vaddr;
-        Elf64_Dyn entry;
-        for (size_t n = 0; elf->segments[i].p_type == PT_DYNAMIC && n < MAX_DYNAMIC_ENTRIES; n++) {
-            if (target_copy(target, at + n * sizeof entry, &entry, sizeof entry) != sizeof entry ||
-                entry.d_tag == DT_NULL)
-                break;
-            if (entry.d_tag == tag)
-                return entry.d_un.d_val;
-        }
+    const Elf64_Phdr *segment = loaded_elf_segment_of_type(elf, PT_DYNAMIC);
+    Elf64_Dyn entry;
+    for (size_t i = 0; segment && i < MAX_DYNAMIC_ENTRIES; i++) {
+        addr_t at = elf->bias + segment->p_vaddr + i * sizeof entry;
+        if (target_copy(target, at, &entry, sizeof entry) != sizeof entry || entry.d_tag == DT_NULL)
+            break;
+        if (entry.d_tag == tag)
+            return entry.d_un.d_val;
     }
     return 0;
 }
@@ -55,11 +53,14 @@ static void add_segment(struct core *core, const struct loaded_elf *elf, const E
 void core_recover_files(struct core *core)
 {
     addr_t covered = 0;
+    size_t found = 0;
     LIST_EACH (mapping, &core->target.facts.mappings) {
         struct loaded_elf elf;
         if (mapping->range.start < covered || mapping->writable ||
             !loaded_elf_read(&core->target, mapping->range.start, &elf))
             continue;
+        if (found++ == MAX_LIBRARIES)
+            return;
         const char *path = recover_path(&core->target, &elf);
         for (size_t i = 0; i < elf.segment_count; i++)
             if (elf.segments[i].p_type == PT_LOAD)

@@ -62,6 +62,14 @@ const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t add
     return NULL;
 }
 
+const Elf64_Phdr *loaded_elf_segment_of_type(const struct loaded_elf *elf, unsigned type)
+{
+    for (size_t i = 0; i < elf->segment_count; i++)
+        if (elf->segments[i].p_type == type)
+            return &elf->segments[i];
+    return NULL;
+}
+
 struct build_id build_id_in_notes(const uint8_t *notes, size_t size)
 {
     struct {

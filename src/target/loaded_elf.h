@@ -22,6 +22,9 @@ bool loaded_elf_read(const struct target *target, addr_t start, struct loaded_el
 bool loaded_elf_of_file(const struct local_file *file, addr_t start, struct loaded_elf *elf);
 /* The loadable segment whose pages hold the target address, or NULL. */
 const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t address);
+/* The first, or NULL. */
+const Elf64_Phdr *loaded_elf_segment_of_type(const struct loaded_elf *elf, unsigned type);
+
 struct build_id build_id_in_notes(const uint8_t *notes, size_t size);
 /* A copy in the arena, from the target's own memory. */
 struct build_id loaded_elf_build_id(const struct target *target, struct arena *arena,

@@ -1,6 +1,7 @@
 """Runs tests/programs/Shipped.java, and checks what each command says of it."""
 
 import re
+import struct
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -71,6 +72,14 @@ def check_commands(
     assert (method["class"], method["method"]) == ("Shipped", "serve")
     counts = {it["class"]: it["count"] for it in ask("histo")["classes"]}
     assert counts["Shipped$Ledger"] == 1
+    assert not ask("crash")["crashed"]
+    output = jvm.directory / "output"
+    ask("hprof", "-o", output)
+    assert struct.pack(">qq", 3, 2**40) in output.read_bytes()
+    output.unlink()
+    ask("capture", "-o", output)
+    assert jvmscope.thread(output, "worker", **run)["frames"] == worker["frames"]
+    output.unlink()
     return worker
 
 
