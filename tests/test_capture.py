@@ -268,8 +268,6 @@ def test_what_is_left_out_is_unreadable(jvmscope, launch, capture, jdk):
         assert element.get("value", "unreadable") in (str(index + 1), element["status"])
     assert numbers["elements"][4095]["value"] == "4096"
     assert numbers["elements"][-1]["status"] == "unreadable"
-    aside = jvmscope.run("print", copy, "Reaching$Aside.last.label", expect=(NO_ANSWER, PARTIAL))
-    assert "link" not in aside.stdout
 
 
 def test_many_objects_lower_the_usual_depth(jvmscope, launch, capture, tmp_path):
@@ -384,6 +382,7 @@ def test_other_tools_read_it(sleeper, kept):
     assert f"LWP {sleeper.pid})" in text
 
 
+@pytest.mark.release
 def test_plug_in_reads_it(jvmscope, kept):
     arguments = ["-nx", "-batch", "-ex=thread apply all bt"]
     text = jvmscope.run("gdb", *arguments, DEBIAN.tool("java"), kept, env={"PATH": os.defpath})

@@ -83,6 +83,18 @@ def test_moments_and_options(compile_client, launch):
     assert output(client, str(launch(DEBIAN, "Sleeper").pid)) == "done\n"
 
 
+def test_captures(jvmscope, compile_client, launch, tmp_path):
+    client = compile_client(PROGRAMS / "capture_client.c")
+    pid = launch(DEBIAN, "Sleeper", mode="interpreted").pid
+    assert subprocess.check_output([client, str(pid)], cwd=tmp_path, text=True).splitlines() == [
+        "running: depth 3, running",
+        "paused: depth 3, readable",
+        "copied: depth 3, readable",
+    ]
+    for name in "running", "paused", "copied":
+        assert jvmscope.thread(tmp_path / name, "worker") == jvmscope.thread(pid, "worker")
+
+
 def test_commands_run_on_an_open_session(jvmscope, compile_client, launch):
     commands = jvmscope.path.parents[1] / "libjvmscope_commands.a"
     client = compile_client(

@@ -117,8 +117,7 @@ static void keep_function(struct plan *plan, const struct frame *frame)
 void keep_code(struct plan *plan, const struct frame *frame)
 {
     struct vm *vm = plan->vm;
-    /* Turned over, so that no pc is taken for the start of a blob. */
-    if (!frame->pc || !plan_add(plan, &plan->blobs, ~frame_lookup_pc(frame)))
+    if (!frame->pc || !plan_add(plan, &plan->pcs, frame_lookup_pc(frame)))
         return;
     keep_range(plan, (struct range){frame->pc - CODE_MARGIN, frame->pc + CODE_MARGIN});
     const struct code_blob *blob = vm->ops->code_at(vm, frame_lookup_pc(frame));

@@ -17,9 +17,9 @@ struct plan {
     range_list kept;         /* whether it was read or not */
 
     thread_list threads;
-    unsigned depth;                     /* to which every root has been followed */
-    address_list roots;                 /* objects that frames refer to */
-    struct map classes, methods, blobs; /* that are kept already */
+    unsigned depth;                                   /* to which every root has been followed */
+    address_list roots;                               /* objects that frames refer to */
+    struct map classes, methods, holders, blobs, pcs; /* that are kept already */
     range_list interior; /* words of the heap that frames point to, where no object starts */
     class_list classes_with_frames;
     struct map modules_in_use;                /* by start: with frames, or the VM's own */

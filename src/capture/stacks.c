@@ -63,7 +63,7 @@ static void keep_method(struct plan *plan, const struct java_method *method)
     plan->vm->ops->method_state(plan->vm, method, &state);
     if (!(method->access & ACCESS_NATIVE))
         list_bytecode(plan->vm, method, NO_BCI, 0);
-    if (!plan_add(plan, &plan->methods, method->holder->address))
+    if (!plan_add(plan, &plan->holders, method->holder->address))
         return;
     LIST_ADD(&plan->arena, &plan->classes_with_frames, method->holder);
     method_list siblings = {0};
