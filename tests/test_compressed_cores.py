@@ -36,7 +36,6 @@ def cut(source, size, output):
 @pytest.fixture(scope="module", params=jdk_params("17", "openj9"))
 def jvm(request, module_launch):
     jvm = shipped.start(module_launch, request.param)
-    jvm.tids = set(jvm.thread_states())
     jvm.gdb_core = jvm.gcore()
     Path(f"/proc/{jvm.pid}/coredump_filter").write_text("0x33")  # half the size
     jvm.core()
@@ -143,7 +142,7 @@ def test_temporary_file_has_no_name_and_goes_with_a_kill(jvmscope, packed, scrat
         os.close(writing)
         assert os.read(reading, 1)
         maps = Path(f"/proc/{process.pid}/maps").read_text()
-        names = os.listdir(scratch["TMPDIR"])
+        names = list(Path(scratch["TMPDIR"]).iterdir())
         process.kill()
     os.close(reading)
     assert re.search(rf"{scratch['TMPDIR']}/\S+ \(deleted\)", maps) and names == []
@@ -209,7 +208,8 @@ def test_compressed_file_without_its_end(jvmscope, jvm, program, tmp_path, scrat
     packed = compress(program, cut(jvm.core(), 2**23, tmp_path / "start"), tmp_path / "core")
     os.truncate(packed, packed.stat().st_size - 100)
     stack = jvmscope.json("stack", packed, env=scratch, expect=PARTIAL)
-    assert {thread["tid"] for thread in stack["threads"]} == jvm.tids
+    whole = jvmscope.json("stack", jvm.core())
+    assert {it["tid"] for it in stack["threads"]} == {it["tid"] for it in whole["threads"]}
     assert 0 < missing_bytes(stack) - (jvm.core().stat().st_size - 2**23) < 2**23
 
 
@@ -280,7 +280,7 @@ def test_crash_in_a_core_that_has_lost_libc_and_libjvm(jvmscope, launch, jdk, tm
 
 
 def test_gcore_that_has_lost_its_notes(jvmscope, jvm, tmp_path, scratch):
-    """gcore writes threads and paths last. The VM has its own list, and libraries know their names."""
+    """gcore writes threads and paths last. The VM has its own list, and a library its name."""
     headers = subprocess.check_output(["readelf", "-lW", jvm.gdb_core], text=True)
     notes = int(re.search(r"NOTE +(0x\w+)", headers)[1], 16)
     if notes < jvm.gdb_core.stat().st_size / 2:

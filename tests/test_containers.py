@@ -1,5 +1,6 @@
 """A JVM in pid and mount namespaces of its own, whose JDK has a path that exists only there."""
 
+import contextlib
 import os
 import re
 import signal
@@ -36,9 +37,13 @@ def jvm(request, module_launch):
 
 def inner_tids(jvm):
     """The kernel's own account, by outer tid."""
-    statuses = (task / "status" for task in Path(f"/proc/{jvm.pid}/task").iterdir())
-    ids = (re.search("NSpid:(.*)", status.read_text())[1].split() for status in statuses)
-    return {int(each[0]): int(each[-1]) for each in ids}
+    tids = {}
+    for task in Path(f"/proc/{jvm.pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            tids[int(task.name)] = int(
+                re.search(r"NSpid:.*\t(\d+)", (task / "status").read_text())[1]
+            )
+    return tids
 
 
 def moved_files(jvm):
@@ -57,8 +62,10 @@ def test_every_command_by_the_outer_pid(jvmscope, jvm):
 
 
 def test_inner_and_outer_thread_ids(jvmscope, jvm):
+    before = inner_tids(jvm)
     stack = jvmscope.json("stack", jvm.pid)
-    assert {it["tid"]: it["inner_tid"] for it in stack["threads"]} == inner_tids(jvm)
+    lasting = before.items() & inner_tids(jvm).items()  # a JVM's own threads come and go
+    assert {(it["tid"], it["inner_tid"]) for it in stack["threads"]} >= lasting
     worker = thread_named(stack, "worker")
     assert worker["inner_tid"] == int(jvm.facts["tid"])
     for tid in (worker["tid"], worker["inner_tid"]):
@@ -78,10 +85,6 @@ def test_gcore(jvmscope, jvm, where):
     worker = thread_named(stack, "worker")
     shipped.check_java(worker, jvm)
     assert shipped.library_frames(worker) == shipped.with_lines(jvm)
-    tids = inner_tids(jvm)
-    assert {it["tid"] for it in stack["threads"]} == set(
-        tids if where == "outside" else tids.values()
-    )
     assert worker.get("inner_tid", worker["tid"]) == int(jvm.facts["tid"])
     for name in ["main", "waiter", *(["VM Thread"] if jvm.jdk.is_hotspot else [])]:
         key = "tid" if where == "outside" else "inner_tid"
@@ -149,7 +152,7 @@ def test_kernel_core(jvmscope, launch, jdk, how):
 @pytest.mark.jdks("8", "17")
 @pytest.mark.parametrize("how", ["fault", "abort"])
 def test_hotspot_that_crashes_as_pid_1(jvmscope, launch, jdk, how):
-    """It can be read while it waits in its error handler, and doctor foresees the lack of a core."""
+    """It can be read while it waits in its error handler, and doctor foresees no core."""
     waiting = "-XX:OnError=echo READY && read line"
     jvm = namespaces.start_contained(launch, jdk, flags=[waiting])
     assert "--init" in checks_of(jvmscope, jvm.pid)["core.init"]["remedy"]

@@ -15,7 +15,7 @@ from support.jdks import DEBIAN, OPENJ9
 from support.jvm import java_command
 from support.params import jdk_params
 from support.paths import PROGRAMS
-from support.product import NO_ANSWER, WHOLE, checks_of
+from support.product import NO_ANSWER, checks_of
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="changing user takes root")
 NOBODY = ["/usr/bin/setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -210,9 +210,8 @@ def test_machine_with_nothing_wrong(jvmscope, tmp_path):
     (tmp_path / "disk").mkdir()
     under = namespaces.with_kernel_settings(tmp_path / "k", {"core_pattern": f"{tmp_path}/disk/%p"})
     under += namespaces.after(f"mount -t tmpfs -o size=2g none {tmp_path}/disk")
-    text = jvmscope.run(
-        "doctor", under=[*under, "prlimit", "--core=unlimited"], expect=WHOLE
-    ).stdout
+    env = {"ASAN_OPTIONS": jvmscope.env["ASAN_OPTIONS"] + ":disable_coredump=0"}
+    text = jvmscope.run("doctor", under=[*under, "prlimit", "--core=unlimited"], env=env).stdout
     assert re.search(r"\nAll \d+ checks passed", text) and "FAIL" not in text
     text = jvmscope.run("doctor", under=[*under, "prlimit", "--core=0"], expect=NO_ANSWER).stdout
     assert re.search(r"FAIL +core.limit +`ulimit -c` is 0.*\n +remedy: .*ulimit -c unlimited", text)

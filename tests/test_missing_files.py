@@ -114,6 +114,7 @@ def start_from(launch, jdk, home):
     command = java_command(jdk, "Shipped", "interpreted")
     jvm = launch.command(jdk, [home / "bin/java", *command[1:], shipped.library()])
     jvm.wait_ready()
+    jvm.wait_idle()
     return jvm
 
 
@@ -176,6 +177,7 @@ def test_jvm_embedded_in_another_program(jvmscope, launch, jdk, tmp_path):
     options.append(f"-Djava.class.path={programs.classes('Shipped')}")
     jvm = launch.command(jdk, [tmp_path / "server", libjvm, shipped.library(), *options])
     jvm.wait_ready()
+    jvm.wait_idle()
     for source in ("live", "core"):
         target = jvm.target(source)
         shipped.check_commands(jvmscope, jvm, target)

@@ -46,7 +46,7 @@ void compressed_open(struct compressed *stream, const uint8_t *bytes, size_t siz
     const struct libarchive *library = load_libarchive();
     *stream = (struct compressed){
         .bytes = bytes, .size = size, .archive = library ? library->read_new() : NULL};
-    if (!stream->archive) {
+    if (!library || !stream->archive) {
         stream->problem = NO_LIBARCHIVE;
         return;
     }

@@ -23,7 +23,8 @@ PATH=/usr/sbin:/usr/bin:/sbin:/bin
 mkdir root && mount -t tmpfs none root
 mkdir root/jdk root/app root/work root/proc root/tmp root/old
 for name in usr etc dev bin sbin lib lib64; do
-    if [ -L /$name ]; then cp -P /$name root; else mkdir root/$name; mount --rbind /$name root/$name; fi
+    if [ -L /$name ]; then cp -P /$name root
+    else mkdir root/$name; mount --rbind /$name root/$name; fi
 done
 mount --rbind {jdk} root/jdk
 cp {classes}/*.class {library} root/app
@@ -52,7 +53,7 @@ def start_contained(
     under: Sequence[str] = (),
     flags: Sequence[str] = (),
 ) -> Jvm:
-    """Shipped in a root of its own, with /jdk and /app. It is pid 1, unless it runs `under` that."""
+    """Shipped in a root of its own, with /jdk and /app. It is pid 1, or else `under` that."""
     options = java_command(jdk, "Shipped", "interpreted", flags=flags, class_path="/app")[1:]
     command = shlex.join([*under, "/jdk/bin/java", *options, "/app/libshipped.so"])
     paths = {"jdk": jdk.home, "classes": programs.classes("Shipped"), "library": shipped.library()}
@@ -62,6 +63,7 @@ def start_contained(
     jvm.wait_ready()
     for _ in range(2 if under else 1):
         jvm.pid = int(Path(f"/proc/{jvm.pid}/task/{jvm.pid}/children").read_text())
+    jvm.wait_idle()
     return jvm
 
 

@@ -17,7 +17,9 @@ def library(*flags: str) -> Path:
 
 
 def start(launch: Launcher, jdk: Jdk, path: Path | None = None, flags: Sequence[str] = ()) -> Jvm:
-    return launch(jdk, "Shipped", path or library(), mode="interpreted", flags=flags)
+    jvm = launch(jdk, "Shipped", path or library(), mode="interpreted", flags=flags)
+    jvm.wait_idle()
+    return jvm
 
 
 def check_java(worker: Json, jvm: Jvm) -> None:
