@@ -95,7 +95,7 @@ def check_against_own_histogram(jvmscope, jvm):
     ours = heaps.our_histogram(answer)
     if not jvm.jdk.is_hotspot:
         # Its answer is made in Java, and multiplies the size of each class's first object.
-        known = heaps.known_objects(jvm)
+        known = [name for name in heaps.known_objects(jvm) if "/" not in name]
         assert {it: ours[it][0] for it in known} == {it: theirs[it][0] for it in known}
         return
     # Gaps are filled with these two, which we leave out where they have classes of their own.

@@ -2,6 +2,7 @@
 
 #include "base/worker.h"
 
+#include <limits.h>
 #include <sched.h>
 #include <stdlib.h>
 
@@ -136,6 +137,16 @@ static addr_t next_mark(struct worker *worker, struct range range)
     return range.end;
 }
 
+/* Most objects follow a live one, and knowing so by a branch lets the CPU run ahead. */
+static inline bool is_surely_marked(const struct worker *worker, const struct mark_bitmap *marks,
+                                    addr_t address)
+{
+    const struct heap_window *window = &worker->cursor.marks;
+    uint64_t bit = (address - marks->base) >> marks->shift;
+    uint64_t offset = marks->bits + bit / CHAR_BIT - window->start;
+    return offset < window->size && window->bytes[offset] >> bit % CHAR_BIT & 1;
+}
+
 static bool starts_run(struct heap_cursor *cursor, struct range range)
 {
     struct heap_object object;
@@ -200,11 +211,13 @@ static addr_t walk_piece(struct worker *worker, const struct heap_region *region
 {
     const struct heap_plan *plan = worker->walk->plan;
     const struct heap_visitor visitor = worker->walk->visitor;
+    const struct mark_bitmap marks = plan->map.marks;
     addr_t at = region->range.start, end = region->range.end;
     addr_t marked_below = min_u64(region->marked_below, end), stop = min_u64(at + PIECE_SIZE, end);
     const struct range *unused = first_unused_after(&plan->map, at);
     while (at < stop) {
-        if (at < marked_below && (at = next_mark(worker, (struct range){at, marked_below})) >= stop)
+        if (at < marked_below && !is_surely_marked(worker, &marks, at) &&
+            (at = next_mark(worker, (struct range){at, marked_below})) >= stop)
             break;
         if (at >= unused->start) {
             at = max_u64(at, unused++->end);
