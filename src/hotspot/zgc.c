@@ -167,8 +167,10 @@ static bool find_forwarding(struct reader *reader, const struct zgc *zgc,
     enum { INDEX_SHIFT = 46, OFFSET_SHIFT = 1 };
     if (zgc->pages)
         return find_page_forwarding(reader, zgc, offset, forwarding);
-    addr_t table =
-        read_pointer(reader, word_at(zgc->tables[generation], (int64_t)(offset >> GRANULE_SHIFT)));
+    addr_t entry = word_at(zgc->tables[generation], (int64_t)(offset >> GRANULE_SHIFT));
+    /* Until a generation first moves an object, the kernel has nothing of its map to dump. */
+    const struct mapping *mapping = target_mapping_at(reader->target, entry);
+    addr_t table = mapping && mapping->untouched ? 0 : read_pointer(reader, entry);
     if (!table)
         return false;
     *forwarding = (struct forwarding){.entries = table + zgc->forwarding_size.value,

@@ -41,7 +41,7 @@ struct thread_record {
     uint64_t fault_address, thread_pointer;
 };
 
-enum { MAPPING_DELETED = 1 << 3 }; /* beside PF_R, PF_W and PF_X */
+enum { MAPPING_DELETED = 1 << 3, MAPPING_UNTOUCHED = 1 << 4 }; /* beside PF_R, PF_W and PF_X */
 
 /* One for each mapping of the process, in order of address. Its path follows. */
 struct mapping_record {

@@ -151,7 +151,8 @@ static void write_mapping(struct note_writer *out, const struct mapping *mapping
 {
     struct mapping_record record = {mapping->range.start, mapping->range.end, mapping->file_offset,
                                     segment_flags(mapping) |
-                                        (mapping->deleted ? MAPPING_DELETED : 0)};
+                                        (mapping->deleted ? MAPPING_DELETED : 0) |
+                                        (mapping->untouched ? MAPPING_UNTOUCHED : 0)};
     add(out, &record, sizeof record);
     add_string(out, mapping->path);
     end_note(out, CAPTURE_NOTE_OWNER, NOTE_MAPPING);

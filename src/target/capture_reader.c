@@ -75,7 +75,8 @@ static void read_mapping(struct core *core, struct cursor *note)
                               .readable = record.flags & PF_R,
                               .writable = record.flags & PF_W,
                               .executable = record.flags & PF_X,
-                              .deleted = record.flags & MAPPING_DELETED});
+                              .deleted = record.flags & MAPPING_DELETED,
+                              .untouched = record.flags & MAPPING_UNTOUCHED});
 }
 
 /* A module starts on a page, which leaves room for the type. */

@@ -158,6 +158,8 @@ static void set_mappings(struct core *core, struct arena *scratch, segment_list 
     for (size_t i = 0; i < count; i++) {
         mappings[i] = segments->items[i].mapping;
         core->stored[i] = segments->items[i].stored;
+        mappings[i].untouched =
+            !mappings[i].path && mappings[i].writable && !core->stored[i].written;
         if (core->vdso && mappings[i].range.start == core->vdso)
             mappings[i].path = VDSO_PATH;
     }

@@ -40,6 +40,8 @@ struct mapping {
     const char *path; /* as the target saw it; NULL for anonymous memory */
     bool readable, writable, executable;
     bool deleted; /* the path no longer led to this file */
+    /* Anonymous and writable, yet not in the core: never written to, unless kept out on purpose. */
+    bool untouched;
 };
 
 /* A file of this machine, mapped into our memory. */
