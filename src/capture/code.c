@@ -18,10 +18,10 @@ static bool is_in_heap(void *vm, addr_t address)
 }
 
 /* An object's class is in one of its first two words. */
-static addr_t object_with_class_in(struct vm *vm, addr_t word)
+static addr_t header_with_class_in(struct vm *vm, addr_t word)
 {
     for (addr_t start = word; start >= word - WORD_SIZE; start -= WORD_SIZE)
-        if (vm->ops->class_of(vm, start) && vm->ops->object_around(vm, start) == start)
+        if (vm->ops->class_of(vm, start))
             return start;
     return 0;
 }
@@ -40,9 +40,10 @@ static addr_t last_object(struct vm *vm, addr_t floor, addr_t address)
                 continue;
             if (!vm->ops->in_heap(vm, word) || !target_read(vm->target, word, words + i, WORD_SIZE))
                 return 0;
-            addr_t object = object_with_class_in(vm, word);
-            if (object)
-                return object;
+            /* From here the VM's search is short, and passes over what only looks like one. */
+            addr_t header = header_with_class_in(vm, word);
+            if (header)
+                return vm->ops->object_around(vm, header);
         }
     }
     return 0;

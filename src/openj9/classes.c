@@ -120,34 +120,45 @@ const struct j9_class *j9_class_at(struct j9 *j9, addr_t address)
 }
 
 /* A segment's first word starts the chain of its classes. */
-static bool add_segment(struct j9 *j9, addr_t segment, size_t *budget, class_list *classes)
+/* False for a segment or a class that a damaged list leads back to. */
+static bool first_visit(struct arena *arena, struct map *seen, addr_t address)
+{
+    if (map_get(seen, address) || seen->count >= MAX_CLASSES)
+        return false;
+    map_put(arena, seen, address, seen);
+    return true;
+}
+
+static bool add_segment(struct j9 *j9, addr_t segment, struct arena *scratch, struct map *seen,
+                        class_list *classes)
 {
     const struct j9_layout *l = &j9->layout;
     struct reader reader = j9_reader(j9);
     if (!has_flag(read_u64(&reader, segment + l->segment_type), l->segment_of_classes))
         return !reader.failed;
     addr_t address = read_pointer(&reader, read_pointer(&reader, segment + l->segment_base));
-    for (; address && *budget; --*budget) {
+    for (; address; address = read_pointer(&reader, address + l->class_next)) {
         const struct j9_class *class = j9_class_at(j9, address);
-        if (!class)
+        if (!class || !first_visit(scratch, seen, address))
             return false;
         if (!class->primitive && !class->obsolete)
             LIST_ADD(&j9->vm.arena, classes, &class->java);
-        address = read_pointer(&reader, address + l->class_next);
     }
-    return !address && !reader.failed;
+    return !reader.failed;
 }
 
 void j9_classes(struct vm *vm, class_list *classes)
 {
     struct j9 *j9 = j9_of(vm);
     const struct j9_layout *l = &j9->layout;
+    SCRATCH_ARENA(scratch);
+    struct map seen = {0};
     struct reader reader = j9_reader(j9);
     addr_t segments = j9_word(j9, j9->java_vm, l->vm_class_segments);
     addr_t segment = segments ? read_pointer(&reader, segments + l->segments_first) : 0;
     bool whole = true;
-    for (size_t budget = MAX_CLASSES; segment && budget; budget -= budget > 0) {
-        whole &= add_segment(j9, segment, &budget, classes);
+    while (segment && first_visit(&scratch, &seen, segment)) {
+        whole &= add_segment(j9, segment, &scratch, &seen, classes);
         segment = read_pointer(&reader, segment + l->segment_next);
     }
     if (!whole || segment || reader.failed)

@@ -53,8 +53,13 @@ static void add_spaces(struct j9 *j9, addr_t config, struct compiler_state *stat
 {
     const struct j9_layout *l = &j9->layout;
     addr_t segment = j9_word(j9, j9_word(j9, config, l->jit_code_segments), l->segments_first);
-    while (segment && state->spaces.count < MAX_CODE_SEGMENTS && add_space(j9, segment, state))
+    SCRATCH_ARENA(scratch);
+    struct map seen = {0};
+    while (segment && !map_get(&seen, segment) && seen.count < MAX_CODE_SEGMENTS &&
+           add_space(j9, segment, state)) {
+        map_put(&scratch, &seen, segment, j9);
         segment = j9_word(j9, segment, l->segment_next);
+    }
     if (segment || !state->spaces.count)
         warn_partial(j9->vm.warnings, "the use of the code cache cannot be read");
 }

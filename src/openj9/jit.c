@@ -8,7 +8,7 @@ enum {
     BALANCE_BITS = 3,
     MAX_TREE_DEPTH = 48,
     MAX_CODE_CACHES = 1 << 12,
-    MAX_CODE_STEPS = 1 << 26, /* buckets, and records in them, of all the code caches */
+    MAX_CODE_STEPS = 1 << 24, /* buckets, and records in them, of all the code caches */
     MAX_BUCKET_SIZE = 1 << BUCKET_SHIFT,
     MAX_FRAME_SLOTS = 1 << 20,
     MAX_MAPS_SIZE = 16 << 20,
@@ -144,10 +144,12 @@ struct jit_body *jit_body_at(struct j9 *j9, addr_t pc)
 }
 
 /* A body is in every bucket that its code touches, and is taken from the first. */
-static void add_bodies(struct j9 *j9, addr_t cache, addr_t method, size_t *steps,
+static bool add_bodies(struct j9 *j9, addr_t cache, addr_t method, size_t *steps,
                        jit_body_list *bodies)
 {
     struct range range = cache_range(j9, cache);
+    if (range.end - range.start > INT32_MAX) /* calls within one have 32-bit offsets */
+        return false;
     for (uint64_t index = 0;
          index << BUCKET_SHIFT < range.end - range.start && ++*steps < MAX_CODE_STEPS; index++) {
         addr_t records[MAX_BUCKET_SIZE];
@@ -161,6 +163,9 @@ static void add_bodies(struct j9 *j9, addr_t cache, addr_t method, size_t *steps
                 LIST_ADD(&j9->vm.arena, bodies, body);
         }
     }
+    struct reader reader = j9_reader(j9);
+    read_pointer(&reader, j9_word(j9, cache, j9->layout.cache_buckets));
+    return !reader.failed || target_facts(j9->vm.target)->sparse;
 }
 
 void jit_bodies(struct j9 *j9, addr_t method, jit_body_list *bodies)
@@ -169,17 +174,18 @@ void jit_bodies(struct j9 *j9, addr_t method, jit_body_list *bodies)
     address_list caches = {0};
     struct map seen = {0};
     size_t steps = 0;
+    bool whole = true;
     LIST_ADD(&scratch, &caches, tree_root(j9));
     for (size_t i = 0; i < caches.count && seen.count < MAX_CODE_CACHES; i++) {
         addr_t cache = caches.items[i];
         if (!cache || map_get(&seen, cache))
             continue;
         map_put(&scratch, &seen, cache, j9);
-        add_bodies(j9, cache, method, &steps, bodies);
+        whole &= add_bodies(j9, cache, method, &steps, bodies);
         LIST_ADD(&scratch, &caches, tree_child(j9, cache, j9->layout.node_right));
         LIST_ADD(&scratch, &caches, tree_child(j9, cache, j9->layout.node_left));
     }
-    if (steps >= MAX_CODE_STEPS || seen.count == MAX_CODE_CACHES)
+    if (!whole || steps >= MAX_CODE_STEPS || seen.count == MAX_CODE_CACHES)
         warn_partial(j9->vm.warnings, "the compiler's table of compiled methods is damaged");
 }
 

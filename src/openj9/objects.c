@@ -11,6 +11,7 @@ enum {
     /* How far back object_around looks for a header, and for an object around that one. */
     MAX_OBJECT_SEARCH = 64 << 20,
     MAX_ENCLOSING_SEARCH = 512,
+    MAX_FALSE_HEADERS = 1024, /* in a row. A damaged size can make every header seem one */
 };
 
 /* Older releases have one array layout for each reference width, and do not record it. */
@@ -242,9 +243,15 @@ addr_t j9_object_around(struct vm *vm, addr_t address)
     if (j9_is_compacting(j9))
         return 0;
     addr_t start = address & ~(addr_t)(OBJECT_ALIGNMENT - 1);
-    for (; j9_in_heap(vm, start) && address - start < MAX_OBJECT_SEARCH; start -= OBJECT_ALIGNMENT)
-        if (j9_class_of(vm, start) && !is_inside_object(j9, start))
+    for (int false_headers = 0; j9_in_heap(vm, start) && address - start < MAX_OBJECT_SEARCH &&
+                                false_headers < MAX_FALSE_HEADERS;
+         start -= OBJECT_ALIGNMENT) {
+        if (!j9_class_of(vm, start))
+            continue;
+        if (!is_inside_object(j9, start))
             return covers(j9, start, address) ? start : 0;
+        false_headers++;
+    }
     return 0;
 }
 

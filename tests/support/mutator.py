@@ -53,7 +53,7 @@ class Mutator:
     def word(self, offset: int) -> int:
         return int(_WORD.unpack_from(self.content, offset)[0])
 
-    def _offset(self, address: int) -> int | None:
+    def offset(self, address: int) -> int | None:
         start, size, offset = self.segments[bisect.bisect(self.segments, (address, 2**64)) - 1]
         return offset + address - start if 0 <= address - start <= size - _WORD.size else None
 
@@ -71,14 +71,14 @@ class Mutator:
             words = range(address, address + size, _WORD.size)
             if len(words) > 1:
                 sites.setdefault(site, []).extend(self._words_in_use(words))
-            elif (offset := self._offset(address)) is not None:
+            elif (offset := self.offset(address)) is not None:
                 sites.setdefault(site, []).append(offset)
         return [offsets for offsets in sites.values() if offsets]
 
     def _words_in_use(self, addresses: range) -> list[int]:
         """Some of a bulk read, such as a region of the heap."""
         chosen = self.chance.sample(addresses, min(len(addresses), _WORDS_PER_BULK_READ))
-        return [at for at in map(self._offset, chosen) if at is not None and self.word(at)]
+        return [at for at in map(self.offset, chosen) if at is not None and self.word(at)]
 
     def structure(self) -> list[list[int]]:
         """The file's header, its table of segments, and its notes."""
