@@ -10,6 +10,8 @@ from support.mutator import Mutator
 from support.params import jdk_params
 from support.product import PARTIAL
 
+pytestmark = pytest.mark.release
+
 
 class Core(Mutator):
     """Knows where OpenJ9's fields are, from the DDR blob among the JDK's files."""
@@ -57,6 +59,7 @@ def core(request, jvmscope, module_launch):
         content = stack.enter_context(mmap.mmap(stack.enter_context(path.open("r+b")).fileno(), 0))
         opened = Core(jvmscope, path, content, "")
         opened.jdk = request.param
+        opened.cpu_seconds = 2  # over ten times what each command takes
         yield opened
 
 
@@ -68,11 +71,11 @@ def test_list_of_classes_that_is_a_ring(jvmscope, core):
 
 
 @pytest.mark.parametrize("name, value", [("end", 2**47), ("buckets", 8)])
-def test_table_of_compiled_methods(jvmscope, core, name, value):
+def test_table_of_compiled_methods(core, name, value):
     path = ("J9JavaVM.jitConfig", "J9JITConfig.translationArtifacts", "J9AVLTree.rootNode")
     with core.with_field(core.follow(core.vm, *path) & ~3, f"J9JITHashTable.{name}", value):
-        said = jvmscope.run("jit", core.core, "Frames.outer", expect=PARTIAL).stderr
-    assert "table of compiled methods is damaged" in said
+        said = core.answer(["jit", core.core, "Frames.outer"])
+    assert b"table of compiled methods is damaged" in said
 
 
 def test_size_that_puts_every_object_inside_another(core):

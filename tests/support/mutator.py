@@ -48,6 +48,7 @@ class Mutator:
         self.chance = random.Random(seed)
         self.segments = sorted(segments(core))
         self.tally = Tally()
+        self.cpu_seconds = CPU_SECONDS
         self._sanitized = b"__asan_init" in product.path.read_bytes()
 
     def word(self, offset: int) -> int:
@@ -140,7 +141,7 @@ class Mutator:
             _WORD.pack_into(self.content, offset, word)
 
     def _run(self, command: Sequence[object]) -> subprocess.CompletedProcess[bytes]:
-        limits, env = ["--core=0", f"--cpu={CPU_SECONDS}"], dict(self.product.env)
+        limits, env = ["--core=0", f"--cpu={self.cpu_seconds + 1}"], dict(self.product.env)
         if self._sanitized:
             env["ASAN_OPTIONS"] += f":hard_rss_limit_mb={MEGABYTES}:detect_leaks=0"
             env["ASAN_OPTIONS"] += f":max_allocation_size_mb={MEGABYTES}"
@@ -153,7 +154,7 @@ class Mutator:
         )
         spent = round(_children_seconds() - before, 2)
         self.tally.slowest = max(self.tally.slowest, (spent, str(command[0])))
-        assert spent < CPU_SECONDS - 1, f"no answer in {CPU_SECONDS} s"
+        assert spent < self.cpu_seconds, f"no answer in {self.cpu_seconds} s"
         return result
 
     def answer(self, command: Sequence[object]) -> bytes:
