@@ -1,5 +1,5 @@
 # libarchive and libdebuginfod are not linked: only their headers are used.
-add_library(jvmscope_lazy STATIC src/lazy/lazy.c)
+add_library(jvmscope_lazy OBJECT src/lazy/lazy.c)
 target_include_directories(jvmscope_lazy PUBLIC ${archive_INCLUDE_DIR} ${debuginfod_INCLUDE_DIR})
 target_link_libraries(jvmscope_lazy PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 

@@ -17,7 +17,6 @@ from support.paths import PROGRAMS
 from support.product import (
     NO_ANSWER,
     PARTIAL,
-    WHOLE,
     checks_of,
     frame_name,
     frame_named,
@@ -145,19 +144,19 @@ def test_jdk_that_was_upgraded_under_the_process(jvmscope, launch, jdk, tmp_path
 
 @namespaces.needed
 @pytest.mark.kernel_core
+@pytest.mark.jdks("8", "11", "25", "openj9")
 def test_no_jdk_at_all(jvmscope, launch, jdk, tmp_path):
     """With each JVM's own choice of what a core holds."""
     jvm = shipped.start(launch, jdk)
-    has_pages = int(Path(f"/proc/{jvm.pid}/coredump_filter").read_text(), 16) & 4
     core = jvm.core()
     moved = tmp_path / "moved"
     moved.mkdir()
     hidden = namespaces.after(f"mount --rbind {jdk.home} {moved}; mount -t tmpfs none {jdk.home}")
-    if jdk.is_hotspot and not has_pages:
+    if jdk.is_hotspot and jdk.version == 8:
         error = jvmscope.run("stack", core, under=hidden, expect=NO_ANSWER).stderr
         assert re.search("libjvm.so is missing.*--lib-path", error)
     else:
-        run = {"under": hidden, "expect": WHOLE if has_pages else (WHOLE, PARTIAL)}
+        run = {"under": hidden}
         shipped.check_commands(jvmscope, jvm, core, **run)
         assert any("was not found" in it for it in jvmscope.json("stack", core, **run)["warnings"])
         for module in jvmscope.json("info", core, **run)["modules"]:
@@ -165,6 +164,15 @@ def test_no_jdk_at_all(jvmscope, launch, jdk, tmp_path):
             assert module["found"] != gone and ("--sysroot" in module.get("remedy", "")) == gone
     found = jvmscope.json("stack", core, "--lib-path", moved, under=hidden)
     assert found == jvmscope.json("stack", core)
+
+
+@namespaces.needed
+@pytest.mark.jdks("8")
+def test_no_jdk_8_once_its_cores_hold_file_pages(jvmscope, launch, jdk):
+    jvm = shipped.start(launch, jdk)
+    keep_file_pages(jvm)
+    hidden = namespaces.after(f"mount -t tmpfs none {jdk.home}")
+    shipped.check_commands(jvmscope, jvm, jvm.core(), under=hidden)
 
 
 @pytest.mark.jdks("8", "17", "25", "openj9")
