@@ -11,7 +11,7 @@
 
 enum {
     POINTEE_SIZE = 256,       /* of what a record of the VM's points to */
-    SMALLEST_GAP = 192,       /* a segment's header costs about as much as the bytes in between */
+    SMALLEST_GAP = 64,        /* a segment's header costs about as much as the bytes in between */
     MEMORY_BUDGET = 20 << 20, /* within which margins are added to what is needed */
     MAX_POINTEES = 16 * 1024,
 };
@@ -20,6 +20,14 @@ void keep_range(struct plan *plan, struct range range)
 {
     if (range.start < range.end)
         LIST_ADD(&plan->arena, &plan->kept, range);
+}
+
+uint64_t stored_size(const range_list *ranges)
+{
+    uint64_t size = 0;
+    LIST_EACH (range, ranges)
+        size += range->end - range->start + sizeof(Elf64_Phdr);
+    return size;
 }
 
 void keep_record(struct plan *plan, addr_t address, size_t size)
@@ -137,10 +145,7 @@ static void keep_if_room(struct plan *plan, range_list extra)
     LIST_EACH (range, &plan->kept)
         LIST_ADD(&plan->arena, &extra, *range);
     ranges_join(&extra, SMALLEST_GAP);
-    uint64_t size = 0;
-    LIST_EACH (range, &extra)
-        size += range->end - range->start + sizeof(Elf64_Phdr);
-    if (size <= MEMORY_BUDGET)
+    if (stored_size(&extra) <= MEMORY_BUDGET)
         plan->kept = extra;
 }
 

@@ -12,6 +12,7 @@ enum {
     USUAL_PART_SIZE = 4 << 20,  /* and of one that is in use */
     SMALL_TABLE_SIZE = 256 << 10,
     TABLES_BUDGET = 8 << 20, /* for those that are larger */
+    FILE_BUDGET = 29 << 20,  /* within which those are kept whole, when there is no heap */
     LINED_CONTEXT = 16,      /* instructions on each side of a pc */
     MAX_LOADED_OBJECTS = 1 << 16,
     LOADER_RECORD_SIZE = 2048,
@@ -128,7 +129,8 @@ static void add_symbols(struct plan *plan, struct module *module, enum capture_n
 void add_module_tables(struct plan *plan)
 {
     struct native *native = plan->vm->native;
-    uint64_t budget = TABLES_BUDGET;
+    uint64_t used = plan->request.heap ? 0 : min_u64(stored_size(&plan->kept), FILE_BUDGET);
+    uint64_t budget = min_u64(TABLES_BUDGET, FILE_BUDGET - used);
     LIST_EACH (range, &plan->kept)
         if (native_module_at(native, range->start) || native_module_at(native, range->end - 1))
             LIST_ADD(&plan->arena, &plan->named, *range);

@@ -37,6 +37,8 @@ static inline bool plan_add(struct plan *plan, struct map *set, uint64_t key)
     return true;
 }
 
+/* What the ranges would take up in the file. */
+uint64_t stored_size(const range_list *ranges);
 void keep_range(struct plan *plan, struct range range);
 /* Keeps a record of the VM's by reading it, so that what it points to is kept too. */
 void keep_record(struct plan *plan, addr_t address, size_t size);
