@@ -9,12 +9,17 @@ if(JVMSCOPE_TEST_TOOLS)
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools/read_log)
 endif()
 
-# One program holds every libFuzzer target. The `fuzz` preset instruments what it links.
-file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
+# The libFuzzer targets are compiled with the unit tests too, so that they cannot fall behind.
 if(JVMSCOPE_TESTS OR JVMSCOPE_FUZZ)
-    add_executable(fuzzer EXCLUDE_FROM_ALL ${fuzz_sources}
-                   tests/unit/core_builder.c tests/unit/ddr_builder.c tests/unit/fake_java.c)
-    target_include_directories(fuzzer PRIVATE src/cli tests/unit)
-    target_link_libraries(fuzzer PRIVATE jvmscope_commands jvmscope_internal deps::jansson)
+    file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
+    add_library(fuzz_targets OBJECT ${fuzz_sources})
+    target_include_directories(fuzz_targets PRIVATE src/cli tests/unit)
+    target_link_libraries(fuzz_targets PUBLIC jvmscope_commands jvmscope_internal deps::jansson)
+endif()
+
+# One program holds them all. The `fuzz` preset instruments what it links.
+if(JVMSCOPE_FUZZ)
+    add_executable(fuzzer tests/unit/core_builder.c tests/unit/ddr_builder.c tests/unit/fake_java.c)
+    target_link_libraries(fuzzer PRIVATE fuzz_targets)
     target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()

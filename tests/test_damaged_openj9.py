@@ -80,6 +80,9 @@ def test_table_of_compiled_methods(core, name, value):
 
 def test_size_that_puts_every_object_inside_another(core):
     address = core.class_of("java.lang.System.lineSeparator")
-    with core.with_field(address, "J9Class.totalInstanceSize", 2**20):
+    with (
+        core.with_field(address, "J9Class.totalInstanceSize", 2**20),
+        core.with_field(core.vm, "J9JavaVM.contiguousIndexableHeaderSize", 2**20),
+    ):
         said = core.answer(["capture", core.core, "-o", core.core.with_name("capture")])
     assert b"Wrote" in said

@@ -8,4 +8,4 @@ struct jit_report {
     const struct jvmscope_method_statuses *methods; /* NULL unless one was named */
 };
 
-void write_jit_text(struct invocation *call, const void *report);
+void write_jit_text(struct invocation *call, const void *read);

@@ -136,7 +136,7 @@ static void seed_capture(struct arena *arena)
     for (enum capture_note type = NOTE_EXPORTS; type <= NOTE_LINES; type++)
         capture_add_table(writer, 0x1000, type, (struct captured_table){true, rows, 2, "\0f", 3});
     uint64_t size = 0;
-    REQUIRE(capture_copy_memory(writer, false, (struct capture_progress){0}, error) &&
+    REQUIRE(capture_copy_memory(writer, false, (struct progress_sink){0}, error) &&
             capture_finish(writer, &size, error));
     void *bytes = arena_alloc(arena, size);
     REQUIRE(pread(file.descriptor, bytes, size, 0) == (ssize_t)size);
