@@ -279,6 +279,15 @@ def test_crash_in_a_core_that_has_lost_libc_and_libjvm(jvmscope, launch, jdk, tm
     assert [it["file"] for it in info["modules"] if "libjvm" in it["path"]] == [libjvm["path"]]
 
 
+@pytest.mark.kernel_core
+def test_whole_stack_from_a_core_that_has_lost_libc(jvmscope, jvm, tmp_path, scratch):
+    (libc,) = [it for it in jvmscope.json("info", jvm.core())["modules"] if "/libc." in it["path"]]
+    core = cut(jvm.core(), offset_in_core(jvm.core(), libc["start"]), tmp_path / "core")
+    worker = jvmscope.thread(core, "worker", expect=(WHOLE, PARTIAL))
+    shipped.check_java(worker, jvm)
+    assert worker["frames"][:2] == jvmscope.thread(jvm.core(), "worker")["frames"][:2]
+
+
 def test_gcore_that_has_lost_its_notes(jvmscope, jvm, tmp_path, scratch):
     """gcore writes threads and paths last. The VM has its own list, and a library its name."""
     headers = subprocess.check_output(["readelf", "-lW", jvm.gdb_core], text=True)

@@ -155,6 +155,32 @@ static bool follows_call_in_file(const struct arch *arch, const struct local_fil
     return false;
 }
 
+struct candidate {
+    const struct arch *arch;
+    const struct local_file *file;
+    const struct loaded_elf *elf;
+    struct function_table table;
+};
+
+/* Those into the file that are neither a function's start nor a return address. */
+static size_t count_strays(const struct candidate *candidate, const address_list *links,
+                           size_t *agreeing)
+{
+    size_t strays = 0;
+    LIST_EACH (link, links) {
+        const Elf64_Phdr *segment = loaded_elf_segment_at(candidate->elf, *link);
+        if (!segment)
+            continue;
+        uint64_t offset = *link - candidate->elf->bias - segment->p_vaddr + segment->p_offset;
+        /* The unwind data of the signal trampoline starts a byte early. */
+        bool agrees = starts_function(&candidate->table, *link) ||
+                      starts_function(&candidate->table, *link - 1) ||
+                      follows_call_in_file(candidate->arch, candidate->file, offset);
+        *(agrees ? agreeing : &strays) += 1;
+    }
+    return strays;
+}
+
 static bool is_borne_out(const struct target *target, const struct mapping *first,
                          const struct local_file *file, const struct links *links)
 {
@@ -165,23 +191,11 @@ static bool is_borne_out(const struct target *target, const struct mapping *firs
     struct function_table table = function_table(file, &elf);
     if (!table.count)
         return false;
-    size_t agreeing = 0, strays = 0;
-    LIST_EACH (link, &links->in_data) {
-        if (!loaded_elf_segment_at(&elf, *link))
-            continue;
-        if (!starts_function(&table, *link))
-            return false;
-        agreeing++;
-    }
-    LIST_EACH (link, &links->on_stacks) {
-        const Elf64_Phdr *segment = loaded_elf_segment_at(&elf, *link);
-        if (!segment)
-            continue;
-        uint64_t offset = *link - elf.bias - segment->p_vaddr + segment->p_offset;
-        bool agrees = starts_function(&table, *link) ||
-                      follows_call_in_file(target->facts.arch, file, offset);
-        *(agrees ? &agreeing : &strays) += 1;
-    }
+    struct candidate candidate = {target->facts.arch, file, &elf, table};
+    size_t agreeing = 0;
+    if (count_strays(&candidate, &links->in_data, &agreeing))
+        return false;
+    size_t strays = count_strays(&candidate, &links->on_stacks, &agreeing);
     return agreeing >= max_u64(FEWEST_LINKS, strays * LINKS_PER_STRAY);
 }
 
