@@ -295,7 +295,8 @@ void write_past_stack(struct jvm *jvm, const struct printed_stack *printed, stru
         has_unknown |= is_unknown(&printed->frames[i]);
         has_java |= reaches_java(&printed->frames[i]);
     }
-    jvmscope_session *session = has_unknown ? jvm_pause(jvm, NULL) : NULL;
+    jvmscope_error ignored;
+    jvmscope_session *session = has_unknown ? jvm_pause(jvm, &ignored) : NULL;
     struct page page = {out, 0};
     for (size_t i = 0; i < printed->count; i++) {
         const struct printed_frame *frame = &printed->frames[i];
