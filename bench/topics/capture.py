@@ -66,8 +66,8 @@ def cost(product: Product, threads: int, depth: int, heap: int) -> tuple[float, 
         jvm = start(launch, DEBIAN, threads, depth, heap, heap // 4)
         command, path = checked_capture(product, jvm, threads * depth)
         (time,) = medians(command, rounds=ROUNDS)
-        result = time, peak_anonymous_megabytes(command), path.stat().st_size / MEGABYTE
-    return result
+        memory, size = peak_anonymous_megabytes(command), path.stat().st_size
+    return time, memory, size / MEGABYTE
 
 
 def at_ten_times(product: Product) -> Iterator[Figure]:

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { ALIGNMENT = 8, FIRST_BLOCK_SIZE = 4096, LARGEST_BLOCK_SIZE = 1 << 20 };
 
@@ -61,6 +62,16 @@ void *arena_alloc(struct arena *arena, size_t size)
         arena->next += padded;
     }
     ASAN_UNPOISON_MEMORY_REGION(bytes, size);
+    return bytes;
+}
+
+void *arena_alloc_huge(struct arena *arena, size_t size)
+{
+    enum { HUGE_PAGE_SIZE = 2 << 20 };
+    size = align_up(min_u64(size, SIZE_MAX / 2), HUGE_PAGE_SIZE);
+    char *bytes = arena_alloc(arena, size + HUGE_PAGE_SIZE);
+    bytes += -(uintptr_t)bytes % HUGE_PAGE_SIZE;
+    madvise(bytes, size, MADV_HUGEPAGE);
     return bytes;
 }
 

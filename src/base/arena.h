@@ -12,6 +12,8 @@ struct arena {
 
 /* Zeroed, aligned memory. Never NULL: callers bound each size that comes from a target. */
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));
+/* For megabytes that will be filled from the start: page faults would be most of that work. */
+void *arena_alloc_huge(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 char *arena_string(struct arena *arena, const char *text);
 /* Copies `length` bytes and adds the terminator. */

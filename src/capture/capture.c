@@ -3,7 +3,6 @@
 #include "analysis/open_vm.h"
 #include "analysis/properties.h"
 #include "base/text.h"
-#include "base/worker.h"
 #include "capture/plan.h"
 
 #include <elf.h>
@@ -13,6 +12,8 @@ enum {
     POINTEE_SIZE = 256,       /* of what a record of the VM's points to */
     SMALLEST_GAP = 64,        /* a segment's header costs about as much as the bytes in between */
     MEMORY_BUDGET = 20 << 20, /* within which margins are added to what is needed */
+    USUAL_MEMORY_SIZE = 16 << 20,
+    TABLE_SIZE = 32 << 10, /* a run of reads this long is one of the VM's tables, not a record */
     MAX_POINTEES = 16 * 1024,
 };
 
@@ -38,6 +39,21 @@ void keep_record(struct plan *plan, addr_t address, size_t size)
             return;
 }
 
+/* Getting fresh pages from the kernel would take longer than the copying into them. */
+static void *warm_buffer(void *buffer)
+{
+    for (size_t at = 0; at < USUAL_MEMORY_SIZE; at += TARGET_PAGE_SIZE)
+        ((volatile uint8_t *)buffer)[at] = 0;
+    return NULL;
+}
+
+static void await_buffer(struct plan *plan)
+{
+    if (plan->warming)
+        pthread_join(plan->warmer, NULL);
+    plan->warming = false;
+}
+
 struct plan *capture_prepare(struct target *target, struct native *native,
                              struct capture_request request, struct error *error)
 {
@@ -52,6 +68,10 @@ struct plan *capture_prepare(struct target *target, struct native *native,
         capture_close(plan);
         return NULL;
     }
+    if (target_facts(target)->live && !request.heap) {
+        plan->buffer = arena_alloc_huge(&plan->arena, USUAL_MEMORY_SIZE);
+        plan->warming = start_worker(&plan->warmer, warm_buffer, plan->buffer) == 0;
+    }
     /* Nearly every thread waits in the C library, whose lines take long to inflate. */
     LIST_EACH (module, native_modules(native))
         if (starts_with((*module)->name, "libc.so"))
@@ -63,6 +83,7 @@ void capture_close(struct plan *plan)
 {
     if (!plan)
         return;
+    await_buffer(plan);
     vm_close(plan->vm);
     arena_clear(&plan->warnings.arena);
     struct arena arena = plan->arena;
@@ -115,7 +136,8 @@ static range_list find_pointees(struct plan *plan, const range_list *read)
     range_list pointees = {0};
     struct map seen = {0};
     LIST_EACH (range, read) {
-        if (!is_vm_data(plan, range->start) || ranges_overlap(&plan->kept, *range))
+        if (range->end - range->start >= TABLE_SIZE || !is_vm_data(plan, range->start) ||
+            ranges_overlap(&plan->kept, *range))
             continue;
         for (addr_t slot = range->start, value; slot < range->end; slot += WORD_SIZE) {
             if (pointees.count < MAX_POINTEES &&
@@ -153,6 +175,7 @@ static void keep_what_was_read(struct plan *plan)
 {
     range_list read = {0};
     footprint_ranges(&plan->read, &plan->arena, &read);
+    ranges_join(&read, 0);
     ranges_join(&plan->kept, 0);
     range_list pointees = find_pointees(plan, &read);
     LIST_EACH (range, &read)
@@ -204,8 +227,10 @@ bool capture_take(struct plan *plan, const struct new_file *file, struct error *
         .time = earlier ? earlier->time : (uint64_t)time(NULL),
         .missing_bytes = facts->missing_bytes};
     plan->writer = capture_begin(target, &plan->arena, file, plan->record, &plan->kept);
-    return capture_copy_memory(plan->writer, facts->live && !plan->request.heap,
-                               plan->request.progress, error);
+    await_buffer(plan);
+    if (plan->buffer && capture_memory_size(plan->writer) > USUAL_MEMORY_SIZE)
+        plan->buffer = arena_alloc_huge(&plan->arena, capture_memory_size(plan->writer));
+    return capture_copy_memory(plan->writer, plan->buffer, plan->request.progress, error);
 }
 
 struct memory_writing {

@@ -7,7 +7,7 @@ enum {
     CODE_MARGIN = 256, /* around a pc; and before generated code, where its header is */
     MAX_FUNCTION_SIZE = 1 << 22,
     SEARCH_CHUNK = 64 << 10,
-    MAX_SEARCH = 4 << 20, /* back from an address, for the start of its object */
+    MAX_SEARCH = 1 << 20, /* back from an address, for the start of its object */
 };
 
 static const thread_list no_threads;

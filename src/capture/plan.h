@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/threads.h"
+#include "base/worker.h"
 #include "capture/capture.h"
 
 struct plan {
@@ -11,6 +12,9 @@ struct plan {
     struct capture_request request;
     struct capture_record record;
     struct capture_writer *writer;
+    uint8_t *buffer; /* for the memory of a live target; NULL when that goes straight to the file */
+    pthread_t warmer; /* of that buffer */
+    bool warming;
 
     struct footprint read;   /* by the analyses */
     struct footprint census; /* in listing every class and all code, which are thinly spread */

@@ -24,6 +24,8 @@ struct target_backend {
 struct page_cache {
     struct arena arena;
     struct map pages; /* by page number */
+    uint8_t *spare;   /* the rest of the last slab */
+    size_t spare_size;
 };
 
 /* A backend's own structure begins with this one. */

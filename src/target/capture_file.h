@@ -33,12 +33,13 @@ struct capture_writer;
 struct capture_writer *capture_begin(struct target *target, struct arena *arena,
                                      const struct new_file *file, struct capture_record record,
                                      const range_list *ranges);
+uint64_t capture_memory_size(const struct capture_writer *writer);
 /*
- * Copies that memory. A live target may run on afterwards. With `hold`, the file is not touched
- * yet, so a slow disk cannot make the pause longer.
+ * Copies that memory. A live target may run on afterwards. Given a zeroed buffer of that size to
+ * hold it in, the file is not touched yet, so a slow disk cannot make the pause longer.
  */
-bool capture_copy_memory(struct capture_writer *writer, bool hold, struct progress_sink progress,
-                         struct error *error);
+bool capture_copy_memory(struct capture_writer *writer, uint8_t *held,
+                         struct progress_sink progress, struct error *error);
 /* Writes what was held. Another thread may add tables meanwhile. */
 bool capture_write_held(const struct capture_writer *writer, struct error *error);
 /* The table is not copied. */

@@ -4,8 +4,6 @@
  */
 #include "target/capture_notes.h"
 
-#include <sys/mman.h>
-
 enum { NOTE_SEGMENTS = 2, CHUNK_SIZE = 1 << 20, LONG_RUN_SIZE = 16 * TARGET_PAGE_SIZE };
 
 struct table_note {
@@ -144,19 +142,19 @@ static bool stream_run(struct capture_writer *writer, Elf64_Phdr *run, uint8_t *
     return true;
 }
 
-bool capture_copy_memory(struct capture_writer *writer, bool hold, struct progress_sink progress,
-                         struct error *error)
+uint64_t capture_memory_size(const struct capture_writer *writer)
 {
-    size_t size = hold ? writer->size - writer->memory_offset : CHUNK_SIZE;
-    uint8_t *buffer = arena_alloc(writer->arena, size);
-    writer->held = hold ? buffer : NULL;
-    /* Page faults would be most of the copying. */
-    size_t skipped = -(uintptr_t)buffer % TARGET_PAGE_SIZE;
-    if (size > skipped)
-        madvise(buffer + skipped, size - skipped, MADV_HUGEPAGE);
+    return writer->size - writer->memory_offset;
+}
+
+bool capture_copy_memory(struct capture_writer *writer, uint8_t *held,
+                         struct progress_sink progress, struct error *error)
+{
+    uint8_t *buffer = held ?: arena_alloc(writer->arena, CHUNK_SIZE);
+    writer->held = held;
     size_t kept = 0;
     LIST_EACH (run, &writer->runs) {
-        if (hold)
+        if (held)
             run->p_memsz = copy(writer->target, run->p_vaddr,
                                 buffer + (run->p_offset - writer->memory_offset), run->p_filesz);
         else if (!stream_run(writer, run, buffer, progress, error))
@@ -173,7 +171,7 @@ bool capture_copy_memory(struct capture_writer *writer, bool hold, struct progre
 bool capture_write_held(const struct capture_writer *writer, struct error *error)
 {
     return !writer->held || new_file_write(writer->file, writer->memory_offset, writer->held,
-                                           writer->size - writer->memory_offset, error);
+                                           capture_memory_size(writer), error);
 }
 
 void capture_add_table(struct capture_writer *writer, addr_t module_start, enum capture_note type,

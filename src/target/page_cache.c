@@ -3,6 +3,8 @@
 
 enum {
     MAX_CACHED_PAGES = 64 * 1024,
+    PAGES_BEFORE_SLABS = 256,
+    SLAB_SIZE = 32 << 20,  /* which malloc always maps anew, so that none of it is touched yet */
     MAX_FILL_PAGES = 2048, /* in one call: a longer range is fetched as it is read */
 };
 
@@ -12,8 +14,21 @@ static const uint8_t absent_page;
 void page_cache_clear(struct target *target)
 {
     arena_clear(&target->cache.arena);
-    target->cache.pages = (struct map){0};
+    target->cache = (struct page_cache){0};
     memset(target->recent, 0, sizeof target->recent);
+}
+
+static uint8_t *make_room(struct page_cache *cache, size_t size)
+{
+    if (cache->pages.count < PAGES_BEFORE_SLABS)
+        return arena_alloc(&cache->arena, size);
+    if (size > cache->spare_size) {
+        cache->spare = arena_alloc_huge(&cache->arena, SLAB_SIZE);
+        cache->spare_size = SLAB_SIZE;
+    }
+    cache->spare += size;
+    cache->spare_size -= size;
+    return cache->spare - size;
 }
 
 /* Fetches a run of pages in one call. Returns whether all of them were there. */
@@ -23,7 +38,7 @@ static bool fetch(struct target *target, uint64_t first, size_t count)
     if (cache->pages.count + count > MAX_CACHED_PAGES)
         page_cache_clear(target);
     size_t size = count * TARGET_PAGE_SIZE;
-    uint8_t *bytes = arena_alloc(&cache->arena, size);
+    uint8_t *bytes = make_room(cache, size);
     size_t fetched = target_copy(target, first * TARGET_PAGE_SIZE, bytes, size) / TARGET_PAGE_SIZE;
     for (size_t i = 0; i < fetched; i++)
         map_put(&cache->arena, &cache->pages, first + i, bytes + i * TARGET_PAGE_SIZE);

@@ -31,7 +31,8 @@ static struct target *capture_and_open(struct core_builder *builder, range_list 
     struct capture_writer *writer =
         capture_begin(builder->target, &builder->arena, &file,
                       (struct capture_record){.version = CAPTURE_VERSION}, ranges);
-    assert_true(capture_copy_memory(writer, hold, (struct progress_sink){0}, error));
+    uint8_t *held = hold ? arena_alloc(&builder->arena, capture_memory_size(writer)) : NULL;
+    assert_true(capture_copy_memory(writer, held, (struct progress_sink){0}, error));
     assert_true(capture_write_held(writer, error) && capture_finish(writer, &size, error) &&
                 new_file_keep(&file, error));
     struct target *target = core_open_path(builder, path);
