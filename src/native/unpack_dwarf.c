@@ -48,6 +48,7 @@ struct unpacking {
     Elf *elf;
     pthread_t worker;
     bool working;
+    size_t next_section; /* of the smaller ones, which go to whichever thread is free */
 };
 
 /* Empty for a section that is absent, or that we cannot unpack. */
@@ -98,9 +99,18 @@ static void add_section(const struct unpacking *unpacking, size_t index)
         };
 }
 
-static void *add_info_section(void *unpacking)
+static void add_smaller_sections(struct unpacking *unpacking)
+{
+    for (size_t i;
+         (i = __atomic_add_fetch(&unpacking->next_section, 1, __ATOMIC_RELAXED)) < SECTION_COUNT;)
+        if (i != INFO_SECTION)
+            add_section(unpacking, i);
+}
+
+static void *add_sections(void *unpacking)
 {
     add_section(unpacking, INFO_SECTION);
+    add_smaller_sections(unpacking);
     return NULL;
 }
 
@@ -125,9 +135,9 @@ struct unpacking *unpack_dwarf(struct arena *arena, Elf *elf)
     madvise(bytes, size, MADV_HUGEPAGE);
     unpacking->file = (struct local_file){.bytes = bytes, .size = size};
     gelf_getehdr(elf, &unpacking->header);
-    unpacking->working = start_worker(&unpacking->worker, add_info_section, unpacking) == 0;
+    unpacking->working = start_worker(&unpacking->worker, add_sections, unpacking) == 0;
     if (!unpacking->working)
-        add_info_section(unpacking);
+        add_sections(unpacking);
     return unpacking;
 }
 
@@ -140,9 +150,7 @@ static void await_worker(struct unpacking *unpacking)
 
 Elf *unpacked_elf(struct unpacking *unpacking)
 {
-    for (size_t i = NAMES_SECTION; i < SECTION_COUNT; i++)
-        if (i != INFO_SECTION)
-            add_section(unpacking, i);
+    add_smaller_sections(unpacking);
     Elf64_Ehdr *header = &((struct preamble *)unpacking->file.bytes)->header;
     *header = unpacking->header;
     header->e_phoff = header->e_phnum = 0;
@@ -158,6 +166,7 @@ void unpacking_close(struct unpacking *unpacking)
 {
     if (!unpacking)
         return;
+    __atomic_store_n(&unpacking->next_section, SECTION_COUNT, __ATOMIC_RELAXED);
     await_worker(unpacking);
     elf_end(unpacking->elf);
     local_file_close(&unpacking->file);

@@ -10,7 +10,7 @@ struct unpacking;
 
 /*
  * Starts to make an ELF file in memory with just the sections that source lines need, inflated.
- * The largest is done on another thread. NULL when the file's DWARF is not compressed with zlib.
+ * Another thread begins with the largest. NULL when the file's DWARF is not compressed with zlib.
  */
 struct unpacking *unpack_dwarf(struct arena *arena, Elf *elf);
 /* Finishes the file. Call it once at most. */
