@@ -64,11 +64,17 @@ struct plan *capture_prepare(struct target *target, struct native *native,
     target_record(target, &plan->read);
     plan->vm = open_vm(target, native, error);
     target_record(target, NULL);
-    if (!plan->vm) {
-        capture_close(plan);
-        return NULL;
-    }
-    if (target_facts(target)->live && !request.heap) {
+    if (plan->vm)
+        return plan;
+    capture_close(plan);
+    return NULL;
+}
+
+/* Only once the target has stopped, or they would keep its threads from a core to stop on. */
+static void start_workers(struct plan *plan)
+{
+    struct native *native = plan->vm->native;
+    if (target_facts(plan->vm->target)->live && !plan->request.heap) {
         plan->buffer = arena_alloc_huge(&plan->arena, USUAL_MEMORY_SIZE);
         plan->warming = start_worker(&plan->warmer, warm_buffer, plan->buffer) == 0;
     }
@@ -76,7 +82,6 @@ struct plan *capture_prepare(struct target *target, struct native *native,
     LIST_EACH (module, native_modules(native))
         if (starts_with((*module)->name, "libc.so"))
             module_prepare_lines(native, *module);
-    return plan;
 }
 
 void capture_close(struct plan *plan)
@@ -215,6 +220,7 @@ bool capture_take(struct plan *plan, const struct new_file *file, struct error *
     struct target *target = plan->vm->target;
     const struct target_facts *facts = target_facts(target);
     const struct capture_record *earlier = facts->capture ? &facts->capture->record : NULL;
+    start_workers(plan);
     choose_memory(plan);
     bool of_process = earlier ? earlier->flags & CAPTURE_OF_PROCESS : facts->live;
     plan->record = (struct capture_record){
