@@ -18,17 +18,14 @@ void page_cache_clear(struct target *target)
     memset(target->recent, 0, sizeof target->recent);
 }
 
-static uint8_t *make_room(struct page_cache *cache, size_t size)
+/* Room is used up only by pages that turn out to be there. */
+static void make_room(struct page_cache *cache, size_t size)
 {
-    if (cache->pages.count < PAGES_BEFORE_SLABS)
-        return arena_alloc(&cache->arena, size);
-    if (size > cache->spare_size) {
-        cache->spare = arena_alloc_huge(&cache->arena, SLAB_SIZE);
-        cache->spare_size = SLAB_SIZE;
-    }
-    cache->spare += size;
-    cache->spare_size -= size;
-    return cache->spare - size;
+    if (size <= cache->spare_size)
+        return;
+    bool few = cache->pages.count < PAGES_BEFORE_SLABS;
+    cache->spare_size = few ? size : SLAB_SIZE;
+    cache->spare = (few ? arena_alloc : arena_alloc_huge)(&cache->arena, cache->spare_size);
 }
 
 /* Fetches a run of pages in one call. Returns whether all of them were there. */
@@ -38,8 +35,11 @@ static bool fetch(struct target *target, uint64_t first, size_t count)
     if (cache->pages.count + count > MAX_CACHED_PAGES)
         page_cache_clear(target);
     size_t size = count * TARGET_PAGE_SIZE;
-    uint8_t *bytes = make_room(cache, size);
+    make_room(cache, size);
+    uint8_t *bytes = cache->spare;
     size_t fetched = target_copy(target, first * TARGET_PAGE_SIZE, bytes, size) / TARGET_PAGE_SIZE;
+    cache->spare += fetched * TARGET_PAGE_SIZE;
+    cache->spare_size -= fetched * TARGET_PAGE_SIZE;
     for (size_t i = 0; i < fetched; i++)
         map_put(&cache->arena, &cache->pages, first + i, bytes + i * TARGET_PAGE_SIZE);
     if (fetched < count)
