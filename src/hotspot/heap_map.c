@@ -35,6 +35,8 @@ static void map_serial(struct mapper *in)
     addr_t young = field(in, in->collected_heap, layout->serial_young);
     add_contiguous_space(in, young, layout->serial_eden);
     add_contiguous_space(in, young, layout->serial_from);
+    /* It is empty, unless a failed promotion left more than the compaction had room for. */
+    add_contiguous_space(in, young, layout->serial_to);
     add_contiguous_space(in, field(in, in->collected_heap, layout->serial_old),
                          layout->serial_old_space);
 }
