@@ -165,6 +165,7 @@ def check_dump(jvmscope, jvm, target, dump):
     assert roots["monitor used", "Populated$Locked", "", ""] == 1
     assert roots["JNI global", "Populated$JniGlobal", "", ""] == 1
     assert roots["JNI local", "Populated$JniLocal", "native", ""] == 50
+    assert roots["JNI local", "Populated$JniLocal", "attached", ""] == 20
     system = {name for (name,) in facts["system"]}
     assert "java.lang.String" in system
     assert "Populated" not in system

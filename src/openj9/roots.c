@@ -57,6 +57,59 @@ static void add_pool(struct pool_search *in, addr_t pool, struct vm_root root)
     }
 }
 
+/* Every stack starts with the frame of no method, for the native code that runs its thread. */
+static void add_first_frame(struct pool_search *in, addr_t thread)
+{
+    struct j9 *j9 = in->j9;
+    const struct j9_layout *l = &j9->layout;
+    addr_t end = j9_word(j9, j9_word(j9, thread, l->thread_stack), l->stack_end);
+    if (!end || l->pushed_references == ABSENT)
+        return;
+    uint64_t flags = j9_word(j9, end - l->special_frame_size, l->special_frame_flags);
+    addr_t slot = end - l->method_frame_size;
+    for (uint8_t left = flags & l->pushed_references; left; left--) {
+        slot -= WORD_SIZE;
+        struct vm_root root = {ROOT_JNI_LOCAL, object_in(j9, slot), thread};
+        if (root.object)
+            LIST_ADD(&j9->vm.arena, in->roots, root);
+    }
+}
+
+/* Objects that wait for the finalizer's thread. With no `link`, each one's class places its own. */
+static void add_waiting(struct pool_search *in, addr_t manager, uint64_t head, uint64_t link)
+{
+    if (!manager || head == ABSENT)
+        return;
+    SCRATCH_ARENA(scratch);
+    struct j9 *j9 = in->j9;
+    struct map seen = {0};
+    struct java_value next = j9_word_value(j9, manager + head, JAVA_REFERENCE);
+    for (addr_t object; (object = value_reference(next)) && !map_get(&seen, object);) {
+        map_put(&scratch, &seen, object, in);
+        LIST_ADD(&j9->vm.arena, in->roots, (struct vm_root){.kind = ROOT_VM, .object = object});
+        const struct java_class *class = object_class(&j9->vm, object);
+        uint64_t offset =
+            link ?: j9_word(j9, class ? class->address : 0, j9->layout.class_finalize_link);
+        next = j9_resolve(&j9->vm,
+                          read_uint(&in->reader, object + offset, j9->now.heap.reference_size));
+    }
+    if (next.status != VALUE_LIVE || next.bits)
+        reader_fail(&in->reader, manager);
+}
+
+static void add_finalizer_backlog(struct pool_search *in)
+{
+    struct j9 *j9 = in->j9;
+    const struct j9_layout *l = &j9->layout;
+    addr_t extensions = j9_word(j9, j9_word(j9, j9->java_vm, l->vm_omr), l->omr_gc);
+    addr_t manager = j9_word(j9, extensions, l->gc_finalizer);
+    add_waiting(in, manager, l->finalizer_system, 0);
+    add_waiting(in, manager, l->finalizer_others, 0);
+    uint64_t link = j9_word(j9, j9_word(j9, extensions, l->gc_barrier), l->barrier_reference_link);
+    if (link)
+        add_waiting(in, manager, l->finalizer_references, link);
+}
+
 bool j9_roots(struct vm *vm, vm_root_list *roots)
 {
     struct j9 *j9 = j9_of(vm);
@@ -65,11 +118,14 @@ bool j9_roots(struct vm *vm, vm_root_list *roots)
     add_pool(&in, j9_word(j9, j9->java_vm, l->vm_global_references),
              (struct vm_root){.kind = ROOT_JNI_GLOBAL});
     /* A native method's first few local references are in its frame, and the rest in these. */
-    LIST_EACH (thread, j9_thread_addresses(j9))
+    LIST_EACH (thread, j9_thread_addresses(j9)) {
+        add_first_frame(&in, *thread);
         for (addr_t frame = j9_word(j9, *thread, l->thread_local_references);
              frame && spend(&in, frame); frame = j9_word(j9, frame, l->references_previous))
             add_pool(&in, j9_word(j9, frame, l->references_pool),
                      (struct vm_root){ROOT_JNI_LOCAL, .thread = *thread});
+    }
+    add_finalizer_backlog(&in);
     return !in.reader.failed;
 }
 

@@ -83,6 +83,8 @@ public class Populated {
     /** Makes global and local references to new objects, and then calls back. */
     static native void holdNatively(Class<?> global, Class<?> local, int locals, Runnable body);
 
+    static native void holdAttached(Class<?> local);
+
     static void populate(int count) {
         for (int i = 0; i < count; i++) {
             Node node = new Node();
@@ -198,6 +200,7 @@ public class Populated {
         System.gc();
         Harness.startPaused("holder", Populated::hold);
         Harness.startPaused("native", natively);
+        holdAttached(JniLocal.class);
         for (int i = 0; i < 4; i++) {
             Harness.startPaused("allocator-" + i, () -> {
                 populate(NODES / 8);
