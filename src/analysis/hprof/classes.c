@@ -41,7 +41,7 @@ static const char *internal_name(struct arena *arena, const char *name)
 static uint64_t hidden_name(struct dump *dump, struct hprof_out *out, const char *name)
 {
     SCRATCH_ARENA(scratch);
-    return dump_name(dump, out, arena_format(&scratch, "<%s>", name));
+    return dump_name(dump, out, *name == '<' ? name : arena_format(&scratch, "<%s>", name));
 }
 
 /* Of the VM's own fields, only references matter: they keep objects alive. */

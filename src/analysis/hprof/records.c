@@ -1,11 +1,13 @@
 #include "analysis/hprof/records.h"
 
 #include <libdeflate.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A tag, a time that nobody reads, and a size. */
 enum { RECORD_HEAD_SIZE = 1 + 2 * sizeof(uint32_t) };
-enum { FASTEST_COMPRESSION = 1 };
+enum { LARGEST_MEMBER = RECORD_HEAD_SIZE + HPROF_BUFFER_SIZE };
+enum { FASTEST_COMPRESSION = 1, COMMENT_CAPACITY = 32 };
 
 uint8_t hprof_type(enum java_type type)
 {
@@ -17,7 +19,7 @@ uint8_t hprof_type(enum java_type type)
 
 static size_t packed_capacity(const struct hprof_out *out)
 {
-    return libdeflate_gzip_compress_bound(out->compressor, RECORD_HEAD_SIZE + HPROF_BUFFER_SIZE);
+    return libdeflate_gzip_compress_bound(out->compressor, LARGEST_MEMBER);
 }
 
 struct hprof_out hprof_open(struct hprof_file *file, bool segments)
@@ -29,7 +31,7 @@ struct hprof_out hprof_open(struct hprof_file *file, bool segments)
         out.compressor = libdeflate_alloc_compressor(FASTEST_COMPRESSION);
         if (!out.compressor)
             out_of_memory();
-        out.packed = zeroed_memory(packed_capacity(&out));
+        out.packed = zeroed_memory(packed_capacity(&out) + COMMENT_CAPACITY);
     }
     return out;
 }
@@ -54,6 +56,18 @@ static void unlock(struct hprof_out *out)
         pthread_mutex_unlock(&out->file->turn);
 }
 
+/* HotSpot's comment in the first member. With it, MAT seeks from member to member. */
+static size_t announce_members(uint8_t *member, size_t size)
+{
+    enum { FLAGS = 3, HAS_COMMENT = 0x10, HEAD_SIZE = 10 };
+    char comment[COMMENT_CAPACITY];
+    size_t length = (size_t)sprintf(comment, "HPROF BLOCKSIZE=%d", LARGEST_MEMBER) + 1;
+    memmove(member + HEAD_SIZE + length, member + HEAD_SIZE, size - HEAD_SIZE);
+    memcpy(member + HEAD_SIZE, comment, length);
+    member[FLAGS] |= HAS_COMMENT;
+    return size + length;
+}
+
 /* Each piece is a whole gzip member, and a run of those is a gzip file. */
 static void append(struct hprof_out *out, const uint8_t *bytes, size_t size)
 {
@@ -66,6 +80,8 @@ static void append(struct hprof_out *out, const uint8_t *bytes, size_t size)
         bytes = out->packed;
     }
     lock(out);
+    if (out->compressor && !file->size)
+        size = announce_members(out->packed, size);
     uint64_t offset = file->size;
     file->size += size;
     unlock(out);
