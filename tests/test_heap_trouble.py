@@ -4,12 +4,15 @@ import gzip
 import json
 import os
 import pty
+import re
 import resource
 import select
 import signal
 import stat
 import subprocess
 import time
+import zlib
+from collections import Counter
 
 import pytest
 
@@ -86,6 +89,23 @@ def test_damage_loses_only_what_it_touches(jvmscope, launch, jdk, flag):
     facts = heaps.read_dump(dump, "Crowd.arrays.0.499999")
     assert [ORDER, str(orders_in(answer))] in facts["class"]
     assert facts["value"][0][1] == "500000"
+
+
+@pytest.mark.parametrize("filling", [b"\0", b"\xa4"], ids=["zeros", "noise"])
+def test_objects_of_classes_cut_off_from_their_list_count_as_skipped(jvmscope, launch, filling):
+    core = start_crowd(launch).core()
+    whole = jvmscope.json("histo", core)
+    # A loader's newest class leads its list. This one has no objects, so the heap shows no damage.
+    order = next(int(it["address"], 16) for it in whole["classes"] if it["class"] == ORDER)
+    harness = next(
+        address
+        for address in range(order, order + 2048, 8)
+        if jvmscope.json("whatis", core, hex(address)).get("class") == "Harness"
+    )
+    damage.overwrite(core, harness, filling * 256)
+    answer = jvmscope.json("histo", core, expect=PARTIAL)
+    assert orders_in(answer) == 0
+    assert answer["total_bytes"] + answer["skipped_bytes"] >= whole["total_bytes"]
 
 
 def test_a_core_that_lacks_part_of_the_heap_says_how_much(jvmscope, launch):
@@ -168,10 +188,45 @@ def test_virtual_threads_have_their_chunks_and_roots(jvmscope, launch, jdk, flag
     assert ["Java frame", "java.lang.String", "executor", "work"] in [r[:4] for r in facts["root"]]
 
 
+@pytest.mark.jdks("17")
+def test_serials_spare_survivor_space_is_counted_when_in_use(jvmscope, launch, jdk):
+    sizes = ["-Xmx32m", "-Xms32m", "-Xmn10m", "-XX:PretenureSizeThreshold=2m"]
+    flags = ["-XX:+UseSerialGC", "-XX:TargetSurvivorRatio=100", *sizes]
+    jvm = launch(jdk, "Brimful", flags=flags)
+    jvm.wait_idle()
+    counts = heaps.our_histogram(jvmscope.json("histo", jvm.pid))
+    assert counts["[LBrimful$Piece;"][0] == int(jvm.facts["pieces"])
+    assert re.search(r"to +space 1024K, +[1-9]", jvm.tool("jcmd", "GC.heap_info"))
+
+
+@pytest.mark.parametrize(
+    "jdk, flags",
+    [
+        jdk_param(jdks.OPENJ9, []),
+        jdk_param(jdks.OPENJ9, ["-Xgcpolicy:metronome", "-Xnocompressedrefs"], full=True),
+    ],
+)
+def test_what_waits_for_openj9s_finalizer_is_no_garbage(jvmscope, launch, jdk, flags):
+    jvm = launch(jdk, "Backlog", flags=flags)
+    jvm.wait_idle()
+    dump = jvm.directory / "dump.hprof"
+    jvmscope.run("hprof", jvm.pid, "-o", dump)
+    rooted = {(root[1], root[4]) for root in heaps.read_dump(dump)["root"]}
+    counts = Counter(name for name, _ in rooted)
+    assert [counts[f"Backlog${it}"] for it in ("Stuck", "Waiting", "Cleared")] == [1, 30, 30]
+
+
 def test_gzip_gives_the_same_dump(jvmscope, core, tmp_path):
     plain = jvmscope.json("hprof", core, "-o", tmp_path / "plain")
     packed = jvmscope.json("hprof", core, "-o", tmp_path / "packed", "--gzip")
     assert packed["file_bytes"] == (tmp_path / "packed").stat().st_size < plain["file_bytes"] / 2
+    # MAT seeks by members if the first one's comment says how large they can be.
+    rest = (tmp_path / "packed").read_bytes()
+    largest = int(re.match(rb"...\x10.{6}HPROF BLOCKSIZE=(\d+)\0", rest, re.DOTALL)[1])
+    while rest:
+        member = zlib.decompressobj(wbits=31)
+        assert 0 < len(member.decompress(rest)) <= largest
+        rest = member.unused_data
     (tmp_path / "unpacked").write_bytes(gzip.decompress((tmp_path / "packed").read_bytes()))
     facts = heaps.read_dump(tmp_path / "unpacked", "Crowd.arrays.0.499999")
     assert [ORDER, str(ORDERS)] in facts["class"]

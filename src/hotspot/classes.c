@@ -143,6 +143,9 @@ static bool count_class(struct census *census, addr_t address)
     const struct java_class *class = read_class(census->hs, address, 0);
     if (class && is_defined(census, class))
         LIST_ADD(&census->hs->vm.arena, census->classes, class);
+    /* Even one that is half built has its vtable. Zeros would pass for the end of the list. */
+    if (!class && !read_pointer(&census->reader, address))
+        reader_fail(&census->reader, address);
     return true;
 }
 
@@ -178,13 +181,13 @@ static void count_by_hierarchy(struct census *census)
     }
 }
 
-void hotspot_classes(struct vm *vm, class_list *classes)
+bool hotspot_classes(struct vm *vm, class_list *classes)
 {
     SCRATCH_ARENA(scratch);
     struct hotspot *hs = hotspot_of(vm);
     struct census census = {hs, hotspot_reader(hs), &scratch, {0}, classes};
     if (hs->layout_problem)
-        return;
+        return false;
     if (hs->layout.loader_klasses.present)
         count_by_loader(&census);
     else
@@ -193,4 +196,5 @@ void hotspot_classes(struct vm *vm, class_list *classes)
         warn_partial(vm->warnings,
                      "some classes are missing: their list breaks off at " ADDR_FORMAT,
                      census.reader.failed_at);
+    return !census.reader.failed;
 }

@@ -33,5 +33,5 @@ bool is_filler_name(const char *name);
 struct java_value class_mirror(struct hotspot *hs, const struct java_class *class);
 
 const struct java_class *hotspot_class_at(struct vm *vm, addr_t address);
-void hotspot_classes(struct vm *vm, class_list *classes);
+bool hotspot_classes(struct vm *vm, class_list *classes);
 bool hotspot_fields(struct vm *vm, const struct java_class *class, field_list *fields);

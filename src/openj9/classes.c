@@ -119,7 +119,6 @@ const struct j9_class *j9_class_at(struct j9 *j9, addr_t address)
     return load_class(j9, address, MAX_CLASS_DEPTH + MAX_ARRAY_RANK);
 }
 
-/* A segment's first word starts the chain of its classes. */
 /* False for a segment or a class that a damaged list leads back to. */
 static bool first_visit(struct arena *arena, struct map *seen, addr_t address)
 {
@@ -129,6 +128,7 @@ static bool first_visit(struct arena *arena, struct map *seen, addr_t address)
     return true;
 }
 
+/* A segment's first word starts the chain of its classes. */
 static bool add_segment(struct j9 *j9, addr_t segment, struct arena *scratch, struct map *seen,
                         class_list *classes)
 {
@@ -147,7 +147,7 @@ static bool add_segment(struct j9 *j9, addr_t segment, struct arena *scratch, st
     return !reader.failed;
 }
 
-void j9_classes(struct vm *vm, class_list *classes)
+bool j9_classes(struct vm *vm, class_list *classes)
 {
     struct j9 *j9 = j9_of(vm);
     const struct j9_layout *l = &j9->layout;
@@ -161,6 +161,8 @@ void j9_classes(struct vm *vm, class_list *classes)
         whole &= add_segment(j9, segment, &scratch, &seen, classes);
         segment = read_pointer(&reader, segment + l->segment_next);
     }
-    if (!whole || segment || reader.failed)
+    whole &= !segment && !reader.failed;
+    if (!whole)
         warn_partial(vm->warnings, "the VM's list of classes could not be read whole");
+    return whole;
 }

@@ -10,6 +10,7 @@ struct object_shape {
     uint32_t index; /* of the class in vm_classes */
     uint32_t size;  /* of an instance, or of an array's header */
     bool is_array;
+    bool is_lost; /* its class may be loaded, though a damaged list of classes lacks it */
     uint8_t element_shift;
     /* The back end's own: how an object may be larger than that, and the field that tells. */
     uint8_t growth;

@@ -35,6 +35,7 @@ const struct object_shape *heap_unlisted_shape(struct heap_cursor *cursor, addr_
     pthread_mutex_lock(&shapes->vm_lock);
     struct object_shape *shape = map_get(&shapes->others, class);
     if (!shape && (shape = read_shape(vm, vm->ops->class_at(vm, class)))) {
+        shape->is_lost = shape->class && vm->caches.lacks_classes;
         shape->class = NULL;
         map_put(&vm->arena, &shapes->others, class, shape);
     }

@@ -226,6 +226,8 @@ static addr_t walk_piece(struct worker *worker, const struct heap_region *region
         addr_t limit = plan->traced ? plan->map.reserved.end : min_u64(end, unused->start);
         struct heap_object object;
         if (heap_measure(&worker->cursor, at, &object) && object.size <= limit - at) {
+            if (object.shape->is_lost)
+                worker->losses.unlisted_bytes += object.size;
             if (object.shape != &hole_shape)
                 visitor.visit(worker->state, &worker->cursor, &object);
             at = region->one_object ? end : at + object.size;
@@ -269,6 +271,7 @@ static void add_losses(struct heap_losses *all, const struct heap_losses *some)
         all->first_damage = some->first_damage;
     all->damaged_bytes += some->damaged_bytes;
     all->missing_bytes += some->missing_bytes;
+    all->unlisted_bytes += some->unlisted_bytes;
 }
 
 struct heap_losses heap_walk(struct heap_plan *plan, struct heap_visitor visitor,

@@ -31,7 +31,7 @@ void vm_close(struct vm *vm)
 const class_list *vm_classes(struct vm *vm)
 {
     if (!vm->caches.classes.count)
-        vm->ops->classes(vm, &vm->caches.classes);
+        vm->caches.lacks_classes = !vm->ops->classes(vm, &vm->caches.classes);
     return &vm->caches.classes;
 }
 

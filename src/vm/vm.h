@@ -157,7 +157,7 @@ struct vm_ops {
     bool (*monitor_owner)(struct vm *vm, addr_t object, addr_t *owner);
 
     /* Classes and methods. */
-    void (*classes)(struct vm *vm, class_list *classes);
+    bool (*classes)(struct vm *vm, class_list *classes); /* false if some are missing */
     const struct java_class *(*class_at)(struct vm *vm, addr_t address);
     const struct java_method *(*method_at)(struct vm *vm, addr_t address);
     /* The class's own fields, static ones too, in the order of declaration. Use vm_fields. */
@@ -250,6 +250,7 @@ struct vm {
     struct vm_caches {
         struct map fields, lines, code, flows, entry_values, summaries;
         class_list classes;
+        bool lacks_classes;
     } caches;
 };
 

@@ -146,7 +146,7 @@ static void add_vm_roots(struct root_search *in, const struct map *threads_by_re
     vm_root_list roots = {0};
     if (!in->vm->ops->roots(in->vm, &roots)) {
         in->found->whole = false;
-        warn_partial(in->vm->warnings, "the JVM's tables of JNI references cannot be read whole, "
+        warn_partial(in->vm->warnings, "the JVM's own lists of references cannot be read whole, "
                                        "so some roots are missing");
     }
     LIST_EACH (root, &roots) {
@@ -178,6 +178,7 @@ const struct heap_roots *find_roots(struct vm *vm)
     add_vm_roots(&in, &threads_by_record);
 
     const class_list *classes = vm_classes(vm);
+    found->whole &= !vm->caches.lacks_classes;
     found->classes = ARENA_ARRAY(&vm->arena, struct class_objects, classes->count);
     for (size_t i = 0; i < classes->count; i++)
         vm->ops->class_objects(vm, classes->items[i], &found->classes[i]);

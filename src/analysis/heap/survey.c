@@ -76,13 +76,16 @@ const struct heap_roots *survey_roots(struct survey *survey)
 void survey_count_losses(struct survey *survey, struct heap_losses losses)
 {
     struct warnings *warnings = survey->vm->warnings;
-    uint64_t unlisted = survey->plan.traced ? 0 : survey->plan.map.lost_bytes;
-    survey->skipped_bytes += losses.missing_bytes + losses.damaged_bytes + unlisted;
-    if (unlisted)
+    uint64_t unmapped = survey->plan.traced ? 0 : survey->plan.map.lost_bytes;
+    survey->skipped_bytes += losses.missing_bytes + losses.damaged_bytes + losses.unlisted_bytes + unmapped;
+    if (unmapped)
         warn_partial(warnings,
                      "the JVM's records of some regions are damaged, so about %" PRIu64
                      " bytes of the heap were skipped",
-                     unlisted);
+                     unmapped);
+    if (losses.unlisted_bytes)
+        warn_partial(warnings, "%" PRIu64 " bytes of objects of the missing classes were skipped",
+                     losses.unlisted_bytes);
     if (losses.missing_bytes)
         warn_partial(warnings, "%" PRIu64 " bytes of the heap are not in %s, and were skipped",
                      losses.missing_bytes, target_facts(survey->vm->target)->name);
