@@ -10,7 +10,7 @@ _Static_assert((int)JVMSCOPE_FRAME_NATIVE_METHOD == (int)FRAME_NATIVE_METHOD,
 struct native_site {
     const char *function, *title;
     const struct module *module;
-    struct source_line source;
+    addr_t pc; /* to look up; 0 unless the frame is native */
 };
 
 static const char *make_title(struct arena *arena, const char *name, addr_t pc)
@@ -38,12 +38,20 @@ static const struct native_site *native_site(const jvmscope_frame *handle)
     struct native_symbol symbol;
     if (native_symbol_at(session->native, pc, &symbol))
         site->function = symbol.name;
-    struct source_line source;
-    if (native_line_at(session->native, pc, &source))
-        site->source = source;
+    site->pc = pc;
     site->title = make_title(api_arena(session), site->function, frame->pc);
     map_put(api_arena(session), &session->moment.native_sites, key, site);
     return site;
+}
+
+/* Apart from the site, since a module's lines cost far more to load than its symbols. */
+static struct source_line native_source(const jvmscope_frame *frame)
+{
+    struct source_line source = {0};
+    addr_t pc = native_site(frame)->pc;
+    if (pc)
+        native_line_at(frame->thread->session->native, pc, &source);
+    return source;
 }
 
 static const char *cached_title(jvmscope_session *session, const struct java_method *method)
@@ -121,12 +129,12 @@ jvmscope_address jvmscope_frame_sp(const jvmscope_frame *frame)
 const char *jvmscope_frame_file(const jvmscope_frame *frame)
 {
     const struct java_method *method = api_frame(frame)->method;
-    return method ? method->holder->source_file : native_site(frame)->source.file;
+    return method ? method->holder->source_file : native_source(frame).file;
 }
 
 int jvmscope_frame_line(const jvmscope_frame *frame)
 {
-    return api_frame(frame)->method ? frame->line : native_site(frame)->source.line;
+    return api_frame(frame)->method ? frame->line : native_source(frame).line;
 }
 
 const char *jvmscope_frame_function(const jvmscope_frame *frame)

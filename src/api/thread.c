@@ -181,7 +181,6 @@ const jvmscope_thread *jvmscope_read_thread(jvmscope_session *session, int tid,
         api_may_read(session, error) ? api_os_thread(session, tid, error) : NULL;
     if (!os)
         return NULL;
-    prepare_lines(session);
     struct thread walked = collect_thread(session->vm, api_thread_records(session), os);
     return api_thread(session, API_KEEP(session, walked));
 }

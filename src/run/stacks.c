@@ -104,7 +104,17 @@ static void write_generated_frame(struct page *page, struct invocation *call,
     }
 }
 
-static void write_native_frame(struct page *page, const jvmscope_frame *frame)
+/* The C library's lines say nothing here, and reading them would nearly double a first report. */
+static bool starts_its_thread(const jvmscope_frame *frame)
+{
+    enum { STARTING_FRAMES = 3 };
+    size_t count = jvmscope_thread_frame_count(jvmscope_frame_thread(frame));
+    return jvmscope_frame_index(frame) + STARTING_FRAMES >= count &&
+           has_prefix(jvmscope_frame_module(frame) ?: "", "libc.so");
+}
+
+/* False if the frame's own line is still to be written, since its source is not known. */
+static bool write_source_lines(struct page *page, const jvmscope_frame *frame)
 {
     jvmscope_address pc = printed_pc(frame);
     const struct jvmscope_places *inlined = jvmscope_frame_inlined_functions(frame);
@@ -112,14 +122,20 @@ static void write_native_frame(struct page *page, const jvmscope_frame *frame)
         write_place(page, pc, inlined->items[i], NULL, NULL);
     struct jvmscope_place place = {jvmscope_frame_title(frame), jvmscope_frame_file(frame),
                                    jvmscope_frame_line(frame)};
-    if (place.file) {
+    if (place.file)
         write_place(page, pc, &place, NULL, NULL);
+    return place.file;
+}
+
+static void write_native_frame(struct page *page, const jvmscope_frame *frame)
+{
+    if (!starts_its_thread(frame) && write_source_lines(page, frame))
         return;
-    }
+    jvmscope_address pc = printed_pc(frame);
     const char *module = jvmscope_frame_module_path(frame);
     bool named = jvmscope_frame_function(frame);
     begin_line(page, pc);
-    out_format(page->out, " %s%s (", named ? "in " : "", named ? place.title : "");
+    out_format(page->out, " %s%s (", named ? "in " : "", named ? jvmscope_frame_title(frame) : "");
     out_text(page->out, module ?: "code outside the JVM and its libraries");
     if (module)
         out_format(page->out, "+0x%" PRIx64,
