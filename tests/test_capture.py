@@ -404,7 +404,7 @@ def test_file_is_private_and_never_replaced_unasked(jvmscope, sleeper, tmp_path)
 
 @pytest.mark.parametrize("options", [(), ("--heap",)])
 def test_failed_write_leaves_nothing(jvmscope, sleeper, tmp_path, options):
-    limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 2000; exec "$@"', "sh"]
+    limited = ["sh", "-c", 'ulimit -c 0; ulimit -f 2000; exec "$@"', "sh"]
     command = jvmscope.command("capture", sleeper.pid, "-o", tmp_path / "capture", *options)
     result = subprocess.run([*limited, *command], capture_output=True, text=True, check=False)
     assert (result.returncode, list(tmp_path.iterdir())) == (NO_ANSWER, [])

@@ -1,5 +1,7 @@
 #include "base/new_file.h"
 
+#include "base/write_at.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -65,14 +67,19 @@ bool new_file_open(struct new_file *file, const char *path, bool overwrite, stru
 bool new_file_write(const struct new_file *file, uint64_t offset, const void *bytes, size_t size,
                     struct error *error)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = pwrite(file->descriptor, (const char *)bytes + done, size - done,
-                               (off_t)(offset + done));
-        if (count < 0 && errno != EINTR)
-            return cannot_write(file->path, errno, error);
-        done += count < 0 ? 0 : (size_t)count;
-    }
-    return true;
+    return write_at(file->descriptor, offset, bytes, size) ||
+           cannot_write(file->path, errno, error);
+}
+
+bool new_file_write_sparse(const struct new_file *file, uint64_t offset, const void *bytes,
+                           size_t size, struct error *error)
+{
+    if (!size)
+        return true;
+    /* The last byte is always written, since a hole does not make a file longer. */
+    if (!write_sparse_at(file->descriptor, offset, bytes, size - 1))
+        return cannot_write(file->path, errno, error);
+    return new_file_write(file, offset + size - 1, (const uint8_t *)bytes + size - 1, 1, error);
 }
 
 static bool link_unnamed(const struct new_file *file, const char *path)

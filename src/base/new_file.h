@@ -15,6 +15,9 @@ bool new_file_open(struct new_file *file, const char *path, bool overwrite, stru
 /* Several threads may write at once. */
 bool new_file_write(const struct new_file *file, uint64_t offset, const void *bytes, size_t size,
                     struct error *error);
+/* The same, but pages of zeros become holes. */
+bool new_file_write_sparse(const struct new_file *file, uint64_t offset, const void *bytes,
+                           size_t size, struct error *error);
 /* Each of these closes the file. One that is not kept leaves nothing behind. */
 bool new_file_keep(struct new_file *file, struct error *error);
 void new_file_discard(struct new_file *file);

@@ -100,31 +100,6 @@ static size_t copy(struct target *target, addr_t address, uint8_t *bytes, size_t
     return target_read(target, address, bytes, size) ? size : 0;
 }
 
-static bool is_zero(const uint8_t *bytes, size_t size)
-{
-    static const uint8_t zeros[TARGET_PAGE_SIZE];
-    return memcmp(bytes, zeros, size) == 0;
-}
-
-/*
- * Most of a heap that is not full is zeros, which a hole in the file holds for nothing. The last
- * page is always written, since a file cannot end in a hole.
- */
-static bool write_sparse(const struct new_file *file, uint64_t offset, const uint8_t *bytes,
-                         size_t size, struct error *error)
-{
-    size_t start = 0;
-    for (size_t at = 0, part; at < size; at += part) {
-        part = min_u64(size - at, TARGET_PAGE_SIZE - (offset + at) % TARGET_PAGE_SIZE);
-        if (at + part == size || !is_zero(bytes + at, part))
-            continue;
-        if (!new_file_write(file, offset + start, bytes + start, at - start, error))
-            return false;
-        start = at + part;
-    }
-    return new_file_write(file, offset + start, bytes + start, size - start, error);
-}
-
 static bool stream_run(struct capture_writer *writer, Elf64_Phdr *run, uint8_t *buffer,
                        struct progress_sink progress, struct error *error)
 {
@@ -132,7 +107,8 @@ static bool stream_run(struct capture_writer *writer, Elf64_Phdr *run, uint8_t *
         uint64_t offset = run->p_offset + run->p_memsz;
         size_t wanted = min_u64(run->p_filesz - run->p_memsz, CHUNK_SIZE);
         size_t size = copy(writer->target, run->p_vaddr + run->p_memsz, buffer, wanted);
-        if (!write_sparse(writer->file, offset, buffer, size, error))
+        /* Most of a heap that is not full is zeros. */
+        if (!new_file_write_sparse(writer->file, offset, buffer, size, error))
             return false;
         report_progress(progress, offset + size, writer->size);
         run->p_memsz += size;

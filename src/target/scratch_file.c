@@ -1,12 +1,13 @@
 #include "target/scratch_file.h"
 
+#include "base/write_at.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -41,42 +42,10 @@ bool scratch_file_open(struct scratch_file *file)
     return file->descriptor >= 0;
 }
 
-static bool is_zero(const uint8_t *bytes, size_t size)
-{
-    return !bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0;
-}
-
-static bool write_at(int descriptor, const uint8_t *bytes, size_t size, uint64_t offset)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t count = pwrite(descriptor, bytes + done, size - done, (off_t)(offset + done));
-        if (count < 0 && errno != EINTR)
-            return false;
-        done += count < 0 ? 0 : count;
-    }
-    return true;
-}
-
 bool scratch_file_append(struct scratch_file *file, const uint8_t *bytes, size_t size)
 {
-    /* Past this limit the kernel would kill us. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file->size + size > limit.rlim_cur) {
-        errno = EFBIG;
-        return false;
-    }
-    size_t pending = 0; /* where the run that is yet to be written starts */
-    for (size_t at = 0, part; at < size; at += part) {
-        part = min_u64(size - at, TARGET_PAGE_SIZE - (file->size + at) % TARGET_PAGE_SIZE);
-        if (!is_zero(bytes + at, part))
-            continue;
-        if (!write_at(file->descriptor, bytes + pending, at - pending, file->size + pending))
-            return false;
-        pending = at + part;
-    }
     file->size += size;
-    return write_at(file->descriptor, bytes + pending, size - pending,
-                    file->size - (size - pending));
+    return write_sparse_at(file->descriptor, file->size - size, bytes, size);
 }
 
 /* tmpfs allocates a page even to read a hole through a mapping, and raises SIGBUS once full. */
