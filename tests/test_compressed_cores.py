@@ -108,6 +108,17 @@ def test_damage_is_not_taken_for_truncation(jvmscope, small, program, tmp_path, 
     assert f"is a damaged {program} file" in error
 
 
+def test_long_zstd_window_is_not_taken_for_damage(jvmscope, small, tmp_path, scratch):
+    jvm, core = small
+    packed, plain = tmp_path / "packed", tmp_path / "plain"
+    packed.write_bytes(subprocess.check_output(["zstd", "--long=28"], input=core.read_bytes()))
+    error = jvmscope.run("stack", packed, env=scratch, expect=NO_ANSWER).stderr
+    assert "damaged" not in error
+    remedy = re.search("`(.*)`", error)[1].split()
+    plain.write_bytes(subprocess.check_output(remedy, input=packed.read_bytes()))
+    shipped.check_java(jvmscope.thread(plain, "worker"), jvm)
+
+
 @pytest.mark.parametrize("program", FORMATS)
 def test_compressed_file_that_is_no_core(jvmscope, program, tmp_path, scratch):
     (tmp_path / "dump").write_bytes(b"JAVA PROFILE 1.0.2" + bytes(1000))

@@ -191,9 +191,26 @@ def test_chroot_debug_file_and_source(jvmscope, launch):
     frame = frame_named(worker, "call_java")
     source = root / frame["file"].lstrip("/")
     source.parent.mkdir(parents=True)
-    source.write_text("the container's copy\n" * 20)
-    text = jvmscope.run("frame", jvm.pid, "--thread", "worker", "--frame", frame["index"]).stdout
-    assert "the container's copy" in text
+    (root / "app/source").write_text("the container's copy\n" * 20)
+    source.symlink_to("/app/source")
+    where = ("--thread", "worker", "--frame", frame["index"])
+    assert "the container's copy" in jvmscope.run("frame", jvm.pid, *where).stdout
+    capture = jvm.directory / "capture"
+    jvmscope.run("capture", jvm.pid, "-o", capture)
+    assert (
+        "the container's copy" in jvmscope.run("frame", capture, *where, "--sysroot", root).stdout
+    )
+
+
+@pytest.mark.parametrize("enter", ["pivot_root", "chroot"])
+def test_doctor_follows_links_to_cores_inside(jvmscope, launch, tmp_path, enter):
+    jvm = namespaces.start_contained(launch, DEBIAN, enter=enter)
+    root = Path(f"/proc/{jvm.pid}/root")
+    (root / "work/inside").symlink_to("/app")
+    (root / "work/outside").symlink_to(tmp_path)
+    for pattern, ok in [("/work/inside/%p", True), ("inside/%p", True), ("outside/%p", False)]:
+        under = namespaces.with_kernel_settings(tmp_path, {"core_pattern": pattern})
+        assert checks_of(jvmscope, jvm.pid, under=under)["core.directory"]["ok"] == ok
 
 
 def test_proc_of_another_namespace_is_not_believed(jvmscope):

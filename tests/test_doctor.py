@@ -205,6 +205,25 @@ def test_disk(jvmscope, tmp_path, options, failed, detail):
 
 
 @namespaces.needed
+def test_working_directory_that_was_deleted(jvmscope, tmp_path):
+    under = namespaces.with_kernel_settings(tmp_path / "k", {"core_pattern": "core"})
+    under += namespaces.after(f"mkdir {tmp_path}/gone; cd {tmp_path}/gone; rmdir ../gone")
+    check = checks_of(jvmscope, under=under)["core.directory"]
+    assert not check["ok"] and "deleted" in check["detail"]
+
+
+@as_root
+@namespaces.needed
+def test_directory_that_we_may_not_look_into(jvmscope, tmp_path):
+    (tmp_path / "private/cores").mkdir(parents=True)
+    (tmp_path / "private").chmod(0)
+    pattern = f"{tmp_path}/private/cores/%p"
+    under = namespaces.with_kernel_settings(tmp_path / "k", {"core_pattern": pattern})
+    under += ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+    assert "Permission denied" in checks_of(jvmscope, under=under)["core.directory"]["detail"]
+
+
+@namespaces.needed
 @pytest.mark.kernel_core
 def test_machine_with_nothing_wrong(jvmscope, tmp_path):
     (tmp_path / "disk").mkdir()

@@ -20,7 +20,11 @@ OTHER_COLLECTORS = [
     ("8", "cms", ["-XX:+UseConcMarkSweepGC"]),
     ("17", "epsilon", ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC"]),
     ("17", "numa", ["-XX:+UseParallelGC", "-XX:+UseNUMA", "-XX:+ForceNUMA"]),
-    ("25", "shenandoah-generational", ["-XX:+UseShenandoahGC", "-XX:ShenandoahGCMode=generational"]),
+    (
+        "25",
+        "shenandoah-generational",
+        ["-XX:+UseShenandoahGC", "-XX:ShenandoahGCMode=generational"],
+    ),
 ]
 OPENJ9 = {
     "gencon": ["-Xgcpolicy:gencon"],

@@ -158,7 +158,9 @@ def test_a_collecting_heap_is_exact_or_says_what_was_skipped(jvmscope, launch, j
         count = heaps.our_histogram(answer).get("Collecting$Guard", (0, 0))[0]
         assert (result.returncode == PARTIAL) == (answer["skipped_bytes"] > 0), answer["warnings"]
         # Only a compacting collection is sure to have removed the guards of the warm-up.
-        keeps_garbage = answer["includes_garbage"] and ("Shenandoah" in flags[0] or jdk.vm == "openj9")
+        keeps_garbage = answer["includes_garbage"] and (
+            "Shenandoah" in flags[0] or jdk.vm == "openj9"
+        )
         if result.returncode == WHOLE or count:
             assert count == guards or (count > guards and keeps_garbage), answer["warnings"]
 

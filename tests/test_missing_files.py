@@ -1,6 +1,7 @@
 """JVMs whose JDK or JNI library is stripped, deleted, replaced, moved or nowhere to be had."""
 
 import http.server
+import os
 import re
 import shutil
 import socket
@@ -90,6 +91,34 @@ def test_library_that_was_replaced(jvmscope, launch, jdk, tmp_path, ids):
         shipped.check_java(worker, jvm)
         assert shipped.library_frames(worker) == shipped.WITH_EXPORTS
         shipped.only_warning(stack, f"^{library} is not the file")
+
+
+def test_libraries_that_ran_under_one_name(jvmscope, launch, tmp_path):
+    """Three builds, of which the two that are preloaded lie side by side."""
+    library, originals = tmp_path / "libshipped.so", tmp_path / "originals"
+    originals.mkdir()
+    builds = {"a": ["-Dcall_java=call_lava"], "b": ["-O0"], "c": []}
+    for name, flags in builds.items():
+        shutil.copy(shipped.library(*flags), originals / name)
+    script = f"""
+        cp {originals}/a {library}; exec 8<{library}; rm {library}
+        cp {originals}/b {library}; exec 9<{library}; rm {library}
+        cp {originals}/c {library}
+        LD_PRELOAD=/proc/self/fd/8:/proc/self/fd/9 exec "$@"
+    """
+    command = java_command(DEBIAN, "Shipped", "interpreted")
+    jvm = launch.command(DEBIAN, ["sh", "-ec", script, "sh", *command, library])
+    jvm.wait_ready()
+    jvm.wait_idle()
+    library.unlink()
+    for source in ("live", "core"):
+        target = jvm.target(source)
+        modules = jvmscope.json("info", target, "--lib-path", originals, **AS_A_USER)["modules"]
+        files = [Path(it["file"]).name for it in modules if it["path"] == str(library)]
+        assert sorted(files) == list(builds)
+        _, worker = worker_of(jvmscope, target, "--lib-path", originals, **AS_A_USER)
+        assert shipped.library_frames(worker) == shipped.with_lines(jvm)
+        assert not checks_of(jvmscope, target, **AS_A_USER)[f"file:{library}"]["ok"]
 
 
 def own_copy(jdk, directory):
@@ -231,23 +260,41 @@ def test_symbols_embedded_in_a_stripped_library(jvmscope, launch, tmp_path):
     assert shipped.library_frames(jvmscope.thread(jvm.pid, "worker")) == shipped.WITH_SYMBOLS
 
 
-def test_debug_data_that_dwz_has_shared(jvmscope, launch, tmp_path):
-    """In DWARF 4, the directory of a relative source file is among the strings that it moves."""
+def library_with_shared_debug_data(directory, shared, link):
+    """In DWARF 4, the directory of a relative source file is among the strings that dwz moves."""
     include = DEBIAN.home / "include"
     compiler = ["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-gdwarf-4", f"-I{include}"]
-    library, twin, root = tmp_path / "libshipped.so", tmp_path / "twin.so", tmp_path / "root"
+    library, twin = directory / "libshipped.so", directory / "twin.so"
     subprocess.run(
         [*compiler, f"-I{include}/linux", "shipped.c", "-o", library], cwd=PROGRAMS, check=True
     )
     shutil.copy(library, twin)
-    shared = root / "usr/lib/debug/.dwz/shipped"
-    shared.parent.mkdir(parents=True)
-    subprocess.run(
-        ["dwz", "-m", shared, "-M", "/usr/lib/debug/.dwz/shipped", library, twin], check=True
-    )
+    shared.parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["dwz", "-m", shared, "-M", link, library, twin], check=True)
+    return library
+
+
+def test_debug_data_that_dwz_has_shared(jvmscope, launch, tmp_path):
+    root, link = tmp_path / "root", "/usr/lib/debug/.dwz/shipped"
+    library = library_with_shared_debug_data(tmp_path, Path(f"{root}{link}"), link)
     jvm = shipped.start(launch, DEBIAN, library)
     frame = frame_named(jvmscope.thread(jvm.pid, "worker", "--sysroot", root), "call_java")
     assert (frame["file"], frame["line"]) == (f"{PROGRAMS}/shipped.c", int(jvm.facts["line"]))
+
+
+def test_shared_debug_data_of_another_build_or_in_a_pipe(jvmscope, launch, tmp_path):
+    def place():
+        frame = frame_named(jvmscope.thread(jvm.pid, "worker"), "call_java")
+        return frame["file"], frame["line"]
+
+    shared = tmp_path / "shared"
+    jvm = shipped.start(launch, DEBIAN, library_with_shared_debug_data(tmp_path, shared, shared))
+    other = shared.read_bytes().replace(bytes.fromhex(build_id(shared)), bytes(20))
+    shared.write_bytes(other.replace(b"/programs", b"/pilgrims"))
+    assert place() == ("shipped.c", int(jvm.facts["line"]))
+    shared.unlink()
+    os.mkfifo(shared)
+    assert place() == ("shipped.c", int(jvm.facts["line"]))
 
 
 class DebugServer(http.server.ThreadingHTTPServer):

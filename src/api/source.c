@@ -1,13 +1,6 @@
 /* Finds a frame's source file on this machine. */
 #include "api/api.h"
-
-#include <sys/stat.h>
-
-static bool is_file(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
+#include "target/local_file.h"
 
 const char *api_source_name(struct arena *arena, const char *class, const char *file)
 {
@@ -36,7 +29,7 @@ static const char *find_under(const jvmscope_session *session, const char *root,
     SCRATCH_ARENA(scratch);
     LIST_EACH (directory, &session->paths.source_paths) {
         const char *path = arena_format(&scratch, "%s/%s%s", *directory, root, name);
-        if (is_file(path))
+        if (is_regular_file(path))
             return arena_string(api_arena(session), path);
     }
     return NULL;

@@ -3,12 +3,12 @@
 #include "doctor/doctor.h"
 #include "target/denial.h"
 #include "target/procfs.h"
+#include "target/roots.h"
 
-#include <limits.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <unistd.h>
 
 enum {
     MEGABYTE = 1 << 20,
@@ -225,6 +225,31 @@ static void check_space(const struct subject *subject, const char *shown,
 }
 
 /* The pattern is followed from the process's own root and working directory. */
+static const char *way_to(const struct subject *subject, const char *directory, const char *shown)
+{
+    const char *root = own_path(subject, "root");
+    if (!*directory)
+        return own_path(subject, "cwd");
+    const char *chroot = directory[0] == '/' ? NULL : link_text(subject->arena, root);
+    /* With the slash, what is no directory gives an error. */
+    const char *way = path_under(subject->arena, root, without_chroot(shown, chroot));
+    return *way ? arena_format(subject->arena, "%s/", way) : way;
+}
+
+static void fail_to_reach(const struct subject *subject, const char *id, const char *shown,
+                          int cause)
+{
+    if (cause == ENOENT)
+        check_failed(subject->checks, id,
+                     "create it with `mkdir -m 1777`; for a container, mount a volume there",
+                     "cores go to %s, which does not exist where the JVM runs", shown);
+    else
+        check_failed(subject->checks, id,
+                     "see that it is a directory which the JVM's user can reach, and ask again as "
+                     "that user",
+                     "cores go to %s, which cannot be examined (%s)", shown, strerror(cause));
+}
+
 static void check_directory(const struct subject *subject)
 {
     static const char id[] = "core.directory";
@@ -232,20 +257,22 @@ static void check_directory(const struct subject *subject)
     char *directory = arena_substring(arena, subject->pattern, strcspn(subject->pattern, "%"));
     char *slash = strrchr(directory, '/');
     *(slash ? slash + 1 : directory) = '\0';
-    const char *start = own_path(subject, directory[0] == '/' ? "root" : "cwd");
-    char text[PATH_MAX] = "";
-    if (readlink(start, text, sizeof text - 1) < 0)
+    const char *working = link_text(arena, own_path(subject, "cwd"));
+    if (!working)
         return;
-    const char *shown = directory[0] == '/'
-                            ? directory
-                            : arena_format(arena, "%s%s%s", text, *directory ? "/" : "", directory);
-    const char *path = arena_format(arena, "%s/%s", start, directory);
+    const char *shown = directory[0] == '/' ? directory
+                        : *directory        ? arena_format(arena, "%s/%s", working, directory)
+                                            : working;
+    const char *path = way_to(subject, directory, shown);
     struct stat status;
     struct statvfs system;
-    if (stat(path, &status) != 0 || statvfs(path, &system) != 0) {
+    if (directory[0] != '/' && ends_with(working, " (deleted)")) {
         check_failed(subject->checks, id,
-                     "create it with `mkdir -m 1777`; for a container, mount a volume there",
-                     "cores go to %s, which does not exist where the JVM runs", shown);
+                     "start the JVM in a directory that lasts; until then, `jvmscope capture` "
+                     "takes a core",
+                     "cores go under its working directory, which is gone: %s", working);
+    } else if (stat(path, &status) != 0 || statvfs(path, &system) != 0) {
+        fail_to_reach(subject, id, shown, errno);
     } else if (system.f_flag & ST_RDONLY || !may_write(subject, &status)) {
         check_failed(subject->checks, id,
                      directory[0] == '/' ? "make it writable, or mount a volume there"

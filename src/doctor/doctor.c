@@ -1,6 +1,7 @@
 #include "doctor/doctor.h"
 
 #include "analysis/open_vm.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "lazy/lazy.h"
 #include "target/debug_server.h"
@@ -47,11 +48,15 @@ static void add_error(struct checks *checks, const char *id, const struct error 
 static void check_files(struct checks *checks, struct native *native)
 {
     size_t before = checks->list.count;
+    struct map listed = {0}; /* several libraries can have had one path */
     LIST_EACH (module, native_modules(native)) {
         struct missing_file missing = module_missing_file(native, *module);
-        if (missing.problem)
-            check_failed(checks, arena_format(checks->arena, "file:%s", (*module)->path),
-                         missing.remedy, "%s", missing.problem);
+        uint64_t key = hash_text(0, (*module)->path);
+        if (!missing.problem || map_get(&listed, key))
+            continue;
+        map_put(checks->arena, &listed, key, *module);
+        check_failed(checks, arena_format(checks->arena, "file:%s", (*module)->path),
+                     missing.remedy, "%s", missing.problem);
     }
     if (checks->list.count == before)
         check_passed(checks, "files",

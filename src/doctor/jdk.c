@@ -4,7 +4,6 @@
 #include "target/local_file.h"
 
 #include <glob.h>
-#include <unistd.h>
 
 enum { MAX_RELEASE_SIZE = 64 * 1024 };
 
@@ -59,7 +58,7 @@ static const char *find_file(const struct examination *in, const char *directory
     string_list paths =
         target_local_paths(in->target, arena, arena_format(arena, "%s/%s", directory, name));
     LIST_EACH (path, &paths)
-        if (access(*path, R_OK) == 0)
+        if (is_regular_file(*path))
             return *path;
     return NULL;
 }

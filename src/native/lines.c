@@ -3,6 +3,7 @@
 #include "native/unpack_dwarf.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 
 enum { MAX_SCOPE_DEPTH = 64 };
 
@@ -19,7 +20,19 @@ void module_prepare_lines(struct native *native, struct module *module)
         contents->unpacking = unpack_dwarf(&native->arena, elf_with_dwarf(native, module));
 }
 
-/* libdw would look for this itself, but not among the target's files or on a server. */
+/*
+ * Left with the link, libdw would open its path on this machine, wait there for a pipe, and use
+ * any file unchecked. It has no switch for that, so we spoil the link in our private copy.
+ */
+static void erase_shared_link(Dwarf *dwarf)
+{
+    const char *path;
+    const void *id;
+    ssize_t id_size = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &id) : 0;
+    if (id_size > 0)
+        memset((char *)path, '?', strlen(path) + 1 + id_size);
+}
+
 static void add_shared_dwarf(struct native *native, struct module *module)
 {
     struct module_contents *contents = module->contents;
@@ -27,6 +40,9 @@ static void add_shared_dwarf(struct native *native, struct module *module)
     contents->shared_dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     if (contents->shared_dwarf)
         dwarf_setalt(contents->dwarf, contents->shared_dwarf);
+    else
+        erase_shared_link(contents->dwarf);
+    erase_shared_link(contents->shared_dwarf);
 }
 
 Dwarf *module_dwarf(struct native *native, struct module *module)

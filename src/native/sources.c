@@ -4,27 +4,20 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
-#include <sys/stat.h>
 
 enum { SAMPLED_SOURCES = 8, MAX_UNITS = 1 << 20 };
 
-static bool is_file(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 static const char *find_in_roots(const struct target *target, struct arena *arena, const char *name)
 {
-    const char *sysroot = target_search_paths(target)->sysroot;
-    const char *path = sysroot ? arena_format(arena, "%s%s", sysroot, name) : NULL;
-    if (path && is_file(path))
-        return path;
+    string_list copies = target_sysroot_paths(target, arena, name);
+    LIST_EACH (copy, &copies)
+        if (is_regular_file(*copy))
+            return *copy;
     /* A path through /proc goes when the process does, so ours is better if it is the same file. */
-    path = target_path_in_root(target, arena, name);
-    if (is_file(path) && !is_same_file(path, name))
+    const char *path = target_path_in_root(target, arena, name);
+    if (is_regular_file(path) && !is_same_file(path, name))
         return path;
-    return is_file(name) ? name : NULL;
+    return is_regular_file(name) ? name : NULL;
 }
 
 static const char *find_locally(const struct target *target, struct arena *arena, const char *name)
@@ -34,7 +27,7 @@ static const char *find_locally(const struct target *target, struct arena *arena
         tail += strspn(tail, "/");
         LIST_EACH (directory, &target_search_paths(target)->source_paths) {
             const char *candidate = arena_format(arena, "%s/%s", *directory, tail);
-            if (is_file(candidate))
+            if (is_regular_file(candidate))
                 return candidate;
         }
     }

@@ -104,6 +104,11 @@ static bool unpack_pieces(struct unpacker *in)
         if (options->progress)
             options->progress(options->progress_context, in->stream.consumed, in->stream.size);
     }
+    if (in->stream.problem && strstr(in->stream.problem, "requires too much memory"))
+        return fail(in->error, ERROR_UNSUPPORTED,
+                    "%s was compressed with a window of over 128 MB; unpack it with `zstd -dc "
+                    "--long=31` and give that",
+                    in->path);
     if (in->stream.problem && !in->stream.ended_early)
         return fail_as_damaged(in, in->stream.problem);
     if (in->stream.ended_early && !in->file.size)

@@ -105,6 +105,19 @@ bool mappings_share_file(const struct mapping *a, const struct mapping *b)
     return a->path && b->path && a->deleted == b->deleted && equals(a->path, b->path);
 }
 
+/* Libraries that were deleted, or were never more than memory, can have one name and adjoin. */
+static const struct mapping *last_start_up_to(const struct target *target,
+                                              const struct mapping *first,
+                                              const struct mapping *mapping)
+{
+    struct loaded_elf elf;
+    for (const struct mapping *next = first + 1; next <= mapping; next++)
+        if (next->path && !next->file_offset && loaded_elf_read(target, first->range.start, &elf) &&
+            next->range.start >= elf.end)
+            first = next;
+    return first;
+}
+
 const struct mapping *first_mapping_of_file(const struct target *target,
                                             const struct mapping *mapping)
 {
@@ -123,5 +136,5 @@ const struct mapping *first_mapping_of_file(const struct target *target,
         if (other->file_offset == 0)
             first = other;
     }
-    return first;
+    return first ? last_start_up_to(target, first, mapping) : NULL;
 }

@@ -96,9 +96,11 @@ static void run_search(struct target *target, const struct mapping *mapping,
                                        mapping->deleted ? "was deleted" : "was not found");
 }
 
-static uint64_t key_of(const struct mapping *mapping)
+/* Any number of deleted files can have had one path, so those go by their address too. */
+static uint64_t key_of(const struct target *target, const struct mapping *mapping)
 {
-    return hash_text(mapping->deleted, mapping->path);
+    const struct mapping *first = mapping->deleted ? first_mapping_of_file(target, mapping) : NULL;
+    return hash_text((first ? first->range.start : 0) + mapping->deleted, mapping->path);
 }
 
 static struct file_search *search_for(struct target *target, const struct mapping *mapping)
@@ -106,10 +108,10 @@ static struct file_search *search_for(struct target *target, const struct mappin
     /* A capture holds too little of a file to check it against, and needs none. */
     if (!mapping->path || mapping->path[0] != '/' || target->facts.capture)
         return NULL;
-    struct file_search *search = map_get(&target->files, key_of(mapping));
+    struct file_search *search = map_get(&target->files, key_of(target, mapping));
     if (!search) {
         search = ARENA_NEW(&target->arena, struct file_search);
-        map_put(&target->arena, &target->files, key_of(mapping), search);
+        map_put(&target->arena, &target->files, key_of(target, mapping), search);
         run_search(target, mapping, search);
     }
     return search;
@@ -117,7 +119,7 @@ static struct file_search *search_for(struct target *target, const struct mappin
 
 bool mapped_files_know(const struct target *target, const struct mapping *mapping)
 {
-    return map_get(&target->files, key_of(mapping));
+    return map_get(&target->files, key_of(target, mapping));
 }
 
 void mapped_files_adopt(struct target *target, const struct mapping *mapping,
@@ -125,7 +127,7 @@ void mapped_files_adopt(struct target *target, const struct mapping *mapping,
 {
     struct file_search *search = ARENA_NEW(&target->arena, struct file_search);
     search->file = *file;
-    map_put(&target->arena, &target->files, key_of(mapping), search);
+    map_put(&target->arena, &target->files, key_of(target, mapping), search);
 }
 
 const struct local_file *target_mapped_file(struct target *target, const struct mapping *mapping)

@@ -1,4 +1,6 @@
 /* Where a path of the target's leads on this machine. */
+#include "target/roots.h"
+
 #include "base/text.h"
 #include "target/backend.h"
 #include "target/local_file.h"
@@ -8,7 +10,7 @@
 
 enum { MAX_LINKS = 40 }; /* as in the kernel */
 
-static const char *link_text(struct arena *arena, const char *path)
+const char *link_text(struct arena *arena, const char *path)
 {
     char text[PATH_MAX];
     ssize_t length = readlink(path, text, sizeof text);
@@ -27,16 +29,15 @@ void target_take_root(struct target *target, int tid)
     target->root_shown_as = equals(shown_as, "/") ? NULL : arena_string(&target->arena, shown_as);
 }
 
-/* The kernel would follow an absolute link from our root. This follows it from theirs. */
-static const char *path_under(struct arena *arena, const char *root, const char *path)
+const char *path_under(struct arena *arena, const char *root, const char *path)
 {
     const char *done = "", *left = path;
-    for (int links = 0; *(left += strspn(left, "/")) && links < MAX_LINKS;) {
+    for (int links = 0; *(left += strspn(left, "/"));) {
         int length = (int)strcspn(left, "/");
         const char *next = arena_format(arena, "%s/%.*s", done, length, left);
         left += length;
-        if (strlen(next) >= PATH_MAX)
-            return arena_format(arena, "%s%s", root, path);
+        if (strlen(next) >= PATH_MAX || links > MAX_LINKS)
+            return "";
         const char *link = link_text(arena, arena_format(arena, "%s%s", root, next));
         if (link) {
             links++;
@@ -51,27 +52,35 @@ static const char *path_under(struct arena *arena, const char *root, const char 
     return arena_format(arena, "%s%s", root, done);
 }
 
+const char *without_chroot(const char *path, const char *chroot)
+{
+    size_t length = chroot && starts_with(path, chroot) ? strlen(chroot) : 0;
+    return !path[length] || path[length] == '/' ? path + length : path;
+}
+
 const char *target_path_in_root(const struct target *target, struct arena *arena, const char *path)
 {
     if (!target->root)
         return path;
-    /* The kernel shows us the files of a process in a chroot with that directory in front. */
-    const char *prefix = target->root_shown_as;
-    if (prefix && starts_with(path, prefix) && path[strlen(prefix)] == '/')
-        path += strlen(prefix);
-    return path_under(arena, target->root, path);
+    return path_under(arena, target->root, without_chroot(path, target->root_shown_as));
+}
+
+string_list target_sysroot_paths(const struct target *target, struct arena *arena, const char *path)
+{
+    string_list found = {0};
+    /* A sysroot's links may be the target's own, or the user's, which lead out of it. */
+    if (target->paths->sysroot) {
+        LIST_ADD(arena, &found, path_under(arena, target->paths->sysroot, path));
+        LIST_ADD(arena, &found, arena_format(arena, "%s%s", target->paths->sysroot, path));
+    }
+    return found;
 }
 
 string_list target_local_paths(const struct target *target, struct arena *arena, const char *path)
 {
-    string_list found = {0};
     if (path[0] != '/' || strlen(path) >= PATH_MAX)
-        return found;
-    /* A sysroot's links may be the target's own, or the user's, which lead out of it. */
-    if (target->paths->sysroot) {
-        LIST_ADD(arena, &found, arena_format(arena, "%s%s", target->paths->sysroot, path));
-        LIST_ADD(arena, &found, path_under(arena, target->paths->sysroot, path));
-    }
+        return (string_list){0};
+    string_list found = target_sysroot_paths(target, arena, path);
     /* Each tail of the path, so that a library path can also name a whole JDK that has moved. */
     LIST_EACH (directory, &target->paths->library_paths)
         for (const char *tail = path; tail; tail = strchr(tail + 1, '/'))

@@ -127,6 +127,9 @@ struct missing_file target_missing_file(struct target *target, const struct mapp
 void target_miss_file(struct target *target, const struct mapping *mapping);
 /* The way to an absolute path under the target's own root directory. */
 const char *target_path_in_root(const struct target *target, struct arena *arena, const char *path);
+/* The ways to it under the sysroot, if there is one. */
+string_list target_sysroot_paths(const struct target *target, struct arena *arena,
+                                 const char *path);
 /*
  * The target's idea of a path, as the paths on this machine where that file may be, likeliest
  * first: under the sysroot, in the library paths, under the target's own root, and under ours.
