@@ -2,6 +2,7 @@
 
 import dataclasses
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
@@ -140,6 +141,25 @@ def test_an_interface_call_adds_no_frame(gdb, jvmscope, launch, jdk):
     *_, stack = gdb.batch(["-p", jvm.pid], *breaks, "continue", "bt")
     names = [frame.name.split()[0] for frame in backtrace(stack)]
     assert names[:2] == ["Looping.dispatch", "Looping.round"]
+
+
+def test_an_object_in_a_frame_that_refers_to_another(jvmscope, launch, jdk):
+    """The compiler rarely nests them where a parameter shows it, so the test links the two."""
+    flags = jdk.execution("optimized", "Unescaped", inline=False)
+    # The compiler does not look into a callee that might be redefined.
+    jvm = launch(jdk, "Unescaped", flags=flags, env={"TR_DisableHCR": "1"})
+    thread = jvmscope.thread(jvm.pid, "holder")
+    hold, relay = (frame_named(thread, f"Unescaped.{name}") for name in ("hold", "relay"))
+    in_hold = ("--thread", "holder", "--frame", hold["index"])
+    values = [locals_of(hold)["first"], locals_of(relay)["second"]]
+    values.append(jvmscope.json("print", jvm.pid, "first.next", *in_hold))
+    first, second, in_heap = (int(value["value"].split("@")[1], 16) for value in values)
+    assert all(0 < address - int(relay["sp"], 16) < 4096 for address in (first, second))
+    with Path(f"/proc/{jvm.pid}/mem").open("r+b", buffering=0) as memory:
+        memory.seek(first)
+        memory.seek(first + memory.read(16).index(struct.pack("<I", in_heap)))
+        memory.write(struct.pack("<I", second))
+    assert jvmscope.json("print", jvm.pid, "first.next.number", *in_hold)["value"] == "42"
 
 
 def test_a_jvm_without_its_blob(jvmscope, launch, jdk, tmp_path):

@@ -36,7 +36,7 @@ struct j9_moment {
     addr_t call_in_pc, placeholder_pc; /* bytecode that belongs to no method */
     address_list interpreter_returns;  /* where compiled code returns to the interpreter */
     struct map classes, methods, bodies, blobs, parameters;
-    struct map stack_objects;  /* that the compiler allocated in a frame, and a local refers to */
+    struct map stack_objects;  /* that the compiler allocated in a frame, and a value refers to */
     struct map table_monitors; /* by object, for objects that have no lock word */
     bool table_monitors_read, table_monitors_whole;
     address_list threads;

@@ -96,6 +96,16 @@ struct java_value j9_reference(struct j9 *j9, addr_t object, struct value_locati
     return value;
 }
 
+/* Only an object in a frame can refer to another one there. */
+static void note_stack_object(struct j9 *j9, addr_t field, addr_t object)
+{
+    if (j9_in_heap(&j9->vm, object) || j9_in_heap(&j9->vm, field))
+        return;
+    LIST_EACH (stack, &j9->now.stacks)
+        if (range_holds(stack->range, field) && range_holds(stack->range, object))
+            map_put(&j9->vm.arena, &j9->now.stack_objects, object, j9);
+}
+
 static struct java_value read_value(struct j9 *j9, addr_t address, enum java_type type,
                                     bool in_object)
 {
@@ -107,9 +117,12 @@ static struct java_value read_value(struct j9 *j9, addr_t address, enum java_typ
                            type == JAVA_REFERENCE ? reference_size : java_primitive_size(type));
     if (reader.failed)
         value.status = VALUE_UNREADABLE;
-    else if (type == JAVA_REFERENCE)
-        return j9_reference(j9, value.bits << (in_object ? j9->now.heap.shift : 0), value.location);
-    return value;
+    if (reader.failed || type != JAVA_REFERENCE)
+        return value;
+    addr_t object = value.bits << (in_object ? j9->now.heap.shift : 0);
+    if (in_object && object)
+        note_stack_object(j9, address, object);
+    return j9_reference(j9, object, value.location);
 }
 
 struct java_value j9_word_value(struct j9 *j9, addr_t address, enum java_type type)
