@@ -1,5 +1,6 @@
 #include "openj9/running.h"
 
+#include "openj9/calls.h"
 #include "openj9/x86_64.h"
 #include "vm/tracing.h"
 
@@ -7,7 +8,9 @@ enum {
     STEPS_TO_TRUST = 12,
     GLUE_SIZE = 32,        /* bytes of a routine that returns into the interpreter or out of it */
     ENTRY_LOOP_SIZE = 160, /* bytes of the assembly that calls the interpreter again and again */
-    OPERAND_SLACK = 4,     /* slots that a call or a throw pushes beyond the method's maximum */
+    HELPER_SIZE = 4096,    /* bytes of a helper's assembly, which mostly saves registers */
+    HELPER_PROLOGUE_SIZE = 16, /* in which it pops the return address and changes stacks */
+    OPERAND_SLACK = 4,         /* slots that a call or a throw pushes beyond the method's maximum */
     MAX_ARGUMENT_SLOTS = 256,
     MAX_INTERPRETER_FRAME = 4096,
     MAX_SEARCH = 1 << 20,
@@ -63,12 +66,15 @@ static bool try_return_address(const struct search *search, addr_t slot)
     return try_caller(search, j9_word(search->j9, slot, 0), slot + WORD_SIZE, slot);
 }
 
-/* The glue that links a call pushes the arguments, over the return address. */
+/* The glue that links a call pushes the arguments, over a return address into compiled code. */
 static bool try_under_pushes(const struct search *search, addr_t sp)
 {
-    for (addr_t pushed = 1; pushed <= PUSHED_FOR_RECOMPILATION; pushed++)
-        if (try_return_address(search, sp + pushed * WORD_SIZE))
+    for (addr_t pushed = 1; pushed <= PUSHED_FOR_RECOMPILATION; pushed++) {
+        addr_t slot = sp + pushed * WORD_SIZE;
+        if (!is_interpreter_return(search->j9, j9_word(search->j9, slot, 0)) &&
+            try_return_address(search, slot))
             return true;
+    }
     return false;
 }
 
@@ -127,6 +133,19 @@ static bool try_saved(const struct search *search)
 static bool is_near(addr_t start, addr_t pc, unsigned size)
 {
     return start && pc - start < size;
+}
+
+/* The thread keeps the return address of the last helper that it entered, even once it has left. */
+static addr_t last_helper(const struct search *search)
+{
+    return called_helper(search->j9, thread_word(search, search->j9->layout.thread_helper_return));
+}
+
+static bool try_in_helper(const struct search *search, addr_t pc, addr_t sp)
+{
+    addr_t helper = last_helper(search);
+    return (!helper || is_near(helper, pc, HELPER_SIZE)) &&
+           try_popped(search, search->j9->layout.thread_helper_return, sp);
 }
 
 static bool is_returning_to_interpreter(const struct j9 *j9, addr_t pc)
@@ -266,6 +285,19 @@ static bool find_in_interpreter(const struct search *search)
            try_interpreting(search, interpreter, true);
 }
 
+/* A helper moves the thread's sp to a frame of its own before it sets the pc that says so. */
+static bool try_helper_frame(const struct search *search)
+{
+    struct j9 *j9 = search->j9;
+    const struct j9_layout *l = &j9->layout;
+    struct java_cursor guess = *search->cursor;
+    if (guess.pc == l->pc_resolve && accept(search, &guess))
+        return true;
+    addr_t end = guess.sp + l->resolve_frame_size;
+    stand_at_interpreted(&guess, 0, l->pc_resolve, end - WORD_SIZE, guess.sp);
+    return j9_word(j9, end - WORD_SIZE, 0) - end < WORD_SIZE && accept(search, &guess);
+}
+
 static bool find_on_c_stack(const struct search *search, addr_t pc)
 {
     struct j9 *j9 = search->j9;
@@ -277,9 +309,14 @@ static bool find_on_c_stack(const struct search *search, addr_t pc)
                try_interrupted(search, saved->sp, 0);
     if (is_returning_to_interpreter(j9, pc))
         return try_i2j(search);
-    return (saved->pc == j9->layout.pc_resolve && accept(search, saved)) ||
-           try_popped(search, j9->layout.thread_helper_return, saved->sp) ||
-           find_at_boundary(search) || try_under_pushes(search, saved->sp);
+    if (try_helper_frame(search) || try_in_helper(search, pc, saved->sp))
+        return true;
+    /* Under a helper that glue called, what the interpreter left is older than the glue's caller.
+     */
+    if (is_near(last_helper(search), pc, HELPER_SIZE) &&
+        !jit_in_code_cache(j9, thread_word(search, j9->layout.thread_helper_return)))
+        return try_return_address(search, saved->sp) || try_under_pushes(search, saved->sp);
+    return find_at_boundary(search) || try_under_pushes(search, saved->sp);
 }
 
 struct return_search {
@@ -341,23 +378,37 @@ static bool find_on_java_stack(const struct search *search, addr_t pc, addr_t sp
         return find_in_body(search, body, sp);
     if (is_returning_to_interpreter(j9, pc))
         return try_i2j(search);
+    /* Once it is popped, the return address of a caller that has no frame yet is at the top. */
+    addr_t helper = last_helper(search);
+    if (pc != helper && is_near(helper, pc, HELPER_PROLOGUE_SIZE) && try_in_helper(search, pc, sp))
+        return true;
     bool leaving =
         in_entry_loop(j9, pc) || is_near(thread_word(search, l->thread_jump_target), pc, GLUE_SIZE);
     return try_return_address(search, sp) ||
-           try_popped(search, leaving ? l->thread_interpreter_return : l->thread_helper_return,
-                      sp) ||
+           (leaving ? try_popped(search, l->thread_interpreter_return, sp)
+                    : try_in_helper(search, pc, sp)) ||
            try_under_pushes(search, sp);
 }
 
 bool find_top_frame(struct j9 *j9, const struct running *running, struct java_cursor *cursor)
 {
-    struct search search = {j9, running, cursor};
     if (!running->registers)
-        return try_saved(&search);
+        return try_saved(&(struct search){j9, running, cursor});
+    struct java_cursor top = *cursor;
+    struct search search = {j9, running, &top};
     addr_t pc = register_get(running->registers, j9->vm.arch->pc);
     addr_t sp = register_get(running->registers, j9->vm.arch->sp);
-    return range_holds(cursor->stack, sp) ? find_on_java_stack(&search, pc, sp)
-                                          : find_on_c_stack(&search, pc);
+    bool found = range_holds(top.stack, sp) ? find_on_java_stack(&search, pc, sp)
+                                            : find_on_c_stack(&search, pc);
+    /*
+     * What an earlier call left behind passes for frames if their sizes lead to a real one. No
+     * other guess is tried then: this one may have been right, and the next would leave out its
+     * frames.
+     */
+    if (!found || (top.pc != pc && !calls_agree(j9, &top, STEPS_TO_TRUST)))
+        return false;
+    *cursor = top;
+    return true;
 }
 
 /* The lowest address above which the stack is known to be in use. */

@@ -85,6 +85,15 @@ addr_t direct_callee(struct target *target, addr_t return_address)
     return direct ? return_address + (addr_t)(int64_t)distance : 0;
 }
 
+addr_t helper_trampoline_target(struct target *target, addr_t trampoline)
+{
+    enum { JUMP_THROUGH_NEXT_WORD = 0x25ff, JUMP_SIZE = 6 };
+    struct reader reader = reader_of(target);
+    bool jumps = read_u16(&reader, trampoline) == JUMP_THROUGH_NEXT_WORD &&
+                 !read_u32(&reader, trampoline + sizeof(uint16_t));
+    return jumps ? read_pointer(&reader, trampoline + JUMP_SIZE) : 0;
+}
+
 /* Every parameter has a home above the return address, the last one nearest, as if interpreted. */
 void j9_parameter_locations(struct vm *vm UNUSED, const enum java_type *types, size_t count,
                             struct value_location *locations)

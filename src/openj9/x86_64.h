@@ -34,6 +34,8 @@ bool leave_entry_frame(struct target *target, addr_t machine_sp, struct register
 
 /* The target of the direct call that returns to an address, or 0. */
 addr_t direct_callee(struct target *target, addr_t return_address);
+/* The helper that a trampoline in the code cache jumps to; 0 for any other code. */
+addr_t helper_trampoline_target(struct target *target, addr_t trampoline);
 
 /* Compiled code keeps its J9VMThread in this register. */
 enum { THREAD_REGISTER = X86_RBP };

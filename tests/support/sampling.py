@@ -4,6 +4,7 @@ import json
 import os
 import random
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -38,13 +39,14 @@ class Outcome:
         return [*self.admitted, *(f"SILENT {reason}" for reason in self.silent)]
 
 
-def sample_javac(product: Product, jdk: Jdk, count: int) -> Outcome:
+def sample_javac(product: Product, jdk: Jdk, count: int, flags: Sequence[str] = ()) -> Outcome:
     """With $JVMSCOPE_KEEP_SAMPLES naming a directory, writes each failed sample's JSON there."""
     intervals = random.Random(count)
     samples = []
     with Launcher() as launch:
         sources = (PROGRAMS / f"{name}.java" for name in _SOURCES)
-        jvm = launch(jdk, "Busy", *sources, flags=["-Xmx192m", "-XX:ReservedCodeCacheSize=128m"])
+        room = ["-Xmx192m", "-XX:ReservedCodeCacheSize=128m"]
+        jvm = launch(jdk, "Busy", *sources, flags=[*room, *flags])
         for _ in range(count):
             time.sleep(intervals.uniform(0, _LONGEST_INTERVAL_SECONDS))
             samples.append(product.json("stack", jvm.pid, expect=(WHOLE, PARTIAL)))
