@@ -46,12 +46,14 @@ static bool may_have_called(struct j9 *j9, const struct java_frame *caller,
 {
     struct jit_level place = place_of(j9, caller);
     struct java_constant call;
-    if (!place.method || place.bci == NO_BCI ||
-        !j9_constant(&j9->vm, &place.method->java, (uint32_t)place.bci, &call) ||
-        call.kind != CONSTANT_METHOD)
+    if (!place.method || place.bci == NO_BCI || is_handle_class(place.method->java.holder->name))
+        return true;
+    if (!j9_constant(&j9->vm, &place.method->java, (uint32_t)place.bci, &call) ||
+        (call.kind != CONSTANT_METHOD && call.kind != CONSTANT_CALL_SITE))
+        return caller->body && is_core_class(callee->holder->name);
+    if (call.kind == CONSTANT_CALL_SITE)
         return true;
     return !strcmp(call.name, callee->name) || is_handle_class(call.class_name) ||
-           is_handle_class(place.method->java.holder->name) ||
            (caller->body && may_be_replaced(call.class_name, callee->holder->name));
 }
 

@@ -48,6 +48,25 @@ static addr_t thread_word(const struct search *search, uint64_t offset)
     return j9_word(search->j9, search->running->thread, offset);
 }
 
+static bool is_near(addr_t start, addr_t pc, unsigned size)
+{
+    return start && pc - start < size;
+}
+
+/*
+ * A method calls snippets of its own code that have no frame: one at its end leads to the
+ * interpreter, and one just before an interface call leads to the callee.
+ */
+static bool in_snippet(struct j9 *j9, const struct jit_body *body, addr_t pc, addr_t sp)
+{
+    enum { SNIPPET_SIZE = 128 };
+    addr_t return_address = j9_word(j9, sp, 0);
+    addr_t callee = direct_callee(j9->vm.target, return_address);
+    return sp % CALL_ALIGNMENT && jit_body_at(j9, return_address - 1) == body &&
+           is_near(callee, pc, SNIPPET_SIZE) &&
+           (callee > return_address || (callee > body->entry && pc < return_address));
+}
+
 /* A compiled frame that has made a call, perhaps one for which the compiler makes no map. */
 static bool try_caller(const struct search *search, addr_t pc, addr_t sp, addr_t pc_slot)
 {
@@ -58,7 +77,8 @@ static bool try_caller(const struct search *search, addr_t pc, addr_t sp, addr_t
     if (accept(search, &guess))
         return true;
     guess.base = sp; /* a prologue's call to grow the stack */
-    return guess.inexact && accept(search, &guess);
+    const struct jit_body *body = jit_body_at(search->j9, pc - 1);
+    return body && !in_snippet(search->j9, body, pc, sp) && accept(search, &guess);
 }
 
 static bool try_return_address(const struct search *search, addr_t slot)
@@ -128,11 +148,6 @@ static bool try_saved(const struct search *search)
         return false;
     return (is_special(search->j9, saved->pc) || holds_operands(search->j9, saved, saved->sp)) &&
            accept(search, saved);
-}
-
-static bool is_near(addr_t start, addr_t pc, unsigned size)
-{
-    return start && pc - start < size;
 }
 
 /* The thread keeps the return address of the last helper that it entered, even once it has left. */
@@ -353,20 +368,6 @@ static bool find_in_body(const struct search *search, const struct jit_body *bod
         if (try_interrupted(search, sp, sp + pushed * WORD_SIZE + body->frame_size))
             return true;
     return false;
-}
-
-/*
- * A method calls snippets of its own code that have no frame: one at its end leads to the
- * interpreter, and one just before an interface call leads to the callee.
- */
-static bool in_snippet(struct j9 *j9, const struct jit_body *body, addr_t pc, addr_t sp)
-{
-    enum { SNIPPET_SIZE = 128 };
-    addr_t return_address = j9_word(j9, sp, 0);
-    addr_t callee = direct_callee(j9->vm.target, return_address);
-    return sp % CALL_ALIGNMENT && jit_body_at(j9, return_address - 1) == body &&
-           is_near(callee, pc, SNIPPET_SIZE) &&
-           (callee > return_address || (callee > body->entry && pc < return_address));
 }
 
 static bool find_on_java_stack(const struct search *search, addr_t pc, addr_t sp)

@@ -17,6 +17,7 @@ _LINKED_AT_RUN_TIME = re.compile(r"java/lang/invoke/(Method|Var)Handle\.|#\d+:")
 _REPLACED = re.compile(
     r"\S+ com\.ibm\.jit\.JITHelpers\."
     r"|java/lang/StringBuilder\.toString:\S+ java\.lang\.String\.(<init>|valueOf)"
+    r"|java/lang/StringBuilder\.<init>:\(\)V java\.lang\.StringBuilder\.<init>"
 )
 
 

@@ -1,6 +1,7 @@
 /*
  * stepper PID TID: single-steps one thread of a JVM until it ends, and unwinds it at each
- * instruction of generated code and at some of the others. Prints each distinct stack as JSON.
+ * instruction of generated code or of OpenJ9's glue, and at some of the others. Prints each
+ * distinct stack as JSON.
  */
 #include "analysis/open_vm.h"
 #include "analysis/unwind.h"
@@ -85,6 +86,11 @@ static void unwind_here(struct stepper *stepper, const struct registers *registe
     print_if_new(stepper, &walk, register_get(registers, vm->arch->pc));
 }
 
+static bool is_openj9_glue(struct stepper *stepper, addr_t pc)
+{
+    return starts_with(native_module_at(stepper->vm->native, pc)->name, "libj9jit");
+}
+
 static void visit(struct stepper *stepper, size_t step)
 {
     const struct arch *arch = stepper->vm->arch;
@@ -98,7 +104,8 @@ static void visit(struct stepper *stepper, size_t step)
     uint64_t place = pc ^ sp << 40;
     bool native = native_module_at(stepper->vm->native, pc);
     stepper->left_generated_code |= native;
-    if (map_get(&stepper->places, place) || (native && step % NATIVE_SAMPLING_INTERVAL))
+    bool skipped = native && step % NATIVE_SAMPLING_INTERVAL && !is_openj9_glue(stepper, pc);
+    if (skipped || map_get(&stepper->places, place))
         return;
     map_put(&stepper->arena, &stepper->places, place, stepper);
     unwind_here(stepper, &registers);
