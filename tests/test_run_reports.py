@@ -303,6 +303,26 @@ def test_hotspots_other_ways_to_die(run, how, flags, status, words):
     assert words in screen_of(run(crasher(DEBIAN, how, *flags), answers="\n", expect=status))
 
 
+def raiser(jdk, *handlers):
+    flags = [] if jdk.is_hotspot else ["-Xdump:none"]
+    return [*java_command(jdk, "Raiser", flags=flags, jni=["raiser"]), *handlers]
+
+
+def test_a_raised_signal_that_a_library_handles_is_no_crash(run):
+    assert run(raiser(DEBIAN, "own")).stderr == ""
+
+
+@BOTH_VMS
+@pytest.mark.parametrize("handler", ["jvm", "default"])
+def test_a_raised_signal_that_kills_is_shown_after_one_that_did_not(run, jdk, handler):
+    by_the_jvm = -signal.SIGABRT if jdk.is_hotspot else 255
+    status = by_the_jvm if handler == "jvm" else -signal.SIGILL
+    log = run(raiser(jdk, "own", handler), expect=status).stderr
+    _, screen = log.split("jvmscope: the JVM crashed\n")
+    assert screen.startswith("SIGILL")
+    assert "Raiser.fatally" in screen
+
+
 def test_a_crash_is_shown_before_its_script_goes_on(run):
     script = f"{shlex.join(crasher(DEBIAN, 'fault'))}; echo afterwards >&2"
     assert screen_of(run(["sh", "-c", script], answers="\n")).endswith("\nafterwards\n")

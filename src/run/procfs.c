@@ -54,6 +54,14 @@ long proc_status_number(pid_t pid, const char *label)
     return status_number(status, label);
 }
 
+bool proc_catches_signal(pid_t pid, int signal)
+{
+    static const char label[] = "\nSigCgt:";
+    OWNED_TEXT status = proc_text(pid, "status", NULL);
+    const char *found = status ? strstr(status, label) : NULL;
+    return found && strtoull(found + strlen(label), NULL, 16) >> (signal - 1) & 1;
+}
+
 /* With an address, only the mapping that holds it counts. */
 static char *find_mapped_file(pid_t pid, uint64_t address, bool (*matches)(const char *path))
 {

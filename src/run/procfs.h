@@ -13,6 +13,7 @@ int *proc_numbers(pid_t pid, const char *directory);
 long proc_status_number(pid_t pid, const char *label);
 /* The same, in a text that may be NULL. */
 long status_number(const char *status, const char *label);
+bool proc_catches_signal(pid_t pid, int signal);
 /* Numbered as in proc(5). */
 enum stat_field { STAT_FLAGS = 9, STAT_ARGUMENTS_START = 48, STAT_ARGUMENTS_END = 49 };
 uint64_t proc_stat_field(pid_t pid, enum stat_field number);

@@ -4,6 +4,7 @@
 #include "writer.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -171,7 +172,10 @@ static void serve_call(struct watch *watch, held_call *call)
         serve_write(watch, call);
         return;
     }
-    suspect_crash(watch, call, (int)call->data.args[2]);
+    /* A library's handler may return. The JVM's goes on to a banner or an abort, which we see. */
+    int signal = (int)call->data.args[2];
+    if (signal == SIGABRT || !proc_catches_signal((pid_t)call->pid, signal))
+        suspect_crash(watch, call, signal);
     listener_pass(watch->listener, call);
 }
 

@@ -1,0 +1,17 @@
+/* The native half of Raiser.java. */
+#include <jni.h>
+#include <signal.h>
+
+static void carry_on(int number)
+{
+    (void)number;
+}
+
+JNIEXPORT void JNICALL Java_Raiser_raise(JNIEnv *env, jclass class, jchar handler)
+{
+    (void)env, (void)class;
+    struct sigaction jvms, ours = {.sa_handler = handler == 'o' ? carry_on : SIG_DFL};
+    sigaction(SIGILL, handler == 'j' ? NULL : &ours, &jvms);
+    raise(SIGILL);
+    sigaction(SIGILL, &jvms, NULL);
+}
