@@ -135,9 +135,18 @@ def test_a_hung_jvm_is_shown_and_ended(jvmscope, place, tmp_path):
     assert not Path(f"/tmp/hsperfdata_{getpass.getuser()}/{pid}").exists()
 
 
+HOG = f"{sys.executable} -c 'import time; x = b\"x\" * 200_000_000; time.sleep(100)'"
+
+
+def test_a_value_outside_its_range_that_exhausts_memory_was_accepted(jvmscope, place):
+    command = stand_in(f"*=10) {HOG} ;;")
+    answer = jvmscope.json("sweep", "--memory", 64, "--", *command, expect=NO_ANSWER, **place)
+    assert [r["outcome"] for r in answer["results"]] == ["accepted", "ok", "ok", "accepted"]
+    assert "used more than 64 MB" in answer["results"][-1]["detail"]
+
+
 def test_each_way_to_end(jvmscope, place):
-    hog = f"{sys.executable} -c 'import time; x = b\"x\" * 200_000_000; time.sleep(100)'"
-    cases = f"*=1) {hog} ;; *=9) echo broken; exit 3 ;; *=10) kill -SEGV $$ ;;"
+    cases = f"*=1) {HOG} ;; *=9) echo broken; exit 3 ;; *=10) kill -SEGV $$ ;;"
     answer = jvmscope.json("sweep", "--memory", 64, "--", *stand_in(cases), expect=1, **place)
     assert [(r["outcome"], r["detail"]) for r in answer["results"]] == [
         ("accepted", "ran with a value outside its range"),

@@ -122,6 +122,12 @@ struct verdict judge(const struct trial *trial, const struct flag_value *value,
         first ? verdict_of(json_object_get(first, "crash") ? OUTCOME_CRASH : OUTCOME_SANITIZER,
                            formatted("%s", text_in(first, "headline")))
               : judge_ending(trial, value, baseline, limits);
+    /* A range is checked before anything is allocated, so that value was let in. */
+    if (verdict.outcome == OUTCOME_RESOURCES && !value->within_range) {
+        OWNED_TEXT how = verdict.detail;
+        verdict =
+            verdict_of(OUTCOME_ACCEPTED, formatted("with a value outside its range, %s", how));
+    }
     if (!first && verdict.outcome >= OUTCOME_CRASH)
         json_array_append_new(incidents, incident_of_ending(trial, value, &verdict));
     verdict.known = true;
