@@ -112,7 +112,7 @@ def check_against_own_histogram(jvmscope, jvm):
         # The JVM also counts what only its weak tables hold.
         assert 0.97 < answer["total_count"] / sum(count for count, _ in theirs.values()) < 1.01
     # JDK 8 adds a hash to the name of an anonymous class when first asked for it.
-    names = {name for name in names if jvm.jdk.version > 8 or "/" not in name and name in ours}
+    names = {name for name in names if jvm.jdk.version > 8 or ("/" not in name and name in ours)}
     assert {name: ours.get(name) for name in names} == {name: theirs.get(name) for name in names}
 
 

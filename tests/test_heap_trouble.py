@@ -36,6 +36,10 @@ def core(module_launch):
     return start_crowd(module_launch).core()
 
 
+def names_in(directory):
+    return sorted(path.name for path in directory.iterdir())
+
+
 def orders_in(answer):
     return heaps.our_histogram(answer).get(ORDER, (0, 0))[0]
 
@@ -245,7 +249,7 @@ def test_the_file_is_private_and_replaces_none_unasked(jvmscope, core, tmp_path)
     assert stat.S_IMODE(dump.stat().st_mode) == 0o600
     (tmp_path / "link").symlink_to(core)
     jvmscope.run("hprof", core, "-o", tmp_path / "link", "--force", expect=(NO_ANSWER, USAGE))
-    assert sorted(os.listdir(tmp_path)) == ["dump.hprof", "link"]
+    assert names_in(tmp_path) == ["dump.hprof", "link"]
     jvmscope.run("hprof", core, expect=USAGE)
 
 
@@ -258,7 +262,7 @@ def test_a_failed_dump_leaves_the_old_file(jvmscope, core, tmp_path):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (MEGABYTE, MEGABYTE)),
     )
     assert "ulimit -f" in result.stderr
-    assert (os.listdir(tmp_path), dump.read_text()) == (["dump.hprof"], "precious")
+    assert (names_in(tmp_path), dump.read_text()) == (["dump.hprof"], "precious")
 
 
 @namespaces.needed

@@ -12,7 +12,7 @@ struct progress {
 
 struct progress progress_begin(const struct output *err, const char *label);
 /* A jvmscope_progress for a struct progress. It never blocks, so it cannot hold a JVM paused. */
-void progress_show(void *progress, uint64_t done, uint64_t total);
+void progress_show(void *context, uint64_t done, uint64_t total);
 /* Erases the bar. It may be shown again afterwards. */
 void progress_end(struct progress *progress);
 

@@ -11,7 +11,7 @@ bool map_g1(struct hotspot *hs, struct reader *reader, addr_t collected_heap, st
 bool hotspot_shape(struct vm *vm, const struct java_class *class, struct object_shape *shape);
 bool hotspot_measure(struct heap_cursor *cursor, const uint8_t *header, struct heap_object *object);
 /* In bytes; 0 when it cannot be read. */
-uint64_t object_size(struct hotspot *hs, addr_t object, const struct java_class *class);
+uint64_t object_size(struct hotspot *hs, addr_t address, const struct java_class *class);
 
 bool hotspot_roots(struct vm *vm, vm_root_list *roots);
 /* The local references of the native method that called into Java through this frame. */

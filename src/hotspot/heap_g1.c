@@ -7,7 +7,7 @@
 
 #include <limits.h>
 
-/* A bitmap's record, in words: what it covers, its scale, and soon after its bits and their number. */
+/* A bitmap's record, in words: what it covers, its scale, and later its bits and their number. */
 enum { COVERED_START, COVERED_WORDS, BITMAP_SHIFT, BITMAP_WORDS = 9 };
 enum { MARKER_HEAP = 1, MARKER_SEARCH_WORDS = 64, POINTER_SEARCH_WORDS = 32 };
 enum { SAMPLED_REGIONS = 64, WORD_SHIFT = 3 };

@@ -282,7 +282,7 @@ struct heap_losses heap_walk(struct heap_plan *plan, struct heap_visitor visitor
         struct worker worker;
         bool started;
     } team[MAX_WORKERS];
-    for (unsigned i = 0; i < plan->worker_count; i++) {
+    for (unsigned i = 0; i == 0 || i < plan->worker_count; i++) {
         team[i].worker = (struct worker){.walk = &walk,
                                          .state = (char *)visitor.states + i * visitor.state_size,
                                          .cursor = heap_cursor_open(&plan->shapes)};

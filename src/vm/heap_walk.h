@@ -28,7 +28,7 @@ struct heap_visitor {
 
 /* What a walk could not make sense of. */
 struct heap_losses {
-    uint64_t missing_bytes; /* that the target does not have */
+    uint64_t missing_bytes;  /* that the target does not have */
     uint64_t unlisted_bytes; /* of objects whose classes the VM's list lacks */
     uint64_t damaged_bytes;
     addr_t first_damage;

@@ -77,7 +77,8 @@ void survey_count_losses(struct survey *survey, struct heap_losses losses)
 {
     struct warnings *warnings = survey->vm->warnings;
     uint64_t unmapped = survey->plan.traced ? 0 : survey->plan.map.lost_bytes;
-    survey->skipped_bytes += losses.missing_bytes + losses.damaged_bytes + losses.unlisted_bytes + unmapped;
+    survey->skipped_bytes +=
+        losses.missing_bytes + losses.damaged_bytes + losses.unlisted_bytes + unmapped;
     if (unmapped)
         warn_partial(warnings,
                      "the JVM's records of some regions are damaged, so about %" PRIu64
