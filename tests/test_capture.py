@@ -367,6 +367,18 @@ def test_answers_that_need_more_say_so(jvmscope, kept):
     assert "cannot be read" in unkept.stderr
 
 
+def test_what_is_left_out_is_not_said_to_be_something_else(jvmscope, sleeper, kept):
+    for command in ("jit",), ("disasm", "--bytecode"):
+        result = jvmscope.run(*command, kept, "java.lang.String.toString", expect=NO_ANSWER)
+        assert re.search("String.toString is absent.*--heap", result.stderr)
+    far = "java.util.concurrent.ConcurrentHashMap.serialPersistentFields"
+    address = jvmscope.json("print", sleeper.pid, far)["address"]
+    assert jvmscope.json("whatis", sleeper.pid, address)["kind"] == "object"
+    assert "left out" in jvmscope.json("whatis", kept, address, expect=PARTIAL)["warnings"][0]
+    assert jvmscope.json("whatis", kept, "0x10")["description"] == "not mapped"
+    assert "--heap" in jvmscope.run("print", kept, "java.lang.Long.SIZE", expect=NO_ANSWER).stderr
+
+
 def test_other_tools_read_it(sleeper, kept):
     def output(*command):
         result = subprocess.run(command, capture_output=True, text=True, check=True)

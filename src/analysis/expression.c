@@ -78,8 +78,8 @@ static bool no_such_field(struct evaluation *at, const struct java_class *class,
     bool read = wanted ? vm_fields(at->vm, class) != NULL
                        : instance_fields(at->vm, &at->vm->arena, class, &fields);
     if (!read)
-        return fail(at->error, ERROR_UNREADABLE,
-                    "the fields of %s are absent or damaged; try a whole core", class->name);
+        return fail(at->error, ERROR_UNREADABLE, "the fields of %s are absent or damaged; %s",
+                    class->name, target_remedy_for_absence(at->vm->target));
     LIST_EACH (field, &fields)
         list_name(&names, &count, (*field)->name);
     if (wanted)

@@ -86,38 +86,48 @@ struct method_name {
     const char *descriptor; /* its start, or "" */
 };
 
-static void add_matches(struct vm *vm, const struct java_class *class,
+/* False when the class may have others, which could not be read. */
+static bool add_matches(struct vm *vm, const struct java_class *class,
                         const struct method_name *wanted, method_list *matches)
 {
     method_list methods = {0};
-    if (!vm->ops->methods(vm, class, &methods))
+    bool whole = vm->ops->methods(vm, class, &methods);
+    if (!whole)
         warn_partial(vm->warnings, "the methods of %s cannot all be read", class->name);
     LIST_EACH (method, &methods) {
         if (equals((*method)->name, wanted->name) &&
             starts_with((*method)->descriptor, wanted->descriptor))
             LIST_ADD(&vm->arena, matches, *method);
     }
+    return whole;
 }
 
 /* Several loaders may each have a class of that name. A method may be inherited. */
 static bool find_methods(struct vm *vm, const struct method_name *wanted, method_list *matches,
                          struct error *error)
 {
-    bool loaded = false;
+    bool loaded = false, all_read = true;
     LIST_EACH (named, vm_classes(vm)) {
         if (!equals((*named)->name, wanted->class_name))
             continue;
         loaded = true;
         size_t before = matches->count;
-        add_matches(vm, *named, wanted, matches);
+        /* A method that cannot be read may override the inherited one. */
+        bool whole = add_matches(vm, *named, wanted, matches);
         for (const struct java_class *super = (*named)->super;
-             super && matches->count == before && wanted->name[0] != '<'; super = super->super)
-            add_matches(vm, super, wanted, matches);
+             super && whole && matches->count == before && wanted->name[0] != '<';
+             super = super->super)
+            whole = add_matches(vm, super, wanted, matches);
+        all_read &= whole;
     }
     if (!loaded)
         fail(error, ERROR_NOT_FOUND,
              "no class '%.500s' is loaded; give its full name, as in pkg.Outer$Inner.method",
              wanted->class_name);
+    else if (!matches->count && !all_read)
+        fail(error, ERROR_UNREADABLE,
+             "the method %.500s.%.500s is absent or damaged, if there is one; %s",
+             wanted->class_name, wanted->name, target_remedy_for_absence(vm->target));
     else if (!matches->count)
         fail(error, ERROR_NOT_FOUND,
              "%.500s has no method '%.500s%.500s'; give a name, and perhaps a descriptor such "

@@ -17,14 +17,30 @@ const jvmscope_explanation *api_explanation(jvmscope_session *session,
     return API_KEEP(session, handle);
 }
 
+/* What tells an object or a piece of code is its header, which lies before the address. */
+static bool may_be_left_out(struct vm *vm, addr_t address)
+{
+    const struct target_facts *facts = target_facts(vm->target);
+    const struct mapping *mapping = target_mapping_at(vm->target, address);
+    uint8_t byte;
+    if (!mapping || !mapping->readable || !(facts->sparse || facts->missing_bytes))
+        return false;
+    return !target_read(vm->target, address, &byte, 1) ||
+           (facts->sparse && (mapping->executable || vm->ops->in_heap(vm, address)));
+}
+
 const jvmscope_explanation *jvmscope_read_explanation(jvmscope_session *session,
                                                       jvmscope_address address,
                                                       jvmscope_error *error)
 {
     if (!api_may_read(session, error))
         return NULL;
-    return api_explanation(session,
-                           explain_word(session->vm, api_threads(session, false), address));
+    struct explanation it = explain_word(session->vm, api_threads(session, false), address);
+    if (it.kind == ADDRESS_UNKNOWN && may_be_left_out(session->vm, address))
+        warn_partial(&session->warnings, "what is at " ADDR_FORMAT " was left out of %s; %s",
+                     address, target_facts(session->target)->name,
+                     target_remedy_for_absence(session->target));
+    return api_explanation(session, it);
 }
 
 jvmscope_address jvmscope_explanation_address(const jvmscope_explanation *explanation)

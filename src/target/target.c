@@ -37,6 +37,13 @@ const struct search_paths *target_search_paths(const struct target *target)
     return target->paths;
 }
 
+const char *target_remedy_for_absence(const struct target *target)
+{
+    return target->facts.sparse ? "a capture has that only if it is taken with --heap"
+           : target->facts.live ? "try again"
+                                : "try a whole core";
+}
+
 void mapping_set_path(struct target *target, struct mapping *mapping, const char *path)
 {
     static const char mark[] = " (deleted)";

@@ -110,6 +110,8 @@ const struct mapping *target_mapping_at(const struct target *target, addr_t addr
 /* Where the first mapping above the address starts, or UINT64_MAX. */
 addr_t target_next_mapping(const struct target *target, addr_t address);
 const struct search_paths *target_search_paths(const struct target *target);
+/* What to tell a user who needs memory that could not be read. */
+const char *target_remedy_for_absence(const struct target *target);
 
 /*
  * The file behind a mapping, or NULL. It is found on first use, and checked against the target's
