@@ -180,6 +180,8 @@ def test_counts_and_sizes_are_exact(jvmscope, launch, jdk, flags):
     jvm = heaps.launch_populated(launch, jdk, flags=flags)
     check_known_objects(jvmscope, jvm, "live")
     check_against_own_histogram(jvmscope, jvm)
+    if not jdk.is_hotspot:
+        check_known_objects(jvmscope, jvm, "agent")  # it stops the world, but not to collect
     check_known_objects(jvmscope, jvm, "core")
 
 

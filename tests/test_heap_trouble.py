@@ -147,8 +147,15 @@ BUSY = [
     for kind in ("young", "full")
     if (flags := jdk.collector(name))
 ] + [
-    jdk_param(jdks.OPENJ9, [f"-Xgcpolicy:{policy}"], "young", suffix=f"-{policy}", full=True)
+    jdk_param(
+        jdks.OPENJ9,
+        [f"-Xgcpolicy:{policy}", f"-Xgcthreads{threads}"],
+        "young",
+        suffix=f"-{policy}-{threads}",
+        full=True,
+    )
     for policy in ("gencon", "balanced", "optthruput")
+    for threads in (1, 2)
 ]
 
 

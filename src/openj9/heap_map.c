@@ -67,20 +67,29 @@ static void add_allocation_buffer(struct mapper *in, addr_t thread, uint64_t nex
         LIST_ADD(&j9->vm.arena, &in->map->unused, unused);
 }
 
+/* The VM also stops the world to dump itself, and then its collector's workers are idle. */
+static bool is_in_pause(struct j9 *j9, addr_t extensions)
+{
+    const struct j9_layout *l = &j9->layout;
+    bool collecting = j9_word(j9, extensions, l->gc_requester);
+    LIST_EACH (thread, j9_thread_addresses(j9)) {
+        uint64_t activity =
+            j9_word(j9, j9_word(j9, *thread, l->thread_omr), l->omr_thread_activity);
+        collecting |= (activity & l->activity_kind) == l->activity_collecting &&
+                      activity != l->activity_idle_worker;
+    }
+    return collecting && j9_word(j9, j9->java_vm, l->vm_exclusive) == l->exclusive_granted;
+}
+
 static enum heap_condition collector_condition(struct mapper *in, addr_t extensions)
 {
     struct j9 *j9 = in->j9;
     const struct j9_layout *l = in->l;
     if (j9_is_compacting(j9))
         return HEAP_COMPACTING;
-    bool collecting = false;
-    LIST_EACH (thread, j9_thread_addresses(j9))
-        collecting |= (j9_word(j9, j9_word(j9, *thread, l->thread_omr), l->omr_thread_activity) &
-                       l->activity_kind) == l->activity_collecting;
     addr_t scavenger = j9_word(j9, extensions, l->gc_scavenger);
     /* A scavenge that runs beside the program has phases, of which the first is idle. */
-    if ((uint32_t)j9_word(j9, scavenger, l->scavenger_phase) ||
-        (collecting && j9_word(j9, j9->java_vm, l->vm_exclusive) == l->exclusive_granted))
+    if ((uint32_t)j9_word(j9, scavenger, l->scavenger_phase) || is_in_pause(j9, extensions))
         return HEAP_COLLECTING;
     return in->walkable && !in->reader.failed ? HEAP_IN_ORDER : HEAP_TO_BE_TRACED;
 }
