@@ -8,10 +8,11 @@ enum { NODE = 0x1000, ARRAY = 0x2000, LENGTH = 3 };
 static const struct java_class node_class = {.address = 1, .name = "a.Outer$Node"};
 static const struct java_class array_class = {2, "[La.Outer$Node;", .element_type = JAVA_REFERENCE};
 
-static void list_classes(struct vm *vm, class_list *classes)
+static bool list_classes(struct vm *vm, class_list *classes)
 {
     LIST_ADD(&vm->arena, classes, &node_class);
     LIST_ADD(&vm->arena, classes, &array_class);
+    return true;
 }
 
 /* Here a field's offset is its value. */
