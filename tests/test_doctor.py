@@ -329,7 +329,7 @@ def test_each_lack_of_a_made_up_jdk(jvmscope, tmp_path):
     symbols, lines, _ = verdicts()
     assert "no symbols but its exports" in symbols["detail"] and "Temurin" in symbols["remedy"]
     assert "moved them to libjvm.debuginfo" in lines["detail"]
-    debug.with_suffix(".diz").touch()
+    debug.with_suffix(".diz").write_bytes(b"PK")
     assert "unzip" in verdicts()[1]["remedy"]
 
     shutil.copy(built, library.with_name("libj9vm29.so"))

@@ -297,6 +297,15 @@ def test_shared_debug_data_of_another_build_or_in_a_pipe(jvmscope, launch, tmp_p
     assert place() == ("shipped.c", int(jvm.facts["line"]))
 
 
+def test_file_of_the_kernel_is_no_source(jvmscope, launch):
+    library = shipped.library(f"-fdebug-prefix-map={PROGRAMS}/shipped.c=/proc/self/status")
+    jvm = shipped.start(launch, DEBIAN, library)
+    frame = frame_named(jvmscope.thread(jvm.pid, "worker"), "call_java")
+    assert frame["file"] == "/proc/self/status"
+    where = ("--thread", "worker", "--frame", frame["index"])
+    assert "source" not in jvmscope.json("frame", jvm.pid, *where)
+
+
 class DebugServer(http.server.ThreadingHTTPServer):
     """A debuginfod on this machine, which serves `files` and notes what it is asked."""
 

@@ -29,7 +29,7 @@ static const char *find_under(const jvmscope_session *session, const char *root,
     SCRATCH_ARENA(scratch);
     LIST_EACH (directory, &session->paths.source_paths) {
         const char *path = arena_format(&scratch, "%s/%s%s", *directory, root, name);
-        if (is_regular_file(path))
+        if (is_file_with_contents(path))
             return arena_string(api_arena(session), path);
     }
     return NULL;

@@ -58,7 +58,7 @@ static const char *find_file(const struct examination *in, const char *directory
     string_list paths =
         target_local_paths(in->target, arena, arena_format(arena, "%s/%s", directory, name));
     LIST_EACH (path, &paths)
-        if (is_regular_file(*path))
+        if (is_file_with_contents(*path))
             return *path;
     return NULL;
 }

@@ -11,13 +11,13 @@ static const char *find_in_roots(const struct target *target, struct arena *aren
 {
     string_list copies = target_sysroot_paths(target, arena, name);
     LIST_EACH (copy, &copies)
-        if (is_regular_file(*copy))
+        if (is_file_with_contents(*copy))
             return *copy;
     /* A path through /proc goes when the process does, so ours is better if it is the same file. */
     const char *path = target_path_in_root(target, arena, name);
-    if (is_regular_file(path) && !is_same_file(path, name))
+    if (is_file_with_contents(path) && !is_same_file(path, name))
         return path;
-    return is_regular_file(name) ? name : NULL;
+    return is_file_with_contents(name) ? name : NULL;
 }
 
 static const char *find_locally(const struct target *target, struct arena *arena, const char *name)
@@ -27,7 +27,7 @@ static const char *find_locally(const struct target *target, struct arena *arena
         tail += strspn(tail, "/");
         LIST_EACH (directory, &target_search_paths(target)->source_paths) {
             const char *candidate = arena_format(arena, "%s/%s", *directory, tail);
-            if (is_regular_file(candidate))
+            if (is_file_with_contents(candidate))
                 return candidate;
         }
     }

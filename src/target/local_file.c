@@ -69,10 +69,10 @@ const uint8_t *local_file_bytes(const struct local_file *file, uint64_t offset, 
     return inside ? file->bytes + offset : NULL;
 }
 
-bool is_regular_file(const char *path)
+bool is_file_with_contents(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
 }
 
 bool is_same_file(const char *a, const char *b)

@@ -16,6 +16,7 @@ Elf *local_file_elf(const struct local_file *file);
 /* The `size` bytes at an offset, or NULL when the file ends before them. */
 const uint8_t *local_file_bytes(const struct local_file *file, uint64_t offset, uint64_t size);
 
-bool is_regular_file(const char *path);
+/* The kernel's own files, a read of which can wait for ever, are regular but have no size. */
+bool is_file_with_contents(const char *path);
 /* Both paths lead to one file or directory. */
 bool is_same_file(const char *a, const char *b);
