@@ -143,9 +143,10 @@ static bool names_a_method(const char *name)
 
 bool find_methods_named(struct vm *vm, const char *name, method_list *methods, struct error *error)
 {
-    if (!names_a_method(name))
-        return fail(error, ERROR_USAGE, "'%.500s' names no Java method; give pkg.Class.method",
-                    name);
+    if (!names_a_method(name)) {
+        fail(error, ERROR_USAGE, "'%.500s' names no Java method; give pkg.Class.method", name);
+        return false;
+    }
     size_t length = strcspn(name, "(");
     char *qualified = arena_substring(&vm->arena, name, length), *dot = strrchr(qualified, '.');
     *dot = '\0';
