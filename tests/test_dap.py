@@ -209,7 +209,7 @@ def test_source_paths(connect, idle, tmp_path):
         archive.writestr("Browsed.java", b"caf\xe9")
     thread = tmp_path / 'a "tree"/src/main/java/java/lang/Thread.java'
     thread.parent.mkdir(parents=True)
-    thread.touch()
+    thread.write_text("class Thread {}")
     client = connect()
     paths = [str(tmp_path / name) for name in ("broken.zip", "sources.jar", 'a "tree"')]
     client.start("attach", pid=idle.pid, sourcePaths=paths)
