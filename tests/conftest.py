@@ -1,5 +1,7 @@
 """Fixtures and options of the suite. docs/testing.md shows how to use them."""
 
+import signal
+
 import pytest
 
 from support import cores, jdks
@@ -17,6 +19,13 @@ def pytest_addoption(parser):
         choices=list(jdks.BY_NAME),
         help="of the tests that run on several JVMs, run only this one's; may be repeated",
     )
+
+
+def pytest_configure():
+    """A shell starts a background job with these ignored, which children would inherit."""
+    for number in (signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_generate_tests(metafunc):
