@@ -22,7 +22,9 @@ def main() -> int:
     known = [module.name for module in pkgutil.iter_modules(topics.__path__)]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("topic", nargs="*", help=f"any of {', '.join(known)}; all by default")
-    parser.add_argument("--jhsdb", action="store_true", help="also time jhsdb on the heap (minutes)")
+    parser.add_argument(
+        "--jhsdb", action="store_true", help="also time jhsdb on the heap (minutes)"
+    )
     arguments = parser.parse_args()
     chosen = arguments.topic or known
     options.slow_peers = arguments.jhsdb

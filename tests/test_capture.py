@@ -404,7 +404,7 @@ def test_plug_in_reads_it(jvmscope, kept):
 def test_file_is_private_and_never_replaced_unasked(jvmscope, sleeper, tmp_path):
     path = tmp_path / "capture"
     path.write_text("mine")
-    assert "--force" in jvmscope.run("capture", sleeper.pid, "-o", path, expect=USAGE).stderr
+    assert "--force" in jvmscope.run("capture", sleeper.pid, "-o", path, expect=NO_ANSWER).stderr
     assert path.read_text() == "mine"
     report = jvmscope.json("capture", sleeper.pid, "-o", path, "--force", umask=0)
     assert stat.S_IMODE(path.stat().st_mode) == 0o600

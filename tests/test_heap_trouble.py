@@ -17,6 +17,7 @@ from collections import Counter
 import pytest
 
 from support import damage, heaps, jdks, namespaces
+from support.jvm import wait_for
 from support.params import jdk_param
 from support.product import NO_ANSWER, PARTIAL, USAGE, WHOLE
 
@@ -176,6 +177,22 @@ def test_a_collecting_heap_is_exact_or_says_what_was_skipped(jvmscope, launch, j
             assert count == guards or (count > guards and keeps_garbage), answer["warnings"]
 
 
+def test_a_dump_in_mid_compaction_skips_every_object(jvmscope, launch):
+    jvm = launch(jdks.DEBIAN, "Collecting", "full", flags=["-XX:+UseSerialGC"])
+    dump = jvm.directory / "dump.hprof"
+    answer = {}
+
+    def caught_compacting():
+        answer.update(
+            jvmscope.json("hprof", jvm.pid, "-o", dump, "--force", expect=(WHOLE, PARTIAL))
+        )
+        return "compacting the heap, so all" in " ".join(answer["warnings"])
+
+    wait_for(caught_compacting, "a compaction")
+    assert (answer["objects"], answer["skipped_bytes"] > MEGABYTE) == (0, True)
+    assert b"Collecting$Guard" in dump.read_bytes()
+
+
 @pytest.mark.parametrize(
     "jdk, flags",
     [
@@ -249,13 +266,13 @@ def test_gzip_gives_the_same_dump(jvmscope, core, tmp_path):
 def test_the_file_is_private_and_replaces_none_unasked(jvmscope, core, tmp_path):
     dump = tmp_path / "dump.hprof"
     dump.write_text("precious")
-    assert "--force" in jvmscope.run("hprof", core, "-o", dump, expect=(NO_ANSWER, USAGE)).stderr
+    assert "--force" in jvmscope.run("hprof", core, "-o", dump, expect=NO_ANSWER).stderr
     assert dump.read_text() == "precious"
     jvmscope.run("hprof", core, "-o", dump, "--force", umask=0)
     assert dump.read_bytes().startswith(b"JAVA PROFILE 1.0.2\0")
     assert stat.S_IMODE(dump.stat().st_mode) == 0o600
     (tmp_path / "link").symlink_to(core)
-    jvmscope.run("hprof", core, "-o", tmp_path / "link", "--force", expect=(NO_ANSWER, USAGE))
+    jvmscope.run("hprof", core, "-o", tmp_path / "link", "--force", expect=NO_ANSWER)
     assert names_in(tmp_path) == ["dump.hprof", "link"]
     jvmscope.run("hprof", core, expect=USAGE)
 

@@ -1,6 +1,7 @@
 """`histo` and `hprof` on a core of 5 million objects, against jcmd on the same JVM, live"""
 
 import json
+import os
 import statistics
 import subprocess
 from collections.abc import Iterator
@@ -40,9 +41,8 @@ def dump_seconds(command: Command, dump: Path, rounds: int = ROUNDS) -> float:
     return statistics.median(times)
 
 
-def plain_read_seconds(file: Path, size: int) -> float:
-    command = ["dd", f"if={file}", "of=/dev/null", "bs=256K", f"count={size}B", "status=none"]
-    return medians(command, rounds=ROUNDS)[0]
+def plain_copy(file: Path, output: Path, size: int) -> Command:
+    return ["dd", f"if={file}", f"of={output}", "bs=256K", f"count={size}B", "status=none"]
 
 
 def jhsdb_figures(core: Path, dump: Path, histo: float, hprof: float) -> Iterator[Figure]:
@@ -63,8 +63,9 @@ class Run:
         self.histo = medians(histo, rounds=ROUNDS)[0]
         self.hprof = dump_seconds(hprof, dump)
         self.megabytes = max(peak_anonymous_megabytes(histo), peak_anonymous_megabytes(hprof))
-        self.dump_bytes = dump.stat().st_size
+        dump_bytes = dump.stat().st_size
         dump.unlink()
+        self.copy = dump_seconds(plain_copy(core, dump, dump_bytes), dump)
 
 
 def measure(product: Product) -> Iterator[Figure]:
@@ -78,9 +79,9 @@ def measure(product: Product) -> Iterator[Figure]:
         usual = Run(product, core, OBJECTS)
         yield time_ratio("jcmd GC.class_histogram / histo", their_histo, usual.histo, at_least=1)
         yield time_ratio("jcmd GC.heap_dump / hprof", their_hprof, usual.hprof, at_least=1)
-        yield time_ratio("histo / a plain read", usual.histo, plain_read_seconds(core, usual.heap_bytes))
-        copy = ["dd", f"if={core}", f"of={dump}", "bs=2M", f"count={usual.dump_bytes}B", "status=none"]
-        yield time_ratio("hprof / a plain copy", usual.hprof, dump_seconds(copy, dump))
+        read = medians(plain_copy(core, Path(os.devnull), usual.heap_bytes), rounds=ROUNDS)[0]
+        yield time_ratio("histo / a plain read", usual.histo, read)
+        yield time_ratio("hprof / a plain copy", usual.hprof, usual.copy)
         yield Figure("peak anonymous memory", usual.megabytes, "MB", at_most=256)
         if options.slow_peers:
             yield from jhsdb_figures(core, dump, usual.histo, usual.hprof)
@@ -88,4 +89,5 @@ def measure(product: Product) -> Iterator[Figure]:
         large = Run(product, start_crowd(launch, 10 * OBJECTS).core(), 10 * OBJECTS)
         yield time_ratio("histo, ten times the objects", large.histo, usual.histo, at_most=11)
         yield time_ratio("hprof, ten times the objects", large.hprof, usual.hprof, at_most=11)
+        yield time_ratio("a plain copy, ten times the bytes", large.copy, usual.copy)
         yield Figure("peak anonymous memory, ten times", large.megabytes, "MB", at_most=256)

@@ -14,7 +14,7 @@
 static bool cannot_write(const char *path, int cause, struct error *error)
 {
     if (cause == EEXIST)
-        return fail(error, ERROR_USAGE, "%s exists; choose another name, or pass --force", path);
+        return fail(error, ERROR_SYSTEM, "%s exists; choose another name, or pass --force", path);
     if (cause == ENOSPC || cause == EDQUOT)
         return fail(error, ERROR_SYSTEM,
                     "cannot write %s: the disk is full (%s); free some space, or write to another",
@@ -48,8 +48,8 @@ bool new_file_open(struct new_file *file, const char *path, bool overwrite, stru
     struct stat status;
     if (lstat(path, &status) == 0) {
         if (!S_ISREG(status.st_mode))
-            return fail(error, ERROR_USAGE, "%s exists and is no regular file; choose another name",
-                        path);
+            return fail(error, ERROR_SYSTEM,
+                        "%s exists and is no regular file; choose another name", path);
         if (!overwrite)
             return cannot_write(path, EEXIST, error);
     } else if (errno != ENOENT || !*path) {

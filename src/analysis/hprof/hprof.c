@@ -33,7 +33,7 @@ static void list_objects(struct dump *dump, struct address_set *listed,
 {
     struct heap_plan *plan = &dump->survey->plan;
     dump->listed = plan->traced ?: listed;
-    dump->listed_are_dumped = plan->traced || plan->map.garbage_dangles;
+    dump->listed_are_dumped = plan->map.condition != HEAP_IN_ORDER || plan->map.garbage_dangles;
     if (plan->traced)
         return;
     *listed = address_set_over(plan->map.reserved);
@@ -83,11 +83,6 @@ static void write_all(struct dump *dump, struct hprof_summary *summary)
 
 static bool write_surveyed(struct dump *dump, struct hprof_summary *summary, struct error *error)
 {
-    if (dump->survey->plan.map.condition == HEAP_COMPACTING)
-        return fail(error, ERROR_UNREADABLE,
-                    "the collector was compacting the heap of %s, so no reference can be trusted; "
-                    "take the dump at another moment",
-                    target_facts(dump->vm->target)->name);
     write_all(dump, summary);
     if (*dump->file.failed)
         *error = dump->file.error;
