@@ -211,12 +211,17 @@ static bool is_record_of(struct hotspot *hs, addr_t record, const struct os_thre
     return same && !reader.failed;
 }
 
+/* Only a thread with no constant name may have the field: in others, other data is there. */
 static const char *name_of_record(struct hotspot *hs, addr_t record)
 {
+    const char *constant = constant_name(hs, record);
+    if (constant && !starts_with(constant, "Unknown "))
+        return constant;
+    /* "Unknown Thread" stands in for an empty field, and "Unknown thread" for there being none. */
+    if (constant && equals(constant, "Unknown thread"))
+        return NULL;
     struct reader reader = hotspot_reader(hs);
-    /* Not every kind of thread has this field. */
-    return plausible_name(hs, read_field(&reader, record, hs->layout.named_thread_name))
-               ?: constant_name(hs, record);
+    return plausible_name(hs, read_field(&reader, record, hs->layout.named_thread_name));
 }
 
 /* The VM lists none of its own threads, but each one's start routine keeps its record at hand. */
