@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support import namespaces, shipped
+from support import damage, namespaces, shipped
 from support.jdks import DEBIAN
 from support.params import jdk_params
 from support.product import NO_ANSWER, PARTIAL, WHOLE, checks_of, thread_named
@@ -288,6 +288,30 @@ def test_crash_in_a_core_that_has_lost_libc_and_libjvm(jvmscope, launch, jdk, tm
     other.write_bytes(content)
     info = jvmscope.json("info", core, "--lib-path", tmp_path, expect=PARTIAL)
     assert [it["file"] for it in info["modules"] if "libjvm" in it["path"]] == [libjvm["path"]]
+
+
+@pytest.mark.kernel_core
+@pytest.mark.jdks("8")
+def test_litter_on_a_stack_does_not_count_against_a_lost_library(jvmscope, launch, jdk):
+    """This libjvm has its constants in the segment of its code."""
+    jvm = shipped.start(launch, jdk, flags=["-Xss4m"])
+    core = jvm.core()
+    (libjvm,) = [it for it in jvmscope.json("info", core)["modules"] if "libjvm" in it["path"]]
+    sections = subprocess.check_output(["readelf", "-SW", libjvm["path"]], text=True)
+
+    def start_of(section):
+        offset = re.search(rf" {re.escape(section)} +PROGBITS +(\w+)", sections)[1]
+        return int(libjvm["start"], 16) + int(offset, 16)
+
+    constants = [start_of(".rodata") + 2 + 8 * i for i in range(30)]
+    overwritten = [(start_of(".text") + PAGE * i) & ~0xFF | 1 for i in range(1, 31)]
+    for name, words in (("Finalizer", constants), ("Reference Handler", overwritten)):
+        sp = int(jvmscope.thread(core, name)["frames"][0]["sp"], 16)
+        damage.overwrite(core, sp, struct.pack(f"<{len(words)}Q", *words))
+    os.truncate(core, offset_in_core(core, libjvm["start"]))
+
+    info = jvmscope.json("info", core, expect=PARTIAL)
+    assert [it.get("file") for it in info["modules"] if "libjvm" in it["path"]] == [libjvm["path"]]
 
 
 @pytest.mark.kernel_core

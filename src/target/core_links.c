@@ -68,7 +68,11 @@ static void scan(const struct core *core, struct range range, struct links *link
          at += sizeof word) {
         if (links->seen.count == MAX_LINKS)
             return;
-        const struct mapping *code = word ? target_mapping_at(target, word) : NULL;
+        /* A flag stored over the first byte of a stale pointer leaves a word that looks like one.
+         */
+        if ((uint8_t)word <= true)
+            continue;
+        const struct mapping *code = target_mapping_at(target, word);
         if (code && code->executable && !stored_for(core, code)->held &&
             !map_get(&links->seen, word)) {
             map_put(links->arena, &links->seen, word, code);
@@ -111,12 +115,17 @@ static bool has_same_layout(const struct target *target, const struct mapping *f
     return true;
 }
 
-static int compare_to_row(const void *key, const void *row)
+static int32_t function_of_row(const void *row)
 {
     struct table_row copy;
     memcpy(&copy, row, sizeof copy);
+    return copy.function;
+}
+
+static int compare_to_row(const void *key, const void *row)
+{
     int64_t offset = *(const int64_t *)key;
-    return (offset > copy.function) - (offset < copy.function);
+    return (offset > function_of_row(row)) - (offset < function_of_row(row));
 }
 
 static struct function_table function_table(const struct local_file *file,
@@ -141,6 +150,14 @@ static bool starts_function(const struct function_table *table, addr_t address)
 {
     int64_t offset = (int64_t)(address - table->address);
     return bsearch(&offset, table->rows, table->count, sizeof(struct table_row), compare_to_row);
+}
+
+/* Older linkers put constants in the code's segment too. A pointer to one tells nothing. */
+static bool is_among_functions(const struct function_table *table, addr_t address)
+{
+    int64_t offset = (int64_t)(address - table->address);
+    const uint8_t *last_row = table->rows + (table->count - 1) * sizeof(struct table_row);
+    return offset >= function_of_row(table->rows) && offset <= function_of_row(last_row);
 }
 
 static bool follows_call_in_file(const struct arch *arch, const struct local_file *file,
@@ -169,7 +186,7 @@ static size_t count_strays(const struct candidate *candidate, const address_list
     size_t strays = 0;
     LIST_EACH (link, links) {
         const Elf64_Phdr *segment = loaded_elf_segment_at(candidate->elf, *link);
-        if (!segment)
+        if (!segment || !is_among_functions(&candidate->table, *link))
             continue;
         uint64_t offset = *link - candidate->elf->bias - segment->p_vaddr + segment->p_offset;
         /* The unwind data of the signal trampoline starts a byte early. */
