@@ -24,6 +24,13 @@ static inline bool range_holds(struct range range, addr_t address)
     return address >= range.start && address < range.end;
 }
 
+/* For qsort, of ranges or of records that begin with one. */
+static inline int compare_range_starts(const void *left, const void *right)
+{
+    const struct range *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

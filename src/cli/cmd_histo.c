@@ -125,7 +125,7 @@ const struct command histo_command = {
     .name = "histo",
     .summary = "The heap's objects and bytes by class, largest first",
     .details = "The counts include garbage not yet collected. A live JVM is paused for the whole "
-               "walk;\nto avoid that, take a core and count that.",
+               "walk.\nFor a shorter pause, run `capture --heap` and count the capture.",
     .options = options,
     .read = read_histogram,
     .write_text = write_text,

@@ -2,7 +2,6 @@
 #include "progress.h"
 
 #include <inttypes.h>
-#include <signal.h>
 
 static const char *check(const struct invocation *call)
 {
@@ -17,11 +16,8 @@ static const void *read_hprof(struct invocation *call, jvmscope_error *error)
                                              .progress_context = &progress,
                                              .overwrite = option_given(call, "force"),
                                              .gzip = option_given(call, "gzip")};
-    /* A limit on the size of files then gives an error, like a full disk. */
-    sighandler_t before = signal(SIGXFSZ, SIG_IGN);
     const void *report =
         jvmscope_write_hprof(call->session, option_text(call, "output"), &options, error);
-    signal(SIGXFSZ, before);
     progress_end(&progress);
     return report;
 }
@@ -73,8 +69,8 @@ static const struct option_spec options[] = {
 const struct command hprof_command = {
     .name = "hprof",
     .summary = "A heap dump for MAT, VisualVM and IntelliJ",
-    .details = "A live JVM is paused until the file is written; to avoid that, take a core and "
-               "dump that.",
+    .details = "A live JVM is paused until the file is written. For a shorter pause, run\n"
+               "`capture --heap` and dump the capture.",
     .options = options,
     .check = check,
     .read = read_hprof,

@@ -14,6 +14,11 @@ static inline const struct klass *klass_of(const struct java_class *class)
     return (const struct klass *)class;
 }
 
+static inline addr_t widen_class(const struct heap *heap, uint64_t narrow)
+{
+    return narrow ? heap->klass_base + (narrow << heap->klass_shift) : 0;
+}
+
 /* An object starts with its mark, which has the class in its top bits or is followed by it. */
 static inline addr_t class_in_header(const struct hotspot *hs, const uint8_t *header)
 {
@@ -23,7 +28,7 @@ static inline addr_t class_in_header(const struct hotspot *hs, const uint8_t *he
     if (!heap->compressed_klasses)
         return word;
     word = heap->compact_headers ? word >> hs->layout.mark_klass_shift.value % 64 : (uint32_t)word;
-    return word ? heap->klass_base + (word << heap->klass_shift) : 0;
+    return widen_class(heap, word);
 }
 
 /* Of the classes that the collectors fill gaps with, from JDK 21 on. */

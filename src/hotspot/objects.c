@@ -16,8 +16,7 @@ bool hotspot_in_heap(struct vm *vm, addr_t address)
 addr_t hotspot_decode_class(struct vm *vm, uint64_t word)
 {
     const struct heap *heap = &hotspot_of(vm)->now.heap;
-    bool narrow = heap->compressed_klasses && word && word <= UINT32_MAX;
-    return narrow ? heap->klass_base + (word << heap->klass_shift) : 0;
+    return heap->compressed_klasses && word <= UINT32_MAX ? widen_class(heap, word) : 0;
 }
 
 const struct java_class *hotspot_class_of(struct vm *vm, addr_t object)

@@ -44,17 +44,11 @@ void footprint_ranges(const struct footprint *footprint, struct arena *arena, ra
     }
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-    const struct range *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
 void ranges_join(range_list *ranges, uint64_t gap)
 {
     if (!ranges->count)
         return;
-    qsort(ranges->items, ranges->count, sizeof *ranges->items, compare_starts);
+    qsort(ranges->items, ranges->count, sizeof *ranges->items, compare_range_starts);
     struct range *last = ranges->items;
     LIST_EACH (range, ranges) {
         if (range->start <= last->end || range->start - last->end <= gap)

@@ -13,16 +13,10 @@ enum {
     ADDRESS_BITS = 47,
 };
 
-static int compare_starts(const void *left, const void *right)
-{
-    addr_t a = ((const struct range *)left)->start, b = ((const struct range *)right)->start;
-    return (a > b) - (a < b);
-}
-
 static void sort_regions(heap_region_list *regions)
 {
     if (regions->count)
-        qsort(regions->items, regions->count, sizeof *regions->items, compare_starts);
+        qsort(regions->items, regions->count, sizeof *regions->items, compare_range_starts);
 }
 
 static bool is_sound(struct range range, struct range within)
@@ -54,7 +48,7 @@ static void drop_unsound(struct arena *arena, struct heap_map *map)
         if (range->start < range->end && is_sound(*range, map->reserved))
             LIST_ADD(arena, &unused, *range);
     LIST_ADD(arena, &unused, (struct range){UINT64_MAX, UINT64_MAX});
-    qsort(unused.items, unused.count, sizeof *unused.items, compare_starts);
+    qsort(unused.items, unused.count, sizeof *unused.items, compare_range_starts);
     map->unused = unused;
 }
 

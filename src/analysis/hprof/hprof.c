@@ -81,9 +81,8 @@ static void write_all(struct dump *dump, struct hprof_summary *summary)
     summary->reachable_only = dump->survey->plan.traced;
 }
 
-static bool write_surveyed(struct dump *dump, struct hprof_summary *summary, struct error *error)
+static bool keep_file(struct dump *dump, struct error *error)
 {
-    write_all(dump, summary);
     if (*dump->file.failed)
         *error = dump->file.error;
     return !*dump->file.failed && new_file_keep(&dump->file.file, error);
@@ -101,8 +100,10 @@ bool write_hprof(struct vm *vm, const struct hprof_request *request, struct hpro
     *summary = (struct hprof_summary){0};
     if (!new_file_open(&dump.file.file, request->path, request->overwrite, error))
         return false;
-    bool written =
-        survey_open(&survey, vm, request->progress, error) && write_surveyed(&dump, summary, error);
+    bool surveyed = survey_open(&survey, vm, request->progress, error);
+    if (surveyed)
+        write_all(&dump, summary);
+    bool written = surveyed && keep_file(&dump, error);
     new_file_discard(&dump.file.file);
     survey_close(&survey);
     arena_clear(&dump.arena);
