@@ -303,13 +303,32 @@ def test_hotspots_other_ways_to_die(run, how, flags, status, words):
     assert words in screen_of(run(crasher(DEBIAN, how, *flags), answers="\n", expect=status))
 
 
-def raiser(jdk, *handlers):
+@pytest.mark.jdks("openj9")
+def test_openj9s_fatal_error_gets_the_crash_screen(run, jdk):
+    screen = screen_of(run(crasher(jdk, "fatal"), answers="\n", expect=1111 % 256))
+    assert "native code called FatalError" in screen
+    assert re.search(r"RUNNABLE\n  #\d+ +native +Java_Crasher_fatalError ", screen)
+
+
+def raiser(jdk, *handlers, number=signal.SIGILL):
     flags = [] if jdk.is_hotspot else ["-Xdump:none"]
-    return [*java_command(jdk, "Raiser", flags=flags, jni=["raiser"]), *handlers]
+    return [*java_command(jdk, "Raiser", flags=flags, jni=["raiser"]), str(int(number)), *handlers]
 
 
-def test_a_raised_signal_that_a_library_handles_is_no_crash(run):
-    assert run(raiser(DEBIAN, "own")).stderr == ""
+@pytest.mark.parametrize("number", [signal.SIGILL, signal.SIGABRT])
+def test_a_raised_signal_that_a_library_handles_is_no_crash(run, number):
+    assert run(raiser(DEBIAN, "own", number=number)).stderr == ""
+
+
+def test_a_handled_abort_is_shown_with_doubt_where_the_exit_status_is_not_known(run):
+    script = f"{shlex.join(raiser(DEBIAN, 'own', number=signal.SIGABRT))}; true"
+    assert "A handler took this signal" in run(["sh", "-c", script]).stderr
+
+
+def test_a_handled_abort_does_not_hide_a_later_one(run):
+    command = raiser(DEBIAN, "own", "default", number=signal.SIGABRT)
+    log = run(command, expect=-signal.SIGABRT).stderr
+    assert "Raiser.fatally" in log and "A handler took" not in log
 
 
 @BOTH_VMS

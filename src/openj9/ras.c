@@ -125,8 +125,7 @@ bool crash_report_value(const char *report, const char *name, uint64_t *value)
     return false;
 }
 
-/* A failed assertion raises no signal. Only the dump's reason tells, on the dumping thread's stack.
- */
+/* A failed assertion raises no signal. Only the dump's reason tells, on its thread's stack. */
 static bool find_assertion(struct j9 *j9, struct vm_fatal_error *fatal)
 {
     enum { STACK_TO_SEARCH = 256 * 1024 };
@@ -156,7 +155,7 @@ bool j9_fatal_error(struct vm *vm, struct vm_fatal_error *fatal)
         return true;
     addr_t crash = j9_word(j9, j9->ras, j9->layout.ras_crash_info);
     if (!crash)
-        return false;
+        return j9_find_jni_fatal_error(j9, fatal);
     *fatal = (struct vm_fatal_error){.tid = (int)j9_word(j9, crash, j9->layout.crash_thread_id)};
     const char *report = string_at(j9, crash, j9->layout.crash_text);
     uint64_t signal, code;

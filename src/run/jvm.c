@@ -2,9 +2,11 @@
 
 #include "crash_screen.h"
 #include "draft.h"
+#include "procfs.h"
 #include "render.h"
 
 #include <inttypes.h>
+#include <sys/wait.h>
 
 jvmscope_session *jvm_pause(struct jvm *jvm, jvmscope_error *error)
 {
@@ -49,7 +51,7 @@ void warn_at_once(struct invocation *call, const char *what, const char *why)
 }
 
 static void keep_crash(struct jvm *jvm, struct draft *draft, const struct jvmscope_crash *crash,
-                       const void *screen)
+                       const void *screen, bool caught)
 {
     size_t first_frame = crash->frame ? jvmscope_frame_index(crash->frame) : 0;
     incident_clear(&jvm->crash);
@@ -61,8 +63,13 @@ static void keep_crash(struct jvm *jvm, struct draft *draft, const struct jvmsco
                                                             : fingerprint_of(crash->description),
                           .thread = encode_thread(&draft->call, crash->thread, first_frame)};
     write_crash_screen(&draft->call, screen);
+    jvm->crash_is_doubtful = caught && crash->kind == JVMSCOPE_CRASH_ABORT;
+    if (jvm->crash_is_doubtful)
+        out_plain(
+            &draft->call.out,
+            "\nA handler took this signal, so the JVM may have ended later, for another reason.\n");
     /* The VM's own error is best seen from its abort, as in a core, if it gets that far. */
-    jvm->crash_is_final = crash->kind != JVMSCOPE_CRASH_VM_ERROR;
+    jvm->crash_is_final = crash->kind != JVMSCOPE_CRASH_VM_ERROR && !jvm->crash_is_doubtful;
 }
 
 static void examine(struct jvm *jvm, pid_t tid, int signal, jvmscope_error *error)
@@ -74,7 +81,7 @@ static void examine(struct jvm *jvm, pid_t tid, int signal, jvmscope_error *erro
     jvmscope_resume(jvm->session);
     bool crashed = screen && crash->crashed;
     if (crashed)
-        keep_crash(jvm, draft, crash, screen);
+        keep_crash(jvm, draft, crash, screen, signal && proc_catches_signal(tid, signal));
     char *text = draft_end(draft);
     if (crashed)
         jvm->crash.text = text;
@@ -91,5 +98,18 @@ void jvm_examine_crash(struct jvm *jvm, pid_t tid, int signal)
         examine(jvm, tid, signal, &error);
     if (error.code != JVMSCOPE_ERROR_NONE)
         warn_at_once(jvm->observer->call, "cannot show the crash", error.message);
-    jvm->crash_is_final |= signal || error.code != JVMSCOPE_ERROR_NONE;
+    jvm->crash_is_final |= (signal && !jvm->crash_is_doubtful) || error.code != JVMSCOPE_ERROR_NONE;
+}
+
+/* Only its parent can know. */
+static bool has_ended_well(const struct jvm *jvm)
+{
+    siginfo_t end = {0};
+    return waitid(P_PID, (id_t)jvm->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+           end.si_code == CLD_EXITED && end.si_status == EXIT_SUCCESS;
+}
+
+bool jvm_has_crashed(const struct jvm *jvm)
+{
+    return jvm->crash.is_crash && !(jvm->crash_is_doubtful && has_ended_well(jvm));
 }

@@ -13,6 +13,7 @@
 enum { SEARCHED_BYTES = 4096, MAX_REPORT_WRITE = 16 << 20 };
 
 #define OPENJ9_CRASH_BANNER "Unhandled exception\nType="
+#define OPENJ9_FATAL_ERROR "\nFatal error: "
 #define LATE_ASAN "==ASan runtime does not come first"
 
 static void tell_once(struct watch *watch, const char *why)
@@ -51,7 +52,7 @@ static void end_jvm(struct watch *watch, struct jvm **link)
         jvm->writers = writer->next;
         writer_free(writer, watch->listener);
     }
-    if (jvm->crash.is_crash)
+    if (jvm_has_crashed(jvm))
         watch->observer.tell(watch->observer.context, &jvm->crash);
     incident_clear(&jvm->crash);
     jvmscope_close(jvm->session);
@@ -131,8 +132,9 @@ static void suspect_crash(struct watch *watch, const held_call *call, int signal
     struct jvm *jvm = jvm_of(watch, (pid_t)call->pid);
     if (!jvm)
         return;
-    bool repeat = !signal && jvm->suspect == (pid_t)call->pid;
-    jvm->suspect = repeat || signal ? 0 : (pid_t)call->pid;
+    bool repeat = jvm->suspect == (pid_t)call->pid && jvm->suspect_signal == signal;
+    jvm->suspect = repeat ? 0 : (pid_t)call->pid;
+    jvm->suspect_signal = signal;
     if (!repeat)
         jvm_examine_crash(jvm, (pid_t)call->pid, signal);
 }
@@ -159,7 +161,8 @@ static void serve_write(struct watch *watch, held_call *call)
     OWNED_TEXT text = text_of(watch, call, SEARCHED_BYTES);
     if (has_headline(text) && begin_report(watch, call))
         return;
-    if (has_prefix(text, HOTSPOT_CRASH_BANNER) || has_prefix(text, OPENJ9_CRASH_BANNER))
+    if (has_prefix(text, HOTSPOT_CRASH_BANNER) || has_prefix(text, OPENJ9_CRASH_BANNER) ||
+        has_prefix(text, OPENJ9_FATAL_ERROR))
         suspect_crash(watch, call, 0);
     else if (strstr(text, LATE_ASAN))
         advise_preloading(watch, (pid_t)call->pid);
@@ -172,7 +175,10 @@ static void serve_call(struct watch *watch, held_call *call)
         serve_write(watch, call);
         return;
     }
-    /* A library's handler may return. The JVM's goes on to a banner or an abort, which we see. */
+    /*
+     * A library's handler may return. The JVM's goes on to a banner or an abort, which we see, but
+     * for OpenJ9's handler of SIGABRT, which exits.
+     */
     int signal = (int)call->data.args[2];
     if (signal == SIGABRT || !proc_catches_signal((pid_t)call->pid, signal))
         suspect_crash(watch, call, signal);

@@ -1,18 +1,19 @@
-/** usage: Raiser own|jvm|default... Raises SIGILL once for each, with that handler in place. */
+/** usage: Raiser SIGNAL own|jvm|default... Raises it once for each, with that handler in place. */
 public class Raiser {
-    static native void raise(char handler);
+    static native void raise(int signal, char handler);
 
-    static void fatally(String handler) {
-        raise(handler.charAt(0));
+    static void fatally(int signal, String handler) {
+        raise(signal, handler.charAt(0));
     }
 
     public static void main(String[] args) {
         System.loadLibrary("raiser");
-        for (String handler : args) {
-            if (handler.equals("own")) {
-                raise('o');
+        int signal = Integer.parseInt(args[0]);
+        for (int i = 1; i < args.length; i++) {
+            if (args[i].equals("own")) {
+                raise(signal, 'o');
             } else {
-                fatally(handler);
+                fatally(signal, args[i]);
             }
         }
     }

@@ -7,11 +7,11 @@ static void carry_on(int number)
     (void)number;
 }
 
-JNIEXPORT void JNICALL Java_Raiser_raise(JNIEnv *env, jclass class, jchar handler)
+JNIEXPORT void JNICALL Java_Raiser_raise(JNIEnv *env, jclass class, jint number, jchar handler)
 {
     (void)env, (void)class;
     struct sigaction jvms, ours = {.sa_handler = handler == 'o' ? carry_on : SIG_DFL};
-    sigaction(SIGILL, handler == 'j' ? NULL : &ours, &jvms);
-    raise(SIGILL);
-    sigaction(SIGILL, &jvms, NULL);
+    sigaction(number, handler == 'j' ? NULL : &ours, &jvms);
+    raise(number);
+    sigaction(number, &jvms, NULL);
 }
