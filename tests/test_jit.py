@@ -202,6 +202,18 @@ def test_thresholds_follow_the_mode(jvmscope, launch, jdk):
         assert {name[:5] for name in alone} == {"Tier4"}
 
 
+@pytest.mark.jdks(since=11, vm="hotspot")
+def test_a_command_that_scales_thresholds_is_quoted(jvmscope, launch, jdk, tmp_path):
+    scaling = "option,Heated::loop,double,CompileThresholdScaling,0.5"
+    (tmp_path / "commands").touch()
+    flags = [*ONLY_HEATED, f"-XX:CompileCommand={scaling}"]
+    flags += [f"-XX:CompileCommandFile={tmp_path / 'commands'}"]
+    assert jvmscope.json("jit", launch(jdk, "Heated", flags=flags).pid)["notes"] == [
+        f"Some methods have other thresholds, by CompileCommand={scaling}.",
+        f"The commands in {tmp_path / 'commands'} may scale a method's thresholds.",
+    ]
+
+
 def test_without_a_compiler(jvmscope, launch, jdk):
     jvm = launch(jdk, "Heated", mode="interpreted")
     jvm.ask("first 5")

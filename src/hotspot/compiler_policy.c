@@ -44,9 +44,27 @@ static void add_flags(struct hotspot *hs, const struct compile_threshold *rows,
     }
 }
 
+/* The VM's tables do not describe the parsed commands, so their text has to do. */
+static void note_scaled_methods(struct hotspot *hs, struct compiler_state *state)
+{
+    struct arena *arena = &hs->vm.arena;
+    char *commands = arena_string(arena, flag_text(hs, "CompileCommand"));
+    for (const char *command; (command = strsep(&commands, "\n"));)
+        if (strcasestr(command, "CompileThresholdScaling"))
+            LIST_ADD(arena, &state->notes,
+                     arena_format(arena,
+                                  "Some methods have other thresholds, by CompileCommand=%s.",
+                                  command));
+    const char *file = flag_text(hs, "CompileCommandFile");
+    if (*file)
+        LIST_ADD(arena, &state->notes,
+                 arena_format(arena, "The commands in %s may scale a method's thresholds.", file));
+}
+
 void add_thresholds(struct hotspot *hs, struct compiler_state *state)
 {
     enum { TOP_LEVEL = 4 };
+    note_scaled_methods(hs, state);
     bool tiered = flag_number(hs, "TieredCompilation");
     if (!tiered && !hs->layout.compiler.always_tiered) {
         add_flags(hs, untiered, state);

@@ -112,6 +112,12 @@ static const char *value_text(struct hotspot *hs, const struct flag *flag)
     }
 }
 
+const char *flag_text(struct hotspot *hs, const char *name)
+{
+    const struct flag *flag = map_get(&hs->flags, hash_text(0, name));
+    return (flag ? value_text(hs, flag) : NULL) ?: "";
+}
+
 static int by_name(const void *a, const void *b)
 {
     return strcmp(((const struct vm_flag *)a)->name, ((const struct vm_flag *)b)->name);
