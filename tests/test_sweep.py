@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support import programs
+from support import namespaces, programs
 from support.jdks import DEBIAN
 from support.jvm import wait_for
 from support.product import NO_ANSWER, USAGE, WHOLE, frame_name
@@ -186,6 +186,16 @@ def test_runs_overlap_each_in_a_directory_of_its_own(jvmscope, place, tmp_path):
     assert list(outcomes(answer).values()) == ["rejected", "ok", "ok", "rejected"]
     assert not is_running(int((tmp_path / "daemons").read_text()))
     assert not list(place["cwd"].iterdir())
+
+
+@namespaces.needed
+def test_runs_take_turns_in_a_control_group_with_room_for_one(jvmscope, place, tmp_path):
+    limits = "mkdir memory; echo 1500000000 | tee memory.max >memory/memory.limit_in_bytes"
+    small = namespaces.after(f"mount -t tmpfs none /sys/fs/cgroup; (cd /sys/fs/cgroup; {limits})")
+    turn = tmp_path / "turn"
+    cases = f"{REFUSE_OUTSIDE} *=[19]) mkdir {turn} && sleep 0.3 && rmdir {turn} || exit 1 ;;"
+    answer = jvmscope.json("sweep", "--", *stand_in(cases), under=small, **place)
+    assert list(outcomes(answer).values()) == ["rejected", "ok", "ok", "rejected"]
 
 
 def test_relative_paths_work(jvmscope, place, tmp_path):

@@ -1,5 +1,7 @@
 #include "sweep.h"
 
+#include "memory.h"
+
 #include <sched.h>
 #include <stdarg.h>
 #include <unistd.h>
@@ -32,17 +34,12 @@ static uint64_t larger(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-static uint64_t machine_megabytes(void)
-{
-    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) >> 20;
-}
-
 /* One for each CPU, as far as they all fit in the memory at their limits. */
 static unsigned job_count(const struct pool *pool)
 {
     cpu_set_t cpus;
     uint64_t count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-    uint64_t fitting = larger(machine_megabytes() / pool->limits.megabytes, 1);
+    uint64_t fitting = larger(usable_megabytes() / pool->limits.megabytes, 1);
     count = option_number(pool->call, "jobs", fitting < count ? fitting : count);
     return count < MAX_JOBS ? count : MAX_JOBS;
 }
@@ -169,7 +166,7 @@ bool sweep_run(struct sweep *sweep, struct invocation *call)
         .pool = {.call = call}, .baseline.incidents = json_object(), .warnings = json_array()};
     struct pool *pool = &sweep->pool;
     pool_begin(pool);
-    set_limits(pool, (struct trial_limits){BASELINE_SECONDS, machine_megabytes() / 2, UINT64_MAX});
+    set_limits(pool, (struct trial_limits){BASELINE_SECONDS, usable_megabytes() / 2, UINT64_MAX});
     if (!pool_run(pool, &(struct batch){"Reading ranges", 1, sweep, ask_for_ranges, take_ranges}) ||
         !pool_run(pool, &(struct batch){"Baseline", BASELINE_RUNS, sweep, NULL, take_baseline}))
         return false;
