@@ -7,6 +7,16 @@ if(JVMSCOPE_TEST_TOOLS)
         LINKER:--wrap=target_new LINKER:--version-script=${version_script})
     set_target_properties(read_log PROPERTIES OUTPUT_NAME jvmscope SOVERSION 0
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools/read_log)
+
+    # One whose limits can be lowered. Its copies of these files take the place of the archive's.
+    add_library(low_limits SHARED $<TARGET_OBJECTS:jvmscope> src/analysis/virtual_threads.c
+        src/hotspot/classes.c src/hotspot/compiler.c src/hotspot/threads.c
+        src/openj9/classes.c src/openj9/compiler_queue.c src/openj9/threads.c)
+    target_compile_options(low_limits PRIVATE -include ${PROJECT_SOURCE_DIR}/tests/tools/low_limits.h)
+    target_link_libraries(low_limits PRIVATE jvmscope_internal)
+    target_link_options(low_limits PRIVATE LINKER:--version-script=${version_script})
+    set_target_properties(low_limits PROPERTIES OUTPUT_NAME jvmscope SOVERSION 0
+        EXPORT_COMPILE_COMMANDS OFF LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools/low_limits)
 endif()
 
 # The libFuzzer targets are compiled with the unit tests too, so that they cannot fall behind.

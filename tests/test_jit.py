@@ -90,6 +90,8 @@ def test_compiling_and_queued(jvmscope, launch, jdk):
     assert re.search(r"is compiling\n +\d+ +C2 level 4 +Heated.first\(int\)\n", text)
     assert re.search(r"C1 queue: 2 waiting\n.*surprised.*\n.*loop\(int\), from the loop at", text)
     assert jvmscope.json("jit", jvm.core()) == answer
+    cut = jvmscope.json("jit", jvm.core(), env=jvmscope.with_limits(MAX_QUEUED=1), expect=PARTIAL)
+    assert cut["queued"] == answer["queued"][:2] and "queue" in cut["warnings"][0]
 
 
 @hotspot

@@ -59,6 +59,32 @@ def test_many_threads(jvmscope, launch):
     assert jvmscope.run("stack", jvm.pid, "--java-only").stdout.count("Deep.descend") == count
 
 
+@pytest.mark.jdks("8", "17", "openj9")
+def test_threads_and_classes_of_the_jvm(jvmscope, launch, jdk):
+    core = launch(jdk, "Deep", 20, 1, 0).core()
+    for command, limit, word in (
+        ("stack", "MAX_THREADS", "threads"),
+        ("histo", "MAX_CLASSES", "classes"),
+    ):
+        within = jvmscope.json(command, core, env=jvmscope.with_limits(**{limit: 10_000}))
+        assert within == jvmscope.json(command, core)
+        past = jvmscope.json(command, core, env=jvmscope.with_limits(**{limit: 15}), expect=PARTIAL)
+        assert word in past["warnings"][0]
+
+
+@pytest.mark.jdks("21", "openj9")
+def test_virtual_threads(jvmscope, launch, jdk):
+    pid = launch(jdk, "Virtuals", mode="interpreted").pid
+    env = jvmscope.with_limits(MAX_VIRTUAL_THREADS=3)
+    past = jvmscope.json("stack", pid, "--all", env=env, expect=PARTIAL)
+    assert past["warnings"] == ["only the first 3 virtual threads are read"]
+
+    def unmounted(answer):
+        return sum(thread["virtual"] and "carrier" not in thread for thread in answer["threads"])
+
+    assert unmounted(past) <= 3 < unmounted(jvmscope.json("stack", pid, "--all"))
+
+
 @pytest.mark.release
 @pytest.mark.parametrize("jdk", [jdk_param(jdks.DEBIAN), jdk_param(jdks.OPENJ9, full=True)])
 def test_frames(jvmscope, launch, jdk):

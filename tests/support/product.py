@@ -30,6 +30,11 @@ class Product:
     def command(self, *arguments: object) -> list[str]:
         return [str(self.path), *map(str, arguments)]
 
+    def with_limits(self, **limits: int) -> dict[str, str]:
+        """An `env` that lowers those of src/base/limits.h."""
+        library = self.path.parents[1] / "tools" / "low_limits"
+        return {"LD_LIBRARY_PATH": str(library)} | {name: str(n) for name, n in limits.items()}
+
     def run(
         self,
         *arguments: object,
