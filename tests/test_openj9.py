@@ -116,7 +116,7 @@ def test_deadlocks_in_a_requested_dump(jvmscope, launch, jdk, flags):
     jvm.wait_idle()
     check_cycles(jvmscope.json("locks", jvm.pid))
     core = jvm.agent_core()
-    check_cycles(jvmscope.json("locks", core, expect=PARTIAL))
+    check_cycles(jvmscope.json("locks", core))
     assert not jvmscope.json("crash", core)["crashed"]
 
 

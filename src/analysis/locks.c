@@ -74,7 +74,7 @@ static struct released add_frames(struct survey *survey, const struct thread *th
         LIST_EACH (held, &locks)
             add_frame_lock(survey, thread, held, &released);
     }
-    if (thread->stopped_because)
+    if (thread->stopped_because && !thread->lacks_only_native_frames)
         warn_partial(vm->warnings,
                      "the stack of thread \"%s\" is incomplete, so monitors that nobody waits for "
                      "may be missing",

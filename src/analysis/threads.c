@@ -24,17 +24,19 @@ static void walk_thread(struct collector *in, struct thread *thread)
                         .interrupted = true};
     walk.frames.count = 0;
     const struct os_thread *os = thread->os_thread;
+    bool left_out_of_dump = !os && thread->tid && vm->forked_dump;
     if (os && !os->no_registers_because)
         walk.registers = os->registers;
     else if (os)
         walk_incomplete(&walk, "its innermost frames are missing: %s", os->no_registers_because);
-    else if (thread->tid && vm->forked_dump)
-        walk_incomplete(&walk, "its innermost native frames are missing: the JVM's own dumps "
-                               "have the registers of one thread only");
-    else if (thread->tid)
+    else if (thread->tid && !left_out_of_dump)
         walk_incomplete(&walk,
                         "its innermost frames are missing: the target has no registers for it");
     unwind(vm, &walk);
+    thread->lacks_only_native_frames = left_out_of_dump && !walk.stopped_because;
+    if (thread->lacks_only_native_frames)
+        walk_incomplete(&walk, "its innermost native frames are missing: the JVM's own dumps "
+                               "have the registers of one thread only");
     in->frames = walk.frames;
     size_t count = walk.frames.count;
     thread->frames = (frame_list){

@@ -16,6 +16,7 @@ struct thread {
     const struct os_thread *os_thread; /* its own or its carrier's; may be NULL */
     frame_list frames;                 /* innermost first */
     const char *stopped_because;       /* NULL when the stack is whole */
+    bool lacks_only_native_frames;     /* where it is not, its Java frames are all there */
 };
 
 typedef LIST(struct thread) thread_list;
