@@ -112,9 +112,9 @@ void unwind(struct vm *vm, struct walk *walk)
             step = step_native(vm, walk);
         if (step == VM_STEP_MOVED)
             continue;
-        size_t count = walk->frames.count;
         if (!vm->ops->walk_resume(vm, walk))
             return;
+        size_t count = walk->frames.count;
         walk_incomplete(walk, "the native frames end before they reach the Java frames");
         if (count)
             walk->frames.items[count - 1].gap_follows = true;

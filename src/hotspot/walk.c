@@ -367,6 +367,21 @@ void hotspot_walk_begin(struct vm *vm, struct walk *walk)
                         (struct range){sp, min_u64(thread->stack.end, sp + STACK_PREFETCH_SIZE)});
 }
 
+/* Wrong unwind data can lead native frames up past the anchor. Those are no frames at all. */
+static bool take_back_overshoot(struct walk *walk, addr_t anchor_sp)
+{
+    const struct frame *frames = walk->frames.items;
+    size_t count = walk->frames.count;
+    while (count && frames[count - 1].kind == FRAME_NATIVE && !frames[count - 1].interrupted &&
+           frames[count - 1].sp >= anchor_sp)
+        count--;
+    if (!count || frames[count - 1].kind != FRAME_NATIVE || frames[count - 1].sp >= anchor_sp)
+        return false;
+    walk->frames.count = count;
+    walk->frames.items[count - 1].end = 0;
+    return true;
+}
+
 bool hotspot_walk_resume(UNUSED struct vm *vm, struct walk *walk)
 {
     struct walker *walker = walk->vm_state;
@@ -377,7 +392,7 @@ bool hotspot_walk_resume(UNUSED struct vm *vm, struct walk *walk)
     walker->anchor.sp = 0;
     bool passed = walk->thread && range_holds(walk->thread->stack, sp_of(walker)) &&
                   anchor.sp < sp_of(walker);
-    if (!anchor.sp || passed)
+    if (!anchor.sp || (passed && !take_back_overshoot(walk, anchor.sp)))
         return false;
     walker->chunk = 0;
     walker_move(walker, anchor.pc, anchor.sp, anchor.fp);

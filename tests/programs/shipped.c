@@ -12,6 +12,9 @@ static volatile int *volatile bad_address = (int *)0x1234;
 __attribute__((noinline)) static jint call_java(JNIEnv *env, jclass class, jint amount)
 {
     jmethodID method = (*env)->GetStaticMethodID(env, class, "callBack", "(II)I");
+#ifdef UNWIND_ERROR /* as in assembly whose author lost count of the pushes */
+    __asm__ volatile(".cfi_adjust_cfa_offset %c0" : : "i"(UNWIND_ERROR));
+#endif
     return (*env)->CallStaticIntMethod(env, class, method, amount, __LINE__) + 1;
 }
 
