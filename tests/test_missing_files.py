@@ -18,6 +18,7 @@ from support.paths import PROGRAMS
 from support.product import (
     NO_ANSWER,
     PARTIAL,
+    WHOLE,
     checks_of,
     frame_name,
     frame_named,
@@ -91,6 +92,26 @@ def test_library_that_was_replaced(jvmscope, launch, jdk, tmp_path, ids):
         shipped.check_java(worker, jvm)
         assert shipped.library_frames(worker) == shipped.WITH_EXPORTS
         shipped.only_warning(stack, f"^{library} is not the file")
+
+
+@both_vms
+@pytest.mark.parametrize("other", ["-Dcall_java=call_lava", "-Wl,-z,noseparate-code"])
+def test_library_that_was_overwritten_in_place(jvmscope, launch, jdk, tmp_path, other):
+    """Its pages in the process change too, so they match the new file, in whatever layout."""
+    library = Path(shutil.copy(shipped.library(), tmp_path))
+    jvm = shipped.start(launch, jdk, library)
+    keep_file_pages(jvm)
+    shutil.copy(shipped.library(other), library)
+    jvmscope.run("capture", jvm.pid, "-o", tmp_path / "capture", expect=(WHOLE, PARTIAL))
+    for source in ("live", "core", None):
+        target = jvm.target(source) if source else tmp_path / "capture"
+        stack, worker = worker_of(jvmscope, target, expect=(WHOLE, PARTIAL))
+        shipped.check_java(worker, jvm)
+        shipped.only_warning(stack, f"^{library} was overwritten.*may be wrong.*`mv`")
+        assert jvmscope.json("stack", target, "--thread", "waiter")["warnings"] == []
+        if source:
+            assert "overwritten" in checks_of(jvmscope, target)[f"file:{library}"]["detail"]
+    (tmp_path / "capture").unlink()
 
 
 def test_libraries_that_ran_under_one_name(jvmscope, launch, tmp_path):
@@ -183,7 +204,7 @@ def test_no_jdk_at_all(jvmscope, launch, jdk, tmp_path):
     hidden = namespaces.after(f"mount --rbind {jdk.home} {moved}; mount -t tmpfs none {jdk.home}")
     if jdk.is_hotspot and jdk.version == 8:
         error = jvmscope.run("stack", core, under=hidden, expect=NO_ANSWER).stderr
-        assert re.search("libjvm.so is missing.*--lib-path", error)
+        assert re.search("libjvm.so was not found.*--lib-path", error)
     else:
         run = {"under": hidden}
         shipped.check_commands(jvmscope, jvm, core, **run)
@@ -202,6 +223,23 @@ def test_no_jdk_8_once_its_cores_hold_file_pages(jvmscope, launch, jdk):
     keep_file_pages(jvm)
     hidden = namespaces.after(f"mount -t tmpfs none {jdk.home}")
     shipped.check_commands(jvmscope, jvm, jvm.core(), under=hidden)
+
+
+@pytest.mark.kernel_core
+def test_core_without_library_headers_blames_the_filter(jvmscope, launch):
+    jvm = shipped.start(launch, DEBIAN)
+    Path(f"/proc/{jvm.pid}/coredump_filter").write_text("0x23")
+    error = jvmscope.run("stack", jvm.core(), expect=NO_ANSWER).stderr
+    assert re.search("libjvm.so is not used.*coredump_filter", error) and "--lib-path" not in error
+
+
+@pytest.mark.kernel_core
+@pytest.mark.jdks("8")
+def test_mapped_jars_are_not_missed(jvmscope, launch, jdk):
+    jvm = shipped.start(launch, jdk)
+    jar = re.search(r"(?m)^(\w+)-.* r--s .*/rt\.jar$", Path(f"/proc/{jvm.pid}/maps").read_text())
+    answer = jvmscope.json("whatis", jvm.core(), f"0x{jar[1]}")
+    assert "rt.jar" in answer["description"] and answer["warnings"] == []
 
 
 @pytest.mark.jdks("8", "17", "25", "openj9")
@@ -234,6 +272,15 @@ def test_stripped_library_without_unwind_data(jvmscope, launch, jdk, tmp_path):
         stack, worker = worker_of(jvmscope, jvm.target(source))
         shipped.check_java(worker, jvm)
         assert (shipped.library_frames(worker), stack["warnings"]) == (shipped.WITH_EXPORTS, [])
+
+
+@both_vms
+def test_java_frames_survive_wrong_unwind_data(jvmscope, launch, jdk):
+    """It leads past Java frames, to a word that is no return address."""
+    jvm = shipped.start(launch, jdk, shipped.library("-DUNWIND_ERROR=260"))
+    _, worker = worker_of(jvmscope, jvm.pid, expect=PARTIAL)
+    shipped.check_java(worker, jvm)
+    assert shipped.library_frames(worker) == shipped.with_lines(jvm)[:1]
 
 
 @both_vms

@@ -19,7 +19,12 @@ static void explain_absence(struct target *target, struct native *native, struct
 {
     const struct target_facts *facts = target_facts(target);
     const struct module *libjvm = native_find_module(native, "libjvm.so*", NULL);
-    if (libjvm && !facts->live)
+    struct missing_file missing =
+        libjvm ? module_missing_file(native, libjvm) : (struct missing_file){0};
+    if (missing.problem && !facts->live)
+        fail(error, ERROR_UNREADABLE, "%s has a JVM, but %s; %s", facts->name, missing.problem,
+             missing.remedy);
+    else if (libjvm && !facts->live)
         fail(error, ERROR_UNREADABLE,
              "%s has a JVM, but %s is missing or is not the one that ran; give that library's "
              "folder with --lib-path, or a copy of its machine's files with --sysroot",

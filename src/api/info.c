@@ -34,8 +34,9 @@ const struct jvmscope_modules *jvmscope_modules(jvmscope_session *session)
         if (strcmp((*module)->path, VDSO_PATH) == 0) /* no file could be found for it */
             continue;
         struct missing_file missing = module_missing_file(session->native, *module);
+        const char *file = missing.problem ? NULL : module_file(session->native, *module);
         struct jvmscope_module item = {.path = (*module)->path,
-                                       .file = module_file(session->native, *module),
+                                       .file = file,
                                        .start = (*module)->range.start,
                                        .end = (*module)->range.end,
                                        .problem = missing.problem,

@@ -126,7 +126,8 @@ static void check_library(const struct examination *in, struct module *module)
     const char *name = module->path + strlen(in->jdk.home) + 1;
     struct debug_data data = module_debug_data(in->native, module, arena);
     struct missing_file missing = module_missing_file(in->native, module);
-    const char *cause = missing.problem ? "its file is missing" : why_no_debug_data(arena, &data);
+    const char *cause =
+        missing.problem ? "the file that ran is missing" : why_no_debug_data(arena, &data);
     const char *remedy = missing.remedy ?: debug_remedy(in, module);
 
     const char *id = arena_format(arena, "symbols:%s", name);

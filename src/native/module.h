@@ -13,6 +13,7 @@ struct native {
     struct arena arena;
     module_list modules; /* sorted by address */
     module_list loaded;  /* those with contents, even if they have been unmapped since */
+    bool loader_links;   /* it leaves its mark on dynamic sections, as musl's does not */
     /* Answers so far, by address. */
     struct map rules, symbols, lines;
 };
@@ -67,5 +68,11 @@ static inline addr_t module_bias(const struct module *module)
 {
     return module->contents->image.headers.bias;
 }
+
+static inline bool module_is_overwritten(const struct native *native, const struct module *module)
+{
+    return native->loader_links && module->linkage == LINKAGE_ABSENT;
+}
+
 /* A symbol's name, demangled and without its version. */
 const char *readable_name(struct arena *arena, const char *name);

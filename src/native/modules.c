@@ -118,6 +118,10 @@ void native_refresh(struct native *native)
             kept++;
         else
             module = new_module(native, first, last);
+        /* One that was not linked before may have been in the middle of loading. */
+        if (module->linkage != LINKAGE_DONE && module->path[0] == '/')
+            module->linkage = loaded_elf_linkage(native->target, first);
+        native->loader_links |= module->linkage == LINKAGE_DONE;
         LIST_ADD(&native->arena, &native->modules, module);
         covered = module->range.end;
     }
@@ -142,6 +146,13 @@ const char *module_file(struct native *native, struct module *module)
 
 struct missing_file module_missing_file(struct native *native, const struct module *module)
 {
+    if (module_is_overwritten(native, module))
+        return (struct missing_file){
+            arena_format(&native->arena,
+                         "%s was overwritten while it was loaded, which changes its code, resets "
+                         "its variables and can crash the JVM",
+                         module->path),
+            "start the JVM again, and replace libraries with `mv` or `install`, not `cp`"};
     const struct mapping *mapping = target_mapping_at(native->target, module->range.start);
     return mapping ? target_missing_file(native->target, mapping) : (struct missing_file){0};
 }

@@ -1,7 +1,7 @@
 /* The target's executable and shared libraries: their symbols, source lines and unwind data. */
 #pragma once
 
-#include "target/target.h"
+#include "target/loaded_elf.h"
 
 struct native;
 
@@ -9,6 +9,7 @@ struct module {
     const char *path; /* as the target saw it */
     const char *name; /* the last part of the path */
     struct range range;
+    enum linkage linkage;
     struct module_contents *contents; /* loaded on first use */
 };
 
@@ -43,6 +44,7 @@ struct module *native_find_module(struct native *native, const char *glob, const
 
 /* The file on this machine that holds the module's contents, or NULL when none was found. */
 const char *module_file(struct native *native, struct module *module);
+/* Its file is not to be had, or has been written over since it was loaded. */
 struct missing_file module_missing_file(struct native *native, const struct module *module);
 /* The address of a dynamic symbol, or 0. This reads no symbol index. */
 addr_t module_export(struct native *native, struct module *module, const char *name);

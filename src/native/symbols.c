@@ -89,12 +89,24 @@ static void miss_file(struct native *native, struct module *module)
         target_miss_file(native->target, mapping);
 }
 
+/* The target has lost the old contents too, so no file could be checked against them. */
+static void doubt_names(struct native *native, const struct module *module)
+{
+    struct missing_file old = module_missing_file(native, module);
+    warn(target_facts(native->target)->warnings,
+         "%s. Its names, lines and callers go by the new contents, and may be wrong; %s",
+         old.problem, old.remedy);
+}
+
 bool native_symbol_at(struct native *native, addr_t address, struct native_symbol *symbol)
 {
     struct module *module = native_module_at(native, address);
     if (!module)
         return false;
-    miss_file(native, module);
+    if (module_is_overwritten(native, module))
+        doubt_names(native, module);
+    else
+        miss_file(native, module);
     struct native_symbol *known = map_get(&native->symbols, address);
     if (!known) {
         known = ARENA_NEW(&native->arena, struct native_symbol);

@@ -2,6 +2,7 @@
 #include "target/core.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "target/capture_notes.h"
 #include "target/loaded_elf.h"
 
@@ -58,7 +59,8 @@ static bool file_window(struct core *core, addr_t address, struct window *window
     if (mapping->writable || (cut_off && !is_never_written(&core->target, mapping)))
         return false;
     const struct local_file *file = target_mapped_file(&core->target, mapping);
-    if (!file)
+    /* JDK 8 maps its jars. Stray words point into them, but no answer comes from there. */
+    if (!file && !ends_with(mapping->path, ".jar"))
         target_miss_file(&core->target, mapping);
     if (!file || mapping->file_offset >= file->size)
         return false;

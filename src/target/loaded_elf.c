@@ -5,6 +5,7 @@
 
 /* Bounds the search for the other parts of a file, which a loader puts side by side. */
 enum { MAX_FILE_MAPPINGS = 2 * MAX_ELF_SEGMENTS };
+enum { MAX_DYNAMIC_ENTRIES = 256 };
 
 static bool take_header(struct loaded_elf *elf)
 {
@@ -68,6 +69,36 @@ const Elf64_Phdr *loaded_elf_segment_of_type(const struct loaded_elf *elf, unsig
         if (elf->segments[i].p_type == type)
             return &elf->segments[i];
     return NULL;
+}
+
+static addr_t string_table_entry(const struct target *target, addr_t dynamic, uint64_t size)
+{
+    Elf64_Dyn entries[MAX_DYNAMIC_ENTRIES];
+    size = target_copy(target, dynamic, entries, min_u64(size, sizeof entries));
+    for (size_t i = 0; i < size / sizeof *entries && entries[i].d_tag != DT_NULL; i++)
+        if (entries[i].d_tag == DT_STRTAB)
+            return entries[i].d_un.d_ptr;
+    return 0;
+}
+
+enum linkage loaded_elf_linkage(const struct target *target, const struct mapping *first)
+{
+    struct loaded_elf elf;
+    if (!loaded_elf_read(target, first->range.start, &elf) || !elf.bias)
+        return LINKAGE_UNKNOWN;
+    const Elf64_Phdr *dynamic = loaded_elf_segment_of_type(&elf, PT_DYNAMIC);
+    if (!dynamic || !(dynamic->p_flags & PF_W))
+        return LINKAGE_UNKNOWN;
+    addr_t address = elf.bias + dynamic->p_vaddr;
+    addr_t strings = string_table_entry(target, address, dynamic->p_filesz);
+    const struct mapping *there = target_mapping_at(target, address);
+    bool is_file = there && mappings_share_file(there, first);
+    if (range_holds((struct range){first->range.start, elf.end}, strings))
+        return LINKAGE_DONE;
+    if (is_file && there->file_offset + (address - there->range.start) == dynamic->p_offset)
+        return strings ? LINKAGE_ABSENT : LINKAGE_UNKNOWN;
+    /* A truncated core may have lost the list of files. */
+    return target_facts(target)->missing_bytes ? LINKAGE_UNKNOWN : LINKAGE_ABSENT;
 }
 
 struct build_id build_id_in_notes(const uint8_t *notes, size_t size)

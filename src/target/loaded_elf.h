@@ -25,6 +25,18 @@ const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t add
 /* The first, or NULL. */
 const Elf64_Phdr *loaded_elf_segment_of_type(const struct loaded_elf *elf, unsigned type);
 
+/*
+ * glibc's loader turns the offsets in a dynamic section into addresses. To write over a file that
+ * is mapped makes the kernel drop every page of it, even those that the process had changed.
+ */
+enum linkage {
+    LINKAGE_UNKNOWN,
+    LINKAGE_DONE,
+    LINKAGE_ABSENT, /* the section is as in a file, or is not where the headers say */
+};
+
+enum linkage loaded_elf_linkage(const struct target *target, const struct mapping *first);
+
 struct build_id build_id_in_notes(const uint8_t *notes, size_t size);
 /* A copy in the arena, from the target's own memory. */
 struct build_id loaded_elf_build_id(const struct target *target, struct arena *arena,

@@ -142,12 +142,14 @@ struct missing_file target_missing_file(struct target *target, const struct mapp
     if (!search || search->file.bytes)
         return (struct missing_file){0};
     if (search->unprovable)
-        return (struct missing_file){search->problem, "only a core that holds them can use it"};
+        return (struct missing_file){
+            search->problem, "only a core that holds them can use it, which is a whole one from a "
+                             "process whose /proc/PID/coredump_filter is 0x3f"};
     return (struct missing_file){
         search->problem,
         target->facts.live
-            ? "give a folder of originals with --lib-path, or run as root, who can read deleted "
-              "files"
+            ? "give a folder of originals with --lib-path, or run as root with CAP_SYS_ADMIN, "
+              "which can read deleted files"
             : "give a folder of originals or the JDK with --lib-path, or a copy of that machine's "
               "files with --sysroot"};
 }
