@@ -119,7 +119,8 @@ def test_doctor_looks_inside(jvmscope, jvm):
 @pytest.mark.jdks("17", "openj9")
 def test_gdb(jvmscope, gdb, launch, jdk):
     jvm = namespaces.start_contained(launch, jdk)
-    command = jvmscope.command("gdb", "-nx", "-batch", *(f"-iex={it}" for it in SETTINGS))
+    command = namespaces.as_its_root(jvm.pid)
+    command += jvmscope.command("gdb", "-nx", "-batch", *(f"-iex={it}" for it in SETTINGS))
     command += ["-p", str(jvm.pid), "-ex", "thread apply all bt"]
     output = subprocess.run(command, capture_output=True, text=True, env=gdb.env, check=True).stdout
     assert re.search(r'Shipped\.serve.*amount=42, order="order-7"', output), output
@@ -209,11 +210,12 @@ def test_doctor_follows_links_to_cores_inside(jvmscope, launch, tmp_path, enter)
     (root / "work/inside").symlink_to("/app")
     (root / "work/outside").symlink_to(tmp_path)
     for pattern, ok in [("/work/inside/%p", True), ("inside/%p", True), ("outside/%p", False)]:
-        under = namespaces.with_kernel_settings(tmp_path, {"core_pattern": pattern})
+        under = namespaces.with_kernel_settings(tmp_path, {"core_pattern": pattern}, jvm.pid)
         assert checks_of(jvmscope, jvm.pid, under=under)["core.directory"]["ok"] == ok
 
 
 def test_proc_of_another_namespace_is_not_believed(jvmscope):
     under = [*namespaces.UNSHARE, "--pid", "--fork"]
-    result = jvmscope.run("stack", os.getpid(), under=under, expect=NO_ANSWER)
-    assert "another pid namespace" in result.stderr
+    for command in ("stack", os.getpid()), ("doctor",):
+        result = jvmscope.run(*command, under=under, expect=NO_ANSWER)
+        assert "another pid namespace" in result.stderr

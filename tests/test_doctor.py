@@ -80,6 +80,18 @@ def test_another_user(jvmscope, launch):
 
 
 @as_root
+@pytest.mark.kernel_core
+def test_remedies_for_the_cores_of_another_user(jvmscope, launch):
+    jvm = shipped.start(launch, DEBIAN)
+    resource.prlimit(jvm.pid, resource.RLIMIT_CORE, (0, resource.RLIM_INFINITY))
+    Path(f"/proc/{jvm.pid}/coredump_filter").write_text("0x32")
+    checks = checks_of(jvmscope, jvm.pid, under=NOBODY)
+    assert f"`sudo prlimit --pid {jvm.pid} " in checks["core.limit"]["remedy"]
+    assert "`echo 0x3f | sudo tee /proc/" in checks["core.filter"]["remedy"]
+    assert "cannot be examined" in checks["core.directory"]["detail"]
+
+
+@as_root
 @namespaces.needed
 def test_process_that_proc_hides(jvmscope, jvm):
     under = [*namespaces.after("mount -t proc -o hidepid=2 proc /proc"), *NOBODY]
@@ -261,8 +273,18 @@ def test_remedies_for_a_process_lead_to_a_whole_core(jvmscope, launch, jdk):
     core = jvm.core()
     shipped.check_java(jvmscope.thread(core, "worker"), jvm)
     assert failures(checks_of(jvmscope, core), ("core.", "jvm", "file")) == set()
-    foreseen = int(re.search(r"about (\d+) MB", checks["core.space"]["detail"])[1]) * 2**20
-    assert 0.5 < core.stat().st_blocks * 512 / foreseen < 2
+    assert 0.5 < core.stat().st_blocks * 512 / foreseen_size(checks) < 2
+
+
+def foreseen_size(checks):
+    return int(re.search(r"about (\d+) MB", checks["core.space"]["detail"])[1]) * 2**20
+
+
+@pytest.mark.kernel_core
+def test_core_of_zgc_has_its_untouched_heap_three_times(jvmscope, launch):
+    jvm = shipped.start(launch, DEBIAN, flags=["-XX:+UseZGC", "-Xms64m"])
+    foreseen = foreseen_size(checks_of(jvmscope, jvm.pid))
+    assert foreseen > jvm.core().stat().st_blocks * 512 * 0.8 > 3 * 2**26
 
 
 def sections(path):

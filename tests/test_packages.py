@@ -117,10 +117,13 @@ def test_tarball_needs_nothing_of_the_machine(unpacked, core):
         chroot "$1" /opt/bin/jvmscope capture /core -o /capture
         gzip -1 "$1/capture"
         chroot "$1" /opt/bin/jvmscope stack /capture.gz --locals
+        mount -t tmpfs none "$1/proc"
+        chroot "$1" /opt/bin/jvmscope capture /core -o /without-proc
+        chroot "$1" /opt/bin/jvmscope stack /without-proc --locals
     """
     text = in_namespace(script, unpacked, core)
     check_stack(text)
-    assert text.count("n = 42\n") == 2
+    assert text.count("n = 42\n") == 3
 
 
 def test_tarball_serves_gdb_with_its_own_libraries(unpacked, core, tmp_path):

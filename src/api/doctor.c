@@ -19,8 +19,7 @@ static bool examine(struct checks *checks, const struct jvmscope_diagnose_option
         return examine_core(checks, subject->core, paths, warnings, error);
     if (subject->jdk)
         return examine_jdk(checks, subject->jdk, paths, warnings, error);
-    examine_machine(checks);
-    return true;
+    return examine_machine(checks, error);
 }
 
 static void fill_report(struct diagnosis *diagnosis, const struct checks *checks)

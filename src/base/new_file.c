@@ -56,10 +56,12 @@ bool new_file_open(struct new_file *file, const char *path, bool overwrite, stru
         return cannot_write(path, errno, error);
     }
     SCRATCH_ARENA(scratch);
-    /* An unnamed file vanishes however the program ends. */
-    file->descriptor = open(dirname(arena_string(&scratch, path)), O_TMPFILE | O_RDWR | O_CLOEXEC,
-                            S_IRUSR | S_IWUSR);
-    if (file->descriptor < 0 && (errno == EOPNOTSUPP || errno == EISDIR))
+    /* An unnamed file vanishes however the program ends, but only /proc can give it a name. */
+    bool has_proc = access("/proc/self/fd", F_OK) == 0;
+    if (has_proc)
+        file->descriptor = open(dirname(arena_string(&scratch, path)),
+                                O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file->descriptor < 0 && (!has_proc || errno == EOPNOTSUPP || errno == EISDIR))
         file->descriptor = open_temporary(file);
     return file->descriptor >= 0 || cannot_write(path, errno, error);
 }

@@ -7,8 +7,10 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 enum {
     MEGABYTE = 1 << 20,
@@ -17,6 +19,7 @@ enum {
     ANONYMOUS_PRIVATE = 1 << 0,
     ANONYMOUS_SHARED = 1 << 1,
     FILE_PRIVATE = 1 << 2,
+    FILE_SHARED = 1 << 3,
     ELF_HEADERS = 1 << 4,
     HUGE_PRIVATE = 1 << 5,
     ALL_USEFUL = 0x3f,
@@ -108,10 +111,13 @@ static const char *limit_remedy(const struct subject *subject, const char *resou
         "systemd unit, Limit%s=infinity)",
         letter, needs_root ? ", as root since the hard limit is set too" : "", resource,
         letter == 'c' ? "CORE" : "FSIZE");
-    return subject->pid
-               ? arena_format(subject->arena, "run `%sprlimit --pid %d --%s=unlimited` now, or %s",
-                              needs_root ? "sudo " : "", subject->pid, resource, at_start)
-               : at_start;
+    if (!subject->pid)
+        return at_start;
+    /* Reading a limit this way takes the same permission as setting it. */
+    struct rlimit limit;
+    needs_root |= prlimit(subject->pid, RLIMIT_CORE, NULL, &limit) != 0;
+    return arena_format(subject->arena, "run `%sprlimit --pid %d --%s=unlimited` now, or %s",
+                        needs_root ? "sudo " : "", subject->pid, resource, at_start);
 }
 
 static void check_limit(const struct subject *subject, const char *id, const char *row,
@@ -156,8 +162,9 @@ static void check_filter(const struct subject *subject, unsigned long filter)
 {
     const char *path = own_path(subject, "coredump_filter");
     const char *left_out = left_out_by(subject, filter);
+    const char *into = access(path, W_OK) == 0 ? ">" : "| sudo tee";
     const char *change =
-        arena_format(subject->arena, "run `echo %#lx > %s`%s", filter | ALL_USEFUL, path,
+        arena_format(subject->arena, "run `echo %#lx %s %s`%s", filter | ALL_USEFUL, into, path,
                      subject->pid ? "" : " in the shell that starts the JVM");
     if (left_out)
         check_failed(subject->checks, "core.filter", change,
@@ -186,7 +193,7 @@ static void check_dumpable(const struct subject *subject)
         check_passed(subject->checks, "core.dumpable",
                      "it dumps, as root, unless it has turned that off with prctl");
     else
-        check_passed(subject->checks, "core.dumpable", "the kernel will write a core of it");
+        check_passed(subject->checks, "core.dumpable", "its dumpable flag does not prevent a core");
 }
 
 static bool is_in_group(const struct subject *subject, gid_t group)
@@ -258,8 +265,11 @@ static void check_directory(const struct subject *subject)
     char *slash = strrchr(directory, '/');
     *(slash ? slash + 1 : directory) = '\0';
     const char *working = link_text(arena, own_path(subject, "cwd"));
-    if (!working)
+    if (!working) {
+        fail_to_reach(subject, id, directory[0] == '/' ? directory : "its working directory",
+                      EACCES);
         return;
+    }
     const char *shown = directory[0] == '/' ? directory
                         : *directory        ? arena_format(arena, "%s/%s", working, directory)
                                             : working;
@@ -286,18 +296,32 @@ static void check_directory(const struct subject *subject)
     }
 }
 
-/* Anonymous pages that were never touched become holes, but a mapped file is written whole. */
+/* Which bit of the filter a line of /proc/PID/maps comes under, from its permissions on. */
+static unsigned long filter_bit(const char *line)
+{
+    if (!starts_with(line, " r") || !strstr(line, " /"))
+        return 0;
+    if (!starts_with(line + strlen(" rwx"), "s"))
+        return FILE_PRIVATE;
+    return ends_with(line, " (deleted)") ? ANONYMOUS_SHARED : FILE_SHARED;
+}
+
+/*
+ * Private pages that were never touched become holes. A file or shared memory is written whole, as
+ * often as it is mapped, and ZGC may map its heap three times.
+ */
 static uint64_t core_size(const struct subject *subject, unsigned long filter)
 {
-    uint64_t size = status_bytes(subject, "RssAnon") + status_bytes(subject, "RssShmem") +
-                    status_bytes(subject, "VmSwap") + status_bytes(subject, "HugetlbPages");
-    char *maps =
-        filter & FILE_PRIVATE ? system_read(subject->arena, own_path(subject, "maps")) : NULL;
-    for (char *line; (line = strsep(&maps, "\n"));) {
-        if (!strstr(line, " /") || strstr(line, " /memfd:"))
-            continue;
+    uint64_t size = status_bytes(subject, "RssAnon") + status_bytes(subject, "VmSwap") +
+                    status_bytes(subject, "HugetlbPages");
+    char *maps = system_read(subject->arena, own_path(subject, "maps"));
+    if (!maps || !*maps)
+        return size + status_bytes(subject, "RssShmem");
+    for (char *line; (line = strsep(&maps, "\n")) && *line;) {
         addr_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
-        size += line[1] == 'r' ? end - start : 0;
+        /* Private huge pages have been counted. */
+        if (filter & filter_bit(line) && !strstr(line, " /anon_hugepage"))
+            size += end - start;
     }
     return size;
 }

@@ -28,12 +28,15 @@ static void check_optional_libraries(struct checks *checks)
                      "DEBUGINFOD_URLS is set, but nothing can be downloaded");
 }
 
-void examine_machine(struct checks *checks)
+bool examine_machine(struct checks *checks, struct error *error)
 {
+    if (!proc_is_ours(error))
+        return false;
     struct attach_facts facts = gather_attach_facts(0, 0);
     check_attaching(&facts, checks);
     check_core_settings(checks, 0);
     check_optional_libraries(checks);
+    return true;
 }
 
 /* An error's message is "cause; remedy". */

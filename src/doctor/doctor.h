@@ -5,7 +5,7 @@
 #include "native/native.h"
 
 /* What is wrong with the subject is a failed check. False means that there is no such subject. */
-void examine_machine(struct checks *checks);
+bool examine_machine(struct checks *checks, struct error *error);
 bool examine_process(struct checks *checks, int pid, const struct search_paths *paths,
                      struct warnings *warnings, struct error *error);
 bool examine_core(struct checks *checks, const char *path, const struct search_paths *paths,

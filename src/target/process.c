@@ -135,21 +135,13 @@ static void process_close(struct target *target)
     arena_clear(&((struct process *)target)->moment);
 }
 
-static bool proc_is_ours(void)
-{
-    char pid[sizeof "2147483647"] = "";
-    return readlink("/proc/self", pid, sizeof pid - 1) > 0 && strtol(pid, NULL, 10) == getpid();
-}
-
 static bool find_process(struct process *process, struct error *error)
 {
     SCRATCH_ARENA(scratch);
     int pid = process->target.facts.pid;
     const char *status = pid > 0 ? proc_read(&scratch, pid, "status", NULL) : NULL;
-    if (!proc_is_ours())
-        return fail(error, ERROR_SYSTEM,
-                    "/proc is not mounted, or is that of another pid namespace; run `mount -t proc "
-                    "proc /proc` in this one, or run jvmscope on the host");
+    if (!proc_is_ours(error))
+        return false;
     if (!status && pid > 0 && kill(pid, 0) != 0 && errno == EPERM)
         return fail(error, ERROR_DENIED,
                     "process %d is another user's, and /proc hides it (hidepid); run as that "

@@ -35,6 +35,16 @@ char *proc_read(struct arena *arena, int pid, const char *name, size_t *size)
     return read_whole(arena, path, size);
 }
 
+bool proc_is_ours(struct error *error)
+{
+    char pid[sizeof "2147483647"] = "";
+    if (readlink("/proc/self", pid, sizeof pid - 1) > 0 && strtol(pid, NULL, 10) == getpid())
+        return true;
+    return fail(error, ERROR_SYSTEM,
+                "/proc is not mounted, or is that of another pid namespace; run `mount -t proc "
+                "proc /proc` in this one, or run jvmscope on the host");
+}
+
 char *system_read(struct arena *arena, const char *path)
 {
     return read_whole(arena, path, NULL);

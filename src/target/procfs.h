@@ -1,10 +1,13 @@
 /* What /proc says of a process. A thread's id works wherever a pid does. */
 #pragma once
 
+#include "base/error.h"
 #include "base/list.h"
 
 typedef LIST(int) tid_list;
 
+/* It is mounted, and its pids are those of our namespace. */
+bool proc_is_ours(struct error *error);
 /* The whole of /proc/PID/NAME with a terminator added, or NULL. `size` may be NULL. */
 char *proc_read(struct arena *arena, int pid, const char *name, size_t *size);
 /* The same for any file under /proc. */

@@ -67,23 +67,35 @@ def start_contained(
     return jvm
 
 
+def as_its_root(pid: int) -> list[str]:
+    """What to put before a command to give it root's rights over a container, outside of it."""
+    user = ["/usr/bin/nsenter", f"--target={pid}", "--user", "--preserve-credentials", "--"]
+    return user if _AS_ROOT else []
+
+
 def entering(pid: int) -> list[str]:
     """What to put before a command to run it inside a process's container."""
     user = ["--user", "--preserve-credentials"] if _AS_ROOT else []
     return ["nsenter", f"--target={pid}", *user, "--mount", "--pid", "--"]
 
 
-def after(script: str) -> list[str]:
-    """What to put before a command to have a script change the mounts that it alone sees."""
-    return [*UNSHARE, "/bin/sh", "-ec", f'PATH=/usr/bin:/bin; {script}; exec "$@"', "sh"]
+def after(script: str, reaching: int | None = None) -> list[str]:
+    """What to put before a command to have a script change the mounts that it alone sees.
+
+    A new user namespace would put every process out of its reach, so it can share that of one.
+    """
+    unshare = [*as_its_root(reaching), "/usr/bin/unshare", "--mount"] if reaching else UNSHARE
+    return [*unshare, "/bin/sh", "-ec", f'PATH=/usr/bin:/bin; {script}; exec "$@"', "sh"]
 
 
-def with_kernel_settings(directory: Path, settings: Mapping[str, str]) -> list[str]:
+def with_kernel_settings(
+    directory: Path, settings: Mapping[str, str], reaching: int | None = None
+) -> list[str]:
     """As `after`: the command sees made-up files under /proc/sys/kernel."""
     for name, value in settings.items():
         (directory / name).parent.mkdir(parents=True, exist_ok=True)
         (directory / name).write_text(f"{value}\n")
-    return after(f"mount --bind {shlex.quote(str(directory))} /proc/sys/kernel")
+    return after(f"mount --bind {shlex.quote(str(directory))} /proc/sys/kernel", reaching)
 
 
 # Without these capabilities, as for most users, a deleted file cannot be opened through /proc.
