@@ -7,11 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from support import damage
 from support.jdks import DEBIAN
-from support.product import frame_name, frame_named, java_frames, locals_of, thread_named
+from support.product import PARTIAL, frame_name, frame_named, java_frames, locals_of, thread_named
 from support.truth import assert_matches_own_trace
 
 DEPTH = 40
+SYSCALL = b"\x0f\x05"
 
 
 def start_nested(launch, jdk, **options):
@@ -72,6 +74,27 @@ def test_native_frames_and_threads(jvmscope, launch, jdk, source):
     order = ["sleeping_handler", "Java_Nested_sleepInSignalHandler", "Nested.sleepInSignalHandler"]
     assert names_among(signalled, order) == order
     assert signalled["frames"][frame_named(signalled, order[0])["index"] + 1]["kind"] == "signal"
+
+
+def test_a_thread_that_has_not_yet_run(jvmscope, launch, tmp_path):
+    """A thread is put back to where it began: just past the system call that made it."""
+    core = start_nested(launch, DEBIAN).core()
+    threads = jvmscope.json("stack", core)["threads"]
+    (thread,) = [it for it in threads if names_among(it, ["plain_thread"])]
+    first, tid = thread["frames"][-1], thread["tid"]
+    (libc,) = [it for it in jvmscope.json("info", core)["modules"] if "/libc." in it["path"]]
+    before = Path(libc["path"]).read_bytes()[: int(first["module_offset"], 16)]
+    pc = int(first["pc"], 16) - len(before.rpartition(SYSCALL)[2])
+    damage.set_registers(core, tid, rip=pc, rsp=int(first["sp"], 16), rax=0)
+
+    jvmscope.run("capture", core, "-o", tmp_path / "capture")
+    for target in core, tmp_path / "capture":
+        (new,) = jvmscope.json("stack", target, "--thread", tid)["threads"]
+        assert new["complete"] and [frame["pc"] for frame in new["frames"]] == [hex(pc)]
+
+    # Its creator has callers, so there the same stack is damaged.
+    damage.set_registers(core, tid, rax=tid)
+    jvmscope.run("stack", core, "--thread", tid, expect=PARTIAL)
 
 
 @pytest.mark.jdks(vm="hotspot")

@@ -35,15 +35,21 @@ static bool step_wild_call(struct vm *vm, struct walk *walk)
     return true;
 }
 
-static bool step_without_rules(struct vm *vm, struct walk *walk, const struct frame *frame)
+/* Only within the function, or a call that never returns would run on into the next. */
+static struct range code_around(struct vm *vm, const struct frame *frame)
 {
     const struct mapping *mapping = target_mapping_at(vm->target, frame->pc);
-    if (!mapping || !mapping->executable)
-        return frame->interrupted && step_wild_call(vm, walk);
-    /* Only within the function, or a call that never returns would run on into the next. */
     struct range code;
-    if (!native_symbol_extent(vm->native, frame_lookup_pc(frame), &code))
-        code = mapping->range;
+    if (!mapping || !mapping->executable)
+        return (struct range){0};
+    return native_symbol_extent(vm->native, frame_lookup_pc(frame), &code) ? code : mapping->range;
+}
+
+static bool step_without_rules(struct vm *vm, struct walk *walk, const struct frame *frame)
+{
+    struct range code = code_around(vm, frame);
+    if (!code.end)
+        return frame->interrupted && step_wild_call(vm, walk);
     struct return_search search = {.vm = vm};
     if (!trace_target(vm, &walk->registers, code, visit_return, &search))
         return false;
@@ -58,6 +64,27 @@ static bool is_entry_point(struct vm *vm, const struct walk *walk, addr_t pc)
     return register_known(&walk->registers, vm->arch->fp) &&
            !register_get(&walk->registers, vm->arch->fp) && instruction_at(vm, pc, &next) &&
            next.is_trap;
+}
+
+static enum trace_verdict visit_outermost(void *visitor, enum trace_event event,
+                                          const struct trace *trace)
+{
+    struct vm *vm = visitor;
+    struct registers registers = *trace_registers(trace);
+    return event == TRACE_NEXT && native_step(vm->native, &registers, true) == NATIVE_STEP_OUTERMOST
+               ? TRACE_DONE
+               : TRACE_GO_ON;
+}
+
+/*
+ * A thread that has not yet run is just past the system call that made it, with a result of 0. Its
+ * creator comes out there too, so the C library has no rules until their ways part.
+ */
+static bool is_new_thread(struct vm *vm, const struct walk *walk, const struct frame *frame)
+{
+    return frame->interrupted && register_known(&walk->registers, vm->arch->result) &&
+           !register_get(&walk->registers, vm->arch->result) &&
+           trace_target(vm, &walk->registers, code_around(vm, frame), visit_outermost, vm);
 }
 
 static enum vm_step stuck(struct vm *vm, struct walk *walk, const char *problem, addr_t pc)
@@ -82,7 +109,9 @@ static enum vm_step step_native(struct vm *vm, struct walk *walk)
     if (step == NATIVE_STEP_FAILED)
         return stuck(vm, walk, "the stack cannot be read for the frame", frame->pc);
     if (step == NATIVE_STEP_NO_RULE && !step_without_rules(vm, walk, frame))
-        return stuck(vm, walk, "there is no unwind data for the code", frame->pc);
+        return is_new_thread(vm, walk, frame)
+                   ? VM_STEP_END
+                   : stuck(vm, walk, "there is no unwind data for the code", frame->pc);
 
     addr_t sp = register_get(&walk->registers, vm->arch->sp);
     walk->interrupted = step == NATIVE_STEP_SIGNAL;

@@ -20,6 +20,7 @@ struct arch {
     const char *name;
     unsigned elf_machine;
     unsigned pc, sp, fp;   /* register numbers */
+    unsigned result;       /* the register in which a system call returns */
     uint64_t callee_saved; /* bits of the registers that a C call preserves */
     uint64_t general;      /* bits of the integer registers, pc included */
     unsigned register_count;

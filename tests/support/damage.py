@@ -1,9 +1,14 @@
 """Damages a core at a chosen address."""
 
+import mmap
 import struct
 from pathlib import Path
 
-_LOAD = 1
+_LOAD, _NOTE = 1, 4
+_THREAD_STATUS = 1
+_NOTE_HEADER = struct.Struct("<III")
+_TID_OFFSET = 32
+_REGISTER_OFFSETS = {"rax": 192, "rip": 240, "rsp": 264}
 _HEADER = struct.Struct("<32xQ16xH")  # e_phoff, e_phnum
 _SEGMENT = struct.Struct("<I4xQQ8xQ16x")  # p_type, p_offset, p_vaddr, p_filesz
 _FILE_SIZE_OFFSET = 32
@@ -41,3 +46,22 @@ def cut_segment(core: Path, address: int) -> int:
                 file.write(struct.pack("<Q", kept))
                 return int(size - kept)
     raise LookupError(f"{core} does not hold {address:#x}")
+
+
+def set_registers(core: Path, tid: int, **values: int) -> None:
+    with core.open("r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
+        table, _ = _HEADER.unpack_from(memory)
+        kind, position, _, size = _SEGMENT.unpack_from(memory, table)
+        end = position + size
+        while kind == _NOTE and position < end:
+            name_size, body_size, note = _NOTE_HEADER.unpack_from(memory, position)
+            body = position + _NOTE_HEADER.size + (name_size + 3 & -4)
+            if (note, *struct.unpack_from("<i", memory, body + _TID_OFFSET)) == (
+                _THREAD_STATUS,
+                tid,
+            ):
+                for name, value in values.items():
+                    struct.pack_into("<Q", memory, body + _REGISTER_OFFSETS[name], value)
+                return
+            position = body + (body_size + 3 & -4)
+    raise LookupError(f"{core} has no thread {tid}")

@@ -51,6 +51,7 @@ const struct arch arch_x86_64 = {
     .pc = X86_RIP,
     .sp = X86_RSP,
     .fp = X86_RBP,
+    .result = X86_RAX,
     .callee_saved =
         1 << X86_RBX | 1 << X86_RBP | 1 << X86_R12 | 1 << X86_R13 | 1 << X86_R14 | 1 << X86_R15,
     .general = (1 << X86_XMM0) - 1,
