@@ -19,7 +19,7 @@ LAYOUTS = {
 OTHER_COLLECTORS = [
     ("8", "cms", ["-XX:+UseConcMarkSweepGC"]),
     ("17", "epsilon", ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC"]),
-    ("17", "numa", ["-XX:+UseParallelGC", "-XX:+UseNUMA", "-XX:+ForceNUMA"]),
+    ("11", "numa", ["-XX:+UseParallelGC", "-XX:+UseNUMA", "-XX:+ForceNUMA"]),
     (
         "25",
         "shenandoah-generational",
@@ -161,6 +161,7 @@ def check_dump(jvmscope, jvm, target, dump):
         counts[name] += int(count)
     plain = {name for name in histogram if name[0] != "[" and "/" not in name} - {"java.lang.Class"}
     assert {it: counts[it] for it in plain} == {it: histogram[it][0] for it in plain}
+    assert {name for (name,) in facts["array super"]} == {"java.lang.Object"}
     assert counts["Populated$Odd[]"] == histogram["[LPopulated$Odd;"][0]
 
     roots = Counter(root[:4] for root in set(map(tuple, facts["root"])))

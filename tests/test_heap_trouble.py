@@ -133,7 +133,8 @@ def test_g1s_marking_at_any_stage_loses_no_object(jvmscope, launch, jdk):
     jvm = launch(jdk, "Crowd", 5 * ORDERS, flags=[*flags, "-Dcollect=true"])
     whole = 0
     while whole < 20:
-        answer = jvmscope.json("histo", jvm.pid, "--match", ORDER, expect=(WHOLE, PARTIAL))
+        with jvm.stopped():
+            answer = jvmscope.json("histo", jvm.pid, "--match", ORDER, expect=(WHOLE, PARTIAL))
         whole += answer["skipped_bytes"] == 0
         assert orders_in(answer) == ORDERS or answer["skipped_bytes"]
         assert answer["includes_garbage"] or answer["skipped_bytes"]
@@ -165,7 +166,8 @@ def test_a_collecting_heap_is_exact_or_says_what_was_skipped(jvmscope, launch, j
     jvm = launch(jdk, "Collecting", kind, mode="baseline", flags=flags)
     guards = 8 * 11
     for _ in range(12):
-        result = jvmscope.run("histo", jvm.pid, "--json", expect=(WHOLE, PARTIAL))
+        with jvm.stopped():
+            result = jvmscope.run("histo", jvm.pid, "--json", expect=(WHOLE, PARTIAL))
         answer = json.loads(result.stdout)
         count = heaps.our_histogram(answer).get("Collecting$Guard", (0, 0))[0]
         assert (result.returncode == PARTIAL) == (answer["skipped_bytes"] > 0), answer["warnings"]
@@ -183,9 +185,10 @@ def test_a_dump_in_mid_compaction_skips_every_object(jvmscope, launch):
     answer = {}
 
     def caught_compacting():
-        answer.update(
-            jvmscope.json("hprof", jvm.pid, "-o", dump, "--force", expect=(WHOLE, PARTIAL))
-        )
+        with jvm.stopped():
+            answer.update(
+                jvmscope.json("hprof", jvm.pid, "-o", dump, "--force", expect=(WHOLE, PARTIAL))
+            )
         return "compacting the heap, so all" in " ".join(answer["warnings"])
 
     wait_for(caught_compacting, "a compaction")

@@ -9,6 +9,12 @@
 
 JVMSCOPE_BEGIN_DECLARATIONS
 
+/**
+ * Is jvmscope_pause(), at a moment when the heap can be read whole: a live JVM that is in a
+ * collection runs on until that is over, or for about ten seconds.
+ */
+bool jvmscope_pause_between_collections(jvmscope_session *session, jvmscope_error *error);
+
 struct jvmscope_histogram_options {
     size_t size;                 /**< `sizeof(struct jvmscope_histogram_options)` */
     jvmscope_progress *progress; /**< Or NULL. */

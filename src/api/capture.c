@@ -34,11 +34,13 @@ static bool can_capture(const struct target_facts *facts, bool heap, struct erro
     return true;
 }
 
-static bool take(jvmscope_session *session, struct plan *plan, const struct new_file *file,
-                 jvmscope_error *error)
+static bool take(jvmscope_session *session, struct plan *plan, bool heap,
+                 const struct new_file *file, jvmscope_error *error)
 {
     bool running = jvmscope_is_live(session) && !session->paused && !session->moment.copied;
-    if ((running && !jvmscope_pause(session, error)) || !api_may_read_vm(session, error))
+    bool (*pause)(jvmscope_session *, jvmscope_error *) =
+        heap ? jvmscope_pause_between_collections : jvmscope_pause;
+    if ((running && !pause(session, error)) || !api_may_read_vm(session, error))
         return false;
     struct error cause;
     bool taken = capture_take(plan, file, &cause);
@@ -82,7 +84,8 @@ jvmscope_write_capture(jvmscope_session *session, const char *path,
                                       .progress = {wanted.progress, wanted.progress_context}};
     struct capture_summary summary;
     struct plan *plan = capture_prepare(session->target, session->native, request, &cause);
-    bool written = (plan || api_error(error, &cause)) && take(session, plan, &file, error) &&
+    bool written = (plan || api_error(error, &cause)) &&
+                   take(session, plan, wanted.heap, &file, error) &&
                    ((capture_write(plan, &summary, &cause) && new_file_keep(&file, &cause)) ||
                     api_error(error, &cause));
     capture_close(plan);

@@ -64,8 +64,11 @@ jvmscope_session *open_with_options(const struct invocation *call, const char *t
 /* Nothing is written meanwhile, so no slow reader can keep the JVM paused. */
 static const void *read_paused(struct invocation *call, jvmscope_error *error)
 {
-    bool ready = call->command->pauses_itself || jvmscope_pause(call->session, error);
-    const void *report = ready ? call->command->read(call, error) : NULL;
+    const struct command *command = call->command;
+    bool ready = command->pauses_itself ||
+                 (command->reads_heap ? jvmscope_pause_between_collections(call->session, error)
+                                      : jvmscope_pause(call->session, error));
+    const void *report = ready ? command->read(call, error) : NULL;
     jvmscope_resume(call->session);
     return report;
 }

@@ -128,6 +128,7 @@ const struct command histo_command = {
                "walk.\nFor a shorter pause, run `capture --heap` and count the capture.",
     .options = options,
     .read = read_histogram,
+    .reads_heap = true,
     .write_text = write_text,
     .write_json = write_json,
 };

@@ -74,6 +74,7 @@ const struct command hprof_command = {
     .options = options,
     .check = check,
     .read = read_hprof,
+    .reads_heap = true,
     .write_text = write_text,
     .write_json = write_json,
 };

@@ -101,6 +101,13 @@ static uint64_t buffer_reserve(struct mapper *in)
     return align_up(max_u64(filler, prefetch), heap->alignment);
 }
 
+/* The older ZGC maps the heap once for each colour, at multiples of where the first view starts. */
+static addr_t first_view(const struct heap *heap, addr_t address)
+{
+    addr_t base = heap->reserved.start;
+    return heap->collector == COLLECTOR_Z && base ? base + address % base : address;
+}
+
 static void add_allocation_buffers(struct mapper *in)
 {
     const struct layout *layout = in->layout;
@@ -110,8 +117,12 @@ static void add_allocation_buffers(struct mapper *in)
         addr_t buffer = thread->address + layout->thread_buffer.value;
         struct range unused = {read_field(&reader, buffer, layout->buffer_top),
                                read_field(&reader, buffer, layout->buffer_end) + reserve};
+        addr_t start = read_field(&reader, buffer, layout->buffer_start);
+        uint64_t colour = start - first_view(&in->hs->now.heap, start);
         if (unused.start && !reader.failed)
-            LIST_ADD(&in->hs->vm.arena, &in->map->unused, unused);
+            LIST_ADD(&in->hs->vm.arena, &in->map->buffers,
+                     (struct allocation_buffer){{unused.start - colour, unused.end - colour},
+                                                start - colour});
     }
 }
 
@@ -149,8 +160,7 @@ void hotspot_map_heap(struct vm *vm, struct heap_map *map)
                              .reference_shift = heap->compressed_oops ? heap->oop_shift : 0,
                              .reference_base = heap->compressed_oops ? heap->oop_base : 0};
     bool in_order = map_regions(&in);
-    if (in_order)
-        add_allocation_buffers(&in);
+    add_allocation_buffers(&in);
     if (in.reader.failed)
         map->regions.count = 0;
     map->condition = heap->compacting                ? HEAP_COMPACTING

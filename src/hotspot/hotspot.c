@@ -110,6 +110,7 @@ static const struct vm_ops ops = {
     .in_heap = hotspot_in_heap,
     .object_around = hotspot_object_around,
     .decode_reference = hotspot_decode_reference,
+    .guess_object = hotspot_guess_object,
     .decode_class = hotspot_decode_class,
     .map_heap = hotspot_map_heap,
     .shape = hotspot_shape,

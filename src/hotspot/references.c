@@ -178,3 +178,16 @@ addr_t hotspot_decode_reference(struct vm *vm, uint64_t word)
         return 0;
     return live_object(resolve_reference(hs, word, heap_reference_form(hs), 0));
 }
+
+addr_t hotspot_guess_object(struct vm *vm, uint64_t word, bool encoded)
+{
+    struct hotspot *hs = hotspot_of(vm);
+    addr_t object = word;
+    if (encoded)
+        object = hotspot_decode_reference(vm, word);
+    else if (hs->now.heap.collector != COLLECTOR_GENERATIONAL_Z) /* whose addresses are current */
+        object = live_object(resolve_reference(hs, word, REFERENCE_PLAIN, 0));
+    bool found = hotspot_class_of(vm, object) && follow_forwarding(hs, object) == object &&
+                 hotspot_object_around(vm, object) == object;
+    return found ? object : 0;
+}

@@ -39,3 +39,4 @@ static inline addr_t live_object(struct java_value value)
 const char *hotspot_collector(struct vm *vm);
 struct java_value hotspot_resolve(struct vm *vm, uint64_t bits);
 addr_t hotspot_decode_reference(struct vm *vm, uint64_t word);
+addr_t hotspot_guess_object(struct vm *vm, uint64_t word, bool encoded);

@@ -34,6 +34,7 @@ static void add_frame(struct walk *walk, const struct java_frame *java, enum fra
     frame->end = max_u64(java->base, java->arguments) + WORD_SIZE;
     frame->tier = java->body ? java->body->tier : NULL;
     frame->deoptimized = java->decompiled;
+    frame->outdated = notes.outdated;
     frame->approximate = kind != FRAME_NATIVE_METHOD && (java->inexact || notes.outdated);
     notes.site = (int16_t)level->site;
     memcpy(frame->vm_words, &notes, sizeof notes);

@@ -60,21 +60,30 @@ static void add_allocation_buffer(struct mapper *in, addr_t thread, uint64_t nex
                                   uint64_t record)
 {
     struct j9 *j9 = in->j9;
-    struct range unused = {j9_word(j9, thread, next), j9_word(j9, thread, top)};
-    if (record != ABSENT)
-        unused.end = j9_word(j9, thread + record, in->l->buffer_real_top) ?: unused.end;
-    if (unused.start)
-        LIST_ADD(&j9->vm.arena, &in->map->unused, unused);
+    struct allocation_buffer buffer = {
+        .unused = {j9_word(j9, thread, next), j9_word(j9, thread, top)}};
+    if (record != ABSENT) {
+        buffer.start = j9_word(j9, thread + record, in->l->buffer_start);
+        buffer.unused.end =
+            j9_word(j9, thread + record, in->l->buffer_real_top) ?: buffer.unused.end;
+    }
+    if (buffer.unused.start)
+        LIST_ADD(&j9->vm.arena, &in->map->buffers, buffer);
 }
 
 /* The VM also stops the world to dump itself, and then its collector's workers are idle. */
 static bool is_in_pause(struct j9 *j9, addr_t extensions)
 {
     const struct j9_layout *l = &j9->layout;
-    bool collecting = j9_word(j9, extensions, l->gc_requester);
+    addr_t requester = j9_word(j9, extensions, l->gc_requester);
+    bool collecting = false;
     LIST_EACH (thread, j9_thread_addresses(j9)) {
-        uint64_t activity =
-            j9_word(j9, j9_word(j9, *thread, l->thread_omr), l->omr_thread_activity);
+        /* Others may want a collection, while the thread that writes the dump holds them. */
+        if (j9->vm.forked_dump && has_flag(j9_word(j9, *thread, l->thread_flags), l->thread_halted))
+            continue;
+        addr_t omr = j9_word(j9, *thread, l->thread_omr);
+        collecting |= requester && omr == requester;
+        uint64_t activity = j9_word(j9, omr, l->omr_thread_activity);
         collecting |= (activity & l->activity_kind) == l->activity_collecting &&
                       activity != l->activity_idle_worker;
     }

@@ -280,3 +280,9 @@ addr_t j9_decode_reference(struct vm *vm, uint64_t word)
         return 0;
     return j9_class_of(vm, word << heap->shift) ? word << heap->shift : 0;
 }
+
+addr_t j9_guess_object(struct vm *vm, uint64_t word, bool encoded)
+{
+    addr_t object = encoded ? j9_decode_reference(vm, word) : word;
+    return j9_class_of(vm, object) && j9_object_around(vm, object) == object ? object : 0;
+}

@@ -25,3 +25,4 @@ bool j9_in_heap(struct vm *vm, addr_t address);
 addr_t j9_object_around(struct vm *vm, addr_t address);
 struct java_value j9_resolve(struct vm *vm, uint64_t bits);
 addr_t j9_decode_reference(struct vm *vm, uint64_t word);
+addr_t j9_guess_object(struct vm *vm, uint64_t word, bool encoded);

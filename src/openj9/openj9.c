@@ -108,6 +108,7 @@ static const struct vm_ops ops = {
     .in_heap = j9_in_heap,
     .object_around = j9_object_around,
     .decode_reference = j9_decode_reference,
+    .guess_object = j9_guess_object,
     .map_heap = j9_map_heap,
     .shape = j9_shape,
     .measure = j9_measure,

@@ -8,6 +8,7 @@
  */
 #include "target/tracer.h"
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/worker.h"
 #include "target/denial.h"
@@ -20,7 +21,6 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -48,13 +48,6 @@ struct tracer {
     sem_t answered, released;
     sigset_t callers_signals;
 };
-
-static int64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static bool get_register_set(int tid, uintptr_t kind, void *set, size_t size)
 {

@@ -27,6 +27,7 @@ struct frame {
     const char *tier;                 /* the compiler or its level, in compiled code */
     bool interrupted;                 /* pc is the next instruction to run, not a return address */
     bool approximate;                 /* bci and inlining are the nearest known */
+    bool outdated;                    /* as last recorded, by a thread that has run on since */
     bool osr;                         /* entered in mid-method, at a loop */
     bool deoptimized;                 /* will go on in the interpreter */
     /* Frames that were called by a virtual thread, not by its carrier, have this set. */

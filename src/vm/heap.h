@@ -52,11 +52,19 @@ enum heap_condition {
 
 typedef LIST(struct heap_region) heap_region_list;
 
+/* Where a thread puts its new objects. */
+struct allocation_buffer {
+    struct range unused; /* its free end */
+    addr_t start;        /* 0 when not known */
+};
+
+typedef LIST(struct allocation_buffer) allocation_buffer_list;
+
 struct heap_map {
     enum heap_condition condition;
     struct range reserved;
     heap_region_list regions; /* may be left out unless the heap is in order */
-    range_list unused;        /* the free ends of threads' allocation buffers */
+    allocation_buffer_list buffers;
     struct mark_bitmap marks;
     uint64_t lost_bytes;  /* of regions whose records are damaged */
     bool garbage_dangles; /* a dead object may refer to where there is no object any more */

@@ -42,14 +42,21 @@ static void drop_unsound(struct arena *arena, struct heap_map *map)
         }
     }
     map->regions = regions;
+}
 
+static range_list find_unused(struct arena *arena, const struct heap_map *map)
+{
     range_list unused = {0};
-    LIST_EACH (range, &map->unused)
-        if (range->start < range->end && is_sound(*range, map->reserved))
-            LIST_ADD(arena, &unused, *range);
+    LIST_EACH (buffer, &map->buffers) {
+        if (!is_sound(buffer->unused, map->reserved))
+            continue;
+        LIST_ADD(arena, &unused, buffer->unused);
+        if (buffer->start < buffer->unused.start)
+            LIST_ADD(arena, &unused, (struct range){buffer->start, buffer->start});
+    }
     LIST_ADD(arena, &unused, (struct range){UINT64_MAX, UINT64_MAX});
     qsort(unused.items, unused.count, sizeof *unused.items, compare_range_starts);
-    map->unused = unused;
+    return unused;
 }
 
 void heap_plan_read(struct heap_plan *plan, struct vm *vm)
@@ -59,6 +66,7 @@ void heap_plan_read(struct heap_plan *plan, struct vm *vm)
     if (!is_sound(plan->map.reserved, (struct range){0, UINT64_C(1) << ADDRESS_BITS}))
         plan->map.reserved = (struct range){0};
     drop_unsound(&vm->arena, &plan->map);
+    plan->unused = find_unused(&vm->arena, &plan->map);
     heap_shapes_read(&plan->shapes, vm);
     /* A debugger gives its memory to one thread only. */
     cpu_set_t cores;
@@ -73,7 +81,7 @@ void heap_plan_use_traced(struct heap_plan *plan, struct address_set *objects)
     /* Such a heap's references mean something only to the VM. */
     plan->worker_count = 1;
     map->regions.count = 0;
-    map->unused = (range_list){&map->unused.items[map->unused.count - 1], 1, 1};
+    plan->unused = (range_list){&plan->unused.items[plan->unused.count - 1], 1, 1};
     struct range rest = map->reserved;
     while ((rest.start = address_set_first(objects, rest)) < rest.end) {
         addr_t end = min_u64(rest.start + PIECE_SIZE, rest.end);
@@ -81,6 +89,13 @@ void heap_plan_use_traced(struct heap_plan *plan, struct address_set *objects)
                  (struct heap_region){{rest.start, end}, .marked_below = end});
         rest.start = end;
     }
+}
+
+bool heap_is_collecting(struct vm *vm)
+{
+    struct heap_map map;
+    vm->ops->map_heap(vm, &map);
+    return map.condition == HEAP_COLLECTING || map.condition == HEAP_COMPACTING;
 }
 
 uint64_t heap_plan_bytes(const struct heap_plan *plan)
@@ -167,15 +182,43 @@ static addr_t lose_some(struct worker *worker, struct range range)
     return align_up(next, WORD_SIZE);
 }
 
+static bool a_register_points_into(const struct vm *vm, struct range range)
+{
+    LIST_EACH (thread, &target_facts(vm->target)->threads)
+        for (unsigned number = 0; number < vm->arch->register_count; number++)
+            if (range_holds(range, register_get(&thread->registers, number)))
+                return true;
+    return false;
+}
+
+static bool ends_a_buffers_objects(const struct heap_map *map, struct range range)
+{
+    LIST_EACH (buffer, &map->buffers)
+        if (buffer->unused.start == range.end)
+            return buffer->start && buffer->start <= range.start;
+    return false;
+}
+
 /* No object starts where one should. Gives the first place where objects go on, or the end. */
 static addr_t recover(struct worker *worker, struct range range)
 {
+    const struct heap_plan *plan = worker->walk->plan;
+    struct heap_losses before = worker->losses;
+    addr_t next = range.start;
     worker->cursor.wary = true;
     do
-        range.start = lose_some(worker, range);
-    while (range.start < range.end && !starts_run(&worker->cursor, range));
+        next = lose_some(worker, (struct range){next, range.end});
+    while (next < range.end && !starts_run(&worker->cursor, (struct range){next, range.end}));
     worker->cursor.wary = false;
-    return range.start;
+
+    /* What a thread has just taken from its buffer, and is still filling, is no object yet. */
+    struct range held = {range.start, next == range.end ? next : range.start + 1};
+    if (worker->losses.missing_bytes > before.missing_bytes ||
+        !ends_a_buffers_objects(&plan->map, range) ||
+        !a_register_points_into(plan->shapes.vm, held))
+        return next;
+    worker->losses = before;
+    return range.end;
 }
 
 static void lose_all(struct worker *worker, struct range range)
@@ -187,17 +230,22 @@ static void lose_all(struct worker *worker, struct range range)
         rest;
 }
 
-static const struct range *first_unused_after(const struct heap_map *map, addr_t address)
+static const struct range *first_unused_after(const range_list *unused, addr_t address)
 {
-    size_t low = 0, high = map->unused.count - 1;
+    size_t low = 0, high = unused->count - 1;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (map->unused.items[middle].end <= address)
+        if (unused->items[middle].end <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return &map->unused.items[low];
+    return &unused->items[low];
+}
+
+bool heap_plan_is_unused(const struct heap_plan *plan, addr_t address)
+{
+    return range_holds(*first_unused_after(&plan->unused, address), address);
 }
 
 /* Walks up to the first object past a piece's size, and returns its address. */
@@ -208,7 +256,7 @@ static addr_t walk_piece(struct worker *worker, const struct heap_region *region
     const struct mark_bitmap marks = plan->map.marks;
     addr_t at = region->range.start, end = region->range.end;
     addr_t marked_below = min_u64(region->marked_below, end), stop = min_u64(at + PIECE_SIZE, end);
-    const struct range *unused = first_unused_after(&plan->map, at);
+    const struct range *unused = first_unused_after(&plan->unused, at);
     while (at < stop) {
         if (at < marked_below && !is_surely_marked(worker, &marks, at) &&
             (at = next_mark(worker, (struct range){at, marked_below})) >= stop)

@@ -8,16 +8,23 @@
 struct heap_plan {
     struct heap_shapes shapes;
     struct heap_map map;
+    /* The buffers' free ends, and an empty range at each one's start. No object crosses these. */
+    range_list unused;
     struct address_set *traced; /* the objects, unless the heap is in order */
     unsigned worker_count;
     bool abandoned; /* a visitor may set it, atomically, to end the walk early */
 };
+
+/* Whether the collector is at work in a way that keeps a survey from being whole. */
+bool heap_is_collecting(struct vm *vm);
 
 /* Asks the VM about its heap. All that the plan holds is in the VM's arena. */
 void heap_plan_read(struct heap_plan *plan, struct vm *vm);
 /* Makes later walks visit these objects and no others. */
 void heap_plan_use_traced(struct heap_plan *plan, struct address_set *objects);
 uint64_t heap_plan_bytes(const struct heap_plan *plan);
+/* Whether it lies in the free end of a thread's buffer. Not for a plan that has been traced. */
+bool heap_plan_is_unused(const struct heap_plan *plan, addr_t address);
 
 struct heap_visitor {
     /* Also gets what is no object of the program, but no hole. It must not use the VM. */

@@ -185,6 +185,11 @@ struct vm_ops {
     addr_t (*object_around)(struct vm *vm, addr_t address);
     /* The object that a word would mean as a compressed or coloured reference, or 0. */
     addr_t (*decode_reference)(struct vm *vm, uint64_t word);
+    /*
+     * The object that a word of a running frame may stand for, as an address or `encoded`, or 0.
+     * It is never a copy that is known to have been left behind by a collector.
+     */
+    addr_t (*guess_object)(struct vm *vm, uint64_t word, bool encoded);
     /* The address that a word would mean as a compressed class pointer, or 0. Optional. */
     addr_t (*decode_class)(struct vm *vm, uint64_t word);
 

@@ -12,7 +12,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from support import cores, programs
@@ -129,6 +129,16 @@ class Jvm:
     def wait_idle(self) -> None:
         """Waits until every thread sleeps in the kernel, not only by its Java state."""
         wait_for(lambda: set(self.thread_states().values()) == {"S"}, "the JVM to be idle")
+
+    @contextlib.contextmanager
+    def stopped(self) -> Iterator[None]:
+        """Holds it with a signal, wherever it happens to be."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            wait_for(lambda: set(self.thread_states().values()) == {"T"}, "the JVM to stop")
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def tool(self, name: str, *arguments: str) -> str:
         """The output of one of the JDK's tools on this JVM, as in tool("jcmd", "VM.flags")."""

@@ -58,6 +58,9 @@ public class ReadHprof {
         for (JavaClass type : heap.getAllClasses()) {
             check(type.getStaticFieldValues());
             fact("class", type.getName(), type.getInstancesCount());
+            if (type.isArray()) {
+                fact("array super", type.getSuperClass().getName());
+            }
         }
         for (Instance instance : (Iterable<Instance>) heap::getAllInstancesIterator) {
             if (instance instanceof ObjectArrayInstance) {

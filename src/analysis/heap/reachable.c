@@ -112,8 +112,10 @@ struct reachable find_reachable(const struct heap_plan *plan, const struct heap_
         .scratch = &scratch,
         .found = {.objects = address_set_over(plan->map.reserved), .whole = roots->whole},
         .references = ARENA_ARRAY(&scratch, field_pointer_list *, vm_classes(vm)->count)};
+    /* A running frame often points to where its next object will go, over the remains of others. */
     LIST_EACH (root, &roots->roots)
-        reach(&in, root->object);
+        if (root->kind != ROOT_FRAME || !heap_plan_is_unused(plan, root->object))
+            reach(&in, root->object);
     reach_classes(&in, roots->classes);
     for (uint64_t count = 0; in.pending.count; count++) {
         struct pending next = in.pending.items[--in.pending.count];

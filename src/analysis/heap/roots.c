@@ -1,6 +1,7 @@
 #include "analysis/heap/roots.h"
 
 #include "analysis/scope.h"
+#include "base/text.h"
 
 enum { MAX_GUESSED_SLOTS = 4096 };
 
@@ -54,19 +55,32 @@ static void add_locals(struct root_search *in, enum root_kind kind, const struct
     }
 }
 
+/* A compiler can keep two compressed references in one word. */
 static void add_guess(struct root_search *in, uint64_t word)
 {
     struct vm *vm = in->vm;
-    const addr_t meanings[] = {word, vm->ops->decode_reference(vm, word)};
+    const addr_t meanings[] = {vm->ops->guess_object(vm, word, false),
+                               vm->ops->guess_object(vm, word, true),
+                               vm->ops->guess_object(vm, (uint32_t)word, true),
+                               vm->ops->guess_object(vm, word >> 32, true)};
     for (size_t i = 0; i < COUNT_OF(meanings); i++)
-        if (vm->ops->class_of(vm, meanings[i]) &&
-            vm->ops->object_around(vm, meanings[i]) == meanings[i] && is_new(in, meanings[i]))
+        if (meanings[i] && is_new(in, meanings[i]))
             add_root(in, ROOT_FRAME, meanings[i]);
+}
+
+/* A stub that running code has called keeps that code's registers. */
+static bool was_running(const struct thread *thread, const struct frame *frame)
+{
+    bool is_last = frame + 1 == thread->frames.items + thread->frames.count;
+    if (frame->kind == FRAME_STUB && !is_last && frame[1].approximate)
+        return true;
+    return frame->kind != FRAME_INLINED && (frame->approximate || frame->interrupted);
 }
 
 /* No map describes a frame that was running, so whatever leads to an object counts. */
 static void add_guesses(struct root_search *in, const struct frame *frame)
 {
+    in->found->in_flux = true;
     uint64_t word;
     for (unsigned number = 0; number < in->vm->arch->register_count; number++)
         if (packed_register(&frame->registers, number, &word))
@@ -77,23 +91,23 @@ static void add_guesses(struct root_search *in, const struct frame *frame)
             add_guess(in, word);
 }
 
-/* A call's arguments are the callee's, and the collector may no longer update them. */
-static uint32_t operands_in_use(struct vm *vm, const struct frame *frame)
+/* Once a callee has its frame the arguments are its own, and the collector may not update these. */
+static uint32_t operands_in_use(struct vm *vm, const struct frame *frame, bool has_callee)
 {
     const struct scope *scope = frame->method ? frame_scope(vm, frame) : NULL;
     if (!scope || !scope->point)
         return 0;
-    return scope->call ? scope->call->first_operand : scope->point->depth;
+    return scope->call && has_callee ? scope->call->first_operand : scope->point->depth;
 }
 
-static void add_frame(struct root_search *in, const struct frame *frame)
+static void add_frame(struct root_search *in, const struct frame *frame, bool has_callee)
 {
     struct vm *vm = in->vm;
     bool native = !frame->method || frame->kind == FRAME_NATIVE_METHOD;
     enum root_kind kind = native ? ROOT_JNI_LOCAL : ROOT_FRAME;
     value_list values = {0};
     frame_lock_list locks = {0};
-    vm->ops->frame_references(vm, frame, operands_in_use(vm, frame), &values);
+    vm->ops->frame_references(vm, frame, operands_in_use(vm, frame, has_callee), &values);
     if (frame->method) {
         add_locals(in, kind, frame);
         vm->ops->frame_locks(vm, frame, &locks);
@@ -105,16 +119,13 @@ static void add_frame(struct root_search *in, const struct frame *frame)
         if (!lock->eliminated && lock->object.status == VALUE_LIVE)
             add_root(in, ROOT_MONITOR, lock->object.bits);
     }
-    if (frame->approximate && frame->kind != FRAME_INLINED)
-        add_guesses(in, frame);
 }
 
 /* The JVM's own dump has no registers, but a thread that it had stopped has all its Java frames. */
 static bool has_all_java_frames(const struct vm *vm, const struct thread *thread)
 {
-    return !thread->stopped_because ||
-           (vm->forked_dump && !thread->os_thread &&
-            !(thread->frames.count && thread->frames.items->approximate));
+    return !thread->stopped_because || (vm->forked_dump && !thread->os_thread &&
+                                        !(thread->frames.count && thread->frames.items->outdated));
 }
 
 static void add_thread(struct root_search *in, const struct thread *thread)
@@ -128,7 +139,13 @@ static void add_thread(struct root_search *in, const struct thread *thread)
         SCRATCH_ARENA(scratch);
         in->scratch = &scratch;
         in->seen = (struct map){0};
-        add_frame(in, frame);
+        add_frame(in, frame, frame > thread->frames.items && frame[-1].method);
+        if (was_running(thread, frame))
+            add_guesses(in, frame);
+        /* A thread that waits does so in a native method, or is blocked. This one may allocate. */
+        in->found->in_flux |= !in->place.frame && frame->method &&
+                              frame->kind != FRAME_NATIVE_METHOD && thread->state &&
+                              equals(thread->state, "RUNNABLE");
         in->place.frame += frame->method != NULL;
     }
     in->scratch = NULL;

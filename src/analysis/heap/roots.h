@@ -17,6 +17,7 @@ struct heap_roots {
     LIST(struct heap_root) roots;
     struct class_objects *classes; /* for each of vm_classes */
     bool whole;                    /* if not, a warning says why */
+    bool in_flux; /* a thread was running, so some roots and new objects may lead to no object */
 };
 
 /* In the VM's arena. */

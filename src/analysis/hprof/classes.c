@@ -151,11 +151,20 @@ void declare_classes(struct dump *dump, struct hprof_out *out)
         plan_copies(dump, classes->items[i], &dump->classes[i]);
 }
 
+/* Java gives every array Object, where HotSpot's record of String[] leads to Object[]. */
+static const struct java_class *superclass(const struct java_class *class)
+{
+    const struct java_class *super = class->super;
+    while (super && super->element_type)
+        super = super->super;
+    return super;
+}
+
 static void dump_class(struct dump *dump, struct hprof_out *out, size_t index)
 {
     enum { FIXED_BYTES = 96, UNUSED_IDS = 4, FIELD_BYTES = HPROF_ID_SIZE + 1 };
     const struct dumped_class *class = &dump->classes[index];
-    uint32_t super = dumped_class_serial(dump, vm_classes(dump->vm)->items[index]->super);
+    uint32_t super = dumped_class_serial(dump, superclass(vm_classes(dump->vm)->items[index]));
     addr_t loader = dump->roots->classes[index].loader;
     hprof_reserve(out, FIXED_BYTES + class->statics.count * (FIELD_BYTES + sizeof(uint64_t)) +
                            class->fields.count * FIELD_BYTES);

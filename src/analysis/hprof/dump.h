@@ -34,7 +34,7 @@ struct dump {
     struct map names;             /* by hash: those already written */
     struct dumped_class *classes; /* for each of vm_classes */
     struct map mirrors;           /* by address: the objects that class records stand for */
-    /* The objects in the dump, where garbage may dangle; otherwise the few that are left out. */
+    /* The objects in the dump, where references may dangle; otherwise the few left out. */
     struct address_set *listed;
     bool listed_are_dumped;
 };

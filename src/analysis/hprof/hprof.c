@@ -33,7 +33,8 @@ static void list_objects(struct dump *dump, struct address_set *listed,
 {
     struct heap_plan *plan = &dump->survey->plan;
     dump->listed = plan->traced ?: listed;
-    dump->listed_are_dumped = plan->map.condition != HEAP_IN_ORDER || plan->map.garbage_dangles;
+    dump->listed_are_dumped =
+        plan->map.condition != HEAP_IN_ORDER || plan->map.garbage_dangles || dump->roots->in_flux;
     if (plan->traced)
         return;
     *listed = address_set_over(plan->map.reserved);
