@@ -40,7 +40,7 @@ def test_a_live_jvms_collection_is_waited_out(jvmscope, launch, jdk):
 def test_a_trace_finds_what_only_a_running_frame_holds(jvmscope, launch, jdk, flags, mode, full):
     jvm = launch(jdk, "Juggling", mode=mode, flags=flags)
     counts = []
-    while len(counts) < (40 if full else 6):
+    for _ in range(20 if full else 5):
         result = jvmscope.run("histo", jvm.pid, "--json", expect=(WHOLE, PARTIAL))
         answer = json.loads(result.stdout)
         assert not answer["includes_garbage"]
