@@ -56,10 +56,8 @@ def set_registers(core: Path, tid: int, **values: int) -> None:
         while kind == _NOTE and position < end:
             name_size, body_size, note = _NOTE_HEADER.unpack_from(memory, position)
             body = position + _NOTE_HEADER.size + (name_size + 3 & -4)
-            if (note, *struct.unpack_from("<i", memory, body + _TID_OFFSET)) == (
-                _THREAD_STATUS,
-                tid,
-            ):
+            (owner,) = struct.unpack_from("<i", memory, body + _TID_OFFSET)
+            if note == _THREAD_STATUS and owner == tid:
                 for name, value in values.items():
                     struct.pack_into("<Q", memory, body + _REGISTER_OFFSETS[name], value)
                 return
