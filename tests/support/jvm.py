@@ -21,6 +21,8 @@ from support.jdks import Jdk
 # Generous, because it only ever passes when something is broken.
 PATIENCE_SECONDS = 120
 _SIGNAL_SECONDS = 5
+_SETTLING_TICKS = 5  # of the JVM's own CPU time, so that a loaded machine gives it no less
+_CPU_TIME_FIELDS = slice(11, 13)
 SOURCES = ("live", "core")
 _PR_SET_PTRACER = 0x59616D61
 _libc = ctypes.CDLL(None)
@@ -106,6 +108,20 @@ class Jvm:
         """Reads up to the program's next Harness.ready()."""
         while self.read_line() != "READY":
             pass
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            self._settle()
+
+    def _cpu_ticks(self) -> int:
+        after_name = Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b") ")[2]
+        return sum(map(int, after_name.split()[_CPU_TIME_FIELDS]))
+
+    def _settle(self) -> None:
+        """Lets threads reach the sleep that they are on their way to. Busy ones never will."""
+        enough = self._cpu_ticks() + _SETTLING_TICKS
+        wait_for(
+            lambda: "R" not in self.thread_states().values() or self._cpu_ticks() >= enough,
+            "the JVM to settle",
+        )
 
     def resume(self, line: str = "") -> None:
         """Makes Harness.ready() return `line`."""
