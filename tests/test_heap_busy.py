@@ -22,7 +22,7 @@ def test_a_live_jvms_collection_is_waited_out(jvmscope, launch, jdk):
     copy, dump = jvm.directory / "capture", jvm.directory / "dump.hprof"
     jvmscope.run("capture", jvm.pid, "--heap", "-o", copy, expect=(WHOLE, PARTIAL))
     # A thread may still be caught as it takes a new buffer.
-    for target in copy, jvm.pid, jvm.pid:
+    for target in copy, *[jvm.pid] * 8:
         answer = jvmscope.json("histo", target, expect=(WHOLE, PARTIAL))
         assert (answer["includes_garbage"], count_in(answer, "Collecting$Guard")) == (True, 88)
     answer = jvmscope.json("hprof", jvm.pid, "-o", dump, expect=(WHOLE, PARTIAL))
