@@ -13,21 +13,29 @@ enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 struct screens {
     struct invocation *call;
+    pid_t command;
+    char *held;     /* a screen that the command's exit status will decide on */
     bool explained; /* a crash has been shown */
 };
 
-static void show_crash(void *context, const struct incident *incident)
+static void show_screen(struct screens *screens, const char *text)
 {
-    struct screens *screens = context;
     struct output *err = &screens->call->err;
-    if (!incident->is_crash)
-        return;
     screens->explained = true;
     out_newline(err);
     out_styled(err, STYLE_HEADING, "jvmscope: the JVM crashed");
     out_newline(err);
-    out_plain(err, incident->text);
+    out_plain(err, text);
     out_flush(err);
+}
+
+static void show_crash(void *context, const struct incident *incident)
+{
+    struct screens *screens = context;
+    if (incident->doubtful && incident->pid == screens->command)
+        screens->held = formatted("%s", incident->text);
+    else if (incident->is_crash)
+        show_screen(screens, incident->text);
 }
 
 /* Whoever holds the other end of a pipe must see it close when the command closes it. */
@@ -46,7 +54,7 @@ static void let_go_of_inheritance(void)
 
 static int follow(struct invocation *call, struct launch *launch, int signals)
 {
-    struct screens screens = {.call = call};
+    struct screens screens = {.call = call, .command = launch->pid};
     struct watch watch = {.listener = &launch->listener, .observer = {call, show_crash, &screens}};
     struct relay relay = relay_begin(launch->pid, signals);
     while (!relay.child_ended) {
@@ -56,6 +64,9 @@ static int follow(struct invocation *call, struct launch *launch, int signals)
             relay_serve(&relay);
     }
     watch_end(&watch);
+    if (screens.held && relay.status)
+        show_screen(&screens, screens.held);
+    free(screens.held);
     relay_end(&relay);
     launch_end(launch);
     if (WIFEXITED(relay.status))

@@ -6,7 +6,6 @@
 #include "render.h"
 
 #include <inttypes.h>
-#include <sys/wait.h>
 
 jvmscope_session *jvm_pause(struct jvm *jvm, jvmscope_error *error)
 {
@@ -57,19 +56,20 @@ static void keep_crash(struct jvm *jvm, struct draft *draft, const struct jvmsco
     incident_clear(&jvm->crash);
     jvm->crash =
         (struct incident){.is_crash = true,
+                          .doubtful = caught && crash->kind == JVMSCOPE_CRASH_ABORT,
+                          .pid = jvm->pid,
                           .headline = formatted("%s: %s", crash->signal_name ?: "Crash",
                                                 crash->message ?: crash->description),
                           .fingerprint = crash->fingerprint ? formatted("%s", crash->fingerprint)
                                                             : fingerprint_of(crash->description),
                           .thread = encode_thread(&draft->call, crash->thread, first_frame)};
     write_crash_screen(&draft->call, screen);
-    jvm->crash_is_doubtful = caught && crash->kind == JVMSCOPE_CRASH_ABORT;
-    if (jvm->crash_is_doubtful)
+    if (jvm->crash.doubtful)
         out_plain(
             &draft->call.out,
             "\nA handler took this signal, so the JVM may have ended later, for another reason.\n");
     /* The VM's own error is best seen from its abort, as in a core, if it gets that far. */
-    jvm->crash_is_final = crash->kind != JVMSCOPE_CRASH_VM_ERROR && !jvm->crash_is_doubtful;
+    jvm->crash_is_final = crash->kind != JVMSCOPE_CRASH_VM_ERROR && !jvm->crash.doubtful;
 }
 
 static void examine(struct jvm *jvm, pid_t tid, int signal, jvmscope_error *error)
@@ -98,18 +98,5 @@ void jvm_examine_crash(struct jvm *jvm, pid_t tid, int signal)
         examine(jvm, tid, signal, &error);
     if (error.code != JVMSCOPE_ERROR_NONE)
         warn_at_once(jvm->observer->call, "cannot show the crash", error.message);
-    jvm->crash_is_final |= (signal && !jvm->crash_is_doubtful) || error.code != JVMSCOPE_ERROR_NONE;
-}
-
-/* Only its parent can know. */
-static bool has_ended_well(const struct jvm *jvm)
-{
-    siginfo_t end = {0};
-    return waitid(P_PID, (id_t)jvm->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-           end.si_code == CLD_EXITED && end.si_status == EXIT_SUCCESS;
-}
-
-bool jvm_has_crashed(const struct jvm *jvm)
-{
-    return jvm->crash.is_crash && !(jvm->crash_is_doubtful && has_ended_well(jvm));
+    jvm->crash_is_final |= (signal && !jvm->crash.doubtful) || error.code != JVMSCOPE_ERROR_NONE;
 }

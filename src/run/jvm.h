@@ -8,6 +8,8 @@
 /* A sanitizer's report or a crash. It owns its texts, and any of them may be NULL. */
 struct incident {
     bool is_crash;
+    bool doubtful; /* a handler took the crash's signal, and may have let the JVM go on */
+    pid_t pid;     /* of the JVM that crashed */
     char *headline, *fingerprint;
     char *text;   /* the mixed stack, or the screen of `crash` */
     char *thread; /* as the JSON of `stack`, under --json */
@@ -28,18 +30,15 @@ struct jvm {
     jvmscope_session *session; /* opened on first use, and kept for the next report */
     struct writer *writers;    /* its threads that are in the middle of a report */
     struct incident crash;
-    bool crash_is_final;    /* a later look would add nothing */
-    bool crash_is_doubtful; /* a handler took its signal, and may have let the JVM go on */
-    pid_t suspect;          /* the thread whose call was looked into, and will come again */
-    int suspect_signal;     /* which that call raises, or 0 for a banner */
+    bool crash_is_final; /* a later look would add nothing */
+    pid_t suspect;       /* the thread whose call was looked into, and will come again */
+    int suspect_signal;  /* which that call raises, or 0 for a banner */
 };
 
 /* Begins a moment. NULL is failure. */
 jvmscope_session *jvm_pause(struct jvm *jvm, jvmscope_error *error);
 /* Looks for a crash as jvmscope_read_crash_of does, and keeps it for the JVM's end. */
 void jvm_examine_crash(struct jvm *jvm, pid_t tid, int signal);
-/* For a JVM that has ended. */
-bool jvm_has_crashed(const struct jvm *jvm);
 
 /* The JSON for struct incident, or NULL without --json. */
 char *encode_thread(struct invocation *call, const jvmscope_thread *thread, size_t first_frame);

@@ -52,7 +52,7 @@ static void end_jvm(struct watch *watch, struct jvm **link)
         jvm->writers = writer->next;
         writer_free(writer, watch->listener);
     }
-    if (jvm_has_crashed(jvm))
+    if (jvm->crash.is_crash)
         watch->observer.tell(watch->observer.context, &jvm->crash);
     incident_clear(&jvm->crash);
     jvmscope_close(jvm->session);
