@@ -72,6 +72,8 @@ def test_version(jvmscope):
         ("print core x --depth 99999999999999999999", "--depth takes a number"),
         ("print core x --limit 0", "at least 1"),
         ("print core x --frame 1", "--thread and --frame go together"),
+        ("hprof core -o -", "standard output"),
+        ("capture core -o -", "standard output"),
         ("whatis core 0xg", "ADDRESS is 0x"),
         ("whatis core 0x11112222333344445", "ADDRESS is 0x"),
     ],

@@ -115,6 +115,15 @@ const char *option_text(const struct invocation *call, const char *name)
     return NULL;
 }
 
+const char *check_output_file(const struct invocation *call)
+{
+    const char *path = option_text(call, "output");
+    if (!path)
+        return "-o FILE is needed, the file to write";
+    return strcmp(path, "-") == 0 ? "this cannot be written to standard output; give -o a file"
+                                  : NULL;
+}
+
 bool option_given(const struct invocation *call, const char *name)
 {
     return option_text(call, name) != NULL;

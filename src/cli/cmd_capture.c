@@ -1,11 +1,6 @@
 #include "progress.h"
 #include "render.h"
 
-static const char *check(const struct invocation *call)
-{
-    return option_given(call, "output") ? NULL : "capture needs -o FILE, the file to write";
-}
-
 static const void *take(struct invocation *call, jvmscope_error *error)
 {
     struct progress progress = progress_begin(&call->err, "Writing the capture");
@@ -71,7 +66,7 @@ const struct command capture_command = {
             {"force", NULL, "replace FILE if it exists", 0},
             {0},
         },
-    .check = check,
+    .check = check_output_file,
     .read = take,
     .pauses_itself = true,
     .write_text = write_text,

@@ -3,11 +3,6 @@
 
 #include <inttypes.h>
 
-static const char *check(const struct invocation *call)
-{
-    return option_given(call, "output") ? NULL : "hprof needs -o FILE";
-}
-
 static const void *read_hprof(struct invocation *call, jvmscope_error *error)
 {
     struct progress progress = progress_begin(&call->err, "Dumping");
@@ -72,7 +67,7 @@ const struct command hprof_command = {
     .details = "A live JVM is paused until the file is written. For a shorter pause, run\n"
                "`capture --heap` and dump the capture.",
     .options = options,
-    .check = check,
+    .check = check_output_file,
     .read = read_hprof,
     .reads_heap = true,
     .write_text = write_text,

@@ -87,6 +87,8 @@ bool option_given(const struct invocation *call, const char *name);
 /* The last value given, or NULL. */
 const char *option_text(const struct invocation *call, const char *name);
 unsigned option_number(const struct invocation *call, const char *name, unsigned absent);
+/* A `check` for a command that writes the file that -o names. */
+const char *check_output_file(const struct invocation *call);
 /* Every value given, ending in NULL. The caller frees the array. */
 const char **option_values(const struct invocation *call, const char *name);
 
