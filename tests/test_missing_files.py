@@ -78,6 +78,18 @@ def test_library_that_was_unpacked_and_deleted(jvmscope, launch, jdk, tmp_path, 
     assert (shipped.library_frames(worker), stack["warnings"]) == (shipped.with_lines(jvm), [])
 
 
+@pytest.mark.release
+def test_library_that_does_not_fit_in_the_address_space(jvmscope, launch, tmp_path):
+    limit = 16 * 2**30
+    library = Path(shutil.copy(shipped.library(), tmp_path))
+    jvm = shipped.start(launch, DEBIAN, library)
+    os.truncate(library, limit)  # a hole, which no segment reaches
+    stack, worker = worker_of(jvmscope, jvm.pid, under=["/usr/bin/prlimit", f"--as={limit}"])
+    library.unlink()
+    shipped.check_java(worker, jvm)
+    shipped.only_warning(stack, "libshipped.so does not fit.*ulimit -v")
+
+
 @both_vms
 @pytest.mark.parametrize("ids", ["-Wl,--build-id", "-Wl,--build-id=none"])
 def test_library_that_was_replaced(jvmscope, launch, jdk, tmp_path, ids):

@@ -14,6 +14,7 @@ enum { MAX_DIRECTORY_ENTRIES = 10000, FILES_IN_WARNING = 3 };
 struct file_search {
     struct local_file file;
     const char *problem; /* when none was found: a sentence that begins with a path */
+    bool too_large;      /* for the address space that is left */
     bool unprovable;     /* no copy of it would be accepted */
     const char *warning; /* once it has been missed */
 };
@@ -23,8 +24,12 @@ static bool try_file(struct target *target, const struct mapping *mapping, const
 {
     struct arena *arena = &target->arena;
     if (!local_file_open(&search->file, path)) {
-        if (errno == EACCES && !search->problem && !starts_with(path, "/proc/"))
+        if (errno == EACCES && !search->problem && !starts_with(path, "/proc/")) {
             search->problem = arena_format(arena, "%s may not be read", path);
+        } else if (errno == ENOMEM && !search->too_large) {
+            search->too_large = true;
+            search->problem = arena_format(arena, "%s does not fit in our address space", path);
+        }
         return false;
     }
     enum file_match match = match_file(target, mapping, &search->file);
@@ -141,6 +146,8 @@ struct missing_file target_missing_file(struct target *target, const struct mapp
     const struct file_search *search = search_for(target, mapping);
     if (!search || search->file.bytes)
         return (struct missing_file){0};
+    if (search->too_large)
+        return (struct missing_file){search->problem, "raise the limit with `ulimit -v`"};
     if (search->unprovable)
         return (struct missing_file){
             search->problem, "only a core that holds them can use it, which is a whole one from a "

@@ -205,7 +205,7 @@ struct tracer *tracer_stop(struct arena *arena, int pid, const struct arch *arch
     int failure = start_worker(&tracer->thread, trace, tracer);
     if (failure) {
         pthread_sigmask(SIG_SETMASK, &tracer->callers_signals, NULL);
-        fail(error, ERROR_SYSTEM, "cannot start a thread: %s; raise `ulimit -u`",
+        fail(error, ERROR_SYSTEM, "cannot start a thread: %s; raise `ulimit -u` or `ulimit -v`",
              strerror(failure));
         return NULL;
     }
