@@ -263,6 +263,7 @@ def test_what_is_left_out_is_unreadable(jvmscope, launch, capture, jdk):
         jvmscope.run("print", copy, "chain", *frame, "--depth", depth)
         chain = jvmscope.json("print", copy, "chain", *frame, "--depth", 150, expect=PARTIAL)
         assert depth <= known_links(chain) < depth + 10
+        assert "--depth" in chain["warnings"][0]
     numbers = jvmscope.json("print", copy, "numbers", *frame, "--limit", 20_000, expect=PARTIAL)
     for index, element in enumerate(numbers["elements"]):
         assert element.get("value", "unreadable") in (str(index + 1), element["status"])
@@ -376,7 +377,10 @@ def test_what_is_left_out_is_not_said_to_be_something_else(jvmscope, sleeper, ke
     assert jvmscope.json("whatis", sleeper.pid, address)["kind"] == "object"
     assert "left out" in jvmscope.json("whatis", kept, address, expect=PARTIAL)["warnings"][0]
     assert jvmscope.json("whatis", kept, "0x10")["description"] == "not mapped"
-    assert "--heap" in jvmscope.run("print", kept, "java.lang.Long.SIZE", expect=NO_ANSWER).stderr
+    # The margins may happen to hold a class's fields, its statics, both or neither.
+    for name, size in (("Byte", 8), ("Short", 16), ("Integer", 32), ("Long", 64)):
+        result = jvmscope.run("print", kept, f"java.lang.{name}.SIZE", expect=(NO_ANSWER, *ANY))
+        assert "--heap" in result.stderr if result.returncode else result.stdout == f"{size}\n"
 
 
 def test_other_tools_read_it(sleeper, kept):

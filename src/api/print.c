@@ -3,6 +3,14 @@
 
 enum { PRINTED_CHARACTERS = 1 << 20 };
 
+static bool has_unreadable_part(const struct shown_value *value)
+{
+    for (uint32_t i = 0; i < value->member_count; i++)
+        if (has_unreadable_part(&value->members[i]))
+            return true;
+    return value->status == VALUE_UNREADABLE;
+}
+
 const jvmscope_value *jvmscope_read_expression(jvmscope_session *session, const char *expression,
                                                const struct jvmscope_print_options *options,
                                                jvmscope_error *error)
@@ -27,5 +35,8 @@ const jvmscope_value *jvmscope_read_expression(jvmscope_session *session, const 
     struct shown_value shown =
         show_value_within(session->vm, result.descriptor, result.value, limits);
     shown.name = arena_string(api_arena(session), expression);
+    if (target_facts(session->target)->sparse && has_unreadable_part(&shown))
+        warn(&session->warnings, "what is unreadable may have been left out of this capture; take "
+                                 "one with a greater --depth, or with --heap");
     return api_value(session, shown);
 }
