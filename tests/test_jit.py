@@ -183,7 +183,11 @@ def test_full_code_cache(jvmscope, launch, jdk):
     flags = ["-Xcomp", "-XX:-UseCodeCacheFlushing", "-XX:+SegmentedCodeCache"]
     flags += ["-XX:ReservedCodeCacheSize=8448k", "-XX:NonNMethodCodeHeapSize=8m"]
     flags += ["-XX:ProfiledCodeHeapSize=128k", "-XX:NonProfiledCodeHeapSize=128k"]
+    # A JVM whose cache fills while it starts may refuse to run, so only later code is compiled.
+    flags += ["-XX:CompileCommand=compileonly,java.math.*::*"]
     jvm = launch(jdk, "Heated", flags=flags)
+    assert jvmscope.json("jit", jvm.pid)["enabled"]
+    jvm.ask("calculate 1")
     said = set(re.findall(r"(CodeHeap '.*') is full", jvm.stderr + "\n".join(jvm.output)))
     answer = jvmscope.json("jit", jvm.pid)
     assert {space["name"] for space in answer["code_cache"] if space["times_full"]} == said != set()

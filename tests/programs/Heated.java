@@ -1,3 +1,7 @@
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.MathContext;
+
 /** Calls its methods as often as the test says: "NAME CALLS [ARGUMENT]". */
 public class Heated {
     static int sum;
@@ -24,6 +28,16 @@ public class Heated {
         }
     }
 
+    /** Runs much library code that start-up does not, and none that needs method handles. */
+    static void calculate(int n) {
+        MathContext digits = new MathContext(400);
+        BigDecimal number = new BigDecimal("1.5e3").add(BigDecimal.valueOf(n)).pow(300);
+        number = number.divide(new BigDecimal(7.25), digits).subtract(number).stripTrailingZeros();
+        BigInteger whole = number.abs().toBigInteger().shiftLeft(9).setBit(0);
+        BigInteger power = whole.pow(9).modPow(BigInteger.TEN, whole.add(BigInteger.TEN));
+        sum += power.gcd(whole).bitCount() + power.toString().length() + number.toString().length();
+    }
+
     static void call(String name, int argument) {
         switch (name) {
             case "first": first(argument); break;
@@ -31,6 +45,7 @@ public class Heated {
             case "third": third(argument); break;
             case "excluded": excluded(argument); break;
             case "loop": loop(argument); break;
+            case "calculate": calculate(argument); break;
             default: surprised(argument);
         }
     }
