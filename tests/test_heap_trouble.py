@@ -81,12 +81,14 @@ def address_of_an_order(jvmscope, core):
 )
 def test_damage_loses_only_what_it_touches(jvmscope, launch, jdk, flag):
     core = start_crowd(launch, jdk, [flag, "-Xmx128m"]).core()
+    whole = jvmscope.json("histo", core)
     size = 4096
     damage.overwrite(core, address_of_an_order(jvmscope, core), b"\xa4" * size)
     answer = jvmscope.json("histo", core, expect=PARTIAL)
     assert "skipped" in " ".join(answer["warnings"])
     assert ORDERS - size // 8 <= orders_in(answer) < ORDERS
-    assert answer["skipped_bytes"] >= size
+    # Less than the damage may be skipped: at a region's end, part of it falls on no object.
+    assert answer["skipped_bytes"] >= whole["total_bytes"] - answer["total_bytes"] > 0
     assert answer["skipped_bytes"] < MEGABYTE or not answer["includes_garbage"]
 
     dump = core.parent / "dump.hprof"
