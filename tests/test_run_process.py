@@ -1,10 +1,12 @@
 """`run`: the command's input, output, signals and end are its own."""
 
 import contextlib
+import ctypes
 import json
 import os
 import pty
 import resource
+import select
 import signal
 import subprocess
 import sys
@@ -14,10 +16,11 @@ import pytest
 
 from support import programs
 from support.jdks import DEBIAN
-from support.jvm import java_command, wait_for
+from support.jvm import PATIENCE_SECONDS, java_command, wait_for
 from support.product import USAGE
 
 SYS_IOCTL, SYS_SECCOMP = 16, 317
+PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT = 17, 0x4206, 0x4207
 # Prints each signal that it gets, and echoes each line of input on standard error.
 ECHO = """
 import os, signal, sys, threading
@@ -45,6 +48,32 @@ def state_of(pid):
 
 def children_of(pid):
     return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def child_named(pid, name):
+    def matches():
+        names = {it: Path(f"/proc/{it}/cmdline").read_bytes() for it in children_of(pid)}
+        return [it for it in names if names[it].strip(b"\0") == name]
+
+    wait_for(matches, "its name")
+    return matches()[0]
+
+
+def is_pending(pid, number):
+    mask = Path(f"/proc/{pid}/status").read_text().partition("ShdPnd:")[2].split()[0]
+    return int(mask, 16) >> number - 1 & 1
+
+
+@contextlib.contextmanager
+def held(pid):
+    """Keeps a process from running, with no signal and unseen by its parent."""
+    ptrace = ctypes.CDLL(None).ptrace
+    assert ptrace(PTRACE_SEIZE, pid, None, None) == ptrace(PTRACE_INTERRUPT, pid, None, None) == 0
+    try:
+        os.waitpid(pid, 0)
+        yield
+    finally:
+        ptrace(PTRACE_DETACH, pid, None, None)
 
 
 @pytest.fixture
@@ -154,6 +183,23 @@ def test_it_stops_and_goes_on_with_the_command(start, send):
         check_echo(process)
 
 
+@pytest.mark.parametrize(
+    ("first", "last"), [(signal.SIGTSTP, signal.SIGCONT), (signal.SIGCONT, signal.SIGTSTP)]
+)
+def test_of_a_stop_and_a_continue_in_quick_succession_the_last_holds(start, first, last):
+    process, child = start_echo(start)
+    with held(child_named(process.pid, b"signal-witness")):
+        os.killpg(process.pid, first)
+        wait_for(lambda: not is_pending(process.pid, first), "jvmscope to take the first")
+        os.killpg(process.pid, last)
+    if last == signal.SIGCONT:
+        os.kill(process.pid, signal.SIGRTMAX)
+        assert select.select([process.stdout], [], [], PATIENCE_SECONDS)[0]
+        assert process.stdout.readline() == "SIGRTMAX\n"
+    else:
+        wait_for(lambda: state_of(process.pid) == state_of(child) == "T", "both to stop")
+
+
 def test_a_command_that_is_stopped_and_continued_by_itself(start):
     process, child = start_echo(start)
     os.kill(child, signal.SIGSTOP)
@@ -192,8 +238,7 @@ def test_writes_work_after_jvmscope_is_killed(start):
     process, _ = start_echo(start)
     family = children_of(process.pid)
     # So that `pkill -f jvmscope` spares it.
-    names = [Path(f"/proc/{pid}/cmdline") for pid in family]
-    wait_for(lambda: b"stderr-keeper" in [n.read_bytes().strip(b"\0") for n in names], "its name")
+    assert child_named(process.pid, b"stderr-keeper") in family
     process.kill()
     process.wait()
     check_echo(process)

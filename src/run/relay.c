@@ -41,6 +41,11 @@ static bool is_job_control(int signal)
     return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
+static bool undoes(int signal, int other)
+{
+    return signal == SIGCONT ? is_job_control(other) : is_job_control(signal) && other == SIGCONT;
+}
+
 /* The kernel signals a group's newest member first, so the witness has it by the time we do. */
 static bool went_to_group(const struct relay *relay, unsigned char signal)
 {
@@ -58,10 +63,22 @@ static bool went_to_group(const struct relay *relay, unsigned char signal)
            read(relay->witness.socket, &seen, 1) == 1 && seen;
 }
 
+/*
+ * A stop and a SIGCONT cancel each other in the witness too, so this copy may be a late one that
+ * undoes a newer signal to the group. Taking that from the witness gets it passed on as well.
+ */
+static void send_copy(const struct relay *relay, int signal)
+{
+    kill(relay->child, signal);
+    for (int other = 1; other < NSIG; other++)
+        if (undoes(signal, other))
+            went_to_group(relay, other);
+}
+
 static void pass_on(struct relay *relay, int signal)
 {
     if (!went_to_group(relay, signal) || getpgid(relay->child) != getpgrp())
-        kill(relay->child, signal);
+        send_copy(relay, signal);
     if (is_job_control(signal) || signal == SIGCONT)
         relay->stop_request = signal == SIGCONT ? 0 : signal;
 }
