@@ -1,4 +1,4 @@
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Phaser;
 
 /** Virtual threads between one state and the next. The argument chooses the scene. */
 public class Switching {
@@ -15,19 +15,20 @@ public class Switching {
         }
     }
 
-    static void yieldForEver(CountDownLatch started) {
-        started.countDown();
+    /** It waits for the other first, because a thread that only yields can keep the carrier. */
+    static void yieldForEver(Phaser started) {
+        started.arriveAndAwaitAdvance();
         while (true) {
             dive(DEPTH);
         }
     }
 
-    static void yielding() throws InterruptedException {
-        CountDownLatch started = new CountDownLatch(2);
+    static void yielding() {
+        Phaser started = new Phaser(3);
         for (int i = 0; i < 2; i++) {
             Thread.ofVirtual().name("yielding-" + i).start(() -> yieldForEver(started));
         }
-        started.await();
+        started.arriveAndAwaitAdvance();
     }
 
     /** It pins its thread to the only carrier. */
@@ -54,7 +55,7 @@ public class Switching {
         Harness.awaitState(starved, Thread.State.RUNNABLE);
     }
 
-    public static void main(String[] args) throws InterruptedException {
+    public static void main(String[] args) {
         System.setProperty("jdk.virtualThreadScheduler.parallelism", "1");
         System.setProperty("jdk.virtualThreadScheduler.maxPoolSize", "1");
         if (args[0].equals("yielding")) {
