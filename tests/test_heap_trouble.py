@@ -9,6 +9,7 @@ import resource
 import select
 import signal
 import stat
+import struct
 import subprocess
 import time
 import zlib
@@ -266,6 +267,14 @@ def test_gzip_gives_the_same_dump(jvmscope, core, tmp_path):
     facts = heaps.read_dump(tmp_path / "unpacked", "Crowd.arrays.0.499999")
     assert [ORDER, str(ORDERS)] in facts["class"]
     assert (facts["dangling"], facts["value"][0][1]) == ([], "500000")
+
+
+def test_a_dump_is_dated_to_the_millisecond(jvmscope, core, tmp_path):
+    before = time.time_ns() // 1_000_000
+    jvmscope.run("hprof", core, "-o", tmp_path / "dump")
+    with (tmp_path / "dump").open("rb") as dump:
+        _magic, _id_size, written = struct.unpack(">19sIQ", dump.read(31))
+    assert before <= written <= time.time_ns() // 1_000_000
 
 
 def test_the_file_is_private_and_replaces_none_unasked(jvmscope, core, tmp_path):

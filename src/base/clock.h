@@ -1,12 +1,18 @@
-/* A clock for time limits, which never jumps. */
+/* Clocks, in milliseconds. */
 #pragma once
 
 #include <stdint.h>
 #include <time.h>
 
-static inline int64_t now_ms(void)
+static inline int64_t clock_ms(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* For time limits: it never jumps. */
+static inline int64_t now_ms(void)
+{
+    return clock_ms(CLOCK_MONOTONIC);
 }

@@ -1,8 +1,7 @@
 #include "analysis/hprof/hprof.h"
 
 #include "analysis/hprof/dump.h"
-
-#include <time.h>
+#include "base/clock.h"
 
 /* The first walk takes about this share of the time. */
 enum { LISTING_PERCENT = 15 };
@@ -47,7 +46,8 @@ static void write_declarations(struct dump *dump)
     struct hprof_out out = hprof_open(&dump->file, false);
     out.next = mempcpy(out.next, magic, sizeof magic);
     hprof_u32(&out, HPROF_ID_SIZE);
-    out.next = hprof_put(out.next, (uint64_t)time(NULL) * 1000, sizeof(uint64_t));
+    /* By this time VisualVM tells whether its index is of an earlier dump with the same name. */
+    out.next = hprof_put(out.next, (uint64_t)clock_ms(CLOCK_REALTIME), sizeof(uint64_t));
     declare_classes(dump, &out);
     declare_stacks(dump, &out);
     hprof_close(&out);
