@@ -86,16 +86,20 @@ def _sources_digest() -> str:
 
 
 def built(name: str, build: Callable[[Path], None]) -> Path:
-    """Runs `build` on an empty directory unless that is up to date. Parallel callers wait."""
-    output = BUILD / "programs" / name
+    """Runs `build` on an empty directory unless that is up to date with tests/programs."""
+    return built_once(BUILD / "programs" / name, _sources_digest(), build)
+
+
+def built_once(output: Path, recipe: str, build: Callable[[Path], None]) -> Path:
+    """Runs `build` on an emptied `output` unless `recipe` made that. Parallel callers wait."""
     output.parent.mkdir(parents=True, exist_ok=True)
-    with (output.parent / f"{name}.stamp").open("a+") as stamp:
+    with (output.parent / f"{output.name}.stamp").open("a+") as stamp:
         fcntl.flock(stamp, fcntl.LOCK_EX)
         stamp.seek(0)
-        if stamp.read() != _sources_digest():
+        if stamp.read() != recipe or not output.exists():
             stamp.truncate(0)
             shutil.rmtree(output, ignore_errors=True)
             output.mkdir()
             build(output)
-            stamp.write(_sources_digest())
+            stamp.write(recipe)
     return output
