@@ -27,6 +27,10 @@ class Product:
             "UBSAN_OPTIONS": f"exitcode={_SANITIZER_EXIT}:print_stacktrace=1",
         }
 
+    @property
+    def library(self) -> Path:
+        return self.path.parents[1] / "lib" / "libjvmscope.so"
+
     def command(self, *arguments: object) -> list[str]:
         return [str(self.path), *map(str, arguments)]
 
