@@ -68,6 +68,11 @@ static void begin(struct vm *vm)
     code_cache_begin(hs);
 }
 
+static bool is_tested(struct vm *vm)
+{
+    return !hotspot_of(vm)->layout_problem;
+}
+
 static void close_hotspot(struct vm *vm)
 {
     arena_clear(&hotspot_of(vm)->lasting);
@@ -78,6 +83,7 @@ static const struct vm_ops ops = {
     .kind = "hotspot",
     .close = close_hotspot,
     .begin = begin,
+    .is_tested = is_tested,
     .collector = hotspot_collector,
     .command_line = hotspot_command_line,
     .flags = hotspot_flags,

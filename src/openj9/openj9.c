@@ -1,5 +1,6 @@
 #include "openj9/openj9.h"
 
+#include "base/text.h"
 #include "openj9/code.h"
 #include "openj9/compiler.h"
 #include "openj9/constants.h"
@@ -62,6 +63,11 @@ static void begin(struct vm *vm)
         LIST_ADD(&vm->arena, &j9->now.interpreter_returns, j9_word(j9, returns, i * WORD_SIZE));
 }
 
+static bool is_tested(struct vm *vm)
+{
+    return vm->version && strstr(vm->version, "0.59.");
+}
+
 static const struct java_class *class_at(struct vm *vm, addr_t address)
 {
     const struct j9_class *class = j9_class_at(j9_of(vm), address);
@@ -78,6 +84,7 @@ static const struct vm_ops ops = {
     .kind = "openj9",
     .close = close_vm,
     .begin = begin,
+    .is_tested = is_tested,
     .collector = j9_collector,
     .command_line = j9_command_line,
     .flags = j9_flags,

@@ -115,6 +115,11 @@ struct vm_ops {
     void (*close)(struct vm *vm);
     /* Forgets all that was cached, and reads the VM's state anew. The target is not running. */
     void (*begin)(struct vm *vm);
+    /*
+     * Whether the tests run on this release. Asked after `begin`, and reads next to nothing.
+     * Any other release gets a self-check of the decoders, and then a warning or a refusal.
+     */
+    bool (*is_tested)(struct vm *vm);
     const char *(*collector)(struct vm *vm);
     const char *(*command_line)(struct vm *vm);
     void (*flags)(struct vm *vm, flag_list *flags);
