@@ -113,10 +113,25 @@ static struct source_line innermost_line(Dwarf_Die *unit, addr_t address)
     return result;
 }
 
-static struct source_line look_up(Dwarf *dwarf, addr_t address)
+/* A unit that is good for lines, which need nothing from any other. */
+static bool find_lone_unit(struct native *native, struct module *module, addr_t address,
+                           Dwarf_Die *unit)
 {
+    struct unpacking *unpacking = module->contents->unpacking;
+    Dwarf *dwarf = unpacking ? unpacked_from_unit(unpacking, address) : NULL;
+    Dwarf_CU *first;
+    if (dwarf && dwarf_get_units(dwarf, NULL, &first, NULL, NULL, unit, NULL) == 0)
+        return true;
+    dwarf = module_dwarf(native, module);
+    return dwarf && find_unit(dwarf, address, unit);
+}
+
+static struct source_line look_up(struct native *native, struct module *module, addr_t address)
+{
+    module_prepare_lines(native, module);
+    address -= module_bias(module);
     Dwarf_Die unit, call;
-    if (!dwarf || !find_unit(dwarf, address, &unit))
+    if (!find_lone_unit(native, module, address, &unit))
         return (struct source_line){0};
     return find_inlined_call(&unit, address, 0, &call) ? line_of_call(&unit, &call)
                                                        : innermost_line(&unit, address);
@@ -130,10 +145,8 @@ bool native_line_at(struct native *native, addr_t address, struct source_line *l
         if (!module)
             return false;
         known = ARENA_NEW(&native->arena, struct source_line);
-        if (!captured_line(native, module, address, known)) {
-            Dwarf *dwarf = module_dwarf(native, module);
-            *known = look_up(dwarf, address - module_bias(module));
-        }
+        if (!captured_line(native, module, address, known))
+            *known = look_up(native, module, address);
         map_put(&native->arena, &native->lines, address, known);
     }
     if (!known->file || known->line <= 0)

@@ -2,6 +2,7 @@
 
 #include "base/worker.h"
 #include "native/image.h"
+#include "native/unit_ranges.h"
 
 #include <libdeflate.h>
 #include <sys/mman.h>
@@ -10,29 +11,43 @@ enum {
     MAX_DEFLATE_RATIO = 1032, /* no deflate stream does better */
     NAME_SIZE = 24,
     HUGE_PAGE_SIZE = 2 << 20,
+    MAX_UNIT_VIEWS = 64,
 };
 
 static const char names[][NAME_SIZE] = {
     "",
     ".shstrtab",
     ".debug_info",
+    ".debug_aranges",
+    ".gnu_debugaltlink",
     ".debug_abbrev",
     ".debug_addr",
-    ".debug_aranges",
     ".debug_line",
     ".debug_line_str",
     ".debug_ranges",
     ".debug_rnglists",
     ".debug_str",
     ".debug_str_offsets",
-    ".gnu_debugaltlink",
 };
 
-enum { NAMES_SECTION = 1, INFO_SECTION, SECTION_COUNT = COUNT_OF(names) };
+enum {
+    NAMES_SECTION = 1,
+    INFO_SECTION,
+    RANGES_SECTION,
+    SHARED_LINK_SECTION,
+    SECTION_COUNT = COUNT_OF(names)
+};
 
 struct preamble {
     Elf64_Ehdr header;
     Elf64_Shdr sections[SECTION_COUNT];
+};
+
+/* The sections again, under headers whose .debug_info begins at one of the units. */
+struct unit_view {
+    uint64_t unit_offset;
+    Elf *elf;
+    Dwarf *dwarf;
 };
 
 struct source {
@@ -44,12 +59,16 @@ struct source {
 struct unpacking {
     Elf64_Ehdr header; /* of the original */
     struct source sources[SECTION_COUNT];
-    struct local_file file;
+    struct local_file file; /* the whole file's preamble, those of the views, and the sections */
     Elf *elf;
+    struct unit_view views[MAX_UNIT_VIEWS];
+    size_t view_count;
     pthread_t worker;
     bool working;
     size_t next_section; /* of the smaller ones, which go to whichever thread is free */
 };
+
+enum { PREAMBLES_SIZE = (1 + MAX_UNIT_VIEWS) * sizeof(struct preamble) };
 
 /* Empty for a section that is absent, or that we cannot unpack. */
 static struct source source_of(Elf *elf, const char *name)
@@ -86,7 +105,7 @@ static bool unpack_section(const struct source *source, uint8_t *bytes)
 /* A section that cannot be unpacked keeps an empty header, which libdw passes over. */
 static void add_section(const struct unpacking *unpacking, size_t index)
 {
-    size_t offset = sizeof(struct preamble);
+    size_t offset = PREAMBLES_SIZE;
     for (size_t i = 0; i < index; i++)
         offset += unpacking->sources[i].unpacked_size;
     struct preamble *preamble = (struct preamble *)unpacking->file.bytes;
@@ -122,7 +141,7 @@ struct unpacking *unpack_dwarf(struct arena *arena, Elf *elf)
     struct source *sources = unpacking->sources;
     sources[NAMES_SECTION] =
         (struct source){(const uint8_t *)names, sizeof names, sizeof names, false};
-    size_t size = sizeof(struct preamble) + sizeof names;
+    size_t size = PREAMBLES_SIZE + sizeof names;
     for (size_t i = INFO_SECTION; i < SECTION_COUNT; i++) {
         sources[i] = source_of(elf, names[i]);
         size += sources[i].unpacked_size;
@@ -150,6 +169,8 @@ static void await_worker(struct unpacking *unpacking)
 
 Elf *unpacked_elf(struct unpacking *unpacking)
 {
+    if (unpacking->elf)
+        return unpacking->elf;
     add_smaller_sections(unpacking);
     Elf64_Ehdr *header = &((struct preamble *)unpacking->file.bytes)->header;
     *header = unpacking->header;
@@ -162,12 +183,52 @@ Elf *unpacked_elf(struct unpacking *unpacking)
     return unpacking->elf;
 }
 
+static Dwarf *add_view(struct unpacking *unpacking, uint64_t unit_offset)
+{
+    struct unit_view *view = &unpacking->views[unpacking->view_count++];
+    struct preamble *whole = (struct preamble *)unpacking->file.bytes;
+    struct preamble *preamble = whole + unpacking->view_count;
+    size_t skipped = unpacking->view_count * sizeof *preamble;
+    *preamble = *whole;
+    for (size_t i = NAMES_SECTION; i < SECTION_COUNT; i++)
+        if (preamble->sections[i].sh_size)
+            preamble->sections[i].sh_offset -= skipped;
+    preamble->sections[INFO_SECTION].sh_offset += unit_offset;
+    preamble->sections[INFO_SECTION].sh_size -= unit_offset;
+    struct local_file file = {.bytes = (uint8_t *)preamble, .size = unpacking->file.size - skipped};
+    view->unit_offset = unit_offset;
+    view->elf = local_file_elf(&file);
+    view->dwarf = view->elf ? dwarf_begin_elf(view->elf, DWARF_C_READ, NULL) : NULL;
+    return view->dwarf;
+}
+
+Dwarf *unpacked_from_unit(struct unpacking *unpacking, addr_t address)
+{
+    /* Only the whole file's DWARF is given the file that dwz has moved a part of it to. */
+    if (!unpacked_elf(unpacking) || unpacking->sources[SHARED_LINK_SECTION].size)
+        return NULL;
+    const Elf64_Shdr *sections = ((const struct preamble *)unpacking->file.bytes)->sections;
+    struct cursor ranges = cursor_over(unpacking->file.bytes + sections[RANGES_SECTION].sh_offset,
+                                       sections[RANGES_SECTION].sh_size);
+    uint64_t offset;
+    if (!unit_at_address(ranges, address, &offset) || offset >= sections[INFO_SECTION].sh_size)
+        return NULL;
+    for (size_t i = 0; i < unpacking->view_count; i++)
+        if (unpacking->views[i].unit_offset == offset)
+            return unpacking->views[i].dwarf;
+    return unpacking->view_count < MAX_UNIT_VIEWS ? add_view(unpacking, offset) : NULL;
+}
+
 void unpacking_close(struct unpacking *unpacking)
 {
     if (!unpacking)
         return;
     __atomic_store_n(&unpacking->next_section, SECTION_COUNT, __ATOMIC_RELAXED);
     await_worker(unpacking);
+    for (size_t i = 0; i < unpacking->view_count; i++) {
+        dwarf_end(unpacking->views[i].dwarf);
+        elf_end(unpacking->views[i].elf);
+    }
     elf_end(unpacking->elf);
     local_file_close(&unpacking->file);
 }

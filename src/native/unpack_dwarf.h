@@ -6,6 +6,8 @@
 
 #include "target/local_file.h"
 
+#include <elfutils/libdw.h>
+
 struct unpacking;
 
 /*
@@ -13,6 +15,12 @@ struct unpacking;
  * Another thread begins with the largest. NULL when the file's DWARF is not compressed with zlib.
  */
 struct unpacking *unpack_dwarf(struct arena *arena, Elf *elf);
-/* Finishes the file. Call it once at most. */
+/* Finishes the file. */
 Elf *unpacked_elf(struct unpacking *unpacking);
+/*
+ * DWARF whose first unit is the one that has the address: libdw indexes every unit before the one
+ * that it is asked for, and the C library has thousands. References to other units are void in it.
+ * NULL when only the whole file will do.
+ */
+Dwarf *unpacked_from_unit(struct unpacking *unpacking, addr_t address);
 void unpacking_close(struct unpacking *unpacking);

@@ -4,16 +4,20 @@
 
 struct frame *walk_add_frame(struct walk *walk, enum frame_kind kind)
 {
-    LIST_ADD(walk->scratch, &walk->frames,
-             (struct frame){
-                 .kind = kind,
-                 .bci = NO_BCI,
-                 .pc = register_get(&walk->registers, walk->arch->pc),
-                 .sp = register_get(&walk->registers, walk->arch->sp),
-                 .registers = registers_pack(walk->arena, &walk->registers),
-                 .interrupted = walk->interrupted,
-             });
-    return &walk->frames.items[walk->frames.count - 1];
+    /* Built in place: this runs for every frame. */
+    frame_list *frames = &walk->frames;
+    if (frames->count == frames->capacity)
+        frames->items =
+            list_grow(walk->scratch, frames->items, sizeof *frames->items, &frames->capacity);
+    static const struct frame blank = {.bci = NO_BCI};
+    struct frame *frame = &frames->items[frames->count++];
+    *frame = blank;
+    frame->kind = kind;
+    frame->pc = register_get(&walk->registers, walk->arch->pc);
+    frame->sp = register_get(&walk->registers, walk->arch->sp);
+    frame->registers = registers_pack(walk->arena, &walk->registers);
+    frame->interrupted = walk->interrupted;
+    return frame;
 }
 
 void walk_incomplete(struct walk *walk, const char *format, ...)
