@@ -55,7 +55,8 @@ enum jvmscope_escape_mode {
 /**
  * Names, paths and messages are as the target has them, and may hold any bytes. This makes one
  * safe to show.
- * @return a string to free(), or NULL when `text` is safe as it is.
+ * @return a string to free(), or NULL when `text` is safe as it is. `errno` is 0 afterwards,
+ *     unless memory ran out: then it is ENOMEM, with "(out of memory)" if even that fits, or NULL.
  */
 char *jvmscope_escape(const char *text, enum jvmscope_escape_mode mode);
 

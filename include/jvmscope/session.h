@@ -72,4 +72,11 @@ const char *jvmscope_warning(const jvmscope_session *session, size_t index);
  */
 bool jvmscope_is_partial(const jvmscope_session *session);
 
+/**
+ * Whether any call has run out of memory, even an accessor, which has no error to fill in. The
+ * target has then been resumed, every later read fails, and accessors may give nothing or
+ * "(out of memory)". Close the session, and open another.
+ */
+bool jvmscope_ran_out_of_memory(const jvmscope_session *session);
+
 JVMSCOPE_END_DECLARATIONS

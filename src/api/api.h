@@ -18,6 +18,7 @@ struct jvmscope_session {
     struct native *native;
     struct vm *vm;
     bool paused;
+    bool out_of_memory; /* from then on it can only be closed */
 
     struct moment {
         bool begun;
@@ -70,7 +71,22 @@ static inline const struct frame *api_frame(const jvmscope_frame *frame)
 void *api_error(jvmscope_error *error, const struct error *cause);
 void *api_fail(jvmscope_error *error, enum error_code code, const char *format, ...) PRINTF_LIKE(3);
 
-/* Every jvmscope_read_* function starts with this: it refuses a live target that is running. */
+/* Marks the session as out of memory, lets its target run, and fills in the error. */
+void api_give_up(jvmscope_session *session, jvmscope_error *error);
+/*
+ * Comes before the first allocation in every public function. It returns `failure` from that
+ * function if memory has run out, or does so before the enclosing block ends.
+ */
+#define API_GUARD(session, error, failure)                                                         \
+    if ((session)->out_of_memory)                                                                  \
+        return api_give_up((session), (error)), (failure);                                         \
+    IF_OUT_OF_MEMORY () {                                                                          \
+        return api_give_up((session), (error)), (failure);                                         \
+    }
+/* The failure of an accessor that never returns NULL. */
+#define API_NO_TEXT "(out of memory)"
+
+/* Every jvmscope_read_* function goes on with this: it refuses a live target that is running. */
 bool api_may_read(jvmscope_session *session, jvmscope_error *error);
 /* The same, and it refuses a truncated core that has lost the VM's records. */
 bool api_may_read_vm(jvmscope_session *session, jvmscope_error *error);

@@ -1,6 +1,7 @@
 #include "api/api.h"
 #include "java/strings.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@ const char *jvmscope_version(void)
     return JVMSCOPE_VERSION_TEXT;
 }
 
-char *jvmscope_escape(const char *text, enum jvmscope_escape_mode mode)
+static char *escaped_copy(const char *text, enum jvmscope_escape_mode mode)
 {
     SCRATCH_ARENA(scratch);
     const char *escaped = escape_text(
@@ -21,7 +22,20 @@ char *jvmscope_escape(const char *text, enum jvmscope_escape_mode mode)
         return NULL;
     char *copy = strdup(escaped);
     if (!copy)
-        abort(); /* NULL would say that the text is safe */
+        out_of_memory();
+    return copy;
+}
+
+char *jvmscope_escape(const char *text, enum jvmscope_escape_mode mode)
+{
+    IF_OUT_OF_MEMORY () {
+        /* To a caller that ignores errno, NULL would say that the text is safe. */
+        char *stand_in = strdup(API_NO_TEXT);
+        errno = ENOMEM;
+        return stand_in;
+    }
+    char *copy = escaped_copy(text, mode);
+    errno = 0;
     return copy;
 }
 

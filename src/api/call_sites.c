@@ -20,6 +20,8 @@ static const struct jvmscope_places *keep_places(jvmscope_session *session, cons
 
 const struct jvmscope_places *jvmscope_frame_inlined_functions(const jvmscope_frame *frame)
 {
+    static const struct jvmscope_places none = {0};
+    API_GUARD(frame->thread->session, NULL, &none);
     jvmscope_session *session = frame->thread->session;
     inlined_function_list functions = {0};
     if (api_frame(frame)->kind == FRAME_NATIVE)
@@ -77,6 +79,7 @@ const struct jvmscope_call_site *jvmscope_read_call_site(jvmscope_session *sessi
                                                          jvmscope_address return_address,
                                                          jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     if (!api_may_read(session, error))
         return NULL;
     const struct code_blob *blob = session->vm->ops->code_at(session->vm, return_address - 1);

@@ -17,6 +17,7 @@ static const struct jvmscope_capture *report(jvmscope_session *session,
 
 const struct jvmscope_capture *jvmscope_target_capture(jvmscope_session *session)
 {
+    API_GUARD(session, NULL, NULL);
     const struct capture_summary *summary = target_facts(session->target)->capture;
     return summary ? report(session, summary) : NULL;
 }
@@ -49,6 +50,12 @@ static bool take(jvmscope_session *session, struct plan *plan, bool heap,
     return taken || api_error(error, &cause);
 }
 
+static void close_plan(struct plan **plan)
+{
+    capture_close(*plan);
+    *plan = NULL;
+}
+
 static void warn_of_depth(jvmscope_session *session, const struct capture_request *request,
                           bool asked, unsigned depth)
 {
@@ -69,6 +76,7 @@ const struct jvmscope_capture *
 jvmscope_write_capture(jvmscope_session *session, const char *path,
                        const struct jvmscope_capture_options *options, jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     struct jvmscope_capture_options wanted;
     if (!api_options(&wanted, sizeof wanted, options, error))
         return NULL;
@@ -77,6 +85,7 @@ jvmscope_write_capture(jvmscope_session *session, const char *path,
     if (!can_capture(target_facts(session->target), wanted.heap, &cause) ||
         !new_file_open(&file, path, wanted.overwrite, &cause))
         return api_error(error, &cause);
+    ON_OUT_OF_MEMORY(new_file_discard, &file);
     struct capture_request request = {.depth = wanted.has_depth ? wanted.depth : USUAL_DEPTH,
                                       .max_objects =
                                           wanted.has_depth ? MAX_OBJECTS : USUAL_MAX_OBJECTS,
@@ -84,11 +93,12 @@ jvmscope_write_capture(jvmscope_session *session, const char *path,
                                       .progress = {wanted.progress, wanted.progress_context}};
     struct capture_summary summary;
     struct plan *plan = capture_prepare(session->target, session->native, request, &cause);
+    ON_OUT_OF_MEMORY(close_plan, &plan);
     bool written = (plan || api_error(error, &cause)) &&
                    take(session, plan, wanted.heap, &file, error) &&
                    ((capture_write(plan, &summary, &cause) && new_file_keep(&file, &cause)) ||
                     api_error(error, &cause));
-    capture_close(plan);
+    close_plan(&plan);
     new_file_discard(&file);
     if (!written)
         return NULL;

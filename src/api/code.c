@@ -5,7 +5,7 @@
 #include "java/descriptor.h"
 
 struct jvmscope_code {
-    struct vm *vm;
+    jvmscope_session *session;
     listing_list listings;
     const struct jvmscope_listing **reports; /* each made on first use */
 };
@@ -88,23 +88,26 @@ const struct jvmscope_listing *jvmscope_code_listing(const jvmscope_code *code, 
     if (index >= code->listings.count)
         return NULL;
     if (!code->reports[index]) {
-        annotate_listing(code->vm, &code->listings.items[index]);
-        code->reports[index] = wrap_listing(code->vm, &code->listings.items[index]);
+        static const struct jvmscope_listing none = {.name = API_NO_TEXT, .osr_bci = NO_BCI};
+        API_GUARD(code->session, NULL, &none);
+        annotate_listing(code->session->vm, &code->listings.items[index]);
+        code->reports[index] = wrap_listing(code->session->vm, &code->listings.items[index]);
     }
     return code->reports[index];
 }
 
-static const jvmscope_code *wrap_code(struct vm *vm, listing_list listings)
+static const jvmscope_code *wrap_code(jvmscope_session *session, listing_list listings)
 {
-    jvmscope_code code = {vm, listings,
-                          ARENA_ARRAY(&vm->arena, const struct jvmscope_listing *, listings.count)};
-    return arena_copy(&vm->arena, &code, sizeof code);
+    jvmscope_code code = {session, listings,
+                          API_ITEMS(session, struct jvmscope_listing, listings.count)};
+    return API_KEEP(session, code);
 }
 
 static const jvmscope_code *read_code(jvmscope_session *session, const char *name, addr_t address,
                                       const struct jvmscope_code_options *options,
                                       jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     struct jvmscope_code_options wanted;
     if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read(session, error))
         return NULL;
@@ -114,7 +117,7 @@ static const jvmscope_code *read_code(jvmscope_session *session, const char *nam
     if (!(name ? find_code_named(vm, name, wanted.bytecode, &listings, &cause)
                : find_code_at(vm, address, wanted.bytecode, &listings, &cause)))
         return api_error(error, &cause);
-    return wrap_code(vm, listings);
+    return wrap_code(session, listings);
 }
 
 const jvmscope_code *jvmscope_read_code_at(jvmscope_session *session, jvmscope_address address,
@@ -135,6 +138,7 @@ const jvmscope_code *jvmscope_read_frame_code(const jvmscope_frame *frame, size_
                                               const struct jvmscope_code_options *options,
                                               jvmscope_error *error)
 {
+    API_GUARD(frame->thread->session, error, NULL);
     struct jvmscope_code_options wanted;
     jvmscope_session *session = frame->thread->session;
     if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read(session, error))
@@ -146,5 +150,5 @@ const jvmscope_code *jvmscope_read_frame_code(const jvmscope_frame *frame, size_
         LIST_ADD(&vm->arena, &listings, list_around_frame(vm, inner, context, context));
     if (wanted.bytecode && inner->method && inner->kind != FRAME_NATIVE_METHOD && inner->bci >= 0)
         LIST_ADD(&vm->arena, &listings, list_bytecode(vm, inner->method, inner->bci, context));
-    return wrap_code(vm, listings);
+    return wrap_code(session, listings);
 }

@@ -44,6 +44,7 @@ static const struct jvmscope_compilation *work_of(jvmscope_session *session,
 const struct jvmscope_compilations *jvmscope_read_compilations(jvmscope_session *session,
                                                                jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     if (!api_may_read_vm(session, error))
         return NULL;
     LIST(const struct jvmscope_compilation *) items = {0};
@@ -137,6 +138,7 @@ static const struct jvmscope_threshold *const *thresholds_for(jvmscope_session *
 const struct jvmscope_compiler *jvmscope_read_compiler(jvmscope_session *session,
                                                        jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     if (!api_may_read_vm(session, error))
         return NULL;
     struct compiler_state state = {0};
@@ -241,6 +243,7 @@ static const struct jvmscope_method_status *status_of(jvmscope_session *session,
 const struct jvmscope_method_statuses *
 jvmscope_read_method_statuses(jvmscope_session *session, const char *name, jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     if (!api_may_read_vm(session, error))
         return NULL;
     struct vm *vm = session->vm;

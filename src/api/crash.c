@@ -33,12 +33,14 @@ static const struct jvmscope_crash *describe(jvmscope_session *session,
 
 const struct jvmscope_crash *jvmscope_read_crash(jvmscope_session *session, jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     return api_may_read(session, error) ? describe(session, NULL) : NULL;
 }
 
 const struct jvmscope_crash *jvmscope_read_crash_of(jvmscope_session *session, int tid, int signal,
                                                     jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     const struct os_thread *os =
         api_may_read(session, error) ? api_os_thread(session, tid, error) : NULL;
     if (!os)

@@ -68,6 +68,7 @@ const jvmscope_thread *jvmscope_read_stack(jvmscope_session *session,
                                            const struct jvmscope_os_thread *thread,
                                            jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     struct os_thread os;
     if (!take_thread(&os, thread, error) || !api_may_read(session, error))
         return NULL;
@@ -100,6 +101,7 @@ bool jvmscope_frame_unwinds_natively(const jvmscope_frame *frame)
         return inner->kind == FRAME_SIGNAL;
     if (frame->index + 1 == frame->thread->thread->frames.count)
         return true;
+    API_GUARD(frame->thread->session, NULL, false);
     const struct frame *next = inner + 1;
     struct range function;
     return inner->end && inner->end == next->sp && !next->deoptimized && !inner->gap_follows &&
@@ -115,6 +117,7 @@ enum jvmscope_signal_verdict jvmscope_read_signal(jvmscope_session *session,
                                                   const struct jvmscope_os_thread *thread,
                                                   jvmscope_error *error)
 {
+    API_GUARD(session, error, JVMSCOPE_SIGNAL_ERROR);
     struct os_thread os;
     if (!take_thread(&os, thread, error) || !api_may_read(session, error))
         return JVMSCOPE_SIGNAL_ERROR;

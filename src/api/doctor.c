@@ -44,9 +44,12 @@ const struct jvmscope_diagnosis *jvmscope_diagnose(const struct jvmscope_diagnos
     if (!api_options(&wanted, sizeof wanted, subject, error) ||
         !api_options(&opening, sizeof opening, options, error))
         return NULL;
+    IF_OUT_OF_MEMORY ()
+        return api_fail(error, ERROR_SYSTEM, OUT_OF_MEMORY_TEXT);
     struct arena arena = {0};
     struct diagnosis *diagnosis = ARENA_NEW(&arena, struct diagnosis);
     diagnosis->arena = arena;
+    ON_OUT_OF_MEMORY(jvmscope_free_diagnosis, &diagnosis->report);
     struct search_paths paths = api_search_paths(&diagnosis->arena, &opening, &diagnosis->warnings);
     struct checks checks = {.arena = &diagnosis->arena};
     struct error cause;

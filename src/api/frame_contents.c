@@ -27,6 +27,7 @@ static const struct jvmscope_values *wrap_locals(jvmscope_session *session, loca
 const struct jvmscope_values *jvmscope_read_locals(const jvmscope_frame *frame,
                                                    jvmscope_error *error)
 {
+    API_GUARD(frame->thread->session, error, NULL);
     static const struct jvmscope_values none = {0};
     jvmscope_session *session = frame->thread->session;
     if (!api_may_read(session, error))
@@ -65,6 +66,7 @@ static const struct jvmscope_frame_locks *wrap_locks(const jvmscope_frame *frame
 const struct jvmscope_frame_locks *jvmscope_read_frame_locks(const jvmscope_frame *frame,
                                                              jvmscope_error *error)
 {
+    API_GUARD(frame->thread->session, error, NULL);
     if (!api_may_read(frame->thread->session, error))
         return NULL;
     if (!frame->locks)

@@ -33,6 +33,7 @@ static const struct jvmscope_word *const *wrap_words(jvmscope_session *session,
 const struct jvmscope_frame_layout *jvmscope_read_frame_layout(const jvmscope_frame *frame,
                                                                jvmscope_error *error)
 {
+    API_GUARD(frame->thread->session, error, NULL);
     jvmscope_session *session = frame->thread->session;
     if (!api_may_read(session, error))
         return NULL;

@@ -17,6 +17,7 @@ static bool is_running(const jvmscope_session *session)
 
 bool jvmscope_pause_between_collections(jvmscope_session *session, jvmscope_error *error)
 {
+    API_GUARD(session, error, false);
     jvmscope_resume(session);
     int64_t deadline = now_ms() + PATIENCE_MS;
     for (;;) {
@@ -36,6 +37,7 @@ const struct jvmscope_histogram *
 jvmscope_read_histogram(jvmscope_session *session, const struct jvmscope_histogram_options *options,
                         jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     struct jvmscope_histogram_options wanted;
     if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read_vm(session, error))
         return NULL;
@@ -66,6 +68,7 @@ const struct jvmscope_hprof *jvmscope_write_hprof(jvmscope_session *session, con
                                                   const struct jvmscope_hprof_options *options,
                                                   jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     struct jvmscope_hprof_options wanted;
     if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read_vm(session, error))
         return NULL;

@@ -5,6 +5,7 @@
 
 const struct jvmscope_info *jvmscope_read_info(jvmscope_session *session, jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     if (!api_may_read(session, error))
         return NULL;
     struct vm *vm = session->vm;
@@ -26,6 +27,8 @@ const struct jvmscope_info *jvmscope_read_info(jvmscope_session *session, jvmsco
 
 const struct jvmscope_modules *jvmscope_modules(jvmscope_session *session)
 {
+    static const struct jvmscope_modules none = {0};
+    API_GUARD(session, NULL, &none);
     const module_list *modules = native_modules(session->native);
     const struct jvmscope_module **items =
         API_ITEMS(session, struct jvmscope_module, modules->count);
@@ -63,6 +66,7 @@ static const struct jvmscope_settings *sorted(jvmscope_session *session,
 const struct jvmscope_settings *jvmscope_read_flags(jvmscope_session *session,
                                                     jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     if (!api_may_read_vm(session, error))
         return NULL;
     flag_list flags = {0};
@@ -80,6 +84,7 @@ const struct jvmscope_settings *jvmscope_read_flags(jvmscope_session *session,
 const struct jvmscope_settings *jvmscope_read_properties(jvmscope_session *session,
                                                          jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     if (!api_may_read_vm(session, error))
         return NULL;
     property_list properties = read_properties(session->vm);

@@ -42,6 +42,7 @@ static const struct jvmscope_deadlock *wrap_deadlock(jvmscope_session *session,
 
 const struct jvmscope_locks *jvmscope_read_locks(jvmscope_session *session, jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     if (!api_may_read(session, error))
         return NULL;
     struct lock_graph graph = read_locks(session->vm, api_threads(session, true));

@@ -3,6 +3,7 @@
 bool jvmscope_read_memory(jvmscope_session *session, jvmscope_address address, void *buffer,
                           size_t *size, jvmscope_error *error)
 {
+    API_GUARD(session, error, false);
     if (!api_may_read(session, error))
         return false;
     size_t done = 0;

@@ -15,6 +15,7 @@ const jvmscope_value *jvmscope_read_expression(jvmscope_session *session, const 
                                                const struct jvmscope_print_options *options,
                                                jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     struct jvmscope_print_options wanted;
     if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read_vm(session, error))
         return NULL;

@@ -36,19 +36,6 @@ struct search_paths api_search_paths(struct arena *arena,
     return paths;
 }
 
-static jvmscope_session *new_session(const struct jvmscope_open_options *given,
-                                     jvmscope_error *error)
-{
-    struct jvmscope_open_options options;
-    if (!api_options(&options, sizeof options, given, error))
-        return NULL;
-    jvmscope_session *session = calloc(1, sizeof *session);
-    if (!session)
-        return api_fail(error, ERROR_SYSTEM, "out of memory; raise the memory limit");
-    session->paths = api_search_paths(&session->arena, &options, &session->warnings);
-    return session;
-}
-
 static bool fail_as_truncated(const struct target_facts *facts, jvmscope_error *error)
 {
     return api_fail(error, ERROR_UNREADABLE,
@@ -73,13 +60,10 @@ static void explain_failure(const jvmscope_session *session, const struct error 
 }
 
 /* Takes over from opening the target, which has set `cause` if it failed. */
-static jvmscope_session *finish_opening(jvmscope_session *session, struct error *cause,
-                                        jvmscope_error *error)
+static bool finish_opening(jvmscope_session *session, struct error *cause, jvmscope_error *error)
 {
-    if (!session->target) {
-        jvmscope_close(session);
+    if (!session->target)
         return api_error(error, cause);
-    }
     session->native = native_open(session->target);
     if (jvmscope_is_live(session) && !target_facts(session->target)->in_debugger)
         native_download_debug_files(session->native);
@@ -87,37 +71,65 @@ static jvmscope_session *finish_opening(jvmscope_session *session, struct error 
     /* With neither threads nor a VM, there is nothing to tell. */
     if (!session->vm || (session->vm->lost && !target_facts(session->target)->threads.count)) {
         explain_failure(session, cause, error);
-        jvmscope_close(session);
-        return NULL;
+        return false;
     }
     if (jvmscope_is_live(session))
         LIST_EACH (module, native_modules(session->native))
             module_prepare_unwinding(session->native, *module);
     session->opening_warnings = session->warnings.messages.count;
     session->opened_partial = session->warnings.partial;
-    return session;
+    return true;
+}
+
+/* What to open: a debugger's target, else a core, else a process. */
+struct subject {
+    const struct jvmscope_callbacks *callbacks;
+    const char *core;
+    int pid;
+};
+
+static struct target *open_target(jvmscope_session *session, struct subject subject,
+                                  struct error *cause)
+{
+    if (subject.core)
+        return target_open_core(subject.core, &session->paths, &session->warnings, cause);
+    if (!subject.callbacks)
+        return target_open_process(subject.pid, &session->paths, &session->warnings, cause);
+    session->callbacks = *subject.callbacks;
+    struct target_callbacks inner = api_target_callbacks(session);
+    return target_open_callbacks(&inner, &session->paths, &session->warnings, cause);
+}
+
+static jvmscope_session *open_session(struct subject subject,
+                                      const struct jvmscope_open_options *given,
+                                      jvmscope_error *error)
+{
+    struct jvmscope_open_options options;
+    if (!api_options(&options, sizeof options, given, error))
+        return NULL;
+    IF_OUT_OF_MEMORY ()
+        return api_fail(error, ERROR_SYSTEM, OUT_OF_MEMORY_TEXT);
+    jvmscope_session *session = zeroed_memory(sizeof *session);
+    ON_OUT_OF_MEMORY(jvmscope_close, session);
+    session->paths = api_search_paths(&session->arena, &options, &session->warnings);
+    struct error cause;
+    session->target = open_target(session, subject, &cause);
+    if (finish_opening(session, &cause, error))
+        return session;
+    jvmscope_close(session);
+    return NULL;
 }
 
 jvmscope_session *jvmscope_open_core(const char *path, const struct jvmscope_open_options *options,
                                      jvmscope_error *error)
 {
-    jvmscope_session *session = new_session(options, error);
-    if (!session)
-        return NULL;
-    struct error cause;
-    session->target = target_open_core(path, &session->paths, &session->warnings, &cause);
-    return finish_opening(session, &cause, error);
+    return open_session((struct subject){.core = path}, options, error);
 }
 
 jvmscope_session *jvmscope_open_process(int pid, const struct jvmscope_open_options *options,
                                         jvmscope_error *error)
 {
-    jvmscope_session *session = new_session(options, error);
-    if (!session)
-        return NULL;
-    struct error cause;
-    session->target = target_open_process(pid, &session->paths, &session->warnings, &cause);
-    return finish_opening(session, &cause, error);
+    return open_session((struct subject){.pid = pid}, options, error);
 }
 
 jvmscope_session *jvmscope_open_callbacks(const struct jvmscope_callbacks *callbacks,
@@ -129,14 +141,7 @@ jvmscope_session *jvmscope_open_callbacks(const struct jvmscope_callbacks *callb
         return NULL;
     if (!given.read || !given.mappings)
         return api_fail(error, ERROR_USAGE, "a callback is missing; set `read` and `mappings`");
-    jvmscope_session *session = new_session(options, error);
-    if (!session)
-        return NULL;
-    session->callbacks = given;
-    struct target_callbacks inner = api_target_callbacks(session);
-    struct error cause;
-    session->target = target_open_callbacks(&inner, &session->paths, &session->warnings, &cause);
-    return finish_opening(session, &cause, error);
+    return open_session((struct subject){.callbacks = &given}, options, error);
 }
 
 void jvmscope_close(jvmscope_session *session)
@@ -162,20 +167,23 @@ static void begin_moment(jvmscope_session *session)
 
 bool jvmscope_pause(jvmscope_session *session, jvmscope_error *error)
 {
+    API_GUARD(session, error, false);
     jvmscope_resume(session);
     session->warnings.messages.count = session->opening_warnings;
     session->warnings.partial = session->opened_partial;
     session->moment.copied = false;
     struct error cause;
-    if (!target_pause(session->target, &cause))
+    session->paused = true; /* already, since memory may run out once the threads have stopped */
+    session->paused = target_pause(session->target, &cause);
+    if (!session->paused)
         return api_error(error, &cause);
-    session->paused = true;
     if (jvmscope_is_live(session))
         native_refresh(session->native);
     begin_moment(session);
     return true;
 }
 
+/* This and jvmscope_close() must work without allocating. */
 void jvmscope_resume(jvmscope_session *session)
 {
     if (session->paused)
@@ -193,6 +201,7 @@ static uint64_t usual_snapshot_limit(void)
 
 bool jvmscope_snapshot(jvmscope_session *session, uint64_t max_bytes, jvmscope_error *error)
 {
+    API_GUARD(session, error, false);
     uint64_t limit = max_bytes ? max_bytes : usual_snapshot_limit();
     if (!jvmscope_pause(session, error))
         return false;
@@ -239,15 +248,18 @@ const char *jvmscope_vm_version(const jvmscope_session *session)
 
 size_t jvmscope_warning_count(const jvmscope_session *session)
 {
-    return session->warnings.messages.count;
+    return session->warnings.messages.count + session->out_of_memory;
 }
 
 const char *jvmscope_warning(const jvmscope_session *session, size_t index)
 {
-    return index < jvmscope_warning_count(session) ? session->warnings.messages.items[index] : NULL;
+    const string_list *messages = &session->warnings.messages;
+    if (index >= jvmscope_warning_count(session))
+        return NULL;
+    return index < messages->count ? messages->items[index] : OUT_OF_MEMORY_TEXT;
 }
 
 bool jvmscope_is_partial(const jvmscope_session *session)
 {
-    return session->warnings.partial;
+    return session->warnings.partial || session->out_of_memory;
 }

@@ -20,6 +20,7 @@ const char *api_source_name(struct arena *arena, const char *class, const char *
 
 const char *jvmscope_frame_source_name(const jvmscope_frame *frame)
 {
+    API_GUARD(frame->thread->session, NULL, NULL);
     return api_source_name(api_arena(frame->thread->session), jvmscope_frame_class(frame),
                            jvmscope_frame_file(frame));
 }
@@ -53,6 +54,7 @@ static const char *find_native(const jvmscope_frame *frame, const char *name)
 
 const char *jvmscope_frame_source_path(const jvmscope_frame *frame)
 {
+    API_GUARD(frame->thread->session, NULL, NULL);
     const char *name = jvmscope_frame_source_name(frame);
     if (!name)
         return NULL;

@@ -33,6 +33,7 @@ static const struct native_site *native_site(const jvmscope_frame *handle)
     if (site)
         return site;
 
+    API_GUARD(session, NULL, &none);
     site = ARENA_NEW(api_arena(session), struct native_site);
     site->module = native_module_at(session->native, pc);
     struct native_symbol symbol;
@@ -49,8 +50,10 @@ static struct source_line native_source(const jvmscope_frame *frame)
 {
     struct source_line source = {0};
     addr_t pc = native_site(frame)->pc;
-    if (pc)
-        native_line_at(frame->thread->session->native, pc, &source);
+    if (!pc)
+        return source;
+    API_GUARD(frame->thread->session, NULL, (struct source_line){0});
+    native_line_at(frame->thread->session->native, pc, &source);
     return source;
 }
 
@@ -58,6 +61,7 @@ static const char *cached_title(jvmscope_session *session, const struct java_met
 {
     const char *title = map_get(&session->moment.titles, method->address);
     if (!title) {
+        API_GUARD(session, NULL, API_NO_TEXT);
         struct arena *arena = api_arena(session);
         title = escape_text(arena, method_title(arena, method), ESCAPE_CONTROLS);
         map_put(arena, &session->moment.titles, method->address, title);
@@ -72,7 +76,10 @@ const char *jvmscope_frame_title(const jvmscope_frame *frame)
     if (inner->method)
         return cached_title(session, inner->method);
     const char *title = native_site(frame)->title;
-    return title ? title : make_title(api_arena(session), inner->stub_name, inner->pc);
+    if (title)
+        return title;
+    API_GUARD(session, NULL, API_NO_TEXT);
+    return make_title(api_arena(session), inner->stub_name, inner->pc);
 }
 
 const jvmscope_thread *jvmscope_frame_thread(const jvmscope_frame *frame)

@@ -153,6 +153,7 @@ const struct jvmscope_threads *jvmscope_read_threads(jvmscope_session *session,
                                                      const struct jvmscope_thread_options *options,
                                                      jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     struct jvmscope_thread_options wanted;
     if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read(session, error))
         return NULL;
@@ -177,6 +178,7 @@ const struct os_thread *api_os_thread(jvmscope_session *session, int tid, jvmsco
 const jvmscope_thread *jvmscope_read_thread(jvmscope_session *session, int tid,
                                             jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     const struct os_thread *os =
         api_may_read(session, error) ? api_os_thread(session, tid, error) : NULL;
     if (!os)
@@ -188,6 +190,7 @@ const jvmscope_thread *jvmscope_read_thread(jvmscope_session *session, int tid,
 const jvmscope_frame *jvmscope_read_frame(jvmscope_session *session, const char *pattern,
                                           size_t index, jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     if (!api_may_read(session, error))
         return NULL;
     struct jvmscope_threads threads = match(session, false, pattern);

@@ -90,6 +90,7 @@ int jvmscope_value_slot(const jvmscope_value *value)
 
 const char *jvmscope_value_location(const jvmscope_value *value)
 {
+    API_GUARD(value->session, NULL, NULL);
     const struct value_location *location = &value->shown->location;
     const struct arch *arch = value->session->vm->arch;
     switch (location->kind) {

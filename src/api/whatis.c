@@ -33,6 +33,7 @@ const jvmscope_explanation *jvmscope_read_explanation(jvmscope_session *session,
                                                       jvmscope_address address,
                                                       jvmscope_error *error)
 {
+    API_GUARD(session, error, NULL);
     if (!api_may_read(session, error))
         return NULL;
     struct explanation it = explain_word(session->vm, api_threads(session, false), address);
@@ -66,6 +67,7 @@ const char *jvmscope_address_kind_name(enum jvmscope_address_kind kind)
 
 const char *jvmscope_explanation_text(const jvmscope_explanation *explanation)
 {
+    API_GUARD(explanation->session, NULL, API_NO_TEXT);
     return explanation_text(explanation->session->vm, &explanation->inner);
 }
 
@@ -91,6 +93,7 @@ const char *jvmscope_explanation_descriptor(const jvmscope_explanation *explanat
 
 const char *jvmscope_explanation_symbol(const jvmscope_explanation *explanation)
 {
+    API_GUARD(explanation->session, NULL, NULL);
     struct native_symbol symbol;
     bool found = explanation->inner.module && native_symbol_at(explanation->session->native,
                                                                explanation->inner.address, &symbol);

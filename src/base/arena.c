@@ -21,12 +21,6 @@ struct arena_block {
     char bytes[];
 };
 
-void out_of_memory(void)
-{
-    fputs("jvmscope: out of memory; raise the memory limit or ask for less at once\n", stderr);
-    exit(EXIT_FAILURE);
-}
-
 void *zeroed_memory(size_t size)
 {
     void *memory = size < SIZE_MAX / 2 ? calloc(1, size) : NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/common.h"
+#include "base/rescue.h"
 
 #include <stdarg.h>
 
@@ -21,8 +22,7 @@ char *arena_substring(struct arena *arena, const char *text, size_t length);
 char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *arena_vformat(struct arena *arena, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
-__attribute__((noreturn)) void out_of_memory(void);
-/* As calloc, outside any arena. Like one, it ends the program when there is no memory. */
+/* As calloc, outside any arena. Like one, it calls out_of_memory() instead of failing. */
 void *zeroed_memory(size_t size) __attribute__((returns_nonnull));
 /* Frees everything. The arena can be used again. */
 void arena_clear(struct arena *arena);
@@ -30,4 +30,6 @@ void arena_clear(struct arena *arena);
 #define ARENA_NEW(arena, type) ((type *)arena_alloc((arena), sizeof(type)))
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_alloc((arena), sizeof(type) * (count)))
 /* Declares an arena that lasts until the end of the enclosing block. */
-#define SCRATCH_ARENA(name) struct arena name __attribute__((cleanup(arena_clear))) = {0}
+#define SCRATCH_ARENA(name)                                                                        \
+    struct arena name __attribute__((cleanup(arena_clear))) = {0};                                 \
+    ON_OUT_OF_MEMORY(arena_clear, &name)

@@ -5,8 +5,9 @@ enum { FIRST_CAPACITY = 64 };
 static void grow(struct arena *arena, struct map *map)
 {
     struct map old = *map;
-    map->capacity = max_u64(2 * old.capacity, FIRST_CAPACITY);
-    map->entries = ARENA_ARRAY(arena, struct map_entry, map->capacity);
+    size_t capacity = max_u64(2 * old.capacity, FIRST_CAPACITY);
+    map->entries = ARENA_ARRAY(arena, struct map_entry, capacity);
+    map->capacity = capacity;
     for (size_t i = 0; i < old.capacity; i++)
         if (old.entries[i].value)
             *map_probe(map, old.entries[i].key) = old.entries[i];
