@@ -234,8 +234,7 @@ int cli_run(int argc, char **argv, jvmscope_session *session, FILE *out, FILE *e
         status = EXIT_NO_ANSWER;
     }
     out_flush(&call->err);
-    for (size_t i = 0; i < ENCODED_PLACES; i++)
-        free(call->places[i].members);
+    place_cache_clear(&call->places);
     free(call->options);
     free(call->storage);
     free(call);

@@ -30,9 +30,7 @@ static void write_text(struct invocation *call, const void *value)
 static void write_json(struct invocation *call, const void *value)
 {
     /* Here the type is that of the object itself, since an address has no declared one. */
-    json_t *object = value_json(call, value);
-    put_text(object, "type", jvmscope_value_class(value));
-    stream_members(&call->json, object);
+    stream_value_members(call, value, jvmscope_value_class(value) ?: jvmscope_value_type(value));
 }
 
 const struct command print_command = {

@@ -4,6 +4,7 @@
 #include "cli.h"
 #include "json.h"
 #include "output.h"
+#include "place_cache.h"
 #include "progress.h"
 
 enum { MAX_OPTIONS = 24 }; /* of one command, the shared ones included */
@@ -20,14 +21,6 @@ struct given_option {
     const char *value;
 };
 
-enum { ENCODED_PLACES = 1021 };
-
-/* The JSON members that a frame shares with others at the same place in the code. */
-struct encoded_place {
-    const jvmscope_frame *frame;
-    char *members;
-};
-
 /* One run of a command. */
 struct invocation {
     const struct command *command;
@@ -39,7 +32,7 @@ struct invocation {
     jvmscope_session *session;
     struct output out, err;
     struct json_stream json;
-    struct encoded_place places[ENCODED_PLACES]; /* a cache */
+    struct place_cache places;
     bool partial; /* the output says that something could not be read */
     /* The answer is about things that were all found, so only they decide the exit code. */
     bool self_contained;

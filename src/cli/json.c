@@ -103,17 +103,51 @@ void stream_address(struct json_stream *stream, const char *key, uint64_t addres
     out_plain(stream->out, "\"");
 }
 
-char *encode_members(json_t *object)
+void stream_bool(struct json_stream *stream, const char *key, bool value)
 {
-    char *members = checked(json_dumps(object, DUMP_FLAGS | JSON_EMBED));
-    json_decref(object);
-    return members;
+    begin_member(stream, key);
+    out_plain(stream->out, value ? "true" : "false");
 }
 
-void stream_encoded_members(struct json_stream *stream, const char *members)
+void stream_flag(struct json_stream *stream, const char *key, bool flag)
 {
-    begin_item(stream);
-    write_piece(members, strlen(members), stream->out);
+    if (flag)
+        stream_bool(stream, key, true);
+}
+
+void stream_text(struct json_stream *stream, const char *key, const char *text)
+{
+    if (!text)
+        return;
+    begin_member(stream, key);
+    const char *end = text;
+    while (is_printable(*end) && *end != '"' && *end != '\\')
+        end++;
+    if (*end) {
+        json_t *string = json_text(text);
+        json_dump_callback(string, write_piece, stream->out, DUMP_FLAGS);
+        json_decref(string);
+        return;
+    }
+    out_plain(stream->out, "\"");
+    out_bytes(stream->out, text, (size_t)(end - text));
+    out_plain(stream->out, "\"");
+}
+
+void stream_open_inline(struct json_stream *stream, const char *key, char bracket)
+{
+    if (key)
+        begin_member(stream, key);
+    else
+        begin_item(stream);
+    out_bytes(stream->out, &bracket, 1);
+    stream->needs_comma = false;
+}
+
+void stream_close_inline(struct json_stream *stream, char bracket)
+{
+    out_bytes(stream->out, &bracket, 1);
+    stream->needs_comma = true;
 }
 
 void stream_element(struct json_stream *stream, json_t *value)

@@ -21,12 +21,17 @@ void stream_close(struct json_stream *stream);
 /* These two take over the reference. This one adds an object's members to the open object. */
 void stream_members(struct json_stream *stream, json_t *object);
 void stream_element(struct json_stream *stream, json_t *value);
-/* For members of every frame, which need no encoder. An address of 0 is left out. */
+
+/* For the members of every frame and value, which would take Jansson most of a command's time. */
 void stream_number(struct json_stream *stream, const char *key, uint64_t number);
+void stream_bool(struct json_stream *stream, const char *key, bool value);
+/* Each of these leaves out a key that does not apply: NULL, address 0, false. */
+void stream_text(struct json_stream *stream, const char *key, const char *text);
 void stream_address(struct json_stream *stream, const char *key, uint64_t address);
-/* stream_members in two halves, for members that are written many times. Free the text. */
-char *encode_members(json_t *object);
-void stream_encoded_members(struct json_stream *stream, const char *members);
+void stream_flag(struct json_stream *stream, const char *key, bool flag);
+/* An object or an array that stays on its line, and may be nested to any depth. */
+void stream_open_inline(struct json_stream *stream, const char *key, char bracket);
+void stream_close_inline(struct json_stream *stream, char bracket);
 
 /* A string of any bytes; NULL for NULL. */
 json_t *json_text(const char *text);

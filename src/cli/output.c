@@ -22,6 +22,7 @@ void out_flush(struct output *out)
         (fwrite(out->buffer, 1, out->used, out->file) != out->used || fflush(out->file) != 0))
         out->failure = errno ? errno : EIO;
     out->used = 0;
+    out->flushes++;
 }
 
 void out_overflow(struct output *out, const char *bytes, size_t size)
@@ -40,6 +41,13 @@ void out_overflow(struct output *out, const char *bytes, size_t size)
 
 void out_text(struct output *out, const char *text)
 {
+    const char *end = text;
+    while (is_printable(*end))
+        end++;
+    if (!*end) {
+        out_bytes(out, text, (size_t)(end - text));
+        return;
+    }
     char *escaped = jvmscope_escape(text, JVMSCOPE_ESCAPE_CONTROLS);
     out_plain(out, escaped ? escaped : text);
     free(escaped);
@@ -60,7 +68,9 @@ void out_format(struct output *out, const char *format, ...)
     free(text);
 }
 
-static void out_digits(struct output *out, uint64_t number, unsigned base)
+/* Inlined, so that it divides by a constant. */
+static inline __attribute__((always_inline)) void out_digits(struct output *out, uint64_t number,
+                                                             unsigned base)
 {
     char digits[sizeof "18446744073709551615"];
     char *end = digits + sizeof digits, *first = end;

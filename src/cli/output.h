@@ -14,7 +14,7 @@ struct output {
     bool colour;
     int failure;   /* the errno of the first write that failed */
     size_t column; /* in bytes */
-    size_t used;
+    size_t used, flushes;
     char buffer[OUTPUT_BUFFER_SIZE];
 };
 
@@ -28,6 +28,12 @@ enum style {
     STYLE_CAUTION,
     STYLE_PROBLEM,
 };
+
+/* Nearly every text is all printable ASCII, which needs no call to escape it. */
+static inline bool is_printable(char byte)
+{
+    return byte >= ' ' && byte <= '~';
+}
 
 /* Escapes control characters and invalid UTF-8. */
 void out_text(struct output *out, const char *text);

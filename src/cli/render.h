@@ -25,7 +25,10 @@ void write_value(struct invocation *call, const jvmscope_value *value, size_t in
 void stream_thread(struct invocation *call, const char *key, const jvmscope_thread *thread,
                    size_t first_frame, bool java_only);
 void stream_frame(struct invocation *call, const char *key, const jvmscope_frame *frame);
-json_t *value_json(struct invocation *call, const jvmscope_value *value);
+/* As an element of the open array. */
+void stream_value(struct invocation *call, const jvmscope_value *value);
+/* Into the open object. `type` may be NULL. */
+void stream_value_members(struct invocation *call, const jvmscope_value *value, const char *type);
 /* The keys that identify a lock's object: object, address and detail. */
 json_t *lock_object_json(struct invocation *call, const jvmscope_value *object);
 /* What `capture` and `info` say of a capture. */

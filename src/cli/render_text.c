@@ -90,14 +90,11 @@ static void write_contents(struct invocation *call, const jvmscope_frame *frame)
     }
 }
 
-void write_frame(struct invocation *call, const jvmscope_frame *frame)
+/* The rest of a frame's line, after its number. */
+static void write_description(struct invocation *call, const jvmscope_frame *frame)
 {
     struct output *out = &call->out;
     unsigned flags = jvmscope_frame_flags(frame);
-    out_bytes(out, "  #", 3);
-    out_number(out, jvmscope_frame_index(frame));
-    out_pad(out, KIND_COLUMN);
-
     out_style(out, STYLE_FAINT);
     enum jvmscope_frame_kind kind = jvmscope_frame_kind(frame);
     out_plain(out, jvmscope_frame_kind_name(kind));
@@ -115,6 +112,14 @@ void write_frame(struct invocation *call, const jvmscope_frame *frame)
     write_place(out, frame);
     write_marks(out, flags);
     out_newline(out);
+}
+
+void write_frame(struct invocation *call, const jvmscope_frame *frame)
+{
+    out_bytes(&call->out, "  #", 3);
+    out_number(&call->out, jvmscope_frame_index(frame));
+    out_pad(&call->out, KIND_COLUMN);
+    write_cached(call, frame, write_description);
     write_contents(call, frame);
 }
 

@@ -84,48 +84,54 @@ void write_value(struct invocation *call, const jvmscope_value *value, size_t in
     }
 }
 
-static void put_members(struct invocation *call, json_t *object, const jvmscope_value *value)
+static void stream_object_contents(struct invocation *call, const jvmscope_value *value)
 {
+    struct json_stream *json = &call->json;
     unsigned flags = jvmscope_value_flags(value);
     if (jvmscope_value_length(value) >= 0 &&
         (flags & (JVMSCOPE_VALUE_ARRAY | JVMSCOPE_VALUE_TRUNCATED)))
-        put_number(object, "length", jvmscope_value_length(value));
-    put_flag(object, "truncated", flags & JVMSCOPE_VALUE_TRUNCATED);
-    put_flag(object, "repeated", flags & JVMSCOPE_VALUE_REPEATED);
-    put_flag(object, "cycle", flags & JVMSCOPE_VALUE_CYCLE);
+        stream_number(json, "length", (uint64_t)jvmscope_value_length(value));
+    stream_flag(json, "truncated", flags & JVMSCOPE_VALUE_TRUNCATED);
+    stream_flag(json, "repeated", flags & JVMSCOPE_VALUE_REPEATED);
+    stream_flag(json, "cycle", flags & JVMSCOPE_VALUE_CYCLE);
     if (!(flags & JVMSCOPE_VALUE_EXPANDED))
         return;
-    json_t *members = json_array();
+    stream_open_inline(json, flags & JVMSCOPE_VALUE_ARRAY ? "elements" : "fields", '[');
     for (size_t i = 0; i < jvmscope_value_member_count(value); i++)
-        json_array_append_new(members, value_json(call, jvmscope_value_member(value, i)));
-    put(object, flags & JVMSCOPE_VALUE_ARRAY ? "elements" : "fields", members);
+        stream_value(call, jvmscope_value_member(value, i));
+    stream_close_inline(json, ']');
 }
 
-json_t *value_json(struct invocation *call, const jvmscope_value *value)
+void stream_value_members(struct invocation *call, const jvmscope_value *value, const char *type)
 {
     unsigned flags = jvmscope_value_flags(value);
-    json_t *object = json_object();
-    put_text(object, "name", jvmscope_value_name(value));
-    put_text(object, "type", jvmscope_value_type(value));
+    struct json_stream *json = &call->json;
+    stream_text(json, "name", jvmscope_value_name(value));
+    stream_text(json, "type", type);
     if (jvmscope_value_slot(value) >= 0) {
-        put_number(object, "slot", jvmscope_value_slot(value));
-        put_bool(object, "parameter", flags & JVMSCOPE_VALUE_PARAMETER);
+        stream_number(json, "slot", (uint64_t)jvmscope_value_slot(value));
+        stream_bool(json, "parameter", flags & JVMSCOPE_VALUE_PARAMETER);
     }
-    put_text(object, "status", jvmscope_value_status_name(note_status(call, value)));
-    put_text(object, "value", jvmscope_value_text(value));
-    put_address(object, "address", jvmscope_value_object(value));
-    put_text(object, "location", jvmscope_value_location(value));
-    put_text(object, "detail", jvmscope_value_detail(value));
+    stream_text(json, "status", jvmscope_value_status_name(note_status(call, value)));
+    stream_text(json, "value", jvmscope_value_text(value));
+    stream_address(json, "address", jvmscope_value_object(value));
+    stream_text(json, "location", jvmscope_value_location(value));
+    stream_text(json, "detail", jvmscope_value_detail(value));
 
     /* Kept apart, so that no script takes it for an object that exists. */
-    json_t *holder = object;
-    if (flags & JVMSCOPE_VALUE_SCALAR_REPLACED) {
-        holder = json_object();
-        put(object, "scalar_replaced", holder);
-    }
-    put_text(holder, "class", jvmscope_value_class(value));
-    put_members(call, holder, value);
-    return object;
+    if (flags & JVMSCOPE_VALUE_SCALAR_REPLACED)
+        stream_open_inline(json, "scalar_replaced", '{');
+    stream_text(json, "class", jvmscope_value_class(value));
+    stream_object_contents(call, value);
+    if (flags & JVMSCOPE_VALUE_SCALAR_REPLACED)
+        stream_close_inline(json, '}');
+}
+
+void stream_value(struct invocation *call, const jvmscope_value *value)
+{
+    stream_open_inline(&call->json, NULL, '{');
+    stream_value_members(call, value, jvmscope_value_type(value));
+    stream_close_inline(&call->json, '}');
 }
 
 json_t *lock_object_json(struct invocation *call, const jvmscope_value *object)

@@ -17,8 +17,7 @@ char *draft_end(struct draft *draft)
     out_flush(&draft->call.out);
     fclose(draft->call.out.file);
     char *text = checked(draft->text);
-    for (size_t i = 0; i < ENCODED_PLACES; i++)
-        free(draft->call.places[i].members);
+    place_cache_clear(&draft->call.places);
     free(draft->call.storage);
     free(draft);
     return text;
