@@ -6,7 +6,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 8, FIRST_BLOCK_SIZE = 4096, LARGEST_BLOCK_SIZE = 1 << 20 };
+enum {
+    ALIGNMENT = 8,
+    FIRST_BLOCK_SIZE = 4096,
+    LARGEST_SMALL_BLOCK = 512 << 10,
+    HUGE_PAGE_SIZE = 2 << 20
+};
 
 /* The first is gcc's way to say so, and the second is clang's. */
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
@@ -29,9 +34,8 @@ void *zeroed_memory(size_t size)
     return memory;
 }
 
-static char *add_block(struct arena *arena, size_t size)
+static char *link_block(struct arena *arena, struct arena_block *block, size_t size)
 {
-    struct arena_block *block = zeroed_memory(sizeof *block + size);
     block->next = arena->blocks;
     block->size = size;
     arena->blocks = block;
@@ -39,19 +43,37 @@ static char *add_block(struct arena *arena, size_t size)
     return block->bytes;
 }
 
+static char *add_block(struct arena *arena, size_t size)
+{
+    return link_block(arena, zeroed_memory(sizeof(struct arena_block) + size), size);
+}
+
+/* Faulting in small pages would take longer than the work that fills them. */
+static char *add_huge_page(struct arena *arena)
+{
+    struct arena_block *block = aligned_alloc(HUGE_PAGE_SIZE, HUGE_PAGE_SIZE);
+    if (!block)
+        out_of_memory();
+    madvise(block, HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+    return link_block(arena, memset(block, 0, HUGE_PAGE_SIZE), HUGE_PAGE_SIZE - sizeof *block);
+}
+
+static void grow(struct arena *arena, size_t needed)
+{
+    size_t size = max_u64(arena->blocks ? 2 * arena->blocks->size : FIRST_BLOCK_SIZE, needed);
+    arena->next = size > LARGEST_SMALL_BLOCK ? add_huge_page(arena) : add_block(arena, size);
+    arena->end = arena->next + arena->blocks->size;
+}
+
 void *arena_alloc(struct arena *arena, size_t size)
 {
     size_t padded = align_up(min_u64(size, SIZE_MAX / 2) + RED_ZONE, ALIGNMENT);
     char *bytes;
-    if (padded > LARGEST_BLOCK_SIZE / 4) {
+    if (padded > LARGEST_SMALL_BLOCK / 2) {
         bytes = add_block(arena, padded);
     } else {
-        if (!arena->next || padded > (size_t)(arena->end - arena->next)) {
-            size_t grown = arena->blocks ? 2 * arena->blocks->size : FIRST_BLOCK_SIZE;
-            size_t block_size = max_u64(min_u64(grown, LARGEST_BLOCK_SIZE), padded);
-            arena->next = add_block(arena, block_size);
-            arena->end = arena->next + block_size;
-        }
+        if (!arena->next || padded > (size_t)(arena->end - arena->next))
+            grow(arena, padded);
         bytes = arena->next;
         arena->next += padded;
     }
@@ -61,7 +83,6 @@ void *arena_alloc(struct arena *arena, size_t size)
 
 void *arena_alloc_huge(struct arena *arena, size_t size)
 {
-    enum { HUGE_PAGE_SIZE = 2 << 20 };
     size = align_up(min_u64(size, SIZE_MAX / 2), HUGE_PAGE_SIZE);
     char *bytes = arena_alloc(arena, size + HUGE_PAGE_SIZE);
     bytes += -(uintptr_t)bytes % HUGE_PAGE_SIZE;
