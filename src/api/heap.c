@@ -41,7 +41,8 @@ jvmscope_read_histogram(jvmscope_session *session, const struct jvmscope_histogr
     struct jvmscope_histogram_options wanted;
     if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read_vm(session, error))
         return NULL;
-    struct survey survey;
+    struct survey survey = {0};
+    ON_OUT_OF_MEMORY(survey_close, &survey);
     struct error cause;
     struct progress_sink progress = {wanted.progress, wanted.progress_context};
     if (!survey_open(&survey, session->vm, progress, &cause))

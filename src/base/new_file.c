@@ -32,8 +32,10 @@ static bool cannot_write(const char *path, int cause, struct error *error)
 /* Takes an unused name beside the file's own. */
 static int open_temporary(struct new_file *file)
 {
-    if (asprintf(&file->temporary_path, "%s.XXXXXX", file->path) < 0)
-        abort();
+    char *pattern;
+    if (asprintf(&pattern, "%s.XXXXXX", file->path) < 0)
+        out_of_memory();
+    file->temporary_path = pattern;
     int descriptor = mkostemp(file->temporary_path, O_CLOEXEC);
     if (descriptor < 0) {
         free(file->temporary_path);

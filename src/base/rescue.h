@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -51,6 +52,16 @@ static inline void rescue_step_end(const struct rescue_step *step)
 
 /* Without a rescue point, it ends the program. */
 __attribute__((noreturn)) void out_of_memory(void);
+
+/* Wraps a call of another library, whose zero result would pass for "absent" or "damaged". */
+#define NEEDING_MEMORY(call)                                                                       \
+    ({                                                                                             \
+        errno = 0;                                                                                 \
+        __auto_type result_ = (call);                                                              \
+        if (!result_ && errno == ENOMEM)                                                           \
+            out_of_memory();                                                                       \
+        result_;                                                                                   \
+    })
 
 /*
  * False if memory ran out during work(argument). A worker that allocates runs inside this, and the

@@ -60,6 +60,7 @@ struct plan *capture_prepare(struct target *target, struct native *native,
     struct arena arena = {0};
     struct plan *plan = ARENA_NEW(&arena, struct plan);
     *plan = (struct plan){.arena = arena, .request = request};
+    ON_OUT_OF_MEMORY(capture_close, plan);
     plan->read.arena = plan->census.arena = &plan->arena;
     target_record(target, &plan->read);
     plan->vm = open_vm(target, native, error);
@@ -243,6 +244,8 @@ struct memory_writing {
     const struct capture_writer *writer;
     struct error *error;
     bool written;
+    pthread_t worker;
+    bool working;
 };
 
 static void *write_memory(void *argument)
@@ -252,16 +255,22 @@ static void *write_memory(void *argument)
     return NULL;
 }
 
+static void await_memory(struct memory_writing *job)
+{
+    if (job->working)
+        pthread_join(job->worker, NULL);
+    job->working = false;
+}
+
 bool capture_write(struct plan *plan, struct capture_summary *summary, struct error *error)
 {
-    struct memory_writing job = {plan->writer, error, false};
-    pthread_t worker;
-    bool working = start_worker(&worker, write_memory, &job) == 0;
-    add_module_tables(plan);
-    if (working)
-        pthread_join(worker, NULL);
-    else
+    struct memory_writing job = {.writer = plan->writer, .error = error};
+    job.working = start_worker(&job.worker, write_memory, &job) == 0;
+    if (!job.working)
         write_memory(&job);
+    ON_OUT_OF_MEMORY(await_memory, &job);
+    add_module_tables(plan);
+    await_memory(&job);
     summary->record = plan->record;
     return job.written && capture_finish(plan->writer, &summary->size, error);
 }

@@ -1,7 +1,6 @@
 #include "bridge.h"
 
 #include "../cli/cli.h"
-#include "../cli/output.h"
 
 #include <pthread.h>
 #include <setjmp.h>
@@ -15,15 +14,23 @@ static struct sigaction gdb_actions[NSIG];
 static sigjmp_buf *volatile escape; /* during a call */
 static pthread_t caller;
 
+/* A stream in memory fails only for lack of it, and may show that by nothing but a null text. */
+static bool close_text(FILE *file, char *const *text)
+{
+    if (!file)
+        return false;
+    bool written = !ferror(file);
+    return fclose(file) == 0 && written && *text;
+}
+
 int bridge_run(jvmscope_session *session, int argc, char **argv, char **out, char **err)
 {
     size_t out_size, err_size;
-    FILE *out_file = checked(open_memstream(out, &out_size));
-    FILE *err_file = checked(open_memstream(err, &err_size));
-    int status = cli_run(argc, argv, session, out_file, err_file);
-    fclose(out_file);
-    fclose(err_file);
-    return status;
+    FILE *out_file = open_memstream(out, &out_size), *err_file = open_memstream(err, &err_size);
+    bool opened = out_file && err_file;
+    int status = opened ? cli_run(argc, argv, session, out_file, err_file) : BRIDGE_OUT_OF_MEMORY;
+    bool whole = close_text(out_file, out);
+    return close_text(err_file, err) && whole ? status : BRIDGE_OUT_OF_MEMORY;
 }
 
 static void on_crash(int number, siginfo_t *info, void *context)

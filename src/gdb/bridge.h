@@ -3,7 +3,10 @@
 
 #include <jvmscope/jvmscope.h>
 
-/* Runs a command on the session, and returns its exit code. The caller frees both texts. */
+enum { BRIDGE_OUT_OF_MEMORY = -1 };
+
+/* Runs a command on the session, and returns its exit code, or that. The caller frees both texts.
+ */
 int bridge_run(jvmscope_session *session, int argc, char **argv, char **out, char **err);
 
 /* As the CPU sees it, any function of up to five integers and pointers is one of these. */

@@ -4,8 +4,9 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <stdlib.h>
 
-enum { MAX_SCOPE_DEPTH = 64 };
+enum { MAX_SCOPE_DEPTH = 64, LIBDW_HEADROOM = 1 << 20 };
 
 static Elf *elf_with_dwarf(struct native *native, struct module *module)
 {
@@ -33,11 +34,30 @@ static void erase_shared_link(Dwarf *dwarf)
         memset((char *)path, '?', strlen(path) + 1 + id_size);
 }
 
+/* libdw crashes if some of its small allocations fail, so it is called only with room to spare. */
+static void require_headroom(void)
+{
+    void *volatile room = malloc(LIBDW_HEADROOM);
+    if (!room)
+        out_of_memory();
+    free(room);
+}
+
+/* libdw's own answer to a lack of memory is to exit. */
+static Dwarf *open_dwarf(Elf *elf)
+{
+    require_headroom();
+    Dwarf *dwarf = elf ? NEEDING_MEMORY(dwarf_begin_elf(elf, DWARF_C_READ, NULL)) : NULL;
+    if (dwarf)
+        dwarf_new_oom_handler(dwarf, out_of_memory);
+    return dwarf;
+}
+
 static void add_shared_dwarf(struct native *native, struct module *module)
 {
     struct module_contents *contents = module->contents;
     Elf *elf = module_shared_debug_elf(native, module);
-    contents->shared_dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    contents->shared_dwarf = open_dwarf(elf);
     if (contents->shared_dwarf)
         dwarf_setalt(contents->dwarf, contents->shared_dwarf);
     else
@@ -53,16 +73,18 @@ Dwarf *module_dwarf(struct native *native, struct module *module)
         contents->dwarf_loaded = true;
         Elf *elf = contents->unpacking ? unpacked_elf(contents->unpacking)
                                        : elf_with_dwarf(native, module);
-        contents->dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+        contents->dwarf = open_dwarf(elf);
         if (contents->dwarf)
             add_shared_dwarf(native, module);
     }
+    if (contents->dwarf)
+        require_headroom();
     return contents->dwarf;
 }
 
 static bool find_unit(Dwarf *dwarf, addr_t address, Dwarf_Die *unit)
 {
-    if (dwarf_addrdie(dwarf, address, unit))
+    if (NEEDING_MEMORY(dwarf_addrdie(dwarf, address, unit)))
         return true;
     /* clang writes no .debug_aranges. */
     for (Dwarf_CU *next = NULL; dwarf_get_units(dwarf, next, &next, NULL, NULL, unit, NULL) == 0;)
@@ -99,7 +121,7 @@ static struct source_line line_of_call(Dwarf_Die *unit, Dwarf_Die *call)
     Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0 ||
         dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) != 0 ||
-        dwarf_getsrcfiles(unit, &files, NULL) != 0)
+        !NEEDING_MEMORY(dwarf_getsrcfiles(unit, &files, NULL) == 0))
         return (struct source_line){0};
     return (struct source_line){dwarf_filesrc(files, file, NULL, NULL), (int)line};
 }
@@ -107,7 +129,7 @@ static struct source_line line_of_call(Dwarf_Die *unit, Dwarf_Die *call)
 static struct source_line innermost_line(Dwarf_Die *unit, addr_t address)
 {
     struct source_line result = {0};
-    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+    Dwarf_Line *row = NEEDING_MEMORY(dwarf_getsrc_die(unit, address));
     if (row && dwarf_lineno(row, &result.line) == 0)
         result.file = dwarf_linesrc(row, NULL, NULL);
     return result;

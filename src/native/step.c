@@ -40,7 +40,7 @@ static Dwarf_CFI *module_cfi(struct native *native, struct module *module)
     if (!contents->cfi_loaded) {
         contents->cfi_loaded = true;
         contents->cfi_elf = open_for_unwinding(&contents->image);
-        contents->cfi = dwarf_getcfi_elf(contents->cfi_elf);
+        contents->cfi = NEEDING_MEMORY(dwarf_getcfi_elf(contents->cfi_elf));
     }
     return contents->cfi;
 }
@@ -61,7 +61,7 @@ static void add_register(struct native *native, struct rule *rule, Dwarf_Frame *
     const struct arch *arch = target_facts(native->target)->arch;
     Dwarf_Op space[3], *operations;
     size_t count;
-    if (dwarf_frame_register(frame, (int)column, space, &operations, &count) != 0)
+    if (!NEEDING_MEMORY(dwarf_frame_register(frame, (int)column, space, &operations, &count) == 0))
         return;
     if (count) {
         unsigned last = operations[count - 1].atom;
@@ -83,7 +83,8 @@ static void fill_rule(struct native *native, struct rule *rule, Dwarf_Frame *fra
     Dwarf_Op *operations;
     size_t count;
     int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame);
-    if (return_column < 0 || dwarf_frame_cfa(frame, &operations, &count) != 0 || !count)
+    if (return_column < 0 || !NEEDING_MEMORY(dwarf_frame_cfa(frame, &operations, &count) == 0) ||
+        !count)
         return;
     rule->exists = true;
     rule->cfa = keep(&native->arena, operations, count);
@@ -105,7 +106,9 @@ static const struct rule *rule_at(struct native *native, addr_t address)
     map_put(&native->arena, &native->rules, address, rule);
     Dwarf_CFI *cfi = module_cfi(native, module);
     Dwarf_Frame *frame;
-    if (cfi && dwarf_cfi_addrframe(cfi, address - module_bias(module), &frame) == 0) {
+    if (cfi &&
+        NEEDING_MEMORY(dwarf_cfi_addrframe(cfi, address - module_bias(module), &frame) == 0)) {
+        ON_OUT_OF_MEMORY(free, frame);
         fill_rule(native, rule, frame);
         free(frame);
     }

@@ -25,7 +25,7 @@ struct symbol_table section_symbols(Elf *elf, Elf_Scn *section)
     GElf_Shdr header;
     if (!section || !gelf_getshdr(section, &header))
         return (struct symbol_table){0};
-    const Elf_Data *symbols = elf_getdata(section, NULL);
+    const Elf_Data *symbols = NEEDING_MEMORY(elf_getdata(section, NULL));
     const Elf_Data *names = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
     if (!symbols || !names)
         return (struct symbol_table){0};

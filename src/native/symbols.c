@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "native/module.h"
 
 #include <fnmatch.h>
@@ -53,13 +54,23 @@ addr_t module_symbol(struct native *native, struct module *module, const char *n
     return symbol ? module_bias(module) + symbol->st_value : module_export(native, module, name);
 }
 
+static void add_piece(const char *piece, size_t length, void *text)
+{
+    text_add_bytes(text, piece, length);
+}
+
+/* cplus_demangle() would link in xmalloc(), which exits. Old Rust names are valid C++ too. */
 const char *readable_name(struct arena *arena, const char *name)
 {
-    const char *unversioned = arena_substring(arena, name, strcspn(name, "@"));
-    char *demangled = cplus_demangle(unversioned, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
-    const char *result = demangled ? arena_string(arena, demangled) : unversioned;
-    free(demangled);
-    return result;
+    SCRATCH_ARENA(scratch);
+    const char *unversioned = arena_substring(&scratch, name, strcspn(name, "@"));
+    int options = DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI;
+    struct text rust = {.arena = &scratch}, cplusplus = {.arena = &scratch};
+    if (rust_demangle_callback(unversioned, options, add_piece, &rust))
+        return arena_string(arena, text_string(&rust));
+    if (cplus_demangle_v3_callback(unversioned, options, add_piece, &cplusplus))
+        return arena_string(arena, text_string(&cplusplus));
+    return arena_string(arena, unversioned);
 }
 
 static void look_up(struct native *native, struct module *module, addr_t address,

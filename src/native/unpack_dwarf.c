@@ -64,7 +64,7 @@ struct unpacking {
     struct unit_view views[MAX_UNIT_VIEWS];
     size_t view_count;
     pthread_t worker;
-    bool working;
+    bool working, out_of_memory;
     size_t next_section; /* of the smaller ones, which go to whichever thread is free */
 };
 
@@ -90,11 +90,13 @@ static struct source source_of(Elf *elf, const char *name)
                            data->d_size - sizeof packing, packing.ch_size, true};
 }
 
-static bool unpack_section(const struct source *source, uint8_t *bytes)
+static bool unpack_section(struct unpacking *unpacking, const struct source *source, uint8_t *bytes)
 {
     if (!source->deflated)
         return source->size && memcpy(bytes, source->bytes, source->size);
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater)
+        __atomic_store_n(&unpacking->out_of_memory, true, __ATOMIC_RELAXED);
     bool whole =
         inflater && libdeflate_zlib_decompress(inflater, source->bytes, source->size, bytes,
                                                source->unpacked_size, NULL) == LIBDEFLATE_SUCCESS;
@@ -103,13 +105,13 @@ static bool unpack_section(const struct source *source, uint8_t *bytes)
 }
 
 /* A section that cannot be unpacked keeps an empty header, which libdw passes over. */
-static void add_section(const struct unpacking *unpacking, size_t index)
+static void add_section(struct unpacking *unpacking, size_t index)
 {
     size_t offset = PREAMBLES_SIZE;
     for (size_t i = 0; i < index; i++)
         offset += unpacking->sources[i].unpacked_size;
     struct preamble *preamble = (struct preamble *)unpacking->file.bytes;
-    if (unpack_section(&unpacking->sources[index], unpacking->file.bytes + offset))
+    if (unpack_section(unpacking, &unpacking->sources[index], unpacking->file.bytes + offset))
         preamble->sections[index] = (Elf64_Shdr){
             .sh_name = index * NAME_SIZE,
             .sh_type = index == NAMES_SECTION ? SHT_STRTAB : SHT_PROGBITS,
@@ -179,6 +181,8 @@ Elf *unpacked_elf(struct unpacking *unpacking)
     header->e_shnum = SECTION_COUNT;
     header->e_shstrndx = NAMES_SECTION;
     await_worker(unpacking);
+    if (unpacking->out_of_memory)
+        out_of_memory();
     unpacking->elf = local_file_elf(&unpacking->file);
     return unpacking->elf;
 }

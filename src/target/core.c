@@ -253,17 +253,24 @@ static bool check_whole(struct core *core, struct error *error)
     return true;
 }
 
+static void read_and_end(struct core *core, Elf *elf)
+{
+    ON_OUT_OF_MEMORY(elf_end, elf);
+    read_segments(core, elf);
+    elf_end(elf);
+}
+
 struct target *target_open_core(const char *path, const struct search_paths *paths,
                                 struct warnings *warnings, struct error *error)
 {
     static const struct target_backend backend = {
         .copy = core_copy, .window_at = core_window_at, .close = core_close};
     struct core *core = target_new(sizeof *core, &backend, paths, warnings);
+    ON_OUT_OF_MEMORY(target_close, &core->target);
     core->target.facts.name = arena_format(&core->target.arena, "core %s", path);
     Elf *elf = core_open_file(core, path, error);
     if (elf) {
-        read_segments(core, elf);
-        elf_end(elf);
+        read_and_end(core, elf);
         if (core->capture ? capture_adopt(core, error) : check_whole(core, error)) {
             if (core->target.facts.missing_bytes && !core->capture)
                 core_find_files_by_links(core);

@@ -112,7 +112,8 @@ void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment)
     /* Segments that overlap could make a small file list things without end. */
     if ((core->notes_size += size) > core->file.size)
         return;
-    Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)segment->p_offset, size, ELF_T_NHDR);
+    Elf_Data *data =
+        NEEDING_MEMORY(elf_getdata_rawchunk(elf, (int64_t)segment->p_offset, size, ELF_T_NHDR));
     if (!data || (core->listed_threads += count_threads(data)) > MAX_THREADS)
         return;
     GElf_Nhdr header;

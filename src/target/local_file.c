@@ -1,5 +1,7 @@
 #include "target/local_file.h"
 
+#include "base/rescue.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -56,7 +58,7 @@ void local_file_close(struct local_file *file)
 Elf *local_file_elf(const struct local_file *file)
 {
     elf_version(EV_CURRENT);
-    Elf *elf = file->bytes ? elf_memory((char *)file->bytes, file->size) : NULL;
+    Elf *elf = file->bytes ? NEEDING_MEMORY(elf_memory((char *)file->bytes, file->size)) : NULL;
     if (elf && elf_kind(elf) == ELF_K_ELF)
         return elf;
     elf_end(elf);

@@ -33,6 +33,7 @@ const struct object_shape *heap_unlisted_shape(struct heap_cursor *cursor, addr_
     struct heap_shapes *shapes = cursor->shapes;
     struct vm *vm = shapes->vm;
     pthread_mutex_lock(&shapes->vm_lock);
+    ON_OUT_OF_MEMORY(pthread_mutex_unlock, &shapes->vm_lock);
     struct object_shape *shape = map_get(&shapes->others, class);
     if (!shape && (shape = read_shape(vm, vm->ops->class_at(vm, class)))) {
         shape->is_lost = shape->class && vm->caches.lacks_classes;
@@ -43,23 +44,19 @@ const struct object_shape *heap_unlisted_shape(struct heap_cursor *cursor, addr_
     return shape;
 }
 
-static struct heap_window open_window(const struct target *target)
-{
-    return (struct heap_window){.target = target,
-                                .bytes = zeroed_memory(HEAP_WINDOW_SIZE + OBJECT_HEADER_BYTES)};
-}
-
 struct heap_cursor heap_cursor_open(struct heap_shapes *shapes)
 {
     const struct target *target = shapes->vm->target;
-    return (struct heap_cursor){
-        .shapes = shapes, .objects = open_window(target), .marks = open_window(target)};
+    size_t size = HEAP_WINDOW_SIZE + OBJECT_HEADER_BYTES;
+    uint8_t *bytes = zeroed_memory(2 * size);
+    return (struct heap_cursor){.shapes = shapes,
+                                .objects = {.target = target, .bytes = bytes},
+                                .marks = {.target = target, .bytes = bytes + size}};
 }
 
 void heap_cursor_close(struct heap_cursor *cursor)
 {
     free(cursor->objects.bytes);
-    free(cursor->marks.bytes);
 }
 
 void heap_window_move(struct heap_window *window, addr_t address, size_t size)
@@ -83,6 +80,7 @@ const uint8_t *heap_element_bytes(struct heap_cursor *cursor, const struct heap_
     struct vm *vm = cursor->shapes->vm;
     window->size = 0;
     pthread_mutex_lock(&cursor->shapes->vm_lock);
+    ON_OUT_OF_MEMORY(pthread_mutex_unlock, &cursor->shapes->vm_lock);
     bool copied = vm->ops->array_bytes(vm, array->address, offset, window->bytes, size);
     pthread_mutex_unlock(&cursor->shapes->vm_lock);
     return copied ? window->bytes : NULL;

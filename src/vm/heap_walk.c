@@ -111,11 +111,13 @@ struct shared_walk {
     struct heap_visitor visitor;
     size_t next_region;
     uint64_t done, total;
+    bool out_of_memory;
 };
 
-struct worker {
+struct __attribute__((aligned(CACHE_LINE_SIZE))) worker {
     struct shared_walk *walk;
     pthread_t thread;
+    bool started;
     void *state;
     struct progress_sink progress; /* only on the caller's thread */
     struct heap_cursor cursor;
@@ -286,7 +288,7 @@ static addr_t walk_piece(struct worker *worker, const struct heap_region *region
     return min_u64(at, end);
 }
 
-static void *work(void *argument)
+static void walk_regions(void *argument)
 {
     struct worker *worker = argument;
     struct shared_walk *walk = worker->walk;
@@ -304,7 +306,24 @@ static void *work(void *argument)
                             __atomic_add_fetch(&walk->done, size, __ATOMIC_RELAXED), walk->total);
         }
     }
+}
+
+static void *work(void *argument)
+{
+    struct shared_walk *walk = ((struct worker *)argument)->walk;
+    if (!within_memory(walk_regions, argument)) {
+        __atomic_store_n(&walk->out_of_memory, true, __ATOMIC_RELAXED);
+        __atomic_store_n(&walk->plan->abandoned, true, __ATOMIC_RELAXED);
+    }
     return NULL;
+}
+
+static void close_team(struct worker team[MAX_WORKERS])
+{
+    for (struct worker *worker = team; worker < team + MAX_WORKERS; worker++) {
+        arena_clear(&worker->arena);
+        heap_cursor_close(&worker->cursor);
+    }
 }
 
 static void add_losses(struct heap_losses *all, const struct heap_losses *some)
@@ -320,32 +339,30 @@ struct heap_losses heap_walk(struct heap_plan *plan, struct heap_visitor visitor
                              struct progress_sink progress)
 {
     struct shared_walk walk = {.plan = plan, .visitor = visitor, .total = heap_plan_bytes(plan)};
-    struct __attribute__((aligned(CACHE_LINE_SIZE))) {
-        struct worker worker;
-        bool started;
-    } team[MAX_WORKERS];
-    for (unsigned i = 0; i == 0 || i < plan->worker_count; i++) {
-        team[i].worker = (struct worker){.walk = &walk,
-                                         .state = (char *)visitor.states + i * visitor.state_size,
-                                         .cursor = heap_cursor_open(&plan->shapes)};
-        team[i].started = i && start_worker(&team[i].worker.thread, work, &team[i].worker) == 0;
-    }
-    team[0].worker.progress = progress;
-    work(&team[0].worker);
+    struct worker team[MAX_WORKERS] = {0};
+    ON_OUT_OF_MEMORY(close_team, team);
     for (unsigned i = 0; i < plan->worker_count; i++)
+        team[i] = (struct worker){.walk = &walk,
+                                  .state = (char *)visitor.states + i * visitor.state_size,
+                                  .progress = i ? (struct progress_sink){0} : progress,
+                                  .cursor = heap_cursor_open(&plan->shapes)};
+    for (unsigned i = 1; i < plan->worker_count; i++)
+        team[i].started = start_worker(&team[i].thread, work, &team[i]) == 0;
+    work(&team[0]);
+    for (unsigned i = 1; i < plan->worker_count; i++)
         if (team[i].started)
-            pthread_join(team[i].worker.thread, NULL);
+            pthread_join(team[i].thread, NULL);
+    if (walk.out_of_memory)
+        out_of_memory();
 
     struct heap_losses losses = {0};
     plan->map.regions.count = 0;
     for (unsigned i = 0; i < plan->worker_count; i++) {
-        struct worker *worker = &team[i].worker;
-        add_losses(&losses, &worker->losses);
-        LIST_EACH (piece, &worker->pieces)
+        add_losses(&losses, &team[i].losses);
+        LIST_EACH (piece, &team[i].pieces)
             LIST_ADD(&plan->shapes.vm->arena, &plan->map.regions, *piece);
-        arena_clear(&worker->arena);
-        heap_cursor_close(&worker->cursor);
     }
+    close_team(team);
     sort_regions(&plan->map.regions);
     return losses;
 }

@@ -106,12 +106,14 @@ struct reachable find_reachable(const struct heap_plan *plan, const struct heap_
 {
     SCRATCH_ARENA(scratch);
     struct vm *vm = plan->shapes.vm;
-    struct tracer in = {
-        .vm = vm,
-        .shapes = &plan->shapes,
-        .scratch = &scratch,
-        .found = {.objects = address_set_over(plan->map.reserved), .whole = roots->whole},
-        .references = ARENA_ARRAY(&scratch, field_pointer_list *, vm_classes(vm)->count)};
+    struct tracer in = {.vm = vm,
+                        .shapes = &plan->shapes,
+                        .scratch = &scratch,
+                        .found = {.whole = roots->whole},
+                        .references =
+                            ARENA_ARRAY(&scratch, field_pointer_list *, vm_classes(vm)->count)};
+    in.found.objects = address_set_over(plan->map.reserved);
+    ON_OUT_OF_MEMORY(address_set_free, &in.found.objects);
     /* A running frame often points to where its next object will go, over the remains of others. */
     LIST_EACH (root, &roots->roots)
         if (root->kind != ROOT_FRAME || !heap_plan_is_unused(plan, root->object))

@@ -50,12 +50,13 @@ static void write_declarations(struct dump *dump)
     out.next = hprof_put(out.next, (uint64_t)clock_ms(CLOCK_REALTIME), sizeof(uint64_t));
     declare_classes(dump, &out);
     declare_stacks(dump, &out);
-    hprof_close(&out);
+    hprof_flush(&out);
 }
 
 static void write_all(struct dump *dump, struct hprof_summary *summary)
 {
     struct address_set listed = {0};
+    ON_OUT_OF_MEMORY(address_set_free, &listed);
     struct stage stage = {dump->survey->progress, 0, LISTING_PERCENT};
     struct progress_sink progress = {report_stage, &stage};
     dump->roots = survey_roots(dump->survey);
@@ -70,7 +71,7 @@ static void write_all(struct dump *dump, struct hprof_summary *summary)
     summary->objects = dump_objects(dump, progress);
     out.segments = false;
     hprof_record(&out, HPROF_END, 0);
-    hprof_close(&out);
+    hprof_flush(&out);
     address_set_free(&listed);
 
     summary->classes = vm_classes(dump->vm)->count;
@@ -89,10 +90,17 @@ static bool keep_file(struct dump *dump, struct error *error)
     return !*dump->file.failed && new_file_keep(&dump->file.file, error);
 }
 
+static void close_dump(struct dump *dump)
+{
+    hprof_file_close(&dump->file);
+    survey_close(dump->survey);
+    arena_clear(&dump->arena);
+}
+
 bool write_hprof(struct vm *vm, const struct hprof_request *request, struct hprof_summary *summary,
                  struct error *error)
 {
-    struct survey survey;
+    struct survey survey = {0};
     struct dump dump = {.vm = vm,
                         .survey = &survey,
                         .file = {.gzip = request->gzip,
@@ -101,12 +109,11 @@ bool write_hprof(struct vm *vm, const struct hprof_request *request, struct hpro
     *summary = (struct hprof_summary){0};
     if (!new_file_open(&dump.file.file, request->path, request->overwrite, error))
         return false;
+    ON_OUT_OF_MEMORY(close_dump, &dump);
     bool surveyed = survey_open(&survey, vm, request->progress, error);
     if (surveyed)
         write_all(&dump, summary);
     bool written = surveyed && keep_file(&dump, error);
-    new_file_discard(&dump.file.file);
-    survey_close(&survey);
-    arena_clear(&dump.arena);
+    close_dump(&dump);
     return written;
 }

@@ -136,6 +136,7 @@ static void write_array(struct writer *writer, struct heap_cursor *cursor,
         writer->shortened = true;
     }
     struct hprof_out *out = &writer->out;
+    ON_OUT_OF_MEMORY(hprof_give_up_turn, out);
     if (large)
         hprof_begin_large(out, (uint32_t)size);
     else
@@ -176,7 +177,7 @@ uint64_t dump_objects(struct dump *dump, struct progress_sink progress)
         heap_walk(plan, (struct heap_visitor){write_object, writers, sizeof *writers}, progress);
     uint64_t objects = 0;
     for (struct writer *writer = writers; writer < writers + plan->worker_count; writer++) {
-        hprof_close(&writer->out);
+        hprof_flush(&writer->out);
         objects += writer->objects;
         losses.missing_bytes += writer->missing_bytes;
         if (writer->shortened)

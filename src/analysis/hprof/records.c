@@ -2,7 +2,6 @@
 
 #include <libdeflate.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 /* A tag, a time that nobody reads, and a size. */
 enum { RECORD_HEAD_SIZE = 1 + 2 * sizeof(uint32_t) };
@@ -24,24 +23,27 @@ static size_t packed_capacity(const struct hprof_out *out)
 
 struct hprof_out hprof_open(struct hprof_file *file, bool segments)
 {
-    uint8_t *memory = zeroed_memory(RECORD_HEAD_SIZE + HPROF_BUFFER_SIZE + sizeof(uint64_t));
+    uint8_t *memory =
+        arena_alloc(&file->arena, RECORD_HEAD_SIZE + HPROF_BUFFER_SIZE + sizeof(uint64_t));
     struct hprof_out out = {.file = file, .bytes = memory + RECORD_HEAD_SIZE, .segments = segments};
     out.next = out.bytes;
     if (file->gzip) {
+        LIST_ADD(&file->arena, &file->compressors, NULL);
         out.compressor = libdeflate_alloc_compressor(FASTEST_COMPRESSION);
+        file->compressors.items[file->compressors.count - 1] = out.compressor;
         if (!out.compressor)
             out_of_memory();
-        out.packed = zeroed_memory(packed_capacity(&out) + COMMENT_CAPACITY);
+        out.packed = arena_alloc(&file->arena, packed_capacity(&out) + COMMENT_CAPACITY);
     }
     return out;
 }
 
-void hprof_close(struct hprof_out *out)
+void hprof_file_close(struct hprof_file *file)
 {
-    hprof_flush(out);
-    libdeflate_free_compressor(out->compressor);
-    free(out->packed);
-    free(out->bytes - RECORD_HEAD_SIZE);
+    new_file_discard(&file->file);
+    LIST_EACH (compressor, &file->compressors)
+        libdeflate_free_compressor(*compressor);
+    arena_clear(&file->arena);
 }
 
 static void lock(struct hprof_out *out)
@@ -131,6 +133,12 @@ void hprof_begin_large(struct hprof_out *out, uint32_t size)
 void hprof_end_large(struct hprof_out *out)
 {
     hprof_flush(out);
+    hprof_give_up_turn(out);
+}
+
+void hprof_give_up_turn(struct hprof_out *out)
+{
+    if (out->has_turn)
+        pthread_mutex_unlock(&out->file->turn);
     out->has_turn = false;
-    unlock(out);
 }

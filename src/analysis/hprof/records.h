@@ -44,6 +44,8 @@ static inline unsigned hprof_type_size(enum java_type type)
 struct hprof_file {
     struct new_file file;
     bool gzip;
+    struct arena arena; /* of the buffers */
+    LIST(struct libdeflate_compressor *) compressors;
     pthread_mutex_t turn; /* guards the rest */
     uint64_t size;
     struct error error;
@@ -59,10 +61,11 @@ struct hprof_out {
     uint8_t *packed;
 };
 
+/* Not for workers to call. The buffer lasts until the file is closed. */
 struct hprof_out hprof_open(struct hprof_file *file, bool segments);
 void hprof_flush(struct hprof_out *out);
-/* Flushes it too. */
-void hprof_close(struct hprof_out *out);
+/* Discards the file, unless it was kept. */
+void hprof_file_close(struct hprof_file *file);
 
 /* Makes room for that many bytes, up to HPROF_BUFFER_SIZE, which the hprof_u* functions fill. */
 static inline void hprof_reserve(struct hprof_out *out, size_t size)
@@ -76,6 +79,8 @@ void hprof_record(struct hprof_out *out, enum hprof_tag tag, uint32_t size);
 /* A record too large for the buffer is a segment of its own, and other threads wait for its end. */
 void hprof_begin_large(struct hprof_out *out, uint32_t size);
 void hprof_end_large(struct hprof_out *out);
+/* Lets others write, if such a record is under way and cannot be finished. */
+void hprof_give_up_turn(struct hprof_out *out);
 
 /* The low `size` bytes of the value, big-endian. The buffer has room for what this overwrites. */
 static inline uint8_t *hprof_put(uint8_t *next, uint64_t value, unsigned size)

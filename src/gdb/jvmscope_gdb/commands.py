@@ -9,7 +9,7 @@ import gdb
 
 from . import library
 from .frame_filter import spelled
-from .library import Compilation, LibraryCrashError, LibraryError, OsThread
+from .library import OUT_OF_MEMORY, Compilation, LibraryCrashError, LibraryError, OsThread
 from .session import WORD_MASK, Session
 from .signals import add_signal
 from .stack import Frame, Stack
@@ -33,11 +33,15 @@ class _Command(gdb.Command):
             raise gdb.GdbError("There is no process or core; use `run`, `attach` or `core-file`.")
         tracker = self._trackers.current()
         try:
+            tracker.retry_after_lack_of_memory()
             _activate(tracker)
             self._action(tracker, argument.strip())
         except LibraryCrashError as crash:
             tracker.abandon()
             raise gdb.GdbError(f"jvmscope failed ({crash}); please report this") from None
+        except MemoryError:
+            tracker.give_memory_back()
+            raise gdb.GdbError(f"jvmscope: {OUT_OF_MEMORY}") from None
         except (LibraryError, gdb.error, gdb.GdbError) as error:
             raise gdb.GdbError(spelled(str(error))) from None
 
@@ -49,7 +53,7 @@ def _activate(tracker: Tracker) -> None:
     tracker.activate()
     try:
         tracker.session()
-    except LibraryError:
+    except (LibraryError, MemoryError):
         tracker.abandon()
         raise
     gdb.invalidate_cached_frames()

@@ -1,12 +1,14 @@
 """libjvmscope's declarations, as in include/jvmscope, and calls into it that cannot end gdb."""
 
 import ctypes
+import errno
 import signal
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
 ERROR_NO_JVM = 5
+OUT_OF_MEMORY = "out of memory; raise the memory limit or ask for less at once"
 FRAME_NATIVE, FRAME_STUB, FRAME_SIGNAL = range(3)
 FRAME_INLINED = 5
 FLAG_JAVA, FLAG_APPROXIMATE, FLAG_GAP_FOLLOWS = 1 << 0, 1 << 2, 1 << 5
@@ -15,6 +17,7 @@ VALUE_PARAMETER = 1 << 0
 SIGNAL_ROUTINE = 2
 _ESCAPE_CONTROLS = 1
 _GUARDED_ARGUMENTS = 5
+_BRIDGE_OUT_OF_MEMORY = -1
 
 ReadCallback = ctypes.CFUNCTYPE(c_size_t, c_void_p, c_uint64, c_void_p, c_size_t)
 MappingsCallback = ctypes.CFUNCTYPE(c_void_p, c_void_p)
@@ -81,6 +84,7 @@ class _List(ctypes.Structure):
 # The result and the parameters of each function that only looks something up.
 _ACCESSORS: dict[str, tuple[Any, ...]] = {
     "escape": (c_void_p, c_char_p, c_int),
+    "ran_out_of_memory": (c_bool, c_void_p),
     "is_vm_library": (c_bool, c_char_p),
     "routine_signals": (POINTER(c_int),),
     "register_name": (c_char_p, c_void_p, c_size_t),
@@ -122,10 +126,13 @@ class LibraryCrashError(Exception):
 
 
 class Library:
-    """Each of _ACCESSORS is an attribute. Handles are plain numbers."""
+    """Each of _ACCESSORS is an attribute. Handles are plain numbers.
+
+    When the library runs out of memory, that is a MemoryError like Python's own.
+    """
 
     def __init__(self, bridge: Path) -> None:
-        self._dll = ctypes.PyDLL(str(bridge))
+        self._dll = ctypes.PyDLL(str(bridge), use_errno=True)
         self._free = ctypes.PyDLL(None).free  # the allocator that gdb has, whichever that is
         self._free.argtypes = (c_void_p,)
         self._dll.bridge_call.argtypes = (c_void_p,) * (2 + _GUARDED_ARGUMENTS)
@@ -152,7 +159,8 @@ class Library:
         self._error.code = 0
         result = self.call(f"jvmscope_{name}", *arguments, ctypes.byref(self._error))
         if self._error.code:
-            raise LibraryError(self.text(self._error.message), self._error.code)
+            message = self.text(self._error.message)
+            raise MemoryError if message == OUT_OF_MEMORY else LibraryError(message, self._error.code)
         return result
 
     def run(self, session: int, words: list[bytes]) -> tuple[int, str, str]:
@@ -161,7 +169,10 @@ class Library:
         out, err = c_void_p(), c_void_p()
         texts = ctypes.byref(out), ctypes.byref(err)
         status = c_int(self.call("bridge_run", session, len(words) + 1, argv, *texts)).value
-        return status, self._take(out.value), self._take(err.value)
+        answer = status, self._take(out.value), self._take(err.value)
+        if status == _BRIDGE_OUT_OF_MEMORY:
+            raise MemoryError
+        return answer
 
     def text(self, raw: bytes | None) -> str:
         """The target's text, made safe for a terminal."""
@@ -169,12 +180,16 @@ class Library:
             return ""
         if raw.isascii() and (plain := raw.decode()).isprintable():
             return plain
-        return self._take(self.escape(raw, _ESCAPE_CONTROLS)) or raw.decode()
+        escaped = self._take(self.escape(raw, _ESCAPE_CONTROLS))
+        if ctypes.get_errno() == errno.ENOMEM:
+            raise MemoryError
+        return escaped or raw.decode()
 
     def _take(self, pointer: int | None) -> str:
-        text = ctypes.string_at(pointer).decode(errors="backslashreplace") if pointer else ""
-        self._free(pointer)
-        return text
+        try:
+            return ctypes.string_at(pointer).decode(errors="backslashreplace") if pointer else ""
+        finally:
+            self._free(pointer)
 
 
 def items(report: int) -> list[int]:

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
@@ -83,6 +84,16 @@ class Session:
     def close(self) -> None:
         self.lib.call("jvmscope_close", self.handle)
 
+    def close_when_unused(self) -> None:
+        """gdb may be in the midst of printing frames whose handles this session owns."""
+        weakref.finalize(self, self.lib.call, "jvmscope_close", self.handle)
+        del self._callbacks  # they refer to this object, and would keep it alive
+
+    def check_memory(self) -> None:
+        """An accessor has no other way to fail."""
+        if self.lib.ran_out_of_memory(self.handle):
+            raise MemoryError
+
     def pause(self, threads: Sequence[OsThread] = ()) -> None:
         """Begins a moment, which ends all earlier handles."""
         self._threads = threads
@@ -98,6 +109,7 @@ class Session:
         """Begins a moment too, with the threads of the last."""
         answer = self.lib.run(self.handle, [os.fsencode(word) for word in words])
         self._raise_interruption()
+        self.check_memory()
         return answer
 
     def registers_of(self, frame: gdb.Frame | gdb.PendingFrame) -> Registers:

@@ -68,6 +68,7 @@ class Stack:
                 frame.claimed = not lib.call("jvmscope_frame_unwinds_natively", handle) & 0xFF
             self.frames.append(frame)
             self.places.setdefault((pc, sp), []).append(index)
+        session.check_memory()
         self._give_ids()
 
     def _give_ids(self) -> None:
@@ -124,7 +125,9 @@ class Stack:
 
     def source_name(self, frame: Frame) -> str:
         """Its file, under its package's directory."""
-        return self._lib.text(self._lib.frame_source_name(frame.handle))
+        name = self._lib.frame_source_name(frame.handle)
+        self._session.check_memory()
+        return self._lib.text(name)
 
     def line(self, frame: Frame) -> int:
         return int(self._lib.frame_line(frame.handle))

@@ -89,6 +89,19 @@ class Tracker:
         self.has_vm = False
         self.forget_frames()
 
+    def give_memory_back(self) -> None:
+        """Keeps out of the way until the next stop or command, which opens a new session."""
+        if self._session:
+            self._session.close_when_unused()
+        self._session = None
+        self.forget_reads()
+        self._failure = LibraryError(library.OUT_OF_MEMORY)
+
+    def retry_after_lack_of_memory(self) -> None:
+        if self._failure and str(self._failure) == library.OUT_OF_MEMORY:
+            self.forget_frames()
+            gdb.invalidate_cached_frames()
+
     def close(self) -> None:
         if self._session:
             self._session.close()
@@ -154,7 +167,11 @@ class Trackers:
         tracker = self.current()
         if isinstance(error, LibraryCrashError):
             tracker.abandon()
-        if not isinstance(error, LibraryError):
+        if isinstance(error, MemoryError):
+            tracker.give_memory_back()
+            message = library.OUT_OF_MEMORY
+            self._reported.discard(message)
+        elif not isinstance(error, LibraryError):
             message = f"the plug-in failed ({error!r}); please report this"
         elif tracker.running or error.code == library.ERROR_NO_JVM:
             return
