@@ -100,6 +100,12 @@ static void write_warnings(struct invocation *call)
         write_warning(call, jvmscope_warning(call->session, i));
 }
 
+static int report_lack_of_memory(FILE *err)
+{
+    fputs("jvmscope: " OUT_OF_MEMORY "\n", err);
+    return EXIT_NO_ANSWER;
+}
+
 static int answer(struct invocation *call)
 {
     jvmscope_error error;
@@ -109,6 +115,8 @@ static int answer(struct invocation *call)
     else if (report)
         call->command->write_text(call, report);
     out_flush(&call->out);
+    if (jvmscope_ran_out_of_memory(call->session))
+        return report_lack_of_memory(call->err.file);
     write_warnings(call);
     if (!report)
         return report_error(call, &error);
@@ -218,25 +226,46 @@ static int dispatch(struct invocation *call, int argc, char **argv)
     return parse_arguments(call, argc - 1, argv + 1) ? run_command(call) : EXIT_USAGE;
 }
 
+struct command_line {
+    struct invocation *call;
+    int argc;
+    char **argv;
+    int status;
+};
+
+static void run_line(void *argument)
+{
+    struct command_line *line = argument;
+    struct invocation *call = line->call;
+    line->status = dispatch(call, line->argc, line->argv);
+    out_flush(&call->out);
+    if (call->out.failure) {
+        out_format(&call->err, "jvmscope: cannot write the output: %s; send it somewhere else\n",
+                   strerror(call->out.failure));
+        line->status = EXIT_NO_ANSWER;
+    }
+}
+
 int cli_run(int argc, char **argv, jvmscope_session *session, FILE *out, FILE *err)
 {
-    struct invocation *call = checked(calloc(1, sizeof *call));
+    struct invocation *call = calloc(1, sizeof *call);
+    if (!call)
+        return report_lack_of_memory(err);
     call->session = session;
     call->out.file = out;
     call->err.file = err;
     call->json.out = &call->out;
 
-    int status = dispatch(call, argc, argv);
-    out_flush(&call->out);
-    if (call->out.failure) {
-        out_format(&call->err, "jvmscope: cannot write the output: %s; send it somewhere else\n",
-                   strerror(call->out.failure));
-        status = EXIT_NO_ANSWER;
+    struct command_line line = {call, argc, argv, EXIT_NO_ANSWER};
+    if (!run_within_memory(run_line, &line)) {
+        if (session)
+            jvmscope_resume(session);
+        line.status = report_lack_of_memory(err);
     }
     out_flush(&call->err);
     place_cache_clear(&call->places);
     free(call->options);
     free(call->storage);
     free(call);
-    return status;
+    return line.status;
 }

@@ -10,5 +10,6 @@ enum exit_code { EXIT_WHOLE = 0, EXIT_NO_ANSWER = 1, EXIT_USAGE = 2, EXIT_PARTIA
 /*
  * Runs "jvmscope COMMAND ARGUMENTS...", and returns its exit code. With a session, the arguments
  * have no TARGET; the command begins a new moment in it, and leaves it open. It may reorder argv.
+ * It returns even if memory runs out.
  */
 int cli_run(int argc, char **argv, jvmscope_session *session, FILE *out, FILE *err);

@@ -161,7 +161,7 @@ json_t *json_text(const char *text)
 {
     if (!text)
         return NULL;
-    char *escaped = jvmscope_escape(text, JVMSCOPE_ESCAPE_INVALID);
+    char *escaped = escaped_if_needed(text, JVMSCOPE_ESCAPE_INVALID);
     json_t *string = checked(json_string_nocheck(escaped ? escaped : text));
     free(escaped);
     return string;

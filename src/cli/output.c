@@ -1,20 +1,9 @@
 #include "output.h"
 
-#include <jvmscope/jvmscope.h>
-
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-void *checked(void *allocation)
-{
-    if (!allocation) {
-        fputs("jvmscope: out of memory; raise the memory limit or ask for less at once\n", stderr);
-        exit(EXIT_FAILURE);
-    }
-    return allocation;
-}
 
 void out_flush(struct output *out)
 {
@@ -48,7 +37,7 @@ void out_text(struct output *out, const char *text)
         out_bytes(out, text, (size_t)(end - text));
         return;
     }
-    char *escaped = jvmscope_escape(text, JVMSCOPE_ESCAPE_CONTROLS);
+    char *escaped = escaped_if_needed(text, JVMSCOPE_ESCAPE_CONTROLS);
     out_plain(out, escaped ? escaped : text);
     free(escaped);
 }

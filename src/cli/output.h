@@ -1,6 +1,8 @@
 /* Buffered text with columns and colour. Whatever came from a target goes through out_text. */
 #pragma once
 
+#include "allocation.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -81,6 +83,3 @@ static inline void free_text(char **text)
 
 /* Declares a string that is freed at the end of the enclosing block. */
 #define OWNED_TEXT __attribute__((cleanup(free_text))) char *
-
-/* Ends the program if an allocation has failed. */
-void *checked(void *allocation) __attribute__((returns_nonnull));

@@ -11,7 +11,7 @@ void send_event(struct server *server, const char *name, json_t *body)
 
 void send_output(struct server *server, const char *prefix, const char *text)
 {
-    OWNED_TEXT safe = jvmscope_escape(text, JVMSCOPE_ESCAPE_CONTROLS);
+    OWNED_TEXT safe = escaped_if_needed(text, JVMSCOPE_ESCAPE_CONTROLS);
     OWNED_TEXT line = formatted("%s%s\n", prefix, safe ? safe : text);
     send_event(server, "output",
                json_pack("{ssso}", "category", "console", "output", json_text(line)));
@@ -154,6 +154,10 @@ static bool answer_next(struct server *server)
         refuse(&request, formatted("\"arguments\" must be an object"));
     else
         dispatch(&request, command);
+    if (server->session && !server->finished && jvmscope_ran_out_of_memory(server->session)) {
+        free(request.failure);
+        request.failure = formatted(OUT_OF_MEMORY ", and start debugging again");
+    }
     respond(&request, json_integer_value(number), command);
     send_events(server);
     json_decref(message);

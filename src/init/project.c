@@ -47,7 +47,7 @@ bool is_program(const char *path)
 
 bool stays_text(const char *path)
 {
-    OWNED_TEXT escaped = jvmscope_escape(path, JVMSCOPE_ESCAPE_CONTROLS);
+    OWNED_TEXT escaped = escaped_if_needed(path, JVMSCOPE_ESCAPE_CONTROLS);
     return !escaped && !strstr(path, "${");
 }
 
