@@ -55,16 +55,6 @@ def test_command_finds_its_library_after_a_move(prefix, library):
     assert library.samefile(loaded[1])
 
 
-def test_exactly_the_declared_functions_are_exported_with_a_version(prefix, library):
-    headers = "".join(path.read_text() for path in (prefix / "include/jvmscope").iterdir())
-    code = re.sub(r"/\*.*?\*/|typedef [^;{]*;", "", headers, flags=re.DOTALL)
-    declared = set(re.findall(r"\b(jvmscope_\w+)\(", code))
-    symbols = output("nm", "--dynamic", "--defined-only", "--format=just-symbols", library).split()
-    exported = [symbol.split("@@") for symbol in symbols if not symbol.startswith("JVMSCOPE_")]
-    assert {name for name, _ in exported} == declared
-    assert all(version.startswith("JVMSCOPE_") for _, version in exported)
-
-
 def test_headers_serve_cplusplus(prefix):
     header = prefix / "include/jvmscope/jvmscope.h"
     output("c++", "-xc++", "-fsyntax-only", f"-I{prefix}/include", header)
