@@ -41,4 +41,6 @@ def peak_anonymous_megabytes(command: Command) -> float:
                 peak = max(peak, int(match[1]))
     if process.returncode != 0:
         raise subprocess.CalledProcessError(process.returncode, command)
+    if not peak:
+        raise RuntimeError(f"the memory of {command} was never seen")
     return peak / 1024

@@ -1,5 +1,6 @@
 """histo and hprof on a JVM whose threads are running, allocating or collecting."""
 
+import contextlib
 import json
 
 import pytest
@@ -8,7 +9,8 @@ from support import damage, heaps, jdks
 from support.params import jdk_param
 from support.product import PARTIAL, WHOLE
 
-BALLS = 64
+BALLS, GUARDS = 64, 88
+TRIES_FOR_EACH = 5
 TRACED = ["-XX:+UseZGC"]
 
 
@@ -16,17 +18,42 @@ def count_in(answer, name):
     return heaps.our_histogram(answer).get(name, (0, 0))[0]
 
 
+def whole_answers(jvmscope, wanted, *command, within=contextlib.nullcontext, seen=lambda _: None):
+    """Yields so many. A thread may be caught as it takes a new buffer, but not nearly always."""
+    whole = 0
+    for _ in range(TRIES_FOR_EACH * wanted):
+        with within():
+            result = jvmscope.run(*command, "--json", expect=(WHOLE, PARTIAL))
+        answer = json.loads(result.stdout)
+        seen(answer)
+        if result.returncode == PARTIAL:
+            assert answer["warnings"]
+            continue
+        assert answer["skipped_bytes"] == 0
+        yield answer
+        if (whole := whole + 1) == wanted:
+            return
+    pytest.fail(f"only {whole} of {TRIES_FOR_EACH * wanted} were whole: {answer['warnings']}")
+
+
 @pytest.mark.jdks("17")
 def test_a_live_jvms_collection_is_waited_out(jvmscope, launch, jdk):
     jvm = launch(jdk, "Collecting", "full", flags=["-XX:+UseSerialGC"])
     copy, dump = jvm.directory / "capture", jvm.directory / "dump.hprof"
-    jvmscope.run("capture", jvm.pid, "--heap", "-o", copy, expect=(WHOLE, PARTIAL))
-    # A thread may still be caught as it takes a new buffer.
-    for target in copy, *[jvm.pid] * 8:
-        answer = jvmscope.json("histo", target, expect=(WHOLE, PARTIAL))
-        assert (answer["includes_garbage"], count_in(answer, "Collecting$Guard")) == (True, 88)
-    answer = jvmscope.json("hprof", jvm.pid, "-o", dump, expect=(WHOLE, PARTIAL))
-    assert answer["objects"] > 88
+
+    def has_every_guard(answer):
+        assert (answer["includes_garbage"], count_in(answer, "Collecting$Guard")) == (True, GUARDS)
+
+    assert len(list(whole_answers(jvmscope, 8, "histo", jvm.pid, seen=has_every_guard))) == 8
+    for _ in whole_answers(jvmscope, 1, "hprof", jvm.pid, "-o", dump, "--force"):
+        assert ["Collecting$Guard", str(GUARDS)] in heaps.read_dump(dump)["class"]
+
+    @contextlib.contextmanager
+    def captured_anew():
+        jvmscope.run("capture", jvm.pid, "--heap", "-o", copy, "--force", expect=(WHOLE, PARTIAL))
+        yield
+
+    next(whole_answers(jvmscope, 1, "histo", copy, within=captured_anew, seen=has_every_guard))
 
 
 @pytest.mark.parametrize(
@@ -39,14 +66,8 @@ def test_a_live_jvms_collection_is_waited_out(jvmscope, launch, jdk):
 )
 def test_a_trace_finds_what_only_a_running_frame_holds(jvmscope, launch, jdk, flags, mode, full):
     jvm = launch(jdk, "Juggling", mode=mode, flags=flags)
-    counts = []
-    for _ in range(20 if full else 5):
-        result = jvmscope.run("histo", jvm.pid, "--json", expect=(WHOLE, PARTIAL))
-        answer = json.loads(result.stdout)
-        assert not answer["includes_garbage"]
-        if result.returncode == WHOLE:
-            counts.append(count_in(answer, "Juggling$Ball"))
-    assert set(counts) == {BALLS}
+    for answer in whole_answers(jvmscope, 20 if full else 5, "histo", jvm.pid):
+        assert (answer["includes_garbage"], count_in(answer, "Juggling$Ball")) == (False, BALLS)
 
 
 @pytest.mark.full
@@ -54,10 +75,9 @@ def test_a_trace_finds_what_only_a_running_frame_holds(jvmscope, launch, jdk, fl
 def test_no_reference_dangles_while_a_thread_allocates(jvmscope, launch, jdk):
     jvm = launch(jdk, "Juggling", "allocate", mode="optimized", flags=["-XX:+UseSerialGC"])
     dump = jvm.directory / "dump.hprof"
-    for _ in range(5):
-        with jvm.stopped():  # which also spares the CPU for the reader
-            result = jvmscope.run("hprof", jvm.pid, "-o", dump, "--force", expect=(WHOLE, PARTIAL))
-            assert result.returncode == PARTIAL or heaps.read_dump(dump)["dangling"] == []
+    for _ in whole_answers(jvmscope, 5, "hprof", jvm.pid, "-o", dump, "--force"):
+        with jvm.stopped():  # to spare the CPU for the reader
+            assert heaps.read_dump(dump)["dangling"] == []
 
 
 @pytest.mark.jdks("17", "openj9")

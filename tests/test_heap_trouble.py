@@ -1,6 +1,8 @@
 """histo and hprof on heaps that are damaged, busy or unusual, and the care taken of the file."""
 
+import contextlib
 import gzip
+import itertools
 import json
 import os
 import pty
@@ -168,8 +170,13 @@ BUSY = [
 def test_a_collecting_heap_is_exact_or_says_what_was_skipped(jvmscope, launch, jdk, flags, kind):
     jvm = launch(jdk, "Collecting", kind, mode="baseline", flags=flags)
     guards = 8 * 11
-    for _ in range(12):
-        with jvm.stopped():
+    whole = 0
+    for attempt in itertools.count():
+        if attempt >= 12 and whole:
+            break
+        assert attempt < 40, "no answer was whole, even between collections"
+        # Only a JVM that runs is waited for.
+        with jvm.stopped() if attempt < 12 else contextlib.nullcontext():
             result = jvmscope.run("histo", jvm.pid, "--json", expect=(WHOLE, PARTIAL))
         answer = json.loads(result.stdout)
         count = heaps.our_histogram(answer).get("Collecting$Guard", (0, 0))[0]
@@ -178,6 +185,7 @@ def test_a_collecting_heap_is_exact_or_says_what_was_skipped(jvmscope, launch, j
         keeps_garbage = answer["includes_garbage"] and (
             "Shenandoah" in flags[0] or jdk.vm == "openj9"
         )
+        whole += result.returncode == WHOLE
         if result.returncode == WHOLE or count:
             assert count == guards or (count > guards and keeps_garbage), answer["warnings"]
 

@@ -56,7 +56,7 @@ def test_values_and_lines(jvmscope, launch, jdk, tier, cache, tmp_path):
 @pytest.mark.full
 def test_samples_with_a_cold_cache_and_a_warm_one(jvmscope, jdk, cache):
     for _ in range(2):
-        check(sample_javac(jvmscope, jdk, 300, cache), allowed_failures=6)
+        check(sample_javac(jvmscope, jdk, 500, cache), jdk)
 
 
 @pytest.mark.full

@@ -6,28 +6,31 @@ from support import programs
 from support.call_sites import CallSites
 from support.jdks import DEBIAN
 from support.product import frame_name
-from support.sampling import sample_javac
+from support.sampling import sample_javac, target_percent
 
 
-def check(outcome, allowed_failures):
-    print(f"{outcome.rate:.1%} of {outcome.samples} samples", *outcome.failures(), sep="\n")
+def check(outcome, jdk):
+    print(f"{outcome.percent:.1f}% of {outcome.samples} samples", *outcome.failures(), sep="\n")
     assert outcome.output_correct
     assert outcome.places > outcome.samples / 4, "the program was not busy"
     assert outcome.calls_checked > outcome.samples * 10
     assert not outcome.silent
-    assert len(outcome.admitted) <= allowed_failures
+    assert outcome.percent >= target_percent(jdk)
 
 
 @pytest.mark.jdks("17")
 def test_a_few_samples(jvmscope, jdk):
-    # At the promised rate of 99.5%, chance gives a third failure once in a thousand runs.
-    check(sample_javac(jvmscope, jdk, 40), allowed_failures=2)
+    outcome = sample_javac(jvmscope, jdk, 40)
+    # One failure in so few can be chance, which only more samples tell.
+    if outcome.admitted and not outcome.silent:
+        outcome = sample_javac(jvmscope, jdk, 400)
+    check(outcome, jdk)
 
 
 @pytest.mark.full
 @pytest.mark.jdks("8", "17", "25", "openj9")
 def test_a_thousand_samples(jvmscope, jdk):
-    check(sample_javac(jvmscope, jdk, 1000), allowed_failures=5 if jdk.is_hotspot else 10)
+    check(sample_javac(jvmscope, jdk, 1000), jdk)
 
 
 def test_the_judge_notices_a_missing_frame(jvmscope, launch):

@@ -131,6 +131,7 @@ def test_frames_frozen_under_each_collector(jvmscope, launch, jdk, flags):
 def test_a_thread_that_is_changing_carriers_is_whole_or_says_so(jvmscope, launch, jdk):
     pid = launch(jdk, "Switching", "yielding", mode="interpreted").pid
     options = ["--all", "--thread", "yielding-*", "--json"]
+    whole = 0
     for _ in range(100):
         result = jvmscope.run("stack", pid, *options, expect=(WHOLE, PARTIAL))
         threads = json.loads(result.stdout)["threads"]
@@ -141,6 +142,8 @@ def test_a_thread_that_is_changing_carriers_is_whole_or_says_so(jvmscope, launch
             assert "yieldForEver" in methods
             assert methods[-1] == "enter"
             assert "carrier" in thread or methods[0] in ("yield0", "doYield")
+            whole += 1
+    assert whole > 100, "most stacks must be whole"
 
 
 @pytest.mark.jdks(since=25, vm="hotspot")

@@ -53,7 +53,7 @@ def against_gcore(product: Product, jdk: Jdk) -> Iterator[Figure]:
             theirs.append(seconds(["sh", "-c", f"gcore -o {core.with_suffix('')} {jvm.pid} 2>&1"]))
         detail = f"gcore: {core.stat().st_size / MEGABYTE:.0f} MB"
         core.unlink()
-        yield Figure(f"size, {jdk.vm}", path.stat().st_size / MEGABYTE, "MB", detail, at_most=32)
+        yield Figure(f"size, {jdk.vm}", path.stat().st_size / MEGABYTE, "MB", detail, under=32)
         times = statistics.median(theirs), statistics.median(ours)
         yield time_ratio(f"gcore / capture, {jdk.vm}", *times, at_least=20)
         pause = statistics.median(longest_pause(jvm, command) for _ in range(ROUNDS))

@@ -82,7 +82,7 @@ def measure(product: Product) -> Iterator[Figure]:
         read = medians(plain_copy(core, Path(os.devnull), usual.heap_bytes), rounds=ROUNDS)[0]
         yield time_ratio("histo / a plain read", usual.histo, read)
         yield time_ratio("hprof / a plain copy", usual.hprof, usual.copy)
-        yield Figure("peak anonymous memory", usual.megabytes, "MB", at_most=256)
+        yield Figure("peak anonymous memory", usual.megabytes, "MB", under=256)
         if options.slow_peers:
             yield from jhsdb_figures(core, dump, usual.histo, usual.hprof)
     with Launcher() as launch:
@@ -90,4 +90,4 @@ def measure(product: Product) -> Iterator[Figure]:
         yield time_ratio("histo, ten times the objects", large.histo, usual.histo, at_most=11)
         yield time_ratio("hprof, ten times the objects", large.hprof, usual.hprof, at_most=11)
         yield time_ratio("a plain copy, ten times the bytes", large.copy, usual.copy)
-        yield Figure("peak anonymous memory, ten times", large.megabytes, "MB", at_most=256)
+        yield Figure("peak anonymous memory, ten times", large.megabytes, "MB", under=256)

@@ -22,6 +22,6 @@ def measure(product: Product) -> Iterator[Figure]:
                 raise RuntimeError(f"{command[0]} does not show the queue of C2")
 
         theirs, ours = medians(jcmd, jit, rounds=11)
-        yield time_ratio("jcmd Compiler.queue / jit", theirs, ours, at_least=1)
+        yield time_ratio("jcmd Compiler.queue / jit", theirs, ours, above=1)
         (pause,) = medians(jit, rounds=11, metric=functools.partial(longest_pause, jvm))
         yield Figure("pause of jit", pause * 1000, "ms")

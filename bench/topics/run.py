@@ -20,9 +20,9 @@ ALLOWED_REPORT_MS = 50
 
 def cost_with_no_reports(product: Product, name: str, java: Command, rounds: int) -> Figure:
     alone, watched = medians(java, product.command("run", "--", *java), rounds=rounds)
-    allowed = round(max(ALLOWED_MS, alone * 1000 * ALLOWED_SHARE))
+    allowed = max(ALLOWED_MS, alone * 1000 * ALLOWED_SHARE)
     detail = f"{watched * 1000:.1f} ms - {alone * 1000:.1f} ms"
-    return Figure(name, (watched - alone) * 1000, "ms", detail, at_most=allowed)
+    return Figure(name, (watched - alone) * 1000, "ms", detail, under=allowed)
 
 
 def report_milliseconds(command: Command, stacks: int) -> list[float]:
@@ -50,4 +50,4 @@ def measure(product: Product) -> Iterator[Figure]:
             for runs in (ours, theirs)
         )
         detail = f"UBSan's own stack, without Java frames: {peer:.2f} ms"
-        yield Figure(name, cost, "ms", detail, at_most=ALLOWED_REPORT_MS)
+        yield Figure(name, cost, "ms", detail, under=ALLOWED_REPORT_MS)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bench.figure import Figure
 from support.jdks import BY_NAME
 from support.product import Product
-from support.sampling import sample_javac
+from support.sampling import sample_javac, target_percent
 
 SAMPLES = 1000
 
@@ -22,6 +22,6 @@ def measure(product: Product) -> Iterator[Figure]:
         for reason in outcome.failures():
             print(f"    {reason}", file=sys.stderr)
         detail = f"{SAMPLES} samples at {outcome.places} pcs, {outcome.calls_checked} calls checked"
-        target = 99.5 if jdk.is_hotspot else 99
-        yield Figure(f"JDK {jdk.name}: whole", outcome.rate * 100, "%", detail, at_least=target)
+        target = target_percent(jdk)
+        yield Figure(f"JDK {jdk.name}: whole", outcome.percent, "%", detail, at_least=target)
         yield Figure(f"JDK {jdk.name}: wrong without saying so", len(outcome.silent), "", at_most=0)

@@ -32,11 +32,16 @@ class Outcome:
     output_correct: bool = False
 
     @property
-    def rate(self) -> float:
-        return 1 - (len(self.admitted) + len(self.silent)) / self.samples
+    def percent(self) -> float:
+        return 100 * (self.samples - len(self.admitted) - len(self.silent)) / self.samples
 
     def failures(self) -> list[str]:
         return [*self.admitted, *(f"SILENT {reason}" for reason in self.silent)]
+
+
+def target_percent(jdk: Jdk) -> float:
+    """Of whole samples, as docs/performance.md has it."""
+    return 99.5 if jdk.is_hotspot else 99
 
 
 def sample_javac(product: Product, jdk: Jdk, count: int, flags: Sequence[str] = ()) -> Outcome:
