@@ -65,6 +65,23 @@ static struct module *module_in(const module_list *modules, addr_t address)
     return NULL;
 }
 
+/* Where the mappings of one file end, if none is code; or 0. A program may have thousands. */
+static addr_t end_of_data(const struct target *target, const struct mapping *first)
+{
+    const mapping_list *mappings = &target_facts(target)->mappings;
+    addr_t end = 0;
+    for (const struct mapping *next = first; next < mappings->items + mappings->count; next++) {
+        if (!next->path)
+            continue;
+        if (!mappings_share_file(next, first))
+            break;
+        if (next->executable)
+            return 0;
+        end = next->range.end;
+    }
+    return end;
+}
+
 /* The last mapping of the file that starts at `first`, or NULL when none of them is code. */
 static const struct mapping *last_mapping(const struct target *target, const struct mapping *first)
 {
@@ -109,7 +126,8 @@ void native_refresh(struct native *native)
     LIST_EACH (first, &target_facts(native->target)->mappings) {
         if (!first->path || first->file_offset || first->range.start < covered)
             continue;
-        const struct mapping *last = last_mapping(native->target, first);
+        covered = end_of_data(native->target, first);
+        const struct mapping *last = covered ? NULL : last_mapping(native->target, first);
         if (!last)
             continue;
         struct module *module = module_in(&before, first->range.start);

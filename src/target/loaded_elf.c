@@ -133,7 +133,8 @@ struct build_id loaded_elf_build_id(const struct target *target, struct arena *a
 
 bool mappings_share_file(const struct mapping *a, const struct mapping *b)
 {
-    return a->path && b->path && a->deleted == b->deleted && equals(a->path, b->path);
+    return a->path && b->path && a->deleted == b->deleted &&
+           (a->path == b->path || equals(a->path, b->path));
 }
 
 /* Libraries that were deleted, or were never more than memory, can have one name and adjoin. */
@@ -142,10 +143,19 @@ static const struct mapping *last_start_up_to(const struct target *target,
                                               const struct mapping *mapping)
 {
     struct loaded_elf elf;
-    for (const struct mapping *next = first + 1; next <= mapping; next++)
-        if (next->path && !next->file_offset && loaded_elf_read(target, first->range.start, &elf) &&
-            next->range.start >= elf.end)
+    const struct mapping *read = NULL;
+    for (const struct mapping *next = first + 1; next <= mapping; next++) {
+        if (!next->path || next->file_offset)
+            continue;
+        /* One that still has its name is one file, whose size need not be read again. */
+        if (read != first && (!read || first->deleted)) {
+            if (!loaded_elf_read(target, first->range.start, &elf))
+                break;
+            read = first;
+        }
+        if (next->range.start - first->range.start >= elf.end - read->range.start)
             first = next;
+    }
     return first;
 }
 
