@@ -41,9 +41,27 @@ jvmscope_session *jvmscope_open_process(int pid, const struct jvmscope_open_opti
 /** Resumes the target if it is paused, and frees everything. NULL is allowed. */
 void jvmscope_close(jvmscope_session *session);
 
-/** Stops every thread of a live target, and begins a new moment. */
+/**
+ * Stops a live target, and begins a new moment. A thread that sleeps in a system call which a stop
+ * could cut short is not stopped, but read where it sleeps; see jvmscope_thread_woke().
+ */
 bool jvmscope_pause(jvmscope_session *session, jvmscope_error *error);
-/** Lets the target run on. The moment's results stay. Does nothing if it is not paused. */
+
+struct jvmscope_pause_options {
+    size_t size; /**< `sizeof(struct jvmscope_pause_options)` */
+    /** A live JVM that is in a collection runs on until that is over, or for about this long. */
+    unsigned collection_wait_ms;
+    /** A thread to stop in whatever call it is, so that all of its registers are known; or 0. */
+    int must_stop_tid;
+};
+
+/** As jvmscope_pause(). `options` may be NULL. */
+bool jvmscope_pause_with(jvmscope_session *session, const struct jvmscope_pause_options *options,
+                         jvmscope_error *error);
+/**
+ * Lets the target run on. The moment's results stay. It adds a warning if the process died during
+ * the pause, or a thread woke. Does nothing if it is not paused.
+ */
 void jvmscope_resume(jvmscope_session *session);
 /**
  * Begins a moment that can be read at leisure: it pauses a live target, copies the memory that it

@@ -60,6 +60,11 @@ bool jvmscope_thread_is_virtual(const jvmscope_thread *thread);
 jvmscope_address jvmscope_thread_object(const jvmscope_thread *thread);
 /** Why frames are missing; NULL when the stack is whole. */
 const char *jvmscope_thread_stopped_because(const jvmscope_thread *thread);
+/**
+ * It was not stopped, and woke before the pause ended. Its frames and their values are those of its
+ * sleep, but its state and the objects that it uses may be newer. Ask after jvmscope_resume().
+ */
+bool jvmscope_thread_woke(const jvmscope_thread *thread);
 size_t jvmscope_thread_frame_count(const jvmscope_thread *thread);
 /** Frame 0 is the innermost. NULL past the last. */
 const jvmscope_frame *jvmscope_thread_frame(const jvmscope_thread *thread, size_t index);

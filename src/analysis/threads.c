@@ -11,11 +11,34 @@ struct collector {
     thread_list threads;
     struct map by_pointer, by_tid; /* the kernel's threads */
     struct map listed;             /* those, and the objects of virtual threads, already added */
+    bool (*wanted)(const struct thread *thread, void *context); /* NULL for all */
+    void *context;
+    bool has_sleepers;
 };
+
+static bool is_wanted(const struct collector *in, const struct thread *thread)
+{
+    return !in->wanted || in->wanted(thread, in->context);
+}
+
+/* Why a thread may have been running while the others stood still, or NULL. */
+static const char *why_running(const struct collector *in, const struct thread *thread)
+{
+    const struct os_thread *os = thread->os_thread;
+    if (os)
+        return os->woke ? os->no_registers_because : NULL;
+    return in->has_sleepers && thread->tid ? "it started or ended during the pause" : NULL;
+}
 
 static void walk_thread(struct collector *in, struct thread *thread)
 {
     struct vm *vm = in->vm;
+    const char *running = why_running(in, thread);
+    if (running) {
+        thread->stopped_because =
+            arena_format(&vm->arena, "its frames cannot be read: %s", running);
+        return;
+    }
     struct walk walk = {.arch = vm->arch,
                         .arena = &vm->arena,
                         .scratch = in->scratch,
@@ -33,6 +56,10 @@ static void walk_thread(struct collector *in, struct thread *thread)
         walk_incomplete(&walk,
                         "its innermost frames are missing: the target has no registers for it");
     unwind(vm, &walk);
+    /* Those in the heap were not copied with its stack. */
+    if (os && thread->vm_thread && thread->vm_thread->mounted && target_thread_woke(vm->target, os))
+        walk_incomplete(&walk, "it woke during the pause, so its virtual thread's name and outer "
+                               "frames may be newer than the rest");
     thread->lacks_only_native_frames = left_out_of_dump && !walk.stopped_because;
     if (thread->lacks_only_native_frames)
         walk_incomplete(&walk, "its innermost native frames are missing: the JVM's own dumps "
@@ -75,6 +102,8 @@ static void add_unmounted(struct collector *in, addr_t object)
                             .waiting_on = record->waiting_on,
                             .monitor_unreadable = record->monitor_unreadable,
                             .vm_thread = record};
+    if (!is_wanted(in, &thread))
+        return;
     walk_thread(in, &thread);
     if (!thread.stopped_because && value_reference(object_field(vm, object, "carrierThread")))
         thread.stopped_because =
@@ -82,10 +111,30 @@ static void add_unmounted(struct collector *in, addr_t object)
     LIST_ADD(&vm->arena, &in->threads, thread);
 }
 
+static struct thread mounted_on(struct vm *vm, const struct thread *carrier)
+{
+    struct thread mounted = *carrier;
+    mounted.object = carrier->vm_thread->mounted;
+    mounted.name = virtual_thread_name(vm, mounted.object);
+    mounted.state = carrier->entering     ? "BLOCKED"
+                    : carrier->waiting_on ? carrier->state
+                                          : virtual_thread_state(vm, mounted.object);
+    mounted.is_virtual = true;
+    mounted.tid = 0;
+    mounted.carrier = carrier->tid;
+    return mounted;
+}
+
 /* Moves the innermost frames of a carrier to the virtual thread that they belong to. */
 static void add_carrier(struct collector *in, struct thread carrier)
 {
     struct vm *vm = in->vm;
+    if (!is_wanted(in, &carrier)) {
+        struct thread mounted = carrier.vm_thread->mounted ? mounted_on(vm, &carrier) : carrier;
+        if (!mounted.is_virtual || !is_wanted(in, &mounted))
+            return;
+    }
+    walk_thread(in, &carrier);
     size_t count = 0;
     while (count < carrier.frames.count && carrier.frames.items[count].in_virtual_thread)
         count++;
@@ -93,15 +142,7 @@ static void add_carrier(struct collector *in, struct thread carrier)
         LIST_ADD(&vm->arena, &in->threads, carrier);
         return;
     }
-    struct thread mounted = carrier;
-    mounted.object = carrier.vm_thread->mounted;
-    mounted.name = virtual_thread_name(vm, mounted.object);
-    mounted.state = carrier.entering     ? "BLOCKED"
-                    : carrier.waiting_on ? carrier.state
-                                         : virtual_thread_state(vm, mounted.object);
-    mounted.is_virtual = true;
-    mounted.tid = 0;
-    mounted.carrier = carrier.tid;
+    struct thread mounted = mounted_on(vm, &carrier);
     mounted.frames.count = mounted.frames.capacity = count;
     carrier.frames.items += count;
     carrier.frames.capacity = carrier.frames.count -= count;
@@ -130,18 +171,16 @@ static const struct os_thread *claim_os_thread(struct collector *in, const struc
 static struct thread java_thread(struct collector *in, const struct vm_thread *record,
                                  const struct os_thread *os)
 {
-    struct thread thread = {.name = record->name ? record->name : "(unnamed)",
-                            .tid = os && !in->vm->forked_dump ? os->tid : record->tid,
-                            .state = record->state,
-                            .java = true,
-                            .object = record->object,
-                            .entering = record->entering,
-                            .waiting_on = record->waiting_on,
-                            .monitor_unreadable = record->monitor_unreadable,
-                            .vm_thread = record,
-                            .os_thread = os};
-    walk_thread(in, &thread);
-    return thread;
+    return (struct thread){.name = record->name ? record->name : "(unnamed)",
+                           .tid = os && !in->vm->forked_dump ? os->tid : record->tid,
+                           .state = record->state,
+                           .java = true,
+                           .object = record->object,
+                           .entering = record->entering,
+                           .waiting_on = record->waiting_on,
+                           .monitor_unreadable = record->monitor_unreadable,
+                           .vm_thread = record,
+                           .os_thread = os};
 }
 
 static struct thread native_thread(struct collector *in, const struct os_thread *os)
@@ -158,12 +197,20 @@ static struct thread native_thread(struct collector *in, const struct os_thread 
 
 thread_list collect_threads(struct vm *vm, bool unmounted)
 {
+    return collect_some_threads(vm, unmounted, NULL, NULL);
+}
+
+thread_list collect_some_threads(struct vm *vm, bool unmounted,
+                                 bool (*wanted)(const struct thread *thread, void *context),
+                                 void *context)
+{
     SCRATCH_ARENA(scratch);
-    struct collector in = {.vm = vm, .scratch = &scratch};
+    struct collector in = {.vm = vm, .scratch = &scratch, .wanted = wanted, .context = context};
     const os_thread_list *os_threads = &target_facts(vm->target)->threads;
     LIST_EACH (os, os_threads) {
         map_put(&scratch, &in.by_pointer, os->thread_pointer, os);
         map_put(&scratch, &in.by_tid, (uint64_t)os->inner_tid, os);
+        in.has_sleepers |= os->left_asleep;
     }
     vm_thread_list records = {0};
     vm->ops->threads(vm, &records);
@@ -191,10 +238,15 @@ struct thread collect_thread(struct vm *vm, const vm_thread_list *records,
     struct collector in = {.vm = vm, .scratch = &scratch};
     const struct vm_thread *own = NULL;
     LIST_EACH (record, records) {
-        if (os->thread_pointer && record->thread_pointer == os->thread_pointer)
-            return java_thread(&in, record, os);
-        if (record->tid == os->inner_tid)
+        bool is_certain = os->thread_pointer && record->thread_pointer == os->thread_pointer;
+        if (is_certain || record->tid == os->inner_tid)
             own = record;
+        if (is_certain)
+            break;
     }
-    return own ? java_thread(&in, own, os) : native_thread(&in, os);
+    if (!own)
+        return native_thread(&in, os);
+    struct thread thread = java_thread(&in, own, os);
+    walk_thread(&in, &thread);
+    return thread;
 }

@@ -27,6 +27,13 @@ typedef LIST(struct thread) thread_list;
  */
 thread_list collect_threads(struct vm *vm, bool unmounted);
 /*
+ * The same without walking the Java threads that are not wanted. `wanted` is given a thread that
+ * has no frames yet. Other threads always come, since it takes their frames to name them.
+ */
+thread_list collect_some_threads(struct vm *vm, bool unmounted,
+                                 bool (*wanted)(const struct thread *thread, void *context),
+                                 void *context);
+/*
  * One thread, from registers that the caller has. `records` are the VM's threads. A mounted virtual
  * thread's frames stay on top of its carrier's.
  */

@@ -107,7 +107,11 @@ static enum vm_step step_native(struct vm *vm, struct walk *walk)
         (step == NATIVE_STEP_NO_RULE && is_entry_point(vm, walk, frame->pc)))
         return VM_STEP_END;
     if (step == NATIVE_STEP_FAILED)
-        return stuck(vm, walk, "the stack cannot be read for the frame", frame->pc);
+        return stuck(vm, walk,
+                     register_known(&walk->registers, vm->arch->fp)
+                         ? "the stack cannot be read for the frame"
+                         : "the frame pointer is not known for the frame",
+                     frame->pc);
     if (step == NATIVE_STEP_NO_RULE && !step_without_rules(vm, walk, frame))
         return is_new_thread(vm, walk, frame)
                    ? VM_STEP_END

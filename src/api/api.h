@@ -86,6 +86,11 @@ void api_give_up(jvmscope_session *session, jvmscope_error *error);
 /* The failure of an accessor that never returns NULL. */
 #define API_NO_TEXT "(out of memory)"
 
+/* Frees the last moment's results. The target is not running. */
+void api_begin_moment(jvmscope_session *session);
+/* Does the work on a live target's libraries that must not fall into a pause. */
+void api_prepare_modules(jvmscope_session *session);
+
 /* Every jvmscope_read_* function goes on with this: it refuses a live target that is running. */
 bool api_may_read(jvmscope_session *session, jvmscope_error *error);
 /* The same, and it refuses a truncated core that has lost the VM's records. */

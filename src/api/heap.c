@@ -1,36 +1,14 @@
 #include "analysis/heap/histogram.h"
 #include "analysis/hprof/hprof.h"
 #include "api/api.h"
-#include "base/clock.h"
-#include "target/procfs.h"
 
-#include <unistd.h>
-
-enum { PATIENCE_MS = 10 * 1000, SHORTEST_RUN_MS = 5 };
-
-/* A JVM that a signal or a debugger has stopped would never finish its collection. */
-static bool is_running(const jvmscope_session *session)
-{
-    const struct target_facts *facts = target_facts(session->target);
-    return facts->live && !facts->in_debugger && proc_thread_state(facts->pid) != 'T';
-}
+enum { PATIENCE_MS = 10 * 1000 };
 
 bool jvmscope_pause_between_collections(jvmscope_session *session, jvmscope_error *error)
 {
-    API_GUARD(session, error, false);
-    jvmscope_resume(session);
-    int64_t deadline = now_ms() + PATIENCE_MS;
-    for (;;) {
-        int64_t began = now_ms();
-        bool may_wait = began < deadline && is_running(session);
-        if (!jvmscope_pause(session, error))
-            return false;
-        if (!may_wait || !heap_is_collecting(session->vm))
-            return true;
-        jvmscope_resume(session);
-        /* The collector gets at least half of the time. */
-        usleep((useconds_t)(now_ms() - began + SHORTEST_RUN_MS) * 1000);
-    }
+    struct jvmscope_pause_options options = {.size = sizeof options,
+                                             .collection_wait_ms = PATIENCE_MS};
+    return jvmscope_pause_with(session, &options, error);
 }
 
 const struct jvmscope_histogram *

@@ -1,6 +1,5 @@
 #include "analysis/open_vm.h"
 #include "api/api.h"
-#include "target/procfs.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -51,7 +50,10 @@ static void explain_failure(const jvmscope_session *session, const struct error 
 {
     const struct target_facts *facts = target_facts(session->target);
     const string_list *warnings = &session->warnings.messages;
-    if (facts->missing_bytes && (!facts->threads.count || cause->code != ERROR_NO_JVM))
+    if (target_died(session->target))
+        api_fail(error, ERROR_NOT_FOUND,
+                 "%s died while it was being read; if it left a core, read that", facts->name);
+    else if (facts->missing_bytes && (!facts->threads.count || cause->code != ERROR_NO_JVM))
         fail_as_truncated(facts, error);
     else if (warnings->count)
         api_fail(error, cause->code, "%s (note: %s)", cause->message, warnings->items[0]);
@@ -65,17 +67,14 @@ static bool finish_opening(jvmscope_session *session, struct error *cause, jvmsc
     if (!session->target)
         return api_error(error, cause);
     session->native = native_open(session->target);
-    if (jvmscope_is_live(session) && !target_facts(session->target)->in_debugger)
-        native_download_debug_files(session->native);
+    if (jvmscope_is_live(session))
+        api_prepare_modules(session);
     session->vm = open_vm(session->target, session->native, cause);
     /* With neither threads nor a VM, there is nothing to tell. */
     if (!session->vm || (session->vm->lost && !target_facts(session->target)->threads.count)) {
         explain_failure(session, cause, error);
         return false;
     }
-    if (jvmscope_is_live(session))
-        LIST_EACH (module, native_modules(session->native))
-            module_prepare_unwinding(session->native, *module);
     session->opening_warnings = session->warnings.messages.count;
     session->opened_partial = session->warnings.partial;
     return true;
@@ -159,60 +158,6 @@ void jvmscope_close(jvmscope_session *session)
     free(session);
 }
 
-static void begin_moment(jvmscope_session *session)
-{
-    session->moment = (struct moment){.begun = true};
-    vm_begin(session->vm);
-}
-
-bool jvmscope_pause(jvmscope_session *session, jvmscope_error *error)
-{
-    API_GUARD(session, error, false);
-    jvmscope_resume(session);
-    session->warnings.messages.count = session->opening_warnings;
-    session->warnings.partial = session->opened_partial;
-    session->moment.copied = false;
-    struct error cause;
-    session->paused = true; /* already, since memory may run out once the threads have stopped */
-    session->paused = target_pause(session->target, &cause);
-    if (!session->paused)
-        return api_error(error, &cause);
-    if (jvmscope_is_live(session))
-        native_refresh(session->native);
-    begin_moment(session);
-    return true;
-}
-
-/* This and jvmscope_close() must work without allocating. */
-void jvmscope_resume(jvmscope_session *session)
-{
-    if (session->paused)
-        target_resume(session->target);
-    session->paused = false;
-}
-
-/* Half of what the kernel says can be had without swapping. */
-static uint64_t usual_snapshot_limit(void)
-{
-    SCRATCH_ARENA(scratch);
-    const char *text = system_read(&scratch, "/proc/meminfo");
-    return text ? (uint64_t)number_in_status(text, "MemAvailable") * 1024 / 2 : 0;
-}
-
-bool jvmscope_snapshot(jvmscope_session *session, uint64_t max_bytes, jvmscope_error *error)
-{
-    API_GUARD(session, error, false);
-    uint64_t limit = max_bytes ? max_bytes : usual_snapshot_limit();
-    if (!jvmscope_pause(session, error))
-        return false;
-    if (!jvmscope_is_live(session) || target_facts(session->target)->in_debugger)
-        return true;
-    struct error cause;
-    session->moment.copied = target_snapshot(session->target, limit, &cause);
-    session->paused = false;
-    return session->moment.copied || api_error(error, &cause);
-}
-
 bool api_may_read(jvmscope_session *session, jvmscope_error *error)
 {
     if (jvmscope_is_live(session) && !session->paused && !session->moment.copied)
@@ -221,7 +166,7 @@ bool api_may_read(jvmscope_session *session, jvmscope_error *error)
                         "jvmscope_pause first",
                         target_facts(session->target)->name);
     if (!session->moment.begun)
-        begin_moment(session);
+        api_begin_moment(session);
     return true;
 }
 

@@ -82,11 +82,18 @@ static bool matches_glob(const struct thread *thread, const char *pattern)
     return fnmatch(pattern, thread->name, 0) == 0;
 }
 
-static handle_list choose(jvmscope_session *session, bool unmounted, const char *pattern,
-                          bool (*matches)(const struct thread *, const char *))
+static bool may_match(const struct thread *thread, void *context)
+{
+    const char *pattern = context;
+    return is_named(thread, pattern) || has_inner_tid(thread, pattern) ||
+           matches_glob(thread, pattern);
+}
+
+static handle_list choose(jvmscope_session *session, const thread_list *threads,
+                          const char *pattern, bool (*matches)(const struct thread *, const char *))
 {
     handle_list chosen = {0};
-    LIST_EACH (thread, api_threads(session, unmounted))
+    LIST_EACH (thread, threads)
         if (!pattern || matches(thread, pattern))
             LIST_ADD(api_arena(session), &chosen, api_thread(session, thread));
     return chosen;
@@ -95,26 +102,36 @@ static handle_list choose(jvmscope_session *session, bool unmounted, const char 
 /* A name goes before a glob, since real names hold brackets and stars. */
 static struct jvmscope_threads match(jvmscope_session *session, bool unmounted, const char *pattern)
 {
-    handle_list chosen = choose(session, unmounted, pattern, is_named);
+    thread_list threads =
+        pattern && !session->moment.threads[unmounted]
+            ? collect_some_threads(session->vm, unmounted, may_match, (void *)pattern)
+            : *api_threads(session, unmounted);
+    handle_list chosen = choose(session, &threads, pattern, is_named);
     if (!chosen.count)
-        chosen = choose(session, unmounted, pattern, has_inner_tid);
+        chosen = choose(session, &threads, pattern, has_inner_tid);
     bool exact = pattern && chosen.count;
     if (!chosen.count)
-        chosen = choose(session, unmounted, pattern, matches_glob);
+        chosen = choose(session, &threads, pattern, matches_glob);
     return (struct jvmscope_threads){.count = chosen.count, .items = chosen.items, .exact = exact};
+}
+
+static bool is_among_first(UNUSED const struct thread *thread, void *seen)
+{
+    return ++*(size_t *)seen <= NAMES_IN_MESSAGE + 1;
 }
 
 static void *no_such_thread(jvmscope_session *session, const char *pattern, bool unmounted,
                             jvmscope_error *error)
 {
-    const thread_list *threads = api_threads(session, unmounted);
+    size_t seen = 0;
+    thread_list threads = collect_some_threads(session->vm, false, is_among_first, &seen);
     struct text names = {.arena = api_arena(session)};
-    for (size_t i = 0; i < min_u64(threads->count, NAMES_IN_MESSAGE); i++)
-        text_format(&names, "%s\"%.60s\"", i ? ", " : "", threads->items[i].name);
+    for (size_t i = 0; i < min_u64(threads.count, NAMES_IN_MESSAGE); i++)
+        text_format(&names, "%s\"%.60s\"", i ? ", " : "", threads.items[i].name);
     return api_fail(error, ERROR_NOT_FOUND,
                     "no thread matches '%.200s' among %s%s; give a name, glob or tid that "
                     "`jvmscope stack` lists%s",
-                    pattern, text_string(&names), threads->count > NAMES_IN_MESSAGE ? ", ..." : "",
+                    pattern, text_string(&names), threads.count > NAMES_IN_MESSAGE ? ", ..." : "",
                     unmounted ? "" : ", or add --all for an unmounted virtual thread");
 }
 
@@ -254,6 +271,11 @@ jvmscope_address jvmscope_thread_object(const jvmscope_thread *thread)
 const char *jvmscope_thread_stopped_because(const jvmscope_thread *thread)
 {
     return thread->thread->stopped_because;
+}
+
+bool jvmscope_thread_woke(const jvmscope_thread *thread)
+{
+    return thread->thread->os_thread && thread->thread->os_thread->woke;
 }
 
 size_t jvmscope_thread_frame_count(const jvmscope_thread *thread)

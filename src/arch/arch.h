@@ -4,7 +4,7 @@
 #include "arch/instruction.h"
 #include "arch/registers.h"
 
-enum { WORD_SIZE = 8 };
+enum { WORD_SIZE = 8, SYSTEM_CALL_ARGUMENTS = 6 };
 
 /* Where a value can be had: it is a constant, or in a register that calls preserve. */
 struct kept_value {
@@ -23,6 +23,7 @@ struct arch {
     unsigned result;       /* the register in which a system call returns */
     uint64_t callee_saved; /* bits of the registers that a C call preserves */
     uint64_t general;      /* bits of the integer registers, pc included */
+    unsigned system_call_arguments[SYSTEM_CALL_ARGUMENTS];
     unsigned register_count;
     const char *const *register_names;
 
@@ -30,6 +31,8 @@ struct arch {
     size_t general_set_size, float_set_size;
     void (*load_general_set)(const void *set, struct registers *registers, addr_t *thread_pointer);
     void (*load_float_set)(const void *set, struct registers *registers);
+    /* What is not known becomes zero. */
+    void (*store_general_set)(void *set, const struct registers *registers, addr_t thread_pointer);
 
     /* How far above the sp of a signal frame the kernel puts the siginfo_t. */
     size_t signal_info_offset;

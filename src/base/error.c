@@ -46,3 +46,17 @@ void warn_partial(struct warnings *warnings, const char *format, ...)
     va_end(arguments);
     warnings->partial = true;
 }
+
+void warnings_keep_first(struct warnings *warnings, size_t count, bool partial)
+{
+    warnings->partial = partial;
+    if (warnings->messages.count == count)
+        return;
+    SCRATCH_ARENA(other);
+    string_list kept = {0};
+    for (size_t i = 0; i < count; i++)
+        LIST_ADD(&other, &kept, arena_string(&other, warnings->messages.items[i]));
+    struct arena old = warnings->arena;
+    *warnings = (struct warnings){other, kept, partial};
+    other = old;
+}

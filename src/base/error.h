@@ -31,5 +31,7 @@ struct warnings {
 
 /* Each distinct message is kept once, up to a limit. */
 void warn(struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2);
+/* Frees all but the first few. */
+void warnings_keep_first(struct warnings *warnings, size_t count, bool partial);
 /* As warn, and marks the answer as partial. */
 void warn_partial(struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2);

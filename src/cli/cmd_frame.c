@@ -164,6 +164,7 @@ const struct command frame_command = {
         },
     .check = check,
     .read = read_report,
+    .shows_values = true,
     .write_text = write_text,
     .write_json = write_json,
 };

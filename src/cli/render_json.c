@@ -88,6 +88,8 @@ void stream_thread(struct invocation *call, const char *key, const jvmscope_thre
     stream_address(json, "address", jvmscope_thread_object(thread));
     stream_bool(json, "complete", !reason);
     stream_text(json, "stopped_because", reason);
+    if (jvmscope_thread_woke(thread))
+        stream_bool(json, "woke", true);
 
     stream_open_array(json, "frames");
     const jvmscope_frame *frame;

@@ -142,6 +142,8 @@ void write_thread_heading(struct output *out, const jvmscope_thread *thread)
         out_plain(out, " ");
         out_text(out, jvmscope_thread_state(thread));
     }
+    if (jvmscope_thread_woke(thread))
+        out_plain(out, ", woke during the pause");
     out_newline(out);
 }
 

@@ -90,6 +90,7 @@ static const struct vm_ops ops = {
     .fatal_error = hotspot_fatal_error,
     .expects_fault = hotspot_expects_fault,
     .threads = hotspot_threads,
+    .thread_memory = hotspot_thread_memory,
     .name_os_thread = hotspot_name_os_thread,
     .unmounted_monitor = hotspot_unmounted_monitor,
     .walk_begin = hotspot_walk_begin,

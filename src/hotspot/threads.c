@@ -157,6 +157,12 @@ void hotspot_threads(struct vm *vm, vm_thread_list *threads)
     *threads = *java_threads(hotspot_of(vm));
 }
 
+void hotspot_thread_memory(struct vm *vm, addr_t record, struct arena *arena, range_list *ranges)
+{
+    LIST_ADD(arena, ranges,
+             (struct range){record, record + hotspot_of(vm)->layout.thread_size.value});
+}
+
 static const char *plausible_name(struct hotspot *hs, addr_t address)
 {
     enum { LONGEST_NAME = 64 };

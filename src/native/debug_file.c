@@ -176,10 +176,12 @@ void debug_file_close(struct debug_file *debug)
     local_file_close(&debug->file);
 }
 
-void native_download_debug_files(struct native *native)
+void native_find_debug_files(struct native *native)
 {
-    if (debug_servers())
-        LIST_EACH (module, &native->modules)
-            if (!section_named(module_load(native, *module)->image.elf, ".debug_info"))
-                module_debug_elf(native, *module);
+    LIST_EACH (module, &native->modules) {
+        const struct module_contents *contents = module_load(native, *module);
+        Elf *elf = contents->debug_file_loaded ? NULL : contents->image.elf;
+        if (elf && !(section_named(elf, ".debug_info") && section_named(elf, ".symtab")))
+            module_debug_elf(native, *module);
+    }
 }

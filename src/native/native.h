@@ -54,8 +54,8 @@ addr_t module_symbol(struct native *native, struct module *module, const char *n
 void module_prepare_unwinding(struct native *native, struct module *module);
 /* Starts to inflate its compressed debug data on another thread, for lines that will be wanted. */
 void module_prepare_lines(struct native *native, struct module *module);
-/* Asks the user's debuginfod servers for what is lacking now, since nothing is during a pause. */
-void native_download_debug_files(struct native *native);
+/* Finds, checks and if need be downloads every debug file now, rather than during a pause. */
+void native_find_debug_files(struct native *native);
 /* The file on this machine for a source file's name in the module's DWARF, or NULL. */
 const char *module_source_file(struct native *native, struct module *module, struct arena *arena,
                                const char *name);

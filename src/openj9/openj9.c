@@ -91,6 +91,7 @@ static const struct vm_ops ops = {
     .fatal_error = j9_fatal_error,
     .expects_fault = j9_expects_fault,
     .threads = j9_threads,
+    .thread_memory = j9_thread_memory,
     .walk_begin = j9_walk_begin,
     .walk_step = j9_walk_step,
     .walk_resume = j9_walk_resume,

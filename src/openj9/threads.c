@@ -115,3 +115,19 @@ void j9_threads(struct vm *vm, vm_thread_list *threads)
     LIST_EACH (address, j9_thread_addresses(j9_of(vm)))
         LIST_ADD(&vm->arena, threads, read_thread(j9_of(vm), *address));
 }
+
+static addr_t uncached_word(const struct vm *vm, addr_t address)
+{
+    addr_t word;
+    return target_copy(vm->target, address, &word, sizeof word) == sizeof word ? word : 0;
+}
+
+void j9_thread_memory(struct vm *vm, addr_t record, struct arena *arena, range_list *ranges)
+{
+    const struct j9_layout *l = &j9_of(vm)->layout;
+    LIST_ADD(arena, ranges, (struct range){record, record + l->thread_size});
+    addr_t stack = uncached_word(vm, record + l->thread_stack);
+    addr_t end = uncached_word(vm, stack + l->stack_end);
+    if (stack && end > stack)
+        LIST_ADD(arena, ranges, (struct range){stack, end});
+}

@@ -7,13 +7,14 @@
 
 #include <inttypes.h>
 
-jvmscope_session *jvm_pause(struct jvm *jvm, jvmscope_error *error)
+jvmscope_session *jvm_pause(struct jvm *jvm, pid_t held, jvmscope_error *error)
 {
     if (!jvm->session) {
         OWNED_TEXT pid = formatted("%d", jvm->pid);
         jvm->session = open_with_options(jvm->observer->call, pid, error);
     }
-    return jvm->session && jvmscope_pause(jvm->session, error) ? jvm->session : NULL;
+    struct jvmscope_pause_options options = {.size = sizeof options, .must_stop_tid = held};
+    return jvm->session && jvmscope_pause_with(jvm->session, &options, error) ? jvm->session : NULL;
 }
 
 char *encode_thread(struct invocation *call, const jvmscope_thread *thread, size_t first_frame)
@@ -94,7 +95,7 @@ void jvm_examine_crash(struct jvm *jvm, pid_t tid, int signal)
     if (jvm->crash_is_final)
         return;
     jvmscope_error error = {JVMSCOPE_ERROR_NONE};
-    if (jvm_pause(jvm, &error))
+    if (jvm_pause(jvm, tid, &error))
         examine(jvm, tid, signal, &error);
     if (error.code != JVMSCOPE_ERROR_NONE)
         warn_at_once(jvm->observer->call, "cannot show the crash", error.message);

@@ -35,8 +35,8 @@ struct jvm {
     int suspect_signal;  /* which that call raises, or 0 for a banner */
 };
 
-/* Begins a moment. NULL is failure. */
-jvmscope_session *jvm_pause(struct jvm *jvm, jvmscope_error *error);
+/* Begins a moment, or gives NULL. `held` is a thread whose call is ours to start again, or 0. */
+jvmscope_session *jvm_pause(struct jvm *jvm, pid_t held, jvmscope_error *error);
 /* Looks for a crash as jvmscope_read_crash_of does, and keeps it for the JVM's end. */
 void jvm_examine_crash(struct jvm *jvm, pid_t tid, int signal);
 

@@ -250,7 +250,7 @@ static char *innermost_names(const jvmscope_thread *thread, size_t first)
 
 static const jvmscope_thread *read_thread(struct jvm *jvm, pid_t tid, jvmscope_error *error)
 {
-    if (!jvm_pause(jvm, error))
+    if (!jvm_pause(jvm, tid, error))
         return NULL;
     const jvmscope_thread *thread = jvmscope_read_thread(jvm->session, tid, error);
     if (thread && option_given(jvm->observer->call, "locals") &&
@@ -312,7 +312,7 @@ void write_past_stack(struct jvm *jvm, const struct printed_stack *printed, stru
         has_java |= reaches_java(&printed->frames[i]);
     }
     jvmscope_error ignored;
-    jvmscope_session *session = has_unknown ? jvm_pause(jvm, &ignored) : NULL;
+    jvmscope_session *session = has_unknown ? jvm_pause(jvm, 0, &ignored) : NULL;
     struct page page = {out, 0};
     for (size_t i = 0; i < printed->count; i++) {
         const struct printed_frame *frame = &printed->frames[i];

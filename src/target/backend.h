@@ -16,8 +16,13 @@ struct target_backend {
     /* Optional: as target_gap_end, for a target that holds scattered parts of its mappings. */
     addr_t (*gap_end)(const struct target *target, addr_t address);
     /* Optional. */
-    bool (*pause)(struct target *target, struct error *error);
+    bool (*refresh_mappings)(struct target *target);
+    bool (*pause)(struct target *target, int must_stop, struct error *error);
     void (*resume)(struct target *target);
+    bool (*has_died)(struct target *target);
+    /* False if any had run. */
+    bool (*hold_sleepers)(struct target *target, thread_memory_finder *find, void *context);
+    bool (*has_woken)(const struct target *target, const struct os_thread *thread);
     void (*close)(struct target *target);
 };
 

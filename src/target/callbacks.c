@@ -15,7 +15,7 @@ static size_t debuggee_copy(const struct target *target, addr_t address, void *b
 }
 
 /* The debugger has stopped it already. What is left is to learn how it stands now. */
-static bool debuggee_pause(struct target *target, struct error *error)
+static bool debuggee_pause(struct target *target, UNUSED int must_stop, struct error *error)
 {
     struct debuggee *debuggee = (struct debuggee *)target;
     const struct target_callbacks *callbacks = &debuggee->callbacks;
@@ -59,7 +59,7 @@ struct target *target_open_callbacks(const struct target_callbacks *callbacks,
     target->facts.live = target->facts.in_debugger = true;
     target->facts.pid = callbacks->pid;
     target_take_root(target, callbacks->pid);
-    if (debuggee_pause(target, error) && maps_find_arch(target, error))
+    if (debuggee_pause(target, 0, error) && maps_find_arch(target, error))
         return target;
     target_close(target);
     return NULL;

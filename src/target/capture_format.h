@@ -32,7 +32,14 @@ struct capture_record {
     uint64_t missing_bytes; /* by how much the core that it came from was truncated */
 };
 
-enum { THREAD_HAS_REGISTERS = 1 << 0, THREAD_HAS_FAULT_ADDRESS = 1 << 1 };
+enum {
+    THREAD_HAS_REGISTERS = 1 << 0,
+    THREAD_HAS_FAULT_ADDRESS = 1 << 1,
+    /* Instead of HAS_REGISTERS: its standard notes have only sp, pc and its call's arguments. */
+    THREAD_LEFT_ASLEEP = 1 << 2,
+    THREAD_HAS_FRAME_POINTER = 1 << 3, /* besides those */
+    THREAD_WOKE = 1 << 4,
+};
 
 /* After the thread's standard notes. Two strings follow: its name, and why it has no registers. */
 struct thread_record {

@@ -114,7 +114,9 @@ static void write_registers(struct note_writer *out, const struct arch *arch,
     struct thread_status status = {.current_signal = (int16_t)signal.number, .tid = thread->tid};
     uint64_t has_float_set = thread->float_set != NULL;
     add(out, &status, sizeof status);
-    add(out, thread->general_set, arch->general_set_size);
+    uint64_t some[MAX_REGISTERS];
+    arch->store_general_set(some, &thread->registers, thread->thread_pointer);
+    add(out, thread->general_set ?: some, arch->general_set_size);
     add(out, &has_float_set, sizeof has_float_set);
     end_note(out, KERNEL_OWNER, NT_PRSTATUS);
     if (has_float_set) {
@@ -125,25 +127,39 @@ static void write_registers(struct note_writer *out, const struct arch *arch,
         write_signal(out, signal);
 }
 
-static void write_thread(struct note_writer *out, const struct target_facts *facts,
+static uint32_t register_flags(const struct arch *arch, const struct os_thread *thread)
+{
+    if (!thread->left_asleep || thread->no_registers_because)
+        return thread->general_set ? THREAD_HAS_REGISTERS : 0;
+    return THREAD_LEFT_ASLEEP |
+           (register_known(&thread->registers, arch->fp) ? THREAD_HAS_FRAME_POINTER : 0);
+}
+
+static void write_thread(struct note_writer *out, const struct target *target,
                          const struct os_thread *thread)
 {
+    const struct target_facts *facts = target_facts(target);
     /* A running JVM takes faults all the time. In a core, one would pass for its death. */
     struct os_signal signal = facts->live ? (struct os_signal){0} : thread->signal;
-    if (thread->general_set)
+    uint32_t flags = register_flags(facts->arch, thread);
+    if (flags)
         write_registers(out, facts->arch, thread, signal);
     struct thread_record record = {.tid = thread->tid,
                                    .inner_tid = thread->inner_tid,
                                    .signal = signal.number,
                                    .signal_code = signal.code,
                                    .signal_sender = signal.sender,
-                                   .flags = (thread->general_set ? THREAD_HAS_REGISTERS : 0) |
+                                   .flags = flags |
+                                            (target_thread_woke(target, thread) ? THREAD_WOKE : 0) |
                                             (signal.has_address ? THREAD_HAS_FAULT_ADDRESS : 0),
                                    .fault_address = signal.address,
                                    .thread_pointer = thread->thread_pointer};
     add(out, &record, sizeof record);
     add_string(out, thread->name);
-    add_string(out, thread->no_registers_because);
+    /* For a reader that does not know the flag. */
+    add_string(out, flags & THREAD_LEFT_ASLEEP
+                        ? "it was not stopped, and a newer jvmscope is needed"
+                        : thread->no_registers_because);
     end_note(out, CAPTURE_NOTE_OWNER, NOTE_THREAD);
 }
 
@@ -170,7 +186,7 @@ void write_process_notes(struct text *notes, const struct target *target,
     end_note(&out, CAPTURE_NOTE_OWNER, NOTE_CAPTURE);
     write_process(&out, facts);
     LIST_EACH (thread, &facts->threads)
-        write_thread(&out, facts, thread);
+        write_thread(&out, target, thread);
     write_auxiliary_vector(&out, target);
     write_files(&out, &facts->mappings);
     LIST_EACH (mapping, &facts->mappings)

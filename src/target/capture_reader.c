@@ -33,6 +33,14 @@ static void read_capture(struct core *core, struct cursor *note)
     capture->command_line = take_string(core, note);
 }
 
+static uint64_t known_when_asleep(const struct arch *arch, uint32_t flags)
+{
+    uint64_t known = register_bit(arch->sp) | register_bit(arch->pc);
+    for (size_t i = 0; i < SYSTEM_CALL_ARGUMENTS; i++)
+        known |= register_bit(arch->system_call_arguments[i]);
+    return known | (flags & THREAD_HAS_FRAME_POINTER ? register_bit(arch->fp) : 0);
+}
+
 static void read_thread(struct core *core, struct cursor *note)
 {
     struct capture *capture = core->capture;
@@ -42,8 +50,13 @@ static void read_thread(struct core *core, struct cursor *note)
     if (!cursor_read(note, &record, sizeof record) || note->failed)
         return;
     const struct os_thread *last = standard->count ? &standard->items[standard->count - 1] : NULL;
-    bool has_registers = record.flags & THREAD_HAS_REGISTERS && last && last->tid == record.tid;
+    bool has_registers = record.flags & (THREAD_HAS_REGISTERS | THREAD_LEFT_ASLEEP) && last &&
+                         last->tid == record.tid;
     struct os_thread thread = has_registers ? *last : (struct os_thread){.tid = record.tid};
+    thread.left_asleep = record.flags & THREAD_LEFT_ASLEEP;
+    thread.woke = record.flags & THREAD_WOKE;
+    if (thread.left_asleep)
+        thread.registers.known &= known_when_asleep(core->target.facts.arch, record.flags);
     thread.inner_tid = record.inner_tid;
     thread.thread_pointer = record.thread_pointer;
     thread.signal = (struct os_signal){.number = record.signal,

@@ -1,9 +1,10 @@
 /* A live process of this machine. */
+#include "base/clock.h"
 #include "target/backend.h"
 #include "target/denial.h"
 #include "target/maps.h"
 #include "target/procfs.h"
-#include "target/tracer.h"
+#include "target/sleepers.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -16,7 +17,13 @@ struct process {
     int living_tid;        /* a leader that has exited has no memory to read */
     struct tracer *tracer; /* while it is paused */
     struct arena moment;   /* the threads and mappings of the last pause */
+    struct held_memory held;
+    bool living_is_stopped; /* by this pause, so that only the end of the process can end it */
+    bool died;
+    int64_t mappings_read_ms;
 };
+
+enum { MAX_THREAD_NAME = 64, MAPPINGS_FRESH_MS = 50 };
 
 struct thread_identity {
     const char *name;
@@ -36,6 +43,7 @@ static size_t process_copy(const struct target *target, addr_t address, void *bu
             break;
         done += count;
     }
+    held_memory_overlay(&process->held, address, buffer, done);
     return done;
 }
 
@@ -51,6 +59,16 @@ static void read_mappings(struct process *process)
 {
     char *text = proc_read(&process->moment, process->living_tid, "maps", NULL);
     maps_parse(&process->target, &process->moment, text);
+    process->mappings_read_ms = now_ms();
+}
+
+static bool process_refresh_mappings(struct target *target)
+{
+    struct process *process = (struct process *)target;
+    bool is_stale = now_ms() - process->mappings_read_ms > MAPPINGS_FRESH_MS;
+    if (is_stale)
+        read_mappings(process);
+    return is_stale;
 }
 
 /* The last of the thread's ids, which run from our namespace down to its own. */
@@ -73,10 +91,9 @@ static const struct thread_identity *identify(struct process *process, struct ma
         return identity;
     SCRATCH_ARENA(scratch);
     identity = ARENA_NEW(&process->moment, struct thread_identity);
-    size_t size = 0;
-    const char *name = proc_read(&scratch, tid, "comm", &size);
-    if (size)
-        identity->name = arena_substring(&process->target.arena, name, size - 1);
+    char name[MAX_THREAD_NAME];
+    if (proc_read_line(tid, "comm", name, sizeof name))
+        identity->name = arena_string(&process->moment, name);
     identity->inner_tid = process->target.facts.inner_pid
                               ? innermost_id(proc_read(&scratch, tid, "status", NULL), tid)
                               : tid;
@@ -84,12 +101,61 @@ static const struct thread_identity *identify(struct process *process, struct ma
     return identity;
 }
 
+static bool has_memory(int tid)
+{
+    uint8_t byte;
+    struct iovec ours = {&byte, 1}, theirs = {NULL, 1};
+    return process_vm_readv(tid, &ours, 1, &theirs, 1, 0) > 0 || errno != ESRCH;
+}
+
+static bool process_has_died(struct target *target)
+{
+    struct process *process = (struct process *)target;
+    if (process->living_is_stopped)
+        process->died |= proc_thread_state(process->living_tid) != 't';
+    else if (!process->died && !has_memory(process->living_tid))
+        process->died = !has_memory(proc_living_thread(target->facts.pid));
+    return process->died;
+}
+
+static void take_last_look(void *argument)
+{
+    struct process *process = argument;
+    struct target *target = &process->target;
+    if (process_has_died(target))
+        warn_partial(target->facts.warnings,
+                     "%s died while it was being read, which may be why anything is missing; if it "
+                     "left a core, read that",
+                     target->facts.name);
+    else
+        note_woken_sleepers(target, process->tracer);
+}
+
 static void process_resume(struct target *target)
 {
     struct process *process = (struct process *)target;
-    if (process->tracer)
-        tracer_release(process->tracer);
+    if (!process->tracer)
+        return;
+    if (!within_memory(take_last_look, process))
+        target->facts.warnings->partial = true;
+    tracer_release(process->tracer);
     process->tracer = NULL;
+    process->living_is_stopped = false;
+}
+
+static bool process_hold_sleepers(struct target *target, thread_memory_finder *find, void *context)
+{
+    struct process *process = (struct process *)target;
+    struct sleepers sleepers = {target, process->tracer, &process->moment, find, context};
+    struct held_memory held = {0};
+    bool undisturbed = hold_sleepers(&sleepers, &held);
+    process->held = held;
+    return undisturbed;
+}
+
+static bool process_has_woken(const struct target *target, const struct os_thread *thread)
+{
+    return !tracer_finds_asleep(((const struct process *)target)->tracer, thread);
 }
 
 static void use_thread(struct process *process, int tid)
@@ -99,12 +165,23 @@ static void use_thread(struct process *process, int tid)
     process->living_tid = tid;
 }
 
-static bool process_pause(struct target *target, struct error *error)
+static void use_stopped_thread(struct process *process)
+{
+    const os_thread_list *threads = &process->target.facts.threads;
+    const struct os_thread *stopped = NULL;
+    for (size_t i = 0; i < threads->count && !stopped; i++)
+        stopped = threads->items[i].general_set ? &threads->items[i] : NULL;
+    process->living_is_stopped = stopped;
+    use_thread(process, (stopped ?: threads->items)->tid);
+}
+
+static bool process_pause(struct target *target, int must_stop, struct error *error)
 {
     struct process *process = (struct process *)target;
     struct target_facts *facts = &target->facts;
     process_resume(target);
     arena_clear(&process->moment);
+    process->held = (struct held_memory){0};
     facts->mappings = (mapping_list){0};
 
     /* Whatever can be done while the process still runs. */
@@ -116,9 +193,9 @@ static bool process_pause(struct target *target, struct error *error)
                                       0, tids.count};
 
     process->tracer =
-        tracer_stop(&process->moment, facts->pid, facts->arch, &facts->threads, error);
+        tracer_stop(&process->moment, facts->pid, must_stop, facts->arch, &facts->threads, error);
     if (process->tracer)
-        use_thread(process, facts->threads.items[0].tid);
+        use_stopped_thread(process);
     else
         facts->threads.count = 0;
     LIST_EACH (thread, &facts->threads) {
@@ -204,6 +281,10 @@ struct target *target_open_process(int pid, const struct search_paths *paths,
                                                   .mapping_link = process_mapping_link,
                                                   .pause = process_pause,
                                                   .resume = process_resume,
+                                                  .refresh_mappings = process_refresh_mappings,
+                                                  .has_died = process_has_died,
+                                                  .hold_sleepers = process_hold_sleepers,
+                                                  .has_woken = process_has_woken,
                                                   .close = process_close};
     struct process *process = target_new(sizeof *process, &backend, paths, warnings);
     struct target *target = &process->target;

@@ -35,6 +35,19 @@ char *proc_read(struct arena *arena, int pid, const char *name, size_t *size)
     return read_whole(arena, path, size);
 }
 
+bool proc_read_line(int pid, const char *name, char *line, size_t size)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    ssize_t count = read(descriptor, line, size - 1);
+    close(descriptor);
+    line[count > 0 ? count - (line[count - 1] == '\n') : 0] = '\0';
+    return count > 0;
+}
+
 bool proc_is_ours(struct error *error)
 {
     char pid[sizeof "2147483647"] = "";

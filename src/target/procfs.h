@@ -10,7 +10,9 @@ typedef LIST(int) tid_list;
 bool proc_is_ours(struct error *error);
 /* The whole of /proc/PID/NAME with a terminator added, or NULL. `size` may be NULL. */
 char *proc_read(struct arena *arena, int pid, const char *name, size_t *size);
-/* The same for any file under /proc. */
+/* A file of one line, in a single read. */
+bool proc_read_line(int pid, const char *name, char *line, size_t size);
+/* As proc_read, for any file under /proc. */
 char *system_read(struct arena *arena, const char *path);
 /* What follows "KEY:" in the text of a status file, up to the end of the text; "" when absent. */
 const char *status_field(const char *status, const char *key);

@@ -177,10 +177,10 @@ static void return_to_live(struct target *target)
     target->snapshot = NULL;
 }
 
-static bool snapshot_pause(struct target *target, struct error *error)
+static bool snapshot_pause(struct target *target, int must_stop, struct error *error)
 {
     return_to_live(target);
-    return target_pause(target, error);
+    return target_pause(target, must_stop, error);
 }
 
 static void snapshot_close(struct target *target)

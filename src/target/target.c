@@ -81,12 +81,17 @@ addr_t target_next_mapping(const struct target *target, addr_t address)
     return count < mappings->count ? mappings->items[count].range.start : UINT64_MAX;
 }
 
-bool target_pause(struct target *target, struct error *error)
+bool target_refresh_mappings(struct target *target)
+{
+    return target->backend->refresh_mappings && target->backend->refresh_mappings(target);
+}
+
+bool target_pause(struct target *target, int must_stop, struct error *error)
 {
     if (!target->backend->pause)
         return true;
     page_cache_clear(target);
-    bool paused = target->backend->pause(target, error);
+    bool paused = target->backend->pause(target, must_stop, error);
     target->holds_process = paused && target->backend->resume;
     return paused;
 }
@@ -96,6 +101,28 @@ void target_resume(struct target *target)
     if (target->backend->resume)
         target->backend->resume(target);
     target->holds_process = false;
+}
+
+bool target_is_held(const struct target *target)
+{
+    return target->holds_process;
+}
+
+bool target_died(struct target *target)
+{
+    return target->backend->has_died && target->backend->has_died(target);
+}
+
+void target_hold_sleepers(struct target *target, thread_memory_finder *find, void *context)
+{
+    if (target->holds_process && !target->backend->hold_sleepers(target, find, context))
+        page_cache_clear(target);
+}
+
+bool target_thread_woke(const struct target *target, const struct os_thread *thread)
+{
+    return thread->woke || (thread->left_asleep && target->holds_process &&
+                            target->backend->has_woken(target, thread));
 }
 
 static const struct window *window_at(struct target *target, addr_t address)

@@ -32,6 +32,9 @@ struct os_thread {
     const void *general_set, *float_set;
     const char *no_registers_because; /* set when none is known */
     struct os_signal signal;          /* the one that it was being sent */
+    /* A stop would have harmed it, so it was read where it slept, with only a few registers. */
+    bool left_asleep;
+    bool woke; /* since then, before the pause ended */
 };
 
 struct mapping {
@@ -138,12 +141,31 @@ string_list target_sysroot_paths(const struct target *target, struct arena *aren
  */
 string_list target_local_paths(const struct target *target, struct arena *arena, const char *path);
 
+/* Reads a running process's mappings again, unless that was done just now. True if it did. */
+bool target_refresh_mappings(struct target *target);
 /*
- * Stops every thread of a live process, and drops the memory cached so far. Threads and mappings
- * are those of this moment afterwards. For a core, both calls do nothing.
+ * Stops a live process, but for the threads that a stop would harm, and drops the memory cached so
+ * far. Threads and mappings are those of this moment afterwards. The thread `must_stop`, unless
+ * that is 0, is stopped wherever it is. For a core, both calls do nothing.
  */
-bool target_pause(struct target *target, struct error *error);
+bool target_pause(struct target *target, int must_stop, struct error *error);
+/* It warns if the process died meanwhile, or if a thread that was left asleep woke. */
 void target_resume(struct target *target);
+/* Between a pause of ours and its end. Nothing slow should be done then. */
+bool target_is_held(const struct target *target);
+/* The process ended after it was opened, so reads may have failed for that alone. */
+bool target_died(struct target *target);
+
+/* Adds what else belongs to one thread, besides its C stack. It reads by target_copy only. */
+typedef void thread_memory_finder(void *context, const struct os_thread *thread,
+                                  struct arena *arena, range_list *ranges);
+/*
+ * Copies the memory of each thread that this pause left asleep. The copies stand in for it until
+ * the next pause, so a thread that wakes later is still read as it slept. One that has woken
+ * already is caught again, which changes the list of threads, and drops the memory cached so far.
+ */
+void target_hold_sleepers(struct target *target, thread_memory_finder *find, void *context);
+bool target_thread_woke(const struct target *target, const struct os_thread *thread);
 /*
  * Copies at most `limit` bytes of a paused process's memory, and resumes it even on failure. Reads
  * come from the copy until the next pause.

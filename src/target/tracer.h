@@ -1,15 +1,26 @@
-/* Holds every thread of a process still. */
+/* Holds the threads of a process still, and leaves alone those that a stop would harm. */
 #pragma once
 
 #include "target/target.h"
 
 struct tracer;
 
+typedef LIST(struct os_thread *) os_thread_pointers;
+
 /*
- * Stops the process and adds its threads, with their registers, to the list. On failure the
- * result is NULL and the process runs on. The tracer and the list live in the arena.
+ * Stops the process as target_pause does, and adds its threads, with their registers, to the list.
+ * On failure the result is NULL and the process runs on. The tracer and the list live in the arena.
  */
-struct tracer *tracer_stop(struct arena *arena, int pid, const struct arch *arch,
+struct tracer *tracer_stop(struct arena *arena, int pid, int must_stop, const struct arch *arch,
                            os_thread_list *threads, struct error *error);
+/*
+ * For threads that were left asleep and woke: stops each, or leaves it in its new sleep. One that
+ * has exited is taken off the tracer's list, which moves the others.
+ */
+void tracer_catch(struct tracer *tracer, const os_thread_pointers *woken);
+/* Whether the thread is still in the sleep in which it was left. */
+bool tracer_finds_asleep(const struct tracer *tracer, const struct os_thread *thread);
+/* If the thread is in another sleep that a stop would harm, it is now left in that one. */
+bool tracer_leave_again(struct tracer *tracer, struct os_thread *thread);
 /* Call it on the thread that called tracer_stop. */
 void tracer_release(struct tracer *tracer);

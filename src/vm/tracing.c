@@ -22,7 +22,7 @@ bool instruction_at(struct vm *vm, addr_t address, struct instruction *instructi
     return size && vm->arch->decode(bytes, size, address, instruction);
 }
 
-bool follows_call(struct vm *vm, addr_t address)
+bool follows_call_to(struct vm *vm, addr_t address, addr_t function)
 {
     const struct mapping *mapping = target_mapping_at(vm->target, address);
     if (!mapping || !mapping->executable)
@@ -30,8 +30,13 @@ bool follows_call(struct vm *vm, addr_t address)
     for (unsigned length = 1; length <= MAX_INSTRUCTION_SIZE; length++) {
         struct instruction instruction;
         if (instruction_at(vm, address - length, &instruction) && instruction.is_call &&
-            instruction.length == length)
+            instruction.length == length && (!function || instruction.target == function))
             return true;
     }
     return false;
+}
+
+bool follows_call(struct vm *vm, addr_t address)
+{
+    return follows_call_to(vm, address, 0);
 }

@@ -15,3 +15,5 @@ bool instruction_at(struct vm *vm, addr_t address, struct instruction *instructi
 
 /* Whether an address could be a return address: it is in code, just after a call. */
 bool follows_call(struct vm *vm, addr_t address);
+/* The same, for a direct call to that function. */
+bool follows_call_to(struct vm *vm, addr_t address, addr_t function);

@@ -132,6 +132,11 @@ struct vm_ops {
 
     /* Threads. A list that cannot be read whole gives what it can, and a partial warning. */
     void (*threads)(struct vm *vm, vm_thread_list *threads);
+    /*
+     * Adds the memory outside its C stack that a thread changes as it runs, and that its walk
+     * reads. The thread may have run since the last read, so this reads by target_copy only.
+     */
+    void (*thread_memory)(struct vm *vm, addr_t record, struct arena *arena, range_list *ranges);
     /* The name of one of the VM's own threads that `threads` leaves out, or NULL. Optional. */
     const char *(*name_os_thread)(struct vm *vm, const struct os_thread *thread,
                                   const frame_list *frames);

@@ -55,7 +55,7 @@ static struct native *pause_in_handler(struct child *child)
 {
     child_start(child, run_into_handler);
     await_state(child->pid, 'S');
-    assert_true(target_pause(child->target, &child->error));
+    assert_true(target_pause(child->target, 0, &child->error));
     return native_open(child->target);
 }
 

@@ -50,7 +50,7 @@ static void assert_runs(struct child *child)
 
 static const os_thread_list *pause_child(struct child *child)
 {
-    if (!target_pause(child->target, &child->error))
+    if (!target_pause(child->target, 0, &child->error))
         fail_msg("%s", child->error.message);
     return &target_facts(child->target)->threads;
 }
@@ -168,6 +168,67 @@ static void an_uninterruptible_thread_is_not_waited_for(void **state)
     assert_runs(child);
 }
 
+/* It counts its wake-ups on its stack, where the test can read the count through the target. */
+static void run_sleeper(struct child *child)
+{
+    volatile uint64_t woken = 0;
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    child->words[SENT] = (uintptr_t)&woken;
+    for (child->words[READY] = 1; sigwaitinfo(&signals, NULL) == SIGUSR1;)
+        child->words[TICKS] = ++woken;
+}
+
+static void wake(struct child *child)
+{
+    uint64_t before = child->words[TICKS];
+    kill(child->pid, SIGUSR1);
+    await_at_least(&child->words[TICKS], before + 1);
+    await_state(child->pid, 'S');
+}
+
+static void find_nothing(UNUSED void *context, UNUSED const struct os_thread *thread,
+                         UNUSED struct arena *arena, UNUSED range_list *ranges)
+{
+}
+
+static void a_sleeper_that_wakes_is_read_as_it_last_slept(void **state)
+{
+    struct child *child = *state;
+    child_start(child, run_sleeper);
+    await_state(child->pid, 'S');
+    const struct os_thread *thread = &pause_child(child)->items[0];
+    assert_int_equal(proc_thread_state(child->pid), 'S');
+    assert_false(register_known(&thread->registers, X86_RBX));
+    struct reader reader = reader_of(child->target);
+    assert_int_equal(read_u64(&reader, child->words[SENT]), 0);
+
+    wake(child);
+    target_hold_sleepers(child->target, find_nothing, NULL);
+    assert_false(target_thread_woke(child->target, thread));
+    wake(child);
+    assert_true(target_thread_woke(child->target, thread));
+    assert_int_equal(read_u64(&reader, child->words[SENT]), 1);
+    target_resume(child->target);
+    assert_true(thread->woke);
+    assert_non_null(strstr(child->warnings.messages.items[0], "woke"));
+}
+
+static void a_death_during_the_pause_is_told(void **state)
+{
+    struct child *child = *state;
+    child_start(child, run_ticker);
+    pause_child(child);
+    assert_false(target_died(child->target));
+    kill(child->pid, SIGKILL);
+    assert_true(target_died(child->target));
+    target_resume(child->target);
+    assert_true(child->warnings.partial);
+    assert_non_null(strstr(child->warnings.messages.items[0], "died"));
+}
+
 static void count_signal(UNUSED int signal)
 {
     words[HANDLED]++;
@@ -188,7 +249,7 @@ static void run_signals(struct child *child)
 static bool pause_in_signal_delivery(struct child *child)
 {
     for (int attempt = 0; attempt < 20000; attempt++) {
-        if (!target_pause(child->target, &child->error))
+        if (!target_pause(child->target, 0, &child->error))
             return false;
         if (target_facts(child->target)->threads.items[0].signal.number == SIGUSR1)
             return true;
@@ -252,7 +313,7 @@ static void wrong_pids_each_get_their_own_message(void **state)
     pause_child(child);
     struct target *second =
         target_open_process(child->pid, &child->paths, &child->warnings, &child->error);
-    assert_false(target_pause(second, &child->error));
+    assert_false(target_pause(second, 0, &child->error));
     target_close(second);
     assert_int_equal(child->error.code, ERROR_DENIED);
     assert_non_null(strstr(child->error.message, "already traced"));
@@ -267,7 +328,7 @@ static void wrong_pids_each_get_their_own_message(void **state)
 static void *pause_and_resume(void *target)
 {
     struct error error;
-    bool paused = target_pause(target, &error);
+    bool paused = target_pause(target, 0, &error);
     target_resume(target);
     return paused ? target : NULL;
 }
@@ -324,6 +385,8 @@ int main(void)
         CHILD_TEST(a_zombie_leader_is_left_out),
         CHILD_TEST(a_stopped_process_stays_stopped),
         CHILD_TEST(an_uninterruptible_thread_is_not_waited_for),
+        CHILD_TEST(a_sleeper_that_wakes_is_read_as_it_last_slept),
+        CHILD_TEST(a_death_during_the_pause_is_told),
         CHILD_TEST(a_signal_in_delivery_is_handed_back),
         CHILD_TEST(the_signal_survives_our_death_too),
         CHILD_TEST(suspending_us_waits_for_the_resume),

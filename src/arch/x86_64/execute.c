@@ -15,6 +15,8 @@ struct step {
     struct trace *trace;
     struct registers *registers;
     addr_t next_pc;
+    const uint8_t *next_bytes; /* of the instructions that follow */
+    size_t next_size;
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
@@ -150,6 +152,20 @@ static void forget_results(struct step *step)
             set(step, &step->operands[i], unknown);
 }
 
+/*
+ * A large frame is made in a loop that probes one page at a time, until sp equals a register. A
+ * trace goes round no loop, so it takes the last turn at once.
+ */
+static void compare(struct step *step)
+{
+    enum { SHORT_JNE = 0x75 };
+    const ZydisDecodedOperand *first = &step->operands[0], *second = &step->operands[1];
+    if (first->type == ZYDIS_OPERAND_TYPE_REGISTER && first->reg.value == ZYDIS_REGISTER_RSP &&
+        second->type == ZYDIS_OPERAND_TYPE_REGISTER && step->next_size >= 2 &&
+        step->next_bytes[0] == SHORT_JNE && (int8_t)step->next_bytes[1] < 0)
+        set(step, first, get(step, second));
+}
+
 static bool run(struct step *step, struct trace_effect *effect)
 {
     const ZydisDecodedOperand *first = &step->operands[0], *second = &step->operands[1];
@@ -164,6 +180,9 @@ static bool run(struct step *step, struct trace_effect *effect)
     case ZYDIS_MNEMONIC_SUB:
     case ZYDIS_MNEMONIC_AND:
         calculate(step);
+        return true;
+    case ZYDIS_MNEMONIC_CMP:
+        compare(step);
         return true;
     case ZYDIS_MNEMONIC_PUSH:
         push(step, get(step, first));
@@ -213,6 +232,8 @@ bool x86_execute(struct trace *trace, const uint8_t *bytes, size_t size,
             ZydisDecoderDecodeFull(&decoder, bytes, size, &step.instruction, step.operands)))
         return false;
     step.next_pc = register_get(step.registers, X86_RIP) + step.instruction.length;
+    step.next_bytes = bytes + step.instruction.length;
+    step.next_size = size - step.instruction.length;
     register_set(step.registers, X86_RIP, step.next_pc);
     return run(&step, effect);
 }

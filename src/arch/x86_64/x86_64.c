@@ -25,16 +25,30 @@ static const char *const names[X86_REGISTER_COUNT] = {
     "xmm23", "xmm24", "xmm25", "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31",
 };
 
+#define IN_DWARF_ORDER(set)                                                                        \
+    {                                                                                              \
+        &(set).rax, &(set).rdx, &(set).rcx, &(set).rbx, &(set).rsi, &(set).rdi, &(set).rbp,        \
+            &(set).rsp, &(set).r8, &(set).r9, &(set).r10, &(set).r11, &(set).r12, &(set).r13,      \
+            &(set).r14, &(set).r15, &(set).rip                                                     \
+    }
+
 static void load_general_set(const void *bytes, struct registers *registers, addr_t *thread_pointer)
 {
     struct general_set set;
     memcpy(&set, bytes, sizeof set);
-    const uint64_t in_order[] = {set.rax, set.rdx, set.rcx, set.rbx, set.rsi, set.rdi,
-                                 set.rbp, set.rsp, set.r8,  set.r9,  set.r10, set.r11,
-                                 set.r12, set.r13, set.r14, set.r15, set.rip};
+    const uint64_t *const in_order[] = IN_DWARF_ORDER(set);
     for (unsigned i = 0; i < COUNT_OF(in_order); i++)
-        register_set(registers, i, in_order[i]);
+        register_set(registers, i, *in_order[i]);
     *thread_pointer = set.fs_base;
+}
+
+static void store_general_set(void *bytes, const struct registers *registers, addr_t thread_pointer)
+{
+    struct general_set set = {.fs_base = thread_pointer};
+    uint64_t *const in_order[] = IN_DWARF_ORDER(set);
+    for (unsigned i = 0; i < COUNT_OF(in_order); i++)
+        *in_order[i] = register_get(registers, i);
+    memcpy(bytes, &set, sizeof set);
 }
 
 static void load_float_set(const void *bytes, struct registers *registers)
@@ -55,12 +69,14 @@ const struct arch arch_x86_64 = {
     .callee_saved =
         1 << X86_RBX | 1 << X86_RBP | 1 << X86_R12 | 1 << X86_R13 | 1 << X86_R14 | 1 << X86_R15,
     .general = (1 << X86_XMM0) - 1,
+    .system_call_arguments = {X86_RDI, X86_RSI, X86_RDX, X86_R10, X86_R8, X86_R9},
     .register_count = X86_REGISTER_COUNT,
     .register_names = names,
     .general_set_size = sizeof(struct general_set),
     .float_set_size = sizeof(struct float_set),
     .load_general_set = load_general_set,
     .load_float_set = load_float_set,
+    .store_general_set = store_general_set,
     .signal_info_offset = KERNEL_UCONTEXT_SIZE,
     .find_printed_value = x86_find_printed_value,
     .decode = x86_decode,
