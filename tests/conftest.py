@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from support import cores, jdks
+from support import cores, jdk_choice, jdks
 from support.gdb import DEBIAN_GDB, NEWEST_GDB, Gdb
 from support.jvm import SOURCES, Launcher
 from support.params import jdk_params
@@ -19,6 +19,11 @@ def pytest_addoption(parser):
         choices=list(jdks.BY_NAME),
         help="of the tests that run on several JVMs, run only this one's; may be repeated",
     )
+    parser.addoption(
+        "--require-jdks",
+        action="store_true",
+        help="fail, instead of skipping its tests, if a JDK that ./dev installs is missing",
+    )
 
 
 def pytest_configure():
@@ -26,6 +31,13 @@ def pytest_configure():
     for number in (signal.SIGINT, signal.SIGQUIT):
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+
+
+def pytest_sessionstart(session):
+    option = session.config.getoption
+    if missing := jdk_choice.missing_jdks(option("--require-jdks"), option("--full")):
+        reasons = "; ".join(f"no JDK {jdk.name} in {jdk.home}: {jdk.remedy}" for jdk in missing)
+        raise pytest.UsageError(reasons)
 
 
 def pytest_generate_tests(metafunc):
@@ -41,16 +53,25 @@ def _argument_names(names):
     return names.replace(",", " ").split() if isinstance(names, str) else names
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m looks at the marks
 def pytest_collection_modifyitems(config, items):
-    if chosen := config.getoption("--jdk"):
-        others = {item for item in items if any(jdk.name not in chosen for jdk in _jdks_of(item))}
-        config.hook.pytest_deselected(items=list(others))
-        items[:] = [item for item in items if item not in others]
+    chosen = config.getoption("--jdk")
+    others = {item for item in items if not all(_runs(item, jdk, chosen) for jdk in _jdks_of(item))}
+    config.hook.pytest_deselected(items=list(others))
+    items[:] = [item for item in items if item not in others]
     for item in items:
+        if not chosen and any(jdk.interim for jdk in _jdks_of(item)):
+            item.add_marker(pytest.mark.full)
         if item.get_closest_marker("full") and not config.getoption("--full"):
             item.add_marker(pytest.mark.skip(reason="long: run ./dev test --full"))
         if item.get_closest_marker("kernel_core") and (reason := cores.why_no_kernel_cores()):
             item.add_marker(pytest.mark.skip(reason=f"needs a kernel core, but {reason}"))
+
+
+def _runs(item, jdk, chosen):
+    if chosen:
+        return jdk.name in chosen
+    return not jdk.interim or (jdk.name != "other" and jdk_choice.runs_on_interim(item.nodeid))
 
 
 def _jdks_of(item):

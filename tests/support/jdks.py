@@ -31,6 +31,8 @@ class Jdk:
     version: int
     home: Path
     remedy: str
+    # Runs only the tests that support/jdk_choice.py chooses, under --full, unless --jdk names it.
+    interim: bool = False
 
     @property
     def installed(self) -> bool:
@@ -104,10 +106,19 @@ def _hotspot_compiler_flags(mode: str, classes: str, inline: bool) -> list[str]:
     return ["-Xbatch", *tier, *(f"-XX:CompileCommand={command}" for command in commands)]
 
 
-def _conda_forge(version: int) -> Jdk:
+def _conda_forge(version: int, interim: bool = False) -> Jdk:
     prefix = CACHE / f"jdk{version}"
     home = prefix if version == 8 else prefix / "lib" / "jvm"
-    return Jdk(str(version), "hotspot", version, home, "install micromamba, then run ./dev test")
+    remedy = f"install micromamba, then run ./dev test{' --full' if interim else ''}"
+    return Jdk(str(version), "hotspot", version, home, remedy, interim)
+
+
+def _other() -> list[Jdk]:
+    """Any HotSpot, for trying the suite on it with --jdk other."""
+    if not (home := os.environ.get("HOTSPOT_HOME")):
+        return []
+    remedy = "set HOTSPOT_HOME to a JDK"
+    return [Jdk("other", "hotspot", _release_version(Path(home)), Path(home), remedy, True)]
 
 
 def _openj9() -> Jdk:
@@ -128,5 +139,9 @@ def _release_version(home: Path) -> int:
 
 DEBIAN = Jdk("17", "hotspot", 17, Path("/usr/lib/jvm/java-17-openjdk-amd64"), "run ./dev test")
 OPENJ9 = _openj9()
-ALL = (_conda_forge(8), _conda_forge(11), DEBIAN, _conda_forge(21), _conda_forge(25), OPENJ9)
+ALL = (
+    *(_conda_forge(8), _conda_forge(11), DEBIAN, _conda_forge(21), _conda_forge(25), OPENJ9),
+    *(_conda_forge(version, interim=True) for version in (20, 22, 23, 24)),
+    *_other(),
+)
 BY_NAME = {jdk.name: jdk for jdk in ALL}
