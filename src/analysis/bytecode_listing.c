@@ -1,6 +1,7 @@
 #include "analysis/bytecode_listing.h"
 
 #include "analysis/code_comments.h"
+#include "analysis/scope.h"
 #include "analysis/values.h"
 #include "base/text.h"
 #include "java/bytecode.h"
@@ -83,19 +84,20 @@ static const char *instruction_text(struct vm *vm, const struct java_method *met
     return text_string(&text);
 }
 
-static const char *variable_used(const struct java_code *code, const struct bytecode *decoded)
+static const char *variable_used(const variable_table *table, const struct bytecode *decoded)
 {
     enum action action = opcode_table[decoded->opcode].action;
     if (action != ACTION_LOAD && action != ACTION_STORE && action != ACTION_INCREMENT)
         return NULL;
     /* A variable's scope starts after its first store, and may end with its last. */
     uint32_t latest = action == ACTION_STORE ? decoded->bci + decoded->length : decoded->bci;
-    LIST_EACH (variable, &code->variables) {
+    const char *name = NULL;
+    LIST_EACH (variable, table) {
         if (variable->slot == decoded->local && variable->start_bci <= latest &&
             decoded->bci < variable->start_bci + variable->length)
-            return variable->name;
+            name = variable->name;
     }
-    return NULL;
+    return name;
 }
 
 static const char *handler_label(struct arena *arena, const struct java_code *code, uint32_t bci)
@@ -133,7 +135,8 @@ static void add_line(struct vm *vm, struct listing *listing, const struct java_c
         .bytes = code->bytes + bci,
         .length = decoded->length,
         .text = instruction_text(vm, method, code->bytes, decoded),
-        .comment = comment_for(&vm->arena, variable_used(code, decoded), &position, new_line),
+        .comment = comment_for(&vm->arena, variable_used(checked_variables(vm, method), decoded),
+                               &position, new_line),
         .label = handler_label(&vm->arena, code, decoded->bci),
         .current = bci == current,
     };

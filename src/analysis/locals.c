@@ -3,19 +3,13 @@
 #include "analysis/entry_values.h"
 #include "java/conversions.h"
 
-static bool is_taken_over(const struct scope *scope, const struct variable *parameter)
-{
-    const struct variable *next = parameter + 1;
-    return next < scope->variables.items + scope->variables.count && next->slot == parameter->slot;
-}
-
 /* Without a table, nothing shows that a compiler gave the slot of a boolean, say, to an int. */
 static struct java_value read_variable(struct vm *vm, const struct frame *frame,
                                        const struct scope *scope, const struct variable *variable)
 {
     enum java_type type = java_type_of(variable->descriptor);
     struct java_value gone = {.type = type, .status = VALUE_OPTIMIZED_OUT};
-    if (variable->parameter && is_taken_over(scope, variable))
+    if (variable->displaced)
         return gone;
     if (!scope->point)
         return frame_slot_value(vm, frame, scope, variable->slot, type);

@@ -8,6 +8,7 @@
 struct method_scopes {
     const struct java_code *code; /* NULL when it has none, or none that can be read */
     struct flow *flow;            /* or NULL */
+    variable_table table;
     struct scope entry;
     struct map by_bci;
 };
@@ -19,43 +20,51 @@ static bool resolve_constant(void *context, const struct java_method *method, ui
     return vm->ops->constant(vm, method, bci, constant);
 }
 
-static bool in_scope(const struct java_variable *variable, uint32_t bci)
+static variable_table parameters_of(struct arena *arena, const struct java_method *method)
 {
-    return bci >= variable->start_bci && bci - variable->start_bci < variable->length &&
-           descriptor_skip(variable->descriptor);
-}
-
-static const char *name_on_entry(const struct java_code *code, const struct variable *parameter)
-{
-    if (!code)
-        return parameter->name;
-    LIST_EACH (variable, &code->variables) {
-        if (variable->slot == parameter->slot && in_scope(variable, 0))
-            return variable->name;
-    }
-    return parameter->name;
-}
-
-static void list_parameters(struct arena *arena, const struct java_method *method,
-                            struct method_scopes *scopes)
-{
+    variable_table parameters = {0};
     struct java_signature signature;
     if (!descriptor_parse_method(arena, method->descriptor, &signature))
-        return;
+        return parameters;
     uint32_t slot = 0;
     if (!(method->access & ACCESS_STATIC)) {
         const char *descriptor = descriptor_of_class(arena, method->holder->name);
-        LIST_ADD(arena, &scopes->entry.variables,
-                 (struct variable){"this", descriptor, slot++, true});
+        LIST_ADD(arena, &parameters,
+                 (struct java_variable){.name = "this", .descriptor = descriptor, .slot = slot++});
     }
     for (size_t i = 0; i < signature.parameters.count; i++) {
+        const char *name = arena_format(arena, "arg%zu", i);
         const char *descriptor = signature.parameters.items[i];
-        LIST_ADD(arena, &scopes->entry.variables,
-                 (struct variable){arena_format(arena, "arg%zu", i), descriptor, slot, true});
+        LIST_ADD(arena, &parameters,
+                 (struct java_variable){.name = name, .descriptor = descriptor, .slot = slot});
         slot += java_type_slots(java_type_of(descriptor));
     }
-    LIST_EACH (parameter, &scopes->entry.variables)
-        parameter->name = name_on_entry(scopes->code, parameter);
+    return parameters;
+}
+
+static const struct java_variable *row_at(const variable_table *table, uint32_t slot, uint32_t bci)
+{
+    LIST_EACH (row, table) {
+        if (row->slot == slot && variable_covers(row, bci))
+            return row;
+    }
+    return NULL;
+}
+
+static void name_parameters(struct arena *arena, const struct java_method *method,
+                            struct method_scopes *scopes)
+{
+    variable_table parameters = parameters_of(arena, method);
+    if (scopes->code)
+        scopes->table = check_variable_table(arena, &parameters, scopes->code);
+    LIST_EACH (parameter, &parameters) {
+        const struct java_variable *row = row_at(&scopes->table, parameter->slot, 0);
+        LIST_ADD(arena, &scopes->entry.variables,
+                 (struct variable){.name = row ? row->name : parameter->name,
+                                   .descriptor = parameter->descriptor,
+                                   .slot = parameter->slot,
+                                   .parameter = true});
+    }
 }
 
 static struct method_scopes *scopes_of(struct vm *vm, const struct java_method *method)
@@ -69,7 +78,7 @@ static struct method_scopes *scopes_of(struct vm *vm, const struct java_method *
     if (scopes->code)
         scopes->flow = flow_analyze(&vm->arena, method, scopes->code,
                                     (struct constant_source){resolve_constant, vm});
-    list_parameters(&vm->arena, method, scopes);
+    name_parameters(&vm->arena, method, scopes);
     map_put(&vm->arena, &vm->caches.flows, method->address, scopes);
     return scopes;
 }
@@ -79,24 +88,72 @@ const struct scope *entry_scope(struct vm *vm, const struct java_method *method)
     return &scopes_of(vm, method)->entry;
 }
 
-static bool is_parameter(const struct scope *entry, const struct java_variable *variable)
+const variable_table *checked_variables(struct vm *vm, const struct java_method *method)
+{
+    return &scopes_of(vm, method)->table;
+}
+
+static bool names_parameter(const struct java_variable *row, const struct variable *parameter)
+{
+    return parameter->slot == row->slot && equals(parameter->name, row->name) &&
+           java_stack_type(java_type_of(parameter->descriptor)) ==
+               java_stack_type(java_type_of(row->descriptor));
+}
+
+static bool is_parameter(const struct scope *entry, const struct java_variable *row)
 {
     LIST_EACH (parameter, &entry->variables) {
-        if (parameter->slot == variable->slot && equals(parameter->name, variable->name) &&
-            java_type_of(parameter->descriptor) == java_type_of(variable->descriptor))
+        if (names_parameter(row, parameter))
             return true;
     }
     return false;
 }
 
+static bool holds_entry_value(const struct flow_point *point, uint32_t slot)
+{
+    const struct origin *origin =
+        point && slot < point->local_count ? point->locals[slot].origin : NULL;
+    return origin && origin->kind == ORIGIN_PARAMETER && origin->slot == slot;
+}
+
+/* Past the end of a parameter's row, its slot may hold a value that has no name. */
+static bool is_displaced(const variable_table *table, const struct variable *parameter,
+                         const struct flow_point *point, uint32_t bci)
+{
+    const struct java_variable *row = row_at(table, parameter->slot, bci);
+    if (row)
+        return !names_parameter(row, parameter);
+    return row_at(table, parameter->slot, 0) && !holds_entry_value(point, parameter->slot);
+}
+
 static void add_named_locals(struct arena *arena, const struct method_scopes *scopes, uint32_t bci,
                              struct scope *scope)
 {
-    LIST_EACH (variable, &scopes->code->variables) {
-        if (in_scope(variable, bci) && !is_parameter(&scopes->entry, variable))
-            LIST_ADD(
-                arena, &scope->variables,
-                (struct variable){variable->name, variable->descriptor, variable->slot, false});
+    LIST_EACH (parameter, &scope->variables)
+        parameter->displaced = is_displaced(&scopes->table, parameter, scope->point, bci);
+    LIST_EACH (row, &scopes->table) {
+        if (variable_covers(row, bci) && !is_parameter(&scopes->entry, row))
+            LIST_ADD(arena, &scope->variables,
+                     (struct variable){.name = row->name,
+                                       .descriptor = row->descriptor,
+                                       .slot = row->slot,
+                                       .since = row->start_bci});
+    }
+}
+
+/* Clojure and Kotlin let a variable hide another. As in the source, the name means the newest. */
+static void rename_hidden(struct arena *arena, struct scope *scope)
+{
+    SCRATCH_ARENA(scratch);
+    struct map newest = {0};
+    LIST_EACH (variable, &scope->variables) {
+        uint64_t key = hash_text(0, variable->name);
+        struct variable *rival = map_get(&newest, key);
+        struct variable *hidden = rival && rival->since > variable->since ? variable : rival;
+        if (hidden != variable)
+            map_put(&scratch, &newest, key, variable);
+        if (hidden)
+            hidden->name = arena_format(arena, "%s@%u", hidden->name, hidden->slot);
     }
 }
 
@@ -117,8 +174,14 @@ static void add_numbered_locals(struct arena *arena, const struct scope *entry, 
             continue;
         const char *descriptor =
             type == JAVA_REFERENCE ? "Ljava/lang/Object;" : arena_format(arena, "%c", type);
+        LIST_EACH (parameter, &scope->variables) {
+            if (!parameter->parameter)
+                break;
+            parameter->displaced |= parameter->slot == slot;
+        }
+        const char *name = arena_format(arena, "local%u", slot);
         LIST_ADD(arena, &scope->variables,
-                 (struct variable){arena_format(arena, "local%u", slot), descriptor, slot, false});
+                 (struct variable){.name = name, .descriptor = descriptor, .slot = slot});
     }
 }
 
@@ -156,13 +219,15 @@ static const struct scope *make_scope(struct vm *vm, const struct java_method *m
     scope->call = scope->point ? call_at(vm, method, scope->point) : NULL;
     LIST_EACH (parameter, &scopes->entry.variables)
         LIST_ADD(&vm->arena, &scope->variables, *parameter);
-    if (scopes->code->variables.count)
+    if (scopes->table.count)
         add_named_locals(&vm->arena, scopes, bci, scope);
     else if (scope->point)
         add_numbered_locals(&vm->arena, &scopes->entry, scope);
     if (scope->variables.count)
         qsort(scope->variables.items, scope->variables.count, sizeof(struct variable),
               compare_variables);
+    if (scopes->table.count)
+        rename_hidden(&vm->arena, scope);
     return scope;
 }
 

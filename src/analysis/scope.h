@@ -2,12 +2,15 @@
 #pragma once
 
 #include "java/flow.h"
+#include "java/variable_table.h"
 #include "vm/vm.h"
 
 struct variable {
     const char *name, *descriptor;
     uint32_t slot;
+    uint32_t since; /* the bci at which it came into scope */
     bool parameter;
+    bool displaced; /* a parameter whose slot has gone to something else */
 };
 
 /* The method that an invoke instruction names. */
@@ -31,3 +34,6 @@ struct java_value frame_slot_value(struct vm *vm, const struct frame *frame,
 
 /* The method's parameters, `this` first, under the names that they have on entry. */
 const struct scope *entry_scope(struct vm *vm, const struct java_method *method);
+
+/* What can be trusted of the method's local variable table. */
+const variable_table *checked_variables(struct vm *vm, const struct java_method *method);
