@@ -19,7 +19,9 @@ OBJECT = "Ljava/lang/Object;"
 
 
 def in_slots(*slots):
-    return lambda table: [row._replace(slot=slot) for row, slot in zip(table.values(), slots)]
+    return lambda table: [
+        row._replace(slot=slot) for row, slot in zip(table.values(), slots, strict=True)
+    ]
 
 
 def changed(which, **change):

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 __thread struct rescue_step *rescue_steps __attribute__((tls_model("initial-exec")));
 
@@ -16,6 +17,12 @@ void out_of_memory(void)
     }
     fputs("jvmscope: " OUT_OF_MEMORY_TEXT "\n", stderr);
     exit(EXIT_FAILURE);
+}
+
+void close_descriptor(const int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
 }
 
 bool within_memory(void (*work)(void *), void *argument)

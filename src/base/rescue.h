@@ -44,6 +44,9 @@ static inline void rescue_step_end(const struct rescue_step *step)
     RESCUE_STEP(RESCUE_JOIN(undo_, __LINE__), (void (*)(void *))(void (*)(void))(function),        \
                 (pointer))
 
+/* For ON_OUT_OF_MEMORY, which passes only pointers. */
+void close_descriptor(const int *descriptor);
+
 /* The statement that follows runs if memory runs out before the block ends. It must return. */
 #define IF_OUT_OF_MEMORY()                                                                         \
     jmp_buf rescue_jump_;                                                                          \

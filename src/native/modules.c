@@ -9,6 +9,7 @@ struct native *native_open(struct target *target)
     struct native *native = ARENA_NEW(&arena, struct native);
     native->arena = arena;
     native->target = target;
+    ON_OUT_OF_MEMORY(native_close, native);
     native_refresh(native);
     return native;
 }

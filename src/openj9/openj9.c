@@ -135,12 +135,9 @@ static const struct vm_ops ops = {
 
 struct vm *openj9_open(struct target *target, struct native *native, struct error *error)
 {
-    struct j9 *j9 = calloc(1, sizeof *j9);
-    if (!j9) {
-        fail(error, ERROR_SYSTEM, "out of memory; raise the memory limit");
-        return NULL;
-    }
+    struct j9 *j9 = zeroed_memory(sizeof *j9);
     vm_init(&j9->vm, &ops, target, native);
+    ON_OUT_OF_MEMORY(vm_close, &j9->vm);
     if (find_vm(j9, error))
         return &j9->vm;
     vm_close(&j9->vm);

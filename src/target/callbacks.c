@@ -55,6 +55,7 @@ struct target *target_open_callbacks(const struct target_callbacks *callbacks,
     struct debuggee *debuggee = target_new(sizeof *debuggee, &backend, paths, warnings);
     struct target *target = &debuggee->target;
     debuggee->callbacks = *callbacks;
+    ON_OUT_OF_MEMORY(target_close, target);
     target->facts.name = arena_format(&target->arena, "process %d", callbacks->pid);
     target->facts.live = target->facts.in_debugger = true;
     target->facts.pid = callbacks->pid;

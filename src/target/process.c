@@ -288,6 +288,7 @@ struct target *target_open_process(int pid, const struct search_paths *paths,
                                                   .close = process_close};
     struct process *process = target_new(sizeof *process, &backend, paths, warnings);
     struct target *target = &process->target;
+    ON_OUT_OF_MEMORY(target_close, target);
     target->facts.name = arena_format(&target->arena, "process %d", pid);
     target->facts.live = true;
     target->facts.pid = pid;

@@ -17,15 +17,15 @@ static char *read_whole(struct arena *arena, const char *path, size_t *size)
     if (descriptor < 0)
         return NULL;
     struct text text = {.arena = arena};
+    ON_OUT_OF_MEMORY(close_descriptor, &descriptor);
     ssize_t count;
     while ((count = read(descriptor, chunk, sizeof chunk)) > 0)
         text_add_bytes(&text, chunk, count);
+    text_add(&text, "");
     close(descriptor);
     if (size)
         *size = text.length;
-    if (count < 0)
-        return NULL;
-    return text.bytes ?: arena_string(arena, "");
+    return count < 0 ? NULL : text.bytes;
 }
 
 char *proc_read(struct arena *arena, int pid, const char *name, size_t *size)
@@ -89,9 +89,10 @@ char proc_thread_state(int tid)
 tid_list proc_threads(struct arena *arena, int pid)
 {
     tid_list tids = {0};
-    DIR *directory = opendir(arena_format(arena, "/proc/%d/task", pid));
+    DIR *directory = NEEDING_MEMORY(opendir(arena_format(arena, "/proc/%d/task", pid)));
     if (!directory)
         return tids;
+    ON_OUT_OF_MEMORY(closedir, directory);
     for (const struct dirent *entry; (entry = readdir(directory));)
         if (entry->d_name[0] != '.')
             LIST_ADD(arena, &tids, (int)strtol(entry->d_name, NULL, 10));

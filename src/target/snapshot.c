@@ -83,14 +83,14 @@ static bool plan(struct target *target, struct snapshot *snapshot, struct error 
     const char *path =
         arena_format(&snapshot->arena, "/proc/%d/pagemap", target->facts.threads.items[0].tid);
     int pagemap = open(path, O_RDONLY | O_CLOEXEC);
+    ON_OUT_OF_MEMORY(close_descriptor, &pagemap);
     bool planned = pagemap >= 0;
     LIST_EACH (mapping, &target->facts.mappings)
         planned = planned && plan_mapping(target, snapshot, mapping, pagemap);
     if (!planned)
         fail(error, ERROR_SYSTEM, "cannot read %s: %s; take a core with gcore, and open that", path,
              strerror(errno));
-    if (pagemap >= 0)
-        close(pagemap);
+    close_descriptor(&pagemap);
     return planned;
 }
 
@@ -198,6 +198,7 @@ bool target_snapshot(struct target *target, uint64_t limit, struct error *error)
     struct arena arena = {0};
     struct snapshot *snapshot = ARENA_NEW(&arena, struct snapshot);
     *snapshot = (struct snapshot){.live = target->backend, .arena = arena};
+    ON_OUT_OF_MEMORY(free_snapshot, snapshot);
     bool taken = plan(target, snapshot, error) && fill(target, snapshot, limit, error);
     target_resume(target);
     if (!taken) {
