@@ -18,10 +18,14 @@ static const char *anonymous_name(struct hotspot *hs, addr_t address, const char
     if (!(read_field(&reader, address, layout->klass_misc_flags) &
           layout->klass_is_anonymous.value))
         return name;
-    if (field_is_handle(layout->klass_mirror))
+    if (layout->release >= 11)
         return arena_format(&hs->vm.arena, "%s/0x%016" PRIx64, name, address);
-    uint64_t mark = read_u64(&reader, read_field(&reader, address, layout->klass_mirror));
-    uint64_t hash = (mark >> layout->mark_hash_shift.value % 64) & layout->mark_hash_mask.value;
+    /* Resolving the mirror would ask for its class, which may be in the making. */
+    addr_t mirror = read_field(&reader, address, layout->klass_mirror);
+    if (field_is_handle(layout->klass_mirror))
+        mirror = read_pointer(&reader, mirror);
+    uint64_t mark = read_u64(&reader, mirror);
+    uint64_t hash = (mark >> layout->mark_hash_shift.value) & layout->mark_hash_mask.value;
     bool hashed = hash && (mark & MARK_TAG_MASK) == MARK_UNLOCKED;
     return hashed ? arena_format(&hs->vm.arena, "%s/%" PRIu64, name, hash) : name;
 }
@@ -58,6 +62,7 @@ static void read_instance_part(struct hotspot *hs, struct reader *reader, struct
 {
     const struct layout *layout = &hs->layout;
     addr_t address = klass->class.address;
+    klass->class.access = (uint16_t)read_field(reader, address, layout->klass_access);
     uint64_t source = layout->klass_source_file.present
                           ? read_field(reader, address, layout->klass_source_file)
                           : read_field(reader, klass->pool, layout->pool_source_file);
@@ -75,10 +80,9 @@ static const struct java_class *read_class(struct hotspot *hs, addr_t address, u
 
     const struct layout *layout = &hs->layout;
     struct reader reader = hotspot_reader(hs);
-    struct klass klass = {
-        .class = {.address = address,
-                  .access = (uint16_t)read_field(&reader, address, layout->klass_access)},
-        .layout_helper = (int32_t)read_field(&reader, address, layout->klass_layout_helper)};
+    struct klass klass = {.class = {.address = address},
+                          .layout_helper =
+                              (int32_t)read_field(&reader, address, layout->klass_layout_helper)};
     bool is_array = klass.layout_helper < 0;
     if (!is_array) {
         /* A class and its constant pool point at each other, which garbage hardly does. */

@@ -111,6 +111,11 @@ static void read_sections(const struct layout *layout, struct reader *reader, st
         blob->oops = (struct range){blob->code.end, read_place(reader, at, layout->blob_size, at)};
         blob->metadata = (struct range){read_place(reader, at, layout->blob_relocation_size, data),
                                         read_place(reader, at, layout->blob_mutable_size, data)};
+    } else if (layout->nmethod_immutable_data.present) { /* JDK 23 and 24 */
+        blob->metadata =
+            (struct range){read_place(reader, at, layout->nmethod_metadata, blob->code.end),
+                           read_place(reader, at, layout->blob_size, at)};
+        blob->oops = (struct range){blob->code.end, blob->metadata.start};
     } else {
         blob->metadata = (struct range){read_place(reader, at, layout->nmethod_metadata, at),
                                         blob->scopes.start};
@@ -121,6 +126,26 @@ static void read_sections(const struct layout *layout, struct reader *reader, st
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         if (sections[i].end - sections[i].start > MAX_BLOB_SIZE)
             reader_fail(reader, at);
+}
+
+static void read_handlers(const struct layout *layout, struct reader *reader, struct blob *blob)
+{
+    enum { CALL_SIZE = 5 };
+    addr_t at = blob->address;
+    addr_t exception_handler = read_place(reader, at, layout->nmethod_exception_handler, at);
+    blob->handlers = blob->exception_handler = exception_handler;
+    if (layout->nmethod_deopt_mh_handler.present)
+        blob->deopt_handlers[1] = read_place(reader, at, layout->nmethod_deopt_mh_handler, at);
+    if (!layout->nmethod_deopt_entry.present) {
+        blob->deopt_handlers[0] = read_place(reader, at, layout->nmethod_deopt_handler, at);
+        return;
+    }
+    /* From JDK 26 the handler is entered just after its call, and C2 has none for exceptions. */
+    blob->deopt_handlers[0] = read_place(reader, at, layout->nmethod_deopt_entry, at);
+    if (exception_handler < at) {
+        blob->exception_handler = 0;
+        blob->handlers = blob->deopt_handlers[0] - CALL_SIZE;
+    }
 }
 
 static void read_method_part(struct hotspot *hs, struct reader *reader, struct blob *blob)
@@ -144,10 +169,7 @@ static void read_method_part(struct hotspot *hs, struct reader *reader, struct b
     }
     blob->tier = tier_name(hs, read_field(reader, at, layout->nmethod_level));
     blob->stubs = read_place(reader, at, layout->nmethod_stubs, at);
-    blob->exception_handler = read_place(reader, at, layout->nmethod_exception_handler, at);
-    blob->deopt_handlers[0] = read_place(reader, at, layout->nmethod_deopt_handler, at);
-    if (layout->nmethod_deopt_mh_handler.present)
-        blob->deopt_handlers[1] = read_place(reader, at, layout->nmethod_deopt_mh_handler, at);
+    read_handlers(layout, reader, blob);
     blob->original_pc_offset = read_signed_field(reader, at, layout->nmethod_original_pc);
     read_sections(layout, reader, blob);
 }
@@ -155,7 +177,7 @@ static void read_method_part(struct hotspot *hs, struct reader *reader, struct b
 static enum blob_kind kind_of(const struct layout *layout, struct reader *reader,
                               const struct blob *blob)
 {
-    if (layout->blob_kind.present) {
+    if (ALL_PRESENT(layout->blob_kind, layout->kind_nmethod, layout->kind_upcall)) {
         uint64_t kind = read_field(reader, blob->address, layout->blob_kind);
         if (kind == layout->kind_nmethod.value || kind == layout->kind_upcall.value)
             return kind == layout->kind_nmethod.value ? BLOB_METHOD : BLOB_UPCALL;
@@ -235,7 +257,7 @@ const codelet_list *interpreter_codelets(struct hotspot *hs)
     if (codelets->count)
         return codelets;
     /* In all releases the code follows the header at the alignment of an entry point. */
-    uint64_t alignment = max_u64(flag_number(hs, "CodeEntryAlignment"), 1);
+    uint64_t alignment = max_u64(flag_or(hs, "CodeEntryAlignment", 1), 1);
     for (addr_t at = hs->now.interpreter.start;
          at < hs->now.interpreter.end && codelets->count < MAX_CODELETS;) {
         uint32_t size = (uint32_t)read_field(&reader, at, layout->codelet_size);

@@ -27,9 +27,10 @@ struct blob {
     const struct java_method *method;
     const char *tier;
     int32_t osr_bci;
-    addr_t entry; /* past the check of the receiver's class */
-    addr_t body;  /* past the prologue */
-    addr_t stubs; /* where the body ends, and call stubs and handlers follow */
+    addr_t entry;    /* past the check of the receiver's class */
+    addr_t body;     /* past the prologue */
+    addr_t stubs;    /* where the body ends, and call stubs follow */
+    addr_t handlers; /* where those end */
     addr_t exception_handler, deopt_handlers[2];
     int64_t original_pc_offset; /* where a deoptimized frame keeps its pc, from sp */
     struct range pc_records, scopes, oops, metadata;

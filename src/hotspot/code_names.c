@@ -64,7 +64,7 @@ static void label_call_stubs(struct hotspot *hs, const struct blob *blob, struct
 {
     enum { MOV_RBX = 0xbb48 };
     struct reader reader = hotspot_reader(hs);
-    addr_t end = min_u64(blob->exception_handler, blob->code.end);
+    addr_t end = min_u64(blob->handlers, blob->code.end);
     for (addr_t at = max_u64(blob->stubs, blob->code.start); at < end && !reader.failed; at++) {
         if (read_u16(&reader, at) != MOV_RBX)
             continue;
@@ -88,9 +88,7 @@ static void describe_method(struct hotspot *hs, const struct blob *blob, struct 
     code->id = layout->nmethod_id.present
                    ? read_signed_field(&reader, blob->address, layout->nmethod_id)
                    : NOT_RECORDED;
-    code->state = state < 0                           ? "not installed"
-                  : state < layout->not_entrant_state ? NULL
-                                                      : "not entrant";
+    code->state = state < 0 ? "not installed" : state > 0 ? "not entrant" : NULL;
     if (blob->osr_bci == NO_BCI) {
         addr_t checked =
             read_place(&reader, blob->address, layout->nmethod_entry, blob->code.start);
@@ -102,7 +100,7 @@ static void describe_method(struct hotspot *hs, const struct blob *blob, struct 
                   "OSR entry");
     }
     label_call_stubs(hs, blob, code);
-    if (blob->stubs != blob->exception_handler)
+    if (blob->stubs != blob->handlers)
         add_label(hs, code, blob->stubs, "call stubs");
     add_label(hs, code, blob->exception_handler, "exception handler");
     add_label(hs, code, blob->deopt_handlers[0], "deoptimization handler");

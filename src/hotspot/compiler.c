@@ -14,7 +14,7 @@ const char *tier_name(struct hotspot *hs, uint64_t level)
 {
     if (level <= HIGHEST_C1_LEVEL)
         return "C1";
-    return flag_number(hs, "UseJVMCICompiler") ? "JVMCI" : "C2";
+    return flag_or(hs, "UseJVMCICompiler", false) ? "JVMCI" : "C2";
 }
 
 static bool read_task(struct hotspot *hs, addr_t task, struct vm_compilation *compilation)

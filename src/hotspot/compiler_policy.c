@@ -65,7 +65,7 @@ void add_thresholds(struct hotspot *hs, struct compiler_state *state)
 {
     enum { TOP_LEVEL = 4 };
     note_scaled_methods(hs, state);
-    bool tiered = flag_number(hs, "TieredCompilation");
+    bool tiered = flag_or(hs, "TieredCompilation", hs->layout.compiler.always_tiered);
     if (!tiered && !hs->layout.compiler.always_tiered) {
         add_flags(hs, untiered, state);
         LIST_ADD(&hs->vm.arena, &state->notes,
@@ -79,7 +79,7 @@ void add_thresholds(struct hotspot *hs, struct compiler_state *state)
     }
     if (has_c1)
         add_flags(hs, to_c1, state);
-    if (has_c2 && (!tiered || flag_number(hs, "TieredStopAtLevel") >= TOP_LEVEL))
+    if (has_c2 && (!tiered || flag_or(hs, "TieredStopAtLevel", TOP_LEVEL) >= TOP_LEVEL))
         add_flags(hs, to_c2, state);
     if (waiting)
         LIST_ADD(&hs->vm.arena, &state->notes,
@@ -105,6 +105,9 @@ static void read_counts(struct hotspot *hs, struct reader *reader, addr_t method
     addr_t profile = read_field(reader, method, layout->method_profile);
     if (profile && read_field(reader, profile, layout->profile_method) != method)
         reader_fail(reader, profile);
+    /* JDK 27 exports nothing from which to find a profile's counters. */
+    if (profile && !ALL_PRESENT(derived->invocations, layout->profile_decompiles))
+        return;
     struct method_counts profiled = {read_count(hs, reader, profile, derived->invocations, state),
                                      read_count(hs, reader, profile, derived->backedges, state)};
     struct method_counts total = profiled;

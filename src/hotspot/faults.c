@@ -98,7 +98,7 @@ static bool is_stack_bang(const struct fault *fault)
 {
     if (!fault->blob)
         return false;
-    uint64_t red_zone = flag_number(fault->hs, "StackRedPages") * TARGET_PAGE_SIZE;
+    uint64_t red_zone = flag_or(fault->hs, "StackRedPages", 1) * TARGET_PAGE_SIZE;
     LIST_EACH (thread, java_threads(fault->hs))
         if (range_holds(thread->stack, fault->signal->address))
             return fault->signal->address - thread->stack.start >= red_zone;

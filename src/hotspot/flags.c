@@ -22,6 +22,24 @@ static const char *const origins[] = {"default",     "command line", "environmen
                                       "config file", "management",   "ergonomic",
                                       "attach",      "internal",     "jimage"};
 
+/*
+ * The flags that say how objects and locks are encoded, and the releases that have each. No value
+ * can stand in for one that is gone, unless it is known what the VM did before or after.
+ */
+static const struct setting_flag {
+    const char *name;
+    int first, last;
+    uint64_t before, after;
+} settings[] = {
+    [COMPRESSED_OOPS] = {"UseCompressedOops", 0, LATEST},
+    [COMPRESSED_CLASSES] = {"UseCompressedClassPointers", 0, 26, .after = true},
+    [COMPACT_HEADERS] = {"UseCompactObjectHeaders", 24, LATEST, .before = false},
+    [OBJECT_ALIGNMENT] = {"ObjectAlignmentInBytes", 0, LATEST},
+    [LOCKING_MODE] = {"LockingMode", 21, 25, LOCKS_IN_FRAMES, LOCKS_IN_LOCK_STACK},
+    [MONITOR_TABLE] = {"UseObjectMonitorTable", 24, LATEST, .before = false},
+    [GENERATIONAL_ZGC] = {"ZGenerational", 21, 23, .before = false, .after = true},
+};
+
 struct flag {
     const char *name;
     addr_t record;
@@ -43,6 +61,11 @@ void flags_index(struct hotspot *hs)
     }
     if (reader.failed)
         hs->layout_problem = "its table of flags cannot be read";
+    for (size_t i = 0; i < COUNT_OF(settings) && !hs->layout_problem; i++)
+        if (layout->release >= settings[i].first && layout->release <= settings[i].last &&
+            !flag_exists(hs, settings[i].name))
+            hs->layout_problem =
+                arena_format(&hs->lasting, "it lacks the flag %s", settings[i].name);
 }
 
 static const struct flag_type *type_of(struct hotspot *hs, const struct flag *flag)
@@ -78,10 +101,20 @@ bool read_flag(struct hotspot *hs, const char *name, uint64_t *number)
     return flag && read_bits(hs, flag, type_of(hs, flag), number);
 }
 
-uint64_t flag_number(struct hotspot *hs, const char *name)
+uint64_t flag_or(struct hotspot *hs, const char *name, uint64_t otherwise)
 {
     uint64_t number;
-    read_flag(hs, name, &number);
+    return read_flag(hs, name, &number) ? number : otherwise;
+}
+
+uint64_t read_setting(struct hotspot *hs, struct reader *reader, enum setting setting)
+{
+    const struct setting_flag *flag = &settings[setting];
+    uint64_t number;
+    if (!flag_exists(hs, flag->name))
+        return hs->layout.release < flag->first ? flag->before : flag->after;
+    if (!read_flag(hs, flag->name, &number))
+        reader_fail(reader, 0);
     return number;
 }
 

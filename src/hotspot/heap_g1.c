@@ -162,11 +162,23 @@ static bool bitmap_is_in_use(struct g1 *g1, const struct heap_map *map)
     return !searched;
 }
 
+static bool has_rows(const struct layout *layout)
+{
+    bool has_types =
+        ALL_PRESENT(layout->g1_type, layout->g1_humongous, layout->g1_continues, layout->g1_old) &&
+        (layout->g1_archive.present || layout->release >= 21);
+    return ALL_PRESENT(layout->g1_size, layout->g1_manager, layout->g1_table,
+                       layout->g1_region_size, layout->g1_region_bytes) &&
+           (has_types || layout->release == 8);
+}
+
 bool map_g1(struct hotspot *hs, struct reader *reader, addr_t collected_heap, struct heap_map *map)
 {
     SCRATCH_ARENA(scratch);
     const struct layout *layout = &hs->layout;
     struct g1 g1 = {.hs = hs, .layout = layout, .collected_heap = collected_heap};
+    if (!has_rows(layout))
+        return false;
     addr_t table = collected_heap + layout->g1_manager.value + layout->g1_table.value;
     addr_t records = read_field(reader, table, layout->g1_table_base);
     uint64_t count = min_u64(read_field(reader, table, layout->g1_table_length), MAX_HEAP_REGIONS);

@@ -5,6 +5,8 @@
 #include "hotspot/references.h"
 #include "hotspot/threads.h"
 
+enum { MAX_BUFFER_RESERVE = 1 << 20 };
+
 struct mapper {
     struct hotspot *hs;
     const struct layout *layout;
@@ -56,7 +58,7 @@ static void map_parallel(struct mapper *in)
 static bool has_unloaded_classes(struct hotspot *hs)
 {
     uint64_t count;
-    return flag_number(hs, "ClassUnloading") &&
+    return flag_or(hs, "ClassUnloading", true) &&
            (!read_counter(hs, "java.cls.unloadedClasses", &count) || count);
 }
 
@@ -71,6 +73,9 @@ static bool map_shenandoah(struct mapper *in)
     uint64_t count = field(in, in->collected_heap, layout->shenandoah_region_count);
     addr_t table = field(in, in->collected_heap, layout->shenandoah_regions);
     bool evacuating = false;
+    if (!ALL_PRESENT(layout->shenandoah_collected, layout->shenandoah_pinned_collected,
+                     layout->shenandoah_continues, layout->shenandoah_trash))
+        return false;
     for (uint64_t i = 0; i < min_u64(count, MAX_HEAP_REGIONS) && !in->reader.failed; i++) {
         addr_t record = read_pointer(&in->reader, word_at(table, (int64_t)i));
         uint64_t state = field(in, record, layout->shenandoah_state);
@@ -93,12 +98,14 @@ static uint64_t buffer_reserve(struct mapper *in)
 {
     const struct heap *heap = &in->hs->now.heap;
     uint64_t filler = align_up(heap->array_length_offset + sizeof(uint32_t), WORD_SIZE);
-    if (in->layout->buffer_filler_words.present)
+    if (in->layout->buffer_filler_words.present || in->layout->release >= 24)
         filler = read_static(&in->reader, in->layout->buffer_filler_words) * WORD_SIZE;
     else if (in->layout->fills_with_any_object)
         filler = heap->alignment > WORD_SIZE ? 0 : 2 * WORD_SIZE;
     uint64_t prefetch = read_static(&in->reader, in->layout->buffer_prefetch_words) * WORD_SIZE;
-    return align_up(max_u64(filler, prefetch), heap->alignment);
+    if (max_u64(filler, prefetch) > MAX_BUFFER_RESERVE)
+        reader_fail(&in->reader, 0);
+    return in->reader.failed ? 0 : align_up(max_u64(filler, prefetch), heap->alignment);
 }
 
 /* The older ZGC maps the heap once for each colour, at multiples of where the first view starts. */
@@ -111,6 +118,11 @@ static addr_t first_view(const struct heap *heap, addr_t address)
 static void add_allocation_buffers(struct mapper *in)
 {
     const struct layout *layout = in->layout;
+    if (!ALL_PRESENT(layout->thread_buffer, layout->buffer_start, layout->buffer_top,
+                     layout->buffer_end, layout->buffer_desired_size)) {
+        reader_fail(&in->reader, 0);
+        return;
+    }
     uint64_t reserve = buffer_reserve(in);
     LIST_EACH (thread, java_threads(in->hs)) {
         struct reader reader = hotspot_reader(in->hs);
@@ -136,7 +148,7 @@ static bool map_regions(struct mapper *in)
     case COLLECTOR_PARALLEL:
         map_parallel(in);
         /* Then eden is a space for each node, whose tops are not exported. */
-        return !flag_number(in->hs, "UseNUMA");
+        return !flag_or(in->hs, "UseNUMA", true);
     case COLLECTOR_EPSILON:
         add_contiguous_space(in, in->collected_heap, in->layout->epsilon_space);
         return true;

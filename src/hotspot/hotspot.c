@@ -20,10 +20,8 @@ static void read_layout(struct hotspot *hs)
     hs->structs = (struct vm_structs){0};
     hs->flags = (struct map){0};
     bool whole = structs_read(&hs->structs, &hs->lasting, hs->vm.target, hs->vm.native, hs->libjvm);
-    const char *missing = layout_resolve(&hs->layout, &hs->structs);
-    hs->layout_problem = !whole    ? "its tables of layouts cannot be read"
-                         : missing ? arena_format(&hs->lasting, "its layouts lack %s", missing)
-                                   : NULL;
+    const char *problem = layout_resolve(&hs->layout, &hs->structs, hs->vm.target, &hs->lasting);
+    hs->layout_problem = whole ? problem : "its tables of layouts cannot be read";
     if (!hs->layout_problem)
         flags_index(hs);
 }
@@ -63,14 +61,20 @@ static void begin(struct vm *vm)
         return;
     }
     vm->starting = !has_started(hs);
-    hs->now.compiles = flag_number(hs, "UseCompiler");
+    hs->now.compiles = flag_or(hs, "UseCompiler", true);
     heap_begin(hs);
     code_cache_begin(hs);
 }
 
 static bool is_tested(struct vm *vm)
 {
-    return !hotspot_of(vm)->layout_problem;
+    const struct hotspot *hs = hotspot_of(vm);
+    int release = hs->layout.release;
+    if (hs->layout_problem)
+        return true; /* no decoder is used */
+    if (hs->now.heap.compact_headers && release < 24)
+        return false; /* a vendor's backport, in a format of its own */
+    return release == 8 || release == 11 || release == 17 || (release >= 20 && release <= 25);
 }
 
 static void close_hotspot(struct vm *vm)
@@ -164,11 +168,11 @@ struct vm *hotspot_open(struct target *target, struct native *native, struct err
     read_layout(hs);
     hs->vm.lost = hs->layout_problem && truncated;
     if (hs->layout_problem && !truncated && has_begun(hs)) {
-        fail(
-            error, ERROR_UNSUPPORTED,
-            "the HotSpot in %s cannot be read: %s; jvmscope knows HotSpot 8, 11, 17, 21 and 25, so "
-            "get a newer jvmscope, or report this JVM's version",
-            name, hs->layout_problem);
+        fail(error, ERROR_UNSUPPORTED,
+             "the HotSpot in %s cannot be read: %s; jvmscope knows JDK %d to %d, but not 12 to 14, "
+             "so "
+             "get a newer jvmscope, or report this JVM's version",
+             name, hs->layout_problem, OLDEST_RELEASE, NEWEST_RELEASE);
         vm_close(&hs->vm);
         return NULL;
     }

@@ -32,29 +32,42 @@ struct compiler_layout {
 /* Where a code heap keeps its statistics, in bytes from its name. */
 enum { HEAP_PEAK = -8, HEAP_BLOBS = 12, HEAP_METHODS = 16, HEAP_TIMES_FULL = 24 };
 
+/* Feature releases, as in `java -version`. */
+enum { OLDEST_RELEASE = 8, NEWEST_RELEASE = 27, LATEST = 999 };
+
 struct layout {
 #define NEED(member, ...) struct vm_item member;
 #define MAY(member, ...) struct vm_item member;
+#define NEED_IN(first, last, member, ...) struct vm_item member;
 #define NEED_UNLESS(other, member, ...) struct vm_item member;
 #include "hotspot/layout.def"
 #undef NEED
 #undef MAY
+#undef NEED_IN
 #undef NEED_UNLESS
 
+    /* Decides each format that the tables do not describe: vendors backport rows without them. */
+    int release;
     struct interpreter_slots slots;
     struct hidden_bit hidden;
     struct compiler_layout compiler;
     uint8_t stream_bias;        /* added to each byte of a compressed integer */
-    int not_entrant_state;      /* of a compiled method */
     bool fields_as_declared;    /* the order of a scalar-replaced object's fields; else by offset */
     bool fills_with_any_object; /* a gap in the heap need not be large enough for an array */
     bool g1_has_two_bitmaps;    /* one of the last marking, and one for the next */
+    bool monitors_are_weak;     /* a monitor has a handle to its object; else the reference */
     bool globals_in_storage;    /* JNI's global references; else in blocks, like the local ones */
     struct vm_item handle_block_outer, call_wrapper_handles;
 };
 
-/* Gives the name of the first needed item that is missing, or NULL. */
-const char *layout_resolve(struct layout *layout, const struct vm_structs *structs);
+/* Says why the VM cannot be read by these tables, or gives NULL. */
+const char *layout_resolve(struct layout *layout, const struct vm_structs *structs,
+                           struct target *target, struct arena *arena);
+
+bool all_present(const struct vm_item *items, size_t count);
+#define ALL_PRESENT(...)                                                                           \
+    all_present((const struct vm_item[]){__VA_ARGS__},                                             \
+                sizeof((const struct vm_item[]){__VA_ARGS__}) / sizeof(struct vm_item))
 
 /* Reads a field of the structure at `base`. One that this VM lacks fails like any other read. */
 static inline uint64_t read_field(struct reader *reader, addr_t base, struct vm_item field)
@@ -63,6 +76,14 @@ static inline uint64_t read_field(struct reader *reader, addr_t base, struct vm_
         return read_uint(reader, base + field.value, field.size);
     reader_fail(reader, base);
     return 0;
+}
+
+/* A constant, a size or an offset, which fails in the same way. */
+static inline uint64_t read_constant(struct reader *reader, struct vm_item item)
+{
+    if (!item.present)
+        reader_fail(reader, 0);
+    return item.value;
 }
 
 static inline uint64_t read_static(struct reader *reader, struct vm_item field)

@@ -7,17 +7,15 @@
 #include "hotspot/zgc.h"
 #include "vm/objects.h"
 
-enum { MAX_MONITORS = 1 << 24, MAX_LOCK_STACK = 64, LIGHTWEIGHT_MODE = 2 };
+enum { MAX_MONITORS = 1 << 24, MAX_LOCK_STACK = 64 };
 /* Owners that are no thread. */
 enum { NO_OWNER, OWNER_IN_LOCK_STACK, OWNER_DEFLATING };
 
 addr_t monitor_object(struct hotspot *hs, addr_t monitor)
 {
     addr_t slot = monitor + hs->layout.monitor_object.value;
-    /* Monitors began to hold their objects weakly when they got a list of their own. */
-    return live_object(hs->layout.monitors_in_use.present
-                           ? read_handle(hs, slot)
-                           : read_reference(hs, slot, REFERENCE_WIDE, 0));
+    return live_object(hs->layout.monitors_are_weak ? read_handle(hs, slot)
+                                                    : read_reference(hs, slot, REFERENCE_WIDE, 0));
 }
 
 static void index_lock_stack(struct hotspot *hs, const struct vm_thread *thread)
@@ -27,7 +25,7 @@ static void index_lock_stack(struct hotspot *hs, const struct vm_thread *thread)
     addr_t stack = thread->address + layout->thread_lock_stack.value;
     addr_t top = thread->address + read_field(&reader, stack, layout->lock_stack_top);
     addr_t base = stack + layout->lock_stack_base.value;
-    if (top <= base)
+    if (reader.failed || top <= base)
         return;
     struct stack_colours colours = zgc_stack_colours(hs, thread->address);
     for (addr_t at = base; at < min_u64(top, word_at(base, MAX_LOCK_STACK)); at += WORD_SIZE) {
@@ -105,9 +103,10 @@ static bool inflated_owner(struct hotspot *hs, addr_t object, uint64_t mark, add
 {
     struct reader reader = hotspot_reader(hs);
     addr_t monitor =
-        flag_number(hs, "UseObjectMonitorTable") ? find_monitor(hs, object) : mark - MARK_MONITOR;
+        read_setting(hs, &reader, MONITOR_TABLE) ? find_monitor(hs, object) : mark - MARK_MONITOR;
     uint64_t holder = read_field(&reader, monitor, hs->layout.monitor_owner);
-    if (holder == OWNER_IN_LOCK_STACK && flag_number(hs, "LockingMode") != LIGHTWEIGHT_MODE)
+    if (holder == OWNER_IN_LOCK_STACK &&
+        read_setting(hs, &reader, LOCKING_MODE) != LOCKS_IN_LOCK_STACK)
         holder = read_field(&reader, monitor, hs->layout.monitor_stack_locker);
     if (reader.failed)
         return false;
@@ -131,9 +130,9 @@ bool hotspot_monitor_owner(struct vm *vm, addr_t object, addr_t *owner)
                (mark & MARK_TAG_MASK) != layout->biased_lock_pattern.value ||
                mark < layout->biased_lock_alignment.value;
     case MARK_LOCKED:
-        if (flag_number(hs, "LockingMode") == LIGHTWEIGHT_MODE)
+        if (read_setting(hs, &reader, LOCKING_MODE) == LOCKS_IN_LOCK_STACK)
             mark = OWNER_IN_LOCK_STACK;
-        return mark && find_owner(hs, object, mark, owner);
+        return mark && !reader.failed && find_owner(hs, object, mark, owner);
     case MARK_MONITOR:
         return inflated_owner(hs, object, mark, owner);
     default:

@@ -52,16 +52,45 @@ static bool may_be_in_full_collection(struct hotspot *hs)
 static void find_collector(struct hotspot *hs, struct heap *heap, addr_t collected_heap)
 {
     for (size_t i = 0; i < COUNT_OF(collectors) && !heap->collector_name; i++) {
-        if (flag_number(hs, collectors[i].flag)) {
+        if (flag_or(hs, collectors[i].flag, false)) {
             heap->collector_name = collectors[i].name;
             heap->collector = collectors[i].collector;
         }
     }
     /* JDK 8 sets no flag for the serial collector when it picks it for a small machine. */
-    if (collected_heap && !heap->collector_name) {
+    if (collected_heap && !heap->collector_name && hs->layout.release == 8) {
         heap->collector_name = "Serial";
         heap->collector = COLLECTOR_SERIAL;
     }
+}
+
+/* False, with a harmless encoding, if the VM's cannot be read or is none that a JVM could have. */
+static bool read_encoding(struct hotspot *hs, struct heap *heap)
+{
+    enum { MAX_ALIGNMENT = 256, MAX_SHIFT = 16 };
+    const struct layout *layout = &hs->layout;
+    struct reader reader = hotspot_reader(hs);
+    uint64_t alignment = read_setting(hs, &reader, OBJECT_ALIGNMENT);
+    uint64_t oop_shift = read_static(&reader, layout->oop_shift);
+    uint64_t klass_shift = read_static(&reader, layout->klass_shift);
+    heap->compressed_oops = read_setting(hs, &reader, COMPRESSED_OOPS);
+    heap->compressed_klasses = read_setting(hs, &reader, COMPRESSED_CLASSES);
+    heap->compact_headers = read_setting(hs, &reader, COMPACT_HEADERS);
+    heap->oop_base = read_static(&reader, layout->oop_base);
+    heap->klass_base = read_static(&reader, layout->klass_base);
+    /* From JDK 24 a shift that is not in use is -1. */
+    heap->oop_shift = heap->compressed_oops ? oop_shift : 0;
+    heap->klass_shift = heap->compressed_klasses ? klass_shift : 0;
+    heap->alignment = alignment;
+    uint32_t klass_size = heap->compact_headers ? 0 : heap->compressed_klasses ? 4 : WORD_SIZE;
+    heap->array_length_offset = WORD_SIZE + klass_size;
+    if (!reader.failed && alignment >= WORD_SIZE && alignment <= MAX_ALIGNMENT &&
+        __builtin_popcountll(alignment) == 1 && heap->oop_shift <= MAX_SHIFT &&
+        heap->klass_shift <= MAX_SHIFT &&
+        (!heap->compact_headers || (heap->compressed_klasses && layout->mark_klass_shift.present)))
+        return true;
+    *heap = (struct heap){.alignment = WORD_SIZE};
+    return false;
 }
 
 void heap_begin(struct hotspot *hs)
@@ -70,19 +99,18 @@ void heap_begin(struct hotspot *hs)
     struct heap *heap = &hs->now.heap;
     struct reader reader = hotspot_reader(hs);
     addr_t collected_heap = read_static(&reader, layout->collected_heap);
+    bool is_encoded = read_encoding(hs, heap);
     find_collector(hs, heap, collected_heap);
-    heap->compressed_oops = flag_number(hs, "UseCompressedOops");
-    heap->compressed_klasses = flag_number(hs, "UseCompressedClassPointers");
-    heap->compact_headers = flag_number(hs, "UseCompactObjectHeaders");
-    heap->alignment = max_u64(flag_number(hs, "ObjectAlignmentInBytes"), WORD_SIZE);
-    heap->oop_base = read_static(&reader, layout->oop_base);
-    heap->oop_shift = read_static(&reader, layout->oop_shift) % 32;
-    heap->klass_base = read_static(&reader, layout->klass_base);
-    heap->klass_shift = read_static(&reader, layout->klass_shift) % 32;
-    uint32_t klass_size = heap->compact_headers ? 0 : heap->compressed_klasses ? 4 : WORD_SIZE;
-    heap->array_length_offset = (uint32_t)layout->object_klass_word.value + klass_size;
     if (!collected_heap)
         return;
+    if (!is_encoded || !heap->collector_name) {
+        heap->collector = COLLECTOR_OTHER;
+        if (!hs->vm.starting)
+            warn_partial(hs->vm.warnings, "no object can be read: %s",
+                         is_encoded ? "the JVM's collector is unknown"
+                                    : "the JVM's record of how it encodes references is damaged");
+        return;
+    }
 
     addr_t reserved = collected_heap + layout->heap_reserved.value;
     addr_t start = read_field(&reader, reserved, layout->region_start);

@@ -43,14 +43,15 @@ static void add_handle(struct handle_search *in, addr_t slot)
 static void add_handle_blocks(struct handle_search *in, addr_t chain)
 {
     const struct layout *layout = &in->hs->layout;
-    uint64_t capacity = min_u64(layout->handle_block_capacity.value, UINT8_MAX);
+    uint64_t capacity = read_constant(&in->reader, layout->handle_block_capacity);
+    uint64_t slots = read_constant(&in->reader, layout->handle_block_slots);
     while (first_visit(in, chain)) {
         addr_t block = chain;
         uint64_t count;
         do {
             count = min_u64(read_field(&in->reader, block, layout->handle_block_top), capacity);
             for (uint64_t i = 0; i < count; i++)
-                add_handle(in, word_at(block + layout->handle_block_slots.value, (int64_t)i));
+                add_handle(in, word_at(block + slots, (int64_t)i));
             block = read_field(&in->reader, block, layout->handle_block_next);
         } while (count == capacity && first_visit(in, block));
         chain = read_field(&in->reader, chain, layout->handle_block_outer);

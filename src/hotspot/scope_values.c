@@ -56,8 +56,10 @@ static void decode_object(struct scope_decoder *decoder, enum tag tag, unsigned 
     struct stream *stream = &decoder->stream;
     value->kind = tag == TAG_MERGE ? SCOPE_MERGE : SCOPE_OBJECT;
     map_put(decoder->arena, &decoder->objects, stream_uint(stream), value);
-    if (tag != TAG_MERGE && decoder->objects_have_root_flag)
-        cursor_u8(&stream->cursor);
+    /* A VM that has merges puts a boolean here. The tag of the class that follows is neither. */
+    struct cursor ahead = stream->cursor;
+    if (tag != TAG_MERGE && cursor_u8(&ahead) <= 1)
+        stream->cursor = ahead;
     decode_parts(decoder, tag == TAG_MERGE ? 2 : 1, depth, &value->parts);
     decode_parts(decoder, stream_uint(stream), depth, &value->parts);
 }

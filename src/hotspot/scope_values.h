@@ -35,8 +35,7 @@ struct scope_decoder {
     struct arena *arena;
     struct stream stream;
     uint32_t narrow_oop_type; /* the number of that type of location in this release */
-    bool objects_have_root_flag;
-    struct map objects; /* by id: those decoded so far */
+    struct map objects;       /* by id: those decoded so far */
 };
 
 /* A counted list at an offset in the stream; offset 0 is the empty list. False if malformed. */

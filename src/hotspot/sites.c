@@ -1,7 +1,6 @@
 #include "hotspot/sites.h"
 
 #include "base/limits.h"
-#include "hotspot/flags.h"
 #include "hotspot/methods.h"
 
 enum { MAX_END_RECORDS = 8 };
@@ -111,11 +110,10 @@ bool site_decode_values(struct hotspot *hs, struct site *site)
 {
     if (site->values != VALUES_UNREAD)
         return site->values == VALUES_DECODED;
-    struct scope_decoder decoder = {
-        .arena = &hs->vm.arena,
-        .stream = scope_stream(hs, site->blob),
-        .narrow_oop_type = (uint32_t)hs->layout.location_narrow_oop.value,
-        .objects_have_root_flag = flag_exists(hs, "ReduceAllocationMerges")};
+    struct scope_decoder decoder = {.arena = &hs->vm.arena,
+                                    .stream = scope_stream(hs, site->blob),
+                                    .narrow_oop_type =
+                                        (uint32_t)hs->layout.location_narrow_oop.value};
     scope_value_list objects = {0};
     bool decoded = decode_scope_values(&decoder, site->objects_offset, &objects);
     LIST_EACH (scope, &site->scopes)

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "target/reader.h"
 
-enum { MAX_ENTRIES = 1 << 16 };
+enum { MAX_ENTRIES = 1 << 16, MAX_TYPE_SIZE = 1 << 20 };
 
 struct entry {
     const char *name;
@@ -39,10 +39,13 @@ static struct entry *add(struct table_reader *in, const char *name, uint64_t val
     return entry;
 }
 
+static const struct vm_item impossible = {.impossible = true};
+
 /* The tables of types and of constants: each row is a name and a number. */
 static void read_numbers(struct table_reader *in, const char *table, const char *name_column,
                          const char *value_column, size_t value_size)
 {
+    bool are_sizes = equals(table, "Type");
     addr_t row = exported(in, table, "s");
     uint64_t stride = exported(in, table, "EntryArrayStride");
     uint64_t name_offset = exported(in, table, name_column);
@@ -52,11 +55,15 @@ static void read_numbers(struct table_reader *in, const char *table, const char 
         if (!name)
             return;
         uint64_t value = read_uint(&in->reader, row + value_offset, value_size);
-        add(in, name, value_size == sizeof(int32_t) ? (uint64_t)(int32_t)value : value);
+        struct entry *entry =
+            add(in, name, value_size == sizeof(int32_t) ? (uint64_t)(int32_t)value : value);
+        if (are_sizes && (!value || value > MAX_TYPE_SIZE))
+            entry->item = impossible;
     }
     reader_fail(&in->reader, row);
 }
 
+/* 0 if the size of its type is impossible. */
 static uint8_t field_size(const struct vm_structs *structs, const char *type_name)
 {
     if (!type_name || strchr(type_name, '*'))
@@ -68,6 +75,8 @@ static uint8_t field_size(const struct vm_structs *structs, const char *type_nam
     if (ends_with(type_name, "char")) /* "signed char" is not listed as a type */
         return 1;
     struct vm_item type = structs_find(structs, type_name);
+    if (type.impossible)
+        return 0;
     return type.present && type.value < WORD_SIZE ? (uint8_t)type.value : WORD_SIZE;
 }
 
@@ -93,6 +102,10 @@ static void read_fields(struct table_reader *in)
         entry->is_static = is_static;
         entry->item.type_name = string_at(in, row + type_at);
         entry->item.size = field_size(in->structs, entry->item.type_name);
+        struct vm_item whole = structs_find(in->structs, holder);
+        if (!entry->item.size ||
+            (!is_static && entry->item.value >= (whole.present ? whole.value : MAX_TYPE_SIZE)))
+            entry->item = impossible;
     }
     reader_fail(&in->reader, row);
 }
@@ -121,7 +134,7 @@ static_item_list structs_statics(const struct vm_structs *structs, struct arena 
     static_item_list statics = {0};
     for (size_t i = 0; i < structs->items.capacity; i++) {
         const struct entry *entry = structs->items.entries[i].value;
-        if (entry && entry->is_static && starts_with(entry->name, prefix))
+        if (entry && entry->is_static && entry->item.present && starts_with(entry->name, prefix))
             LIST_ADD(arena, &statics,
                      (struct static_item){entry->name + strlen(prefix), entry->item.value});
     }

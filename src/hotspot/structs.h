@@ -10,6 +10,7 @@ struct vm_item {
     uint8_t size;   /* of a field; a word where the tables do not say */
     uint64_t value; /* a field's offset, a static field's address, a type's size or a constant */
     const char *type_name;
+    bool impossible; /* it is listed with an offset or a size that no JVM has, so is not present */
 };
 
 struct vm_structs {

@@ -201,6 +201,9 @@ bool step_deoptimizing(struct walker *walker, const struct blob *blob)
     const struct layout *layout = &walker->hs->layout;
     const struct vm_thread *thread = walker->walk->thread;
     struct reader reader = hotspot_reader(walker->hs);
+    if (!ALL_PRESENT(layout->deopt_caller, layout->frame_size, layout->deopt_size,
+                     layout->deopt_element_size, layout->deopt_element_bci))
+        return false;
     addr_t array = thread ? read_field(&reader, thread->address, layout->thread_deoptimizing) : 0;
     uint64_t count = read_field(&reader, array, layout->deopt_frame_count);
     /* A frame record begins with sp and pc, and ends with fp and the sp before any extension. */
@@ -272,7 +275,13 @@ static enum vm_step step_call_stub(struct walker *walker)
 static void read_upcall_anchor(struct walker *walker, const struct blob *blob)
 {
     struct reader reader = hotspot_reader(walker->hs);
-    uint64_t offset = read_field(&reader, blob->address, walker->hs->layout.upcall_frame_data);
+    const struct layout *layout = &walker->hs->layout;
+    addr_t at = blob->address;
+    /* Before it was exported, it was the last word of the stub's header. */
+    uint64_t offset =
+        layout->upcall_frame_data.present
+            ? read_field(&reader, at, layout->upcall_frame_data)
+            : read_u32(&reader, word_at(read_place(&reader, at, layout->blob_header_size, at), -1));
     walker->anchor = read_anchor(walker->hs, sp_of(walker) + offset);
 }
 

@@ -263,7 +263,7 @@ static void find_caller(struct search *search, addr_t pc, bool in_handler)
     if (in_handler) {
         /* The handlers after a method's body run in its whole frame, and do not come back. */
         bool pushed_own_address =
-            pc > blob->deopt_handlers[0] && blob->deopt_handlers[0] > blob->exception_handler;
+            pc > blob->deopt_handlers[0] && blob->deopt_handlers[0] > blob->handlers;
         propose_whole_frame(search, word_at(sp, pushed_own_address));
         return;
     }
@@ -285,7 +285,7 @@ enum vm_step step_anywhere(struct walker *walker, struct site *site)
 
     addr_t pc = register_get(registers, X86_RIP);
     bool in_stubs = blob->kind == BLOB_METHOD && pc >= blob->stubs;
-    bool in_handler = in_stubs && pc >= blob->exception_handler;
+    bool in_handler = in_stubs && pc >= blob->handlers;
     find_caller(&search, pc, in_handler);
 
     if (in_stubs && !in_handler) /* its own frame comes next, as the caller */

@@ -23,7 +23,7 @@ struct zgc {
     struct vm_item page_type, page_table, page_entries, page_entry_count;
 };
 
-/* JDK 21 has both collectors, and names the older one's types with X for Z. */
+/* JDK 21 to 23 have both collectors, and name the older one's types with X for Z. */
 struct names {
     struct hotspot *hs;
     char letter;
@@ -52,9 +52,9 @@ static void find_generations(struct names names, struct reader *reader, addr_t h
                              struct zgc *zgc)
 {
     enum { NUMBER = -1, ALLOCATOR, PAGE_TABLE, MAP_SIZE, MAP };
-    addr_t allocator = heap + find(names, "ZHeap::_page_allocator").value;
-    addr_t page_table = heap + find(names, "ZHeap::_page_table").value;
-    addr_t end = heap + min_u64(find(names, "ZHeap").value, 1 << 20);
+    addr_t allocator = heap + read_constant(reader, find(names, "ZHeap::_page_allocator"));
+    addr_t page_table = heap + read_constant(reader, find(names, "ZHeap::_page_table"));
+    addr_t end = heap + read_constant(reader, find(names, "ZHeap"));
     for (addr_t at = word_at(heap, 1); word_at(at, MAP) < end; at += WORD_SIZE) {
         if (read_pointer(reader, word_at(at, ALLOCATOR)) != allocator ||
             read_pointer(reader, word_at(at, PAGE_TABLE)) != page_table)
@@ -75,7 +75,7 @@ static void find_tables(struct names names, struct reader *reader, addr_t heap, 
 {
     struct vm_item pages = find(names, "ZHeap::_pagetable");
     if (pages.present) {
-        zgc->offset_mask = find(names, "ZAddressOffsetMask").value;
+        zgc->offset_mask = read_constant(reader, find(names, "ZAddressOffsetMask"));
         zgc->pages = read_field(reader, heap + pages.value,
                                 find(names, "ZAddressRangeMapForPageTable::_map"));
         zgc->start = find(names, "ZPage::_virtual");
@@ -93,8 +93,9 @@ static void find_tables(struct names names, struct reader *reader, addr_t heap, 
     if (zgc->generational)
         find_generations(names, reader, heap, zgc);
     else
-        zgc->tables[0] = read_field(reader, heap + find(names, "ZHeap::_forwarding_table").value,
-                                    find(names, "ZGranuleMapForForwarding::_map"));
+        zgc->tables[0] = read_field(
+            reader, heap + read_constant(reader, find(names, "ZHeap::_forwarding_table")),
+            find(names, "ZGranuleMapForForwarding::_map"));
 }
 
 void zgc_begin(struct hotspot *hs, addr_t collected_heap)
@@ -102,9 +103,9 @@ void zgc_begin(struct hotspot *hs, addr_t collected_heap)
     struct zgc *zgc = hs->now.heap.zgc = ARENA_NEW(&hs->vm.arena, struct zgc);
     struct reader reader = hotspot_reader(hs);
     struct names names = {hs, 'Z'};
-    if (structs_find(&hs->structs, "XHeap").present && !flag_number(hs, "ZGenerational"))
+    zgc->generational = read_setting(hs, &reader, GENERATIONAL_ZGC);
+    if (!zgc->generational && hs->layout.release >= 21)
         names.letter = 'X';
-    zgc->generational = find(names, "ZGlobalsForVMStructs::_ZPointerLoadGoodMask").present;
     if (zgc->generational) {
         hs->now.heap.collector = COLLECTOR_GENERATIONAL_Z;
         hs->now.heap.collector_name = "Generational ZGC";
@@ -113,7 +114,8 @@ void zgc_begin(struct hotspot *hs, addr_t collected_heap)
         zgc->good_mask = read_global(names, &reader, "_ZAddressGoodMask");
         zgc->moved_mask = read_global(names, &reader, "_ZAddressWeakBadMask");
     }
-    find_tables(names, &reader, collected_heap + find(names, "ZCollectedHeap::_heap").value, zgc);
+    find_tables(names, &reader,
+                collected_heap + read_constant(&reader, find(names, "ZCollectedHeap::_heap")), zgc);
     zgc->readable =
         !reader.failed && zgc->good_mask && zgc->offset_mask < UINT64_MAX >> OLDER_COLOUR_BITS;
     /* The older collector maps the heap once for each colour; we keep to the first view. */
@@ -150,7 +152,7 @@ static bool find_page_forwarding(struct reader *reader, const struct zgc *zgc, u
         return false;
     page -= RELOCATING;
     bool small = read_field(reader, page, zgc->page_type) == SMALL_PAGE;
-    addr_t table = page + zgc->page_table.value;
+    addr_t table = page + read_constant(reader, zgc->page_table);
     *forwarding = (struct forwarding){.entries = read_field(reader, table, zgc->page_entries),
                                       .count = read_field(reader, table, zgc->page_entry_count),
                                       .index = (offset - read_field(reader, page, zgc->start)) >>
@@ -173,12 +175,13 @@ static bool find_forwarding(struct reader *reader, const struct zgc *zgc,
     addr_t table = mapping && mapping->untouched ? 0 : read_pointer(reader, entry);
     if (!table)
         return false;
-    *forwarding = (struct forwarding){.entries = table + zgc->forwarding_size.value,
-                                      .count = read_field(reader, table, zgc->entry_count),
-                                      .index = (offset - read_field(reader, table, zgc->start)) >>
-                                               read_field(reader, table, zgc->shift) % 64,
-                                      .index_shift = INDEX_SHIFT,
-                                      .offset_shift = OFFSET_SHIFT};
+    *forwarding =
+        (struct forwarding){.entries = table + read_constant(reader, zgc->forwarding_size),
+                            .count = read_field(reader, table, zgc->entry_count),
+                            .index = (offset - read_field(reader, table, zgc->start)) >>
+                                     read_field(reader, table, zgc->shift) % 64,
+                            .index_shift = INDEX_SHIFT,
+                            .offset_shift = OFFSET_SHIFT};
     return true;
 }
 

@@ -10,10 +10,8 @@ static void fuzz_hotspot_scopes(struct arena *arena, struct cursor *input)
 {
     uint8_t form = cursor_u8(input);
     uint32_t values_at = cursor_u8(input), monitors_at = cursor_u8(input);
-    struct scope_decoder decoder = {.arena = arena,
-                                    .stream = {rest_as_bytes(input), form & 1},
-                                    .narrow_oop_type = 9,
-                                    .objects_have_root_flag = form & 2};
+    struct scope_decoder decoder = {
+        .arena = arena, .stream = {rest_as_bytes(input), form & 1}, .narrow_oop_type = 9};
     scope_value_list values = {0};
     scope_monitor_list monitors = {0};
     if (decode_scope_values(&decoder, values_at, &values))
@@ -51,11 +49,11 @@ static struct hotspot hotspot_over(struct target *target, uint8_t form)
 {
 #define FIELD(member)                                                                              \
     {                                                                                              \
-        true, sizeof((struct records){0}.member), offsetof(struct records, member), NULL           \
+        true, sizeof((struct records){0}.member), .value = offsetof(struct records, member)        \
     }
 #define VALUE(number)                                                                              \
     {                                                                                              \
-        true, sizeof(uint32_t), number, NULL                                                       \
+        true, sizeof(uint32_t), .value = (number)                                                  \
     }
     struct hotspot hs = {
         .vm = {.target = target, .arch = target_facts(target)->arch},
