@@ -6,7 +6,7 @@ list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
 add_library(jvmscope_commands STATIC ${command_sources})
 target_link_libraries(jvmscope_commands PUBLIC jvmscope PRIVATE deps::jansson Threads::Threads)
 target_include_directories(jvmscope_commands PRIVATE src/cli src/lazy)
-target_link_libraries(jvmscope_commands PRIVATE deps::iberty jvmscope_lazy)
+target_link_libraries(jvmscope_commands PRIVATE deps::iberty deps::deflate jvmscope_lazy)
 
 add_executable(jvmscope_program src/cli/main.c)
 target_link_libraries(jvmscope_program PRIVATE jvmscope_commands)

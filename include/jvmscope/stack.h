@@ -18,6 +18,11 @@ struct jvmscope_thread_options {
      */
     const char *pattern;
     bool unmounted; /**< Also virtual threads that have no carrier. */
+    /**
+     * Unless this is 0, unmounted threads are deferred when there are hundreds of them:
+     * jvmscope_read_batch() then walks about this many frames at a time.
+     */
+    size_t batch_frames;
 };
 
 /** A report. */
@@ -26,6 +31,8 @@ struct jvmscope_threads {
     const jvmscope_thread *const *items;
     /** They were chosen by name or tid, so no unreadable thread is among those meant. */
     bool exact;
+    /** Threads that are left out of `items`, and the index in it before which they belong. */
+    size_t deferred_count, deferred_index;
 };
 
 /**
@@ -35,6 +42,12 @@ struct jvmscope_threads {
 const struct jvmscope_threads *jvmscope_read_threads(jvmscope_session *session,
                                                      const struct jvmscope_thread_options *options,
                                                      jvmscope_error *error);
+/**
+ * Walks one or more of a report's deferred threads, from number `first` on. The batch, and all that
+ * is read from it, lasts only until the next batch of this session.
+ */
+const struct jvmscope_threads *jvmscope_read_batch(const struct jvmscope_threads *threads,
+                                                   size_t first, jvmscope_error *error);
 /**
  * Walks only the thread with this tid, so that a pause is short. The frames of a mounted virtual
  * thread come on top of its carrier's.

@@ -4,6 +4,9 @@
 #include "analysis/virtual_threads.h"
 #include "vm/objects.h"
 
+/* So many unmounted threads take less memory and time than reading them apart would. */
+enum { FEW_UNMOUNTED = 256 };
+
 struct collector {
     struct vm *vm;
     struct arena *scratch;
@@ -11,14 +14,13 @@ struct collector {
     thread_list threads;
     struct map by_pointer, by_tid; /* the kernel's threads */
     struct map listed;             /* those, and the objects of virtual threads, already added */
-    bool (*wanted)(const struct thread *thread, void *context); /* NULL for all */
-    void *context;
+    struct thread_choice choice;
     bool has_sleepers;
 };
 
 static bool is_wanted(const struct collector *in, const struct thread *thread)
 {
-    return !in->wanted || in->wanted(thread, in->context);
+    return !in->choice.wanted || in->choice.wanted(thread, in->choice.context);
 }
 
 /* Why a thread may have been running while the others stood still, or NULL. */
@@ -81,34 +83,69 @@ static const char *virtual_thread_name(struct vm *vm, addr_t object)
     return value_is_known(&id) ? arena_format(&vm->arena, "#%" PRIu64, id.bits) : "(unnamed)";
 }
 
-static void add_unmounted(struct collector *in, addr_t object)
+static struct thread unmounted_thread(struct vm *vm, addr_t object)
 {
-    struct vm *vm = in->vm;
-    if (map_get(&in->listed, object))
-        return;
-    map_put(in->scratch, &in->listed, object, in);
     struct vm_thread *record = ARENA_NEW(&vm->arena, struct vm_thread);
     *record = (struct vm_thread){.object = object,
                                  .name = virtual_thread_name(vm, object),
                                  .state = virtual_thread_state(vm, object)};
     if (vm->ops->unmounted_monitor)
         vm->ops->unmounted_monitor(vm, record);
-    struct thread thread = {.name = record->name,
-                            .state = record->state,
-                            .java = true,
-                            .is_virtual = true,
-                            .object = object,
-                            .entering = record->entering,
-                            .waiting_on = record->waiting_on,
-                            .monitor_unreadable = record->monitor_unreadable,
-                            .vm_thread = record};
-    if (!is_wanted(in, &thread))
-        return;
+    return (struct thread){.name = record->name,
+                           .state = record->state,
+                           .java = true,
+                           .is_virtual = true,
+                           .object = object,
+                           .entering = record->entering,
+                           .waiting_on = record->waiting_on,
+                           .monitor_unreadable = record->monitor_unreadable,
+                           .vm_thread = record};
+}
+
+static void add_unmounted(struct collector *in, struct thread thread)
+{
+    struct vm *vm = in->vm;
     walk_thread(in, &thread);
-    if (!thread.stopped_because && value_reference(object_field(vm, object, "carrierThread")))
+    if (!thread.stopped_because &&
+        value_reference(object_field(vm, thread.object, "carrierThread")))
         thread.stopped_because =
             "it was being mounted or unmounted, so its carrier may have some of its frames";
     LIST_ADD(&vm->arena, &in->threads, thread);
+}
+
+static void add_all_unmounted(struct collector *in)
+{
+    struct vm *vm = in->vm;
+    address_list objects = {0};
+    find_virtual_threads(vm, &objects);
+    thread_list *deferred = objects.count > FEW_UNMOUNTED ? in->choice.deferred : NULL;
+    if (deferred)
+        *deferred = (thread_list){.items = ARENA_ARRAY(&vm->arena, struct thread, objects.count),
+                                  .capacity = objects.count};
+    LIST_EACH (object, &objects) {
+        if (map_get(&in->listed, *object))
+            continue;
+        struct thread thread = deferred && !in->choice.wanted ? (struct thread){.object = *object}
+                                                              : unmounted_thread(vm, *object);
+        if (!is_wanted(in, &thread))
+            continue;
+        if (deferred)
+            LIST_ADD(&vm->arena, deferred, thread);
+        else
+            add_unmounted(in, thread);
+    }
+}
+
+thread_list collect_deferred(struct vm *vm, const struct thread *deferred, size_t count,
+                             size_t frames)
+{
+    SCRATCH_ARENA(scratch);
+    struct collector in = {.vm = vm, .scratch = &scratch};
+    for (size_t i = 0, walked = 0; i < count && walked < frames; i++) {
+        add_unmounted(&in, unmounted_thread(vm, deferred[i].object));
+        walked += max_u64(in.threads.items[i].frames.count, 1);
+    }
+    return in.threads;
 }
 
 static struct thread mounted_on(struct vm *vm, const struct thread *carrier)
@@ -197,15 +234,13 @@ static struct thread native_thread(struct collector *in, const struct os_thread 
 
 thread_list collect_threads(struct vm *vm, bool unmounted)
 {
-    return collect_some_threads(vm, unmounted, NULL, NULL);
+    return collect_some_threads(vm, (struct thread_choice){.unmounted = unmounted});
 }
 
-thread_list collect_some_threads(struct vm *vm, bool unmounted,
-                                 bool (*wanted)(const struct thread *thread, void *context),
-                                 void *context)
+thread_list collect_some_threads(struct vm *vm, struct thread_choice choice)
 {
     SCRATCH_ARENA(scratch);
-    struct collector in = {.vm = vm, .scratch = &scratch, .wanted = wanted, .context = context};
+    struct collector in = {.vm = vm, .scratch = &scratch, .choice = choice};
     const os_thread_list *os_threads = &target_facts(vm->target)->threads;
     LIST_EACH (os, os_threads) {
         map_put(&scratch, &in.by_pointer, os->thread_pointer, os);
@@ -216,12 +251,8 @@ thread_list collect_some_threads(struct vm *vm, bool unmounted,
     vm->ops->threads(vm, &records);
     LIST_EACH (record, &records)
         add_carrier(&in, java_thread(&in, record, claim_os_thread(&in, record)));
-    if (unmounted) {
-        address_list objects = {0};
-        find_virtual_threads(vm, &objects);
-        LIST_EACH (object, &objects)
-            add_unmounted(&in, *object);
-    }
+    if (choice.unmounted)
+        add_all_unmounted(&in);
     LIST_EACH (os, os_threads) {
         if (map_get(&in.listed, (uintptr_t)os))
             continue;

@@ -26,13 +26,27 @@ typedef LIST(struct thread) thread_list;
  * that have no carrier come too. This leaves symbols and lines to be looked up later.
  */
 thread_list collect_threads(struct vm *vm, bool unmounted);
-/*
- * The same without walking the Java threads that are not wanted. `wanted` is given a thread that
- * has no frames yet. Other threads always come, since it takes their frames to name them.
- */
-thread_list collect_some_threads(struct vm *vm, bool unmounted,
-                                 bool (*wanted)(const struct thread *thread, void *context),
-                                 void *context);
+
+struct thread_choice {
+    bool unmounted;
+    /*
+     * Is given each Java thread before it has frames; NULL wants all. Other threads always come,
+     * since it takes their frames to name them.
+     */
+    bool (*wanted)(const struct thread *thread, void *context);
+    void *context;
+    /*
+     * If given, unmounted threads go here without frames, unless they are few. All but their
+     * objects is filled in only when there is a `wanted`.
+     */
+    thread_list *deferred;
+};
+
+/* The same, without walking those that are not chosen. */
+thread_list collect_some_threads(struct vm *vm, struct thread_choice choice);
+/* Walks the first of these, up to the one that brings their frames to `frames`. */
+thread_list collect_deferred(struct vm *vm, const struct thread *deferred, size_t count,
+                             size_t frames);
 /*
  * One thread, from registers that the caller has. `records` are the VM's threads. A mounted virtual
  * thread's frames stay on top of its carrier's.

@@ -28,11 +28,9 @@ static bool read_int(struct vm *vm, addr_t object, const char *name, uint32_t *n
     return value.type == JAVA_INT && value_is_known(&value);
 }
 
-const char *virtual_thread_state(struct vm *vm, addr_t object)
+static const char *name_of_state(struct vm *vm, addr_t object, uint32_t state)
 {
-    uint32_t state, constant;
-    if (!read_int(vm, object, "state", &state))
-        return NULL;
+    uint32_t constant;
     if (read_int(vm, object, "SUSPENDED", &constant))
         state &= ~constant;
     for (size_t i = 0; i < COUNT_OF(states); i++)
@@ -41,9 +39,25 @@ const char *virtual_thread_state(struct vm *vm, addr_t object)
     return "RUNNABLE";
 }
 
+const char *virtual_thread_state(struct vm *vm, addr_t object)
+{
+    uint32_t state;
+    if (!read_int(vm, object, "state", &state))
+        return NULL;
+    if (!class_extends(object_class(vm, object), VIRTUAL_THREAD))
+        return name_of_state(vm, object, state);
+    const char *name = map_get(&vm->caches.virtual_states, state);
+    if (!name) {
+        name = name_of_state(vm, object, state);
+        map_put(&vm->arena, &vm->caches.virtual_states, state, name);
+    }
+    return name;
+}
+
 struct found_thread {
     addr_t object;
     int64_t id;
+    addr_t scope; /* the innermost that it has opened */
 };
 
 struct search {
@@ -81,10 +95,26 @@ static table_entry_list read_set(struct search *search, struct java_value set)
     return entries;
 }
 
+/* A structured task scope is known only to the thread that opened it. */
+static addr_t innermost_scope(struct search *search, addr_t thread)
+{
+    return follow(search,
+                  inherited_field(search->vm, thread, "java.lang.Thread", "headStackableScopes"));
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    const struct table_entry *a = left, *b = right;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
 static void add_threads(struct search *search, struct java_value set)
 {
     struct vm *vm = search->vm;
     table_entry_list entries = read_set(search, set);
+    /* So that each page of a large heap is read once. */
+    if (entries.count)
+        qsort(entries.items, entries.count, sizeof *entries.items, compare_keys);
     LIST_EACH (entry, &entries) {
         if (!class_extends(object_class(vm, entry->key), VIRTUAL_THREAD) ||
             !is_new(search, entry->key))
@@ -93,7 +123,8 @@ static void add_threads(struct search *search, struct java_value set)
         if (state && (equals(state, "NEW") || equals(state, "TERMINATED")))
             continue;
         int64_t id = (int64_t)object_field(vm, entry->key, "tid").bits;
-        LIST_ADD(search->scratch, &search->found, (struct found_thread){entry->key, id});
+        LIST_ADD(search->scratch, &search->found,
+                 (struct found_thread){entry->key, id, innermost_scope(search, entry->key)});
     }
 }
 
@@ -109,12 +140,9 @@ static void add_container(struct search *search, addr_t container)
             add_threads(search, object_field(vm, container, sets[i]));
 }
 
-/* A structured task scope is known only to the thread that opened it. */
-static void add_scopes(struct search *search, addr_t thread)
+static void add_scopes(struct search *search, addr_t scope)
 {
     struct vm *vm = search->vm;
-    addr_t scope =
-        follow(search, inherited_field(vm, thread, "java.lang.Thread", "headStackableScopes"));
     for (; is_new(search, scope); scope = follow(search, object_field(vm, scope, "previous")))
         add_container(search, scope);
 }
@@ -155,9 +183,9 @@ void find_virtual_threads(struct vm *vm, address_list *objects)
     vm->ops->threads(vm, &platform);
     LIST_EACH (thread, &platform)
         if (thread->object)
-            add_scopes(&search, thread->object);
+            add_scopes(&search, innermost_scope(&search, thread->object));
     for (size_t i = 0; i < search.found.count; i++) /* the list grows meanwhile */
-        add_scopes(&search, search.found.items[i].object);
+        add_scopes(&search, search.found.items[i].scope);
 
     if (search.failed)
         warn_partial(vm->warnings, "the JVM's lists of virtual threads could not be read whole, "

@@ -19,6 +19,8 @@ struct jvmscope_session {
     struct vm *vm;
     bool paused;
     bool out_of_memory; /* from then on it can only be closed */
+    /* The session that batches are read in, and in that one, the caller's. See batches.c. */
+    jvmscope_session *batches, *parent;
 
     struct moment {
         bool begun;
@@ -36,6 +38,14 @@ struct jvmscope_thread {
     jvmscope_session *session;
     const struct thread *thread;
     jvmscope_frame *frames;
+};
+
+/* What jvmscope_read_threads hands out. */
+struct threads_report {
+    struct jvmscope_threads threads;
+    jvmscope_session *session;
+    const struct thread *deferred;
+    size_t batch_frames;
 };
 
 struct jvmscope_frame {

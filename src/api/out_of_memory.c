@@ -4,6 +4,10 @@
 void api_give_up(jvmscope_session *session, jvmscope_error *error)
 {
     session->out_of_memory = true;
+    if (session->parent) {
+        api_give_up(session->parent, error);
+        return;
+    }
     jvmscope_resume(session);
     api_fail(error, ERROR_SYSTEM, OUT_OF_MEMORY_TEXT);
 }

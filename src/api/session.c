@@ -148,6 +148,8 @@ void jvmscope_close(jvmscope_session *session)
     if (!session)
         return;
     jvmscope_resume(session);
+    if (session->batches)
+        vm_close(session->batches->vm);
     vm_close(session->vm);
     if (session->native)
         native_close(session->native);
@@ -160,6 +162,8 @@ void jvmscope_close(jvmscope_session *session)
 
 bool api_may_read(jvmscope_session *session, jvmscope_error *error)
 {
+    if (session->parent)
+        session = session->parent;
     if (jvmscope_is_live(session) && !session->paused && !session->moment.copied)
         return api_fail(error, ERROR_USAGE,
                         "%s is running, so its memory may change while it is read; call "

@@ -7,6 +7,7 @@
 enum { NAMES_IN_MESSAGE = 8 };
 
 typedef LIST(const jvmscope_thread *) handle_list;
+typedef bool thread_test(const struct thread *thread, const char *pattern);
 
 const thread_list *api_threads(jvmscope_session *session, bool unmounted)
 {
@@ -90,7 +91,7 @@ static bool may_match(const struct thread *thread, void *context)
 }
 
 static handle_list choose(jvmscope_session *session, const thread_list *threads,
-                          const char *pattern, bool (*matches)(const struct thread *, const char *))
+                          const char *pattern, thread_test *matches)
 {
     handle_list chosen = {0};
     LIST_EACH (thread, threads)
@@ -99,20 +100,49 @@ static handle_list choose(jvmscope_session *session, const thread_list *threads,
     return chosen;
 }
 
-/* A name goes before a glob, since real names hold brackets and stars. */
+/* Moves those that match to the front, over the others. Returns how many they are. */
+static size_t narrow(thread_list *threads, const char *pattern, thread_test *matches)
+{
+    size_t count = 0;
+    LIST_EACH (thread, threads)
+        if (!pattern || matches(thread, pattern))
+            threads->items[count++] = *thread;
+    return count;
+}
+
+static struct threads_report match_within(jvmscope_session *session,
+                                          const struct jvmscope_thread_options *options)
+{
+    const char *pattern = options->pattern;
+    thread_list deferred = {0};
+    struct thread_choice choice = {.unmounted = options->unmounted,
+                                   .wanted = pattern ? may_match : NULL,
+                                   .context = (void *)pattern};
+    if (options->unmounted && options->batch_frames)
+        choice.deferred = &deferred;
+    thread_list threads = (pattern || choice.deferred) && !session->moment.threads[choice.unmounted]
+                              ? collect_some_threads(session->vm, choice)
+                              : *api_threads(session, choice.unmounted);
+
+    /* A name goes before a glob, since real names hold brackets and stars. */
+    static thread_test *const tests[] = {is_named, has_inner_tid, matches_glob};
+    struct jvmscope_threads found = {0};
+    for (size_t i = 0; i < COUNT_OF(tests) && !found.count && !found.deferred_count; i++) {
+        handle_list chosen = choose(session, &threads, pattern, tests[i]);
+        found = (struct jvmscope_threads){.count = chosen.count,
+                                          .items = chosen.items,
+                                          .exact = pattern && tests[i] != matches_glob,
+                                          .deferred_count = narrow(&deferred, pattern, tests[i])};
+    }
+    while (found.deferred_index < found.count && found.items[found.deferred_index]->thread->java)
+        found.deferred_index++;
+    return (struct threads_report){found, session, deferred.items, options->batch_frames};
+}
+
 static struct jvmscope_threads match(jvmscope_session *session, bool unmounted, const char *pattern)
 {
-    thread_list threads =
-        pattern && !session->moment.threads[unmounted]
-            ? collect_some_threads(session->vm, unmounted, may_match, (void *)pattern)
-            : *api_threads(session, unmounted);
-    handle_list chosen = choose(session, &threads, pattern, is_named);
-    if (!chosen.count)
-        chosen = choose(session, &threads, pattern, has_inner_tid);
-    bool exact = pattern && chosen.count;
-    if (!chosen.count)
-        chosen = choose(session, &threads, pattern, matches_glob);
-    return (struct jvmscope_threads){.count = chosen.count, .items = chosen.items, .exact = exact};
+    struct jvmscope_thread_options options = {.pattern = pattern, .unmounted = unmounted};
+    return match_within(session, &options).threads;
 }
 
 static bool is_among_first(UNUSED const struct thread *thread, void *seen)
@@ -124,7 +154,8 @@ static void *no_such_thread(jvmscope_session *session, const char *pattern, bool
                             jvmscope_error *error)
 {
     size_t seen = 0;
-    thread_list threads = collect_some_threads(session->vm, false, is_among_first, &seen);
+    thread_list threads = collect_some_threads(
+        session->vm, (struct thread_choice){.wanted = is_among_first, .context = &seen});
     struct text names = {.arena = api_arena(session)};
     for (size_t i = 0; i < min_u64(threads.count, NAMES_IN_MESSAGE); i++)
         text_format(&names, "%s\"%.60s\"", i ? ", " : "", threads.items[i].name);
@@ -175,10 +206,10 @@ const struct jvmscope_threads *jvmscope_read_threads(jvmscope_session *session,
     if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read(session, error))
         return NULL;
     prepare_lines(session);
-    struct jvmscope_threads threads = match(session, wanted.unmounted, wanted.pattern);
-    if (wanted.pattern && !threads.count)
+    struct threads_report report = match_within(session, &wanted);
+    if (wanted.pattern && !report.threads.count && !report.threads.deferred_count)
         return no_such_thread(session, wanted.pattern, wanted.unmounted, error);
-    return API_KEEP(session, threads);
+    return API_KEEP(session, report);
 }
 
 const struct os_thread *api_os_thread(jvmscope_session *session, int tid, jvmscope_error *error)

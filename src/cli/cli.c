@@ -273,6 +273,7 @@ int cli_run(int argc, char **argv, jvmscope_session *session, FILE *out, FILE *e
     }
     out_flush(&call->err);
     place_cache_clear(&call->places);
+    spool_free(&call->spool);
     free(call->options);
     free(call->storage);
     free(call);

@@ -1,5 +1,8 @@
 #include "render.h"
 
+/* Few enough to stay in the CPU's caches, and enough to pay for reading their methods again. */
+enum { BATCH_FRAMES = 16384 };
+
 /* A thread that was asked for is shown even if it is no Java thread. */
 static bool is_shown(const struct invocation *call, const struct jvmscope_threads *threads,
                      size_t index)
@@ -8,41 +11,101 @@ static bool is_shown(const struct invocation *call, const struct jvmscope_thread
            jvmscope_thread_is_java(threads->items[index]);
 }
 
+static bool read_contents(struct invocation *call, const struct jvmscope_threads *threads,
+                          jvmscope_error *error)
+{
+    bool locals = option_given(call, "locals");
+    for (size_t i = 0; i < threads->count; i++)
+        if (!read_thread_contents(threads->items[i], locals, error))
+            return false;
+    return true;
+}
+
+/* `follows` says that a thread comes before these, and then whether one comes before the next. */
+static void write_threads(struct invocation *call, const struct jvmscope_threads *threads,
+                          size_t start, size_t end, bool *follows)
+{
+    bool json = option_given(call, "json"), java_only = option_given(call, "java-only");
+    for (size_t i = start; i < end; i++) {
+        if (!is_shown(call, threads, i))
+            continue;
+        if (json) {
+            call->json.needs_comma = *follows;
+            stream_thread(call, NULL, threads->items[i], 0, java_only);
+        } else {
+            if (*follows)
+                out_newline(&call->out);
+            write_thread(call, threads->items[i], java_only);
+        }
+        *follows = true;
+    }
+}
+
+static bool write_deferred(struct invocation *call, const struct jvmscope_threads *threads,
+                           jvmscope_error *error)
+{
+    bool follows = threads->deferred_index > 0;
+    for (size_t done = 0; done < threads->deferred_count && !call->out.failure;) {
+        const struct jvmscope_threads *batch = jvmscope_read_batch(threads, done, error);
+        if (!batch || !read_contents(call, batch, error))
+            return false;
+        write_threads(call, batch, 0, batch->count, &follows);
+        place_cache_clear(&call->places);
+        done += batch->count;
+    }
+    return true;
+}
+
+/* Those of a live JVM have to be read now, and would be too large to keep as they are read. */
+static bool spool_deferred(struct invocation *call, const struct jvmscope_threads *threads,
+                           jvmscope_error *error)
+{
+    struct json_stream unopened = call->json;
+    call->json.depth = 1; /* as elements of an array */
+    call->out.spool = &call->spool;
+    bool whole = write_deferred(call, threads, error);
+    out_flush(&call->out);
+    call->out.spool = NULL;
+    call->json = unopened;
+    return whole;
+}
+
 static const void *read_stacks(struct invocation *call, jvmscope_error *error)
 {
     struct jvmscope_thread_options options = {.size = sizeof options,
                                               .pattern = option_text(call, "thread"),
-                                              .unmounted = option_given(call, "all")};
+                                              .unmounted = option_given(call, "all"),
+                                              .batch_frames = BATCH_FRAMES};
     const struct jvmscope_threads *threads = jvmscope_read_threads(call->session, &options, error);
     if (!threads)
         return NULL;
     call->self_contained = threads->exact;
-    for (size_t i = 0; i < threads->count; i++)
-        if (!read_thread_contents(threads->items[i], option_given(call, "locals"), error))
-            return NULL;
-    return threads;
+    bool read = read_contents(call, threads, error) &&
+                (!jvmscope_is_live(call->session) || spool_deferred(call, threads, error));
+    return read ? threads : NULL;
 }
 
-static void write_text(struct invocation *call, const void *report)
+static void write_stacks(struct invocation *call, const void *report)
 {
     const struct jvmscope_threads *threads = report;
-    for (size_t i = 0, shown = 0; i < threads->count; i++) {
-        if (!is_shown(call, threads, i))
-            continue;
-        if (shown++)
-            out_newline(&call->out);
-        write_thread(call, threads->items[i], option_given(call, "java-only"));
+    bool follows = false;
+    write_threads(call, threads, 0, threads->deferred_index, &follows);
+    jvmscope_error error;
+    if (jvmscope_is_live(call->session)) {
+        spool_replay(&call->spool, &call->out);
+    } else if (!write_deferred(call, threads, &error)) {
+        write_warning(call, error.message);
+        call->partial = true;
     }
+    follows |= threads->deferred_count > 0;
+    write_threads(call, threads, threads->deferred_index, threads->count, &follows);
 }
 
 static void write_json(struct invocation *call, const void *report)
 {
-    const struct jvmscope_threads *threads = report;
     stream_vm(call);
     stream_open_array(&call->json, "threads");
-    for (size_t i = 0; i < threads->count; i++)
-        if (is_shown(call, threads, i))
-            stream_thread(call, NULL, threads->items[i], 0, option_given(call, "java-only"));
+    write_stacks(call, report);
     stream_close(&call->json);
 }
 
@@ -58,6 +121,6 @@ const struct command stack_command = {
             {0},
         },
     .read = read_stacks,
-    .write_text = write_text,
+    .write_text = write_stacks,
     .write_json = write_json,
 };

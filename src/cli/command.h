@@ -6,6 +6,7 @@
 #include "output.h"
 #include "place_cache.h"
 #include "progress.h"
+#include "spool.h"
 
 enum { MAX_OPTIONS = 24 }; /* of one command, the shared ones included */
 
@@ -33,7 +34,8 @@ struct invocation {
     struct output out, err;
     struct json_stream json;
     struct place_cache places;
-    bool partial; /* the output says that something could not be read */
+    struct spool spool; /* for output that `read` makes */
+    bool partial;       /* the output says that something could not be read */
     /* The answer is about things that were all found, so only they decide the exit code. */
     bool self_contained;
     void *storage; /* from malloc, for a report that a command puts together; freed at the end */
@@ -49,7 +51,7 @@ struct command {
     /* What is wrong with the arguments, or NULL. It runs before the target is opened. Optional. */
     const char *(*check)(const struct invocation *call);
 
-    /* Runs while the target is paused, and must write nothing. NULL is failure. */
+    /* Runs while the target is paused, and may write only to the spool. NULL is failure. */
     const void *(*read)(struct invocation *call, jvmscope_error *error);
     bool reads_heap;    /* so the pause is to come between collections */
     bool shows_values;  /* likewise, if that is soon; as with --locals */

@@ -1,5 +1,7 @@
 #include "output.h"
 
+#include "spool.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -7,8 +9,10 @@
 
 void out_flush(struct output *out)
 {
-    if (out->used && !out->failure &&
-        (fwrite(out->buffer, 1, out->used, out->file) != out->used || fflush(out->file) != 0))
+    if (out->used && out->spool)
+        spool_add(out->spool, out->buffer, out->used);
+    else if (out->used && !out->failure &&
+             (fwrite(out->buffer, 1, out->used, out->file) != out->used || fflush(out->file) != 0))
         out->failure = errno ? errno : EIO;
     out->used = 0;
     out->flushes++;

@@ -13,6 +13,7 @@ enum { OUTPUT_BUFFER_SIZE = 64 * 1024 };
 
 struct output {
     FILE *file;
+    struct spool *spool; /* takes the place of the file while it is set */
     bool colour;
     int failure;   /* the errno of the first write that failed */
     size_t column; /* in bytes */

@@ -29,7 +29,7 @@ const struct java_field *class_field(struct vm *vm, const struct java_class *cla
         if (!fields)
             return NULL;
         LIST_EACH (field, fields)
-            if (equals(field->name, name))
+            if (field->name[0] == name[0] && equals(field->name, name))
                 return field;
     }
     return NULL;

@@ -263,7 +263,7 @@ struct vm {
 
     /* Caches in the arena, for this layer and those above it. vm_begin empties them. */
     struct vm_caches {
-        struct map fields, lines, code, flows, entry_values, summaries;
+        struct map fields, lines, code, flows, entry_values, summaries, virtual_states;
         class_list classes;
         bool lacks_classes;
     } caches;
