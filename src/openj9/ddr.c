@@ -11,9 +11,6 @@ enum {
     CONSTANT_SIZE = 12, /* name, 64-bit value */
 };
 
-#define DAMAGED "OpenJ9's description of its data structures (the DDR blob) is damaged: "
-#define REMEDY "; take the dump again, or check j9ddr.dat in the JDK"
-
 struct header {
     uint32_t version, types_size, strings_size, type_count;
     uint8_t pointer_size;
@@ -53,7 +50,7 @@ bool ddr_size(const uint8_t bytes[DDR_HEADER_SIZE], size_t *size, struct error *
                     header.version, header.pointer_size, DDR_VERSION, POINTER_SIZE);
     *size = (size_t)DDR_HEADER_SIZE + header.types_size + header.strings_size;
     if (*size > MAX_BLOB_SIZE)
-        return fail(error, ERROR_FORMAT, DAMAGED "it claims %zu bytes" REMEDY, *size);
+        return fail(error, ERROR_FORMAT, DDR_DAMAGED "it claims %zu bytes" DDR_REMEDY, *size);
     return true;
 }
 
@@ -114,7 +111,7 @@ bool ddr_parse(struct arena *arena, const uint8_t *bytes, size_t size, struct dd
     if (size >= DDR_HEADER_SIZE && !ddr_size(bytes, &claimed, error))
         return false;
     if (size < claimed)
-        return fail(error, ERROR_FORMAT, DAMAGED "it is cut short" REMEDY);
+        return fail(error, ERROR_FORMAT, DDR_DAMAGED "it is cut short" DDR_REMEDY);
     struct header header = read_header(bytes);
     *ddr = (struct ddr){.types = bytes + DDR_HEADER_SIZE,
                         .types_size = header.types_size,
@@ -126,8 +123,8 @@ bool ddr_parse(struct arena *arena, const uint8_t *bytes, size_t size, struct dd
         const uint8_t *record = ddr->types + cursor.position;
         struct name name = name_at(ddr, read_type(&cursor).name);
         if (cursor.failed || !name.length)
-            return fail(error, ERROR_FORMAT, DAMAGED "type %u of %u cannot be read" REMEDY, i + 1,
-                        header.type_count);
+            return fail(error, ERROR_FORMAT, DDR_DAMAGED "type %u of %u cannot be read" DDR_REMEDY,
+                        i + 1, header.type_count);
         map_put(arena, &ddr->by_name, hash_name(name), record);
     }
     return true;

@@ -6,6 +6,9 @@
 
 enum { DDR_HEADER_SIZE = 20 };
 
+#define DDR_DAMAGED "OpenJ9's description of its data structures (the DDR blob) is damaged: "
+#define DDR_REMEDY "; take the dump again, or check j9ddr.dat in the JDK"
+
 struct ddr {
     const uint8_t *types, *strings;
     uint32_t types_size, strings_size;

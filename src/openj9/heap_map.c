@@ -113,7 +113,8 @@ void j9_map_heap(struct vm *vm, struct heap_map *map)
                              .garbage_dangles = true,
                              .reference_size = heap->reference_size,
                              .reference_shift = heap->shift};
-    struct mapper in = {j9, l, j9_reader(j9), map, .walkable = l->region_ordered != ABSENT};
+    struct mapper in = {j9, l, j9_reader(j9), map,
+                        .walkable = heap->range.end && l->region_ordered != ABSENT};
     addr_t extensions = j9_word(j9, j9_word(j9, j9->java_vm, l->vm_omr), l->omr_gc);
     add_regions(&in, word(&in, extensions, l->gc_regions));
     if (in.reader.failed || !in.walkable)

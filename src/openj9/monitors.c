@@ -1,6 +1,7 @@
 #include "openj9/monitors.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "java/bytecode.h"
 #include "openj9/objects.h"
 #include "openj9/threads.h"
@@ -71,6 +72,17 @@ static addr_t flat_owner(const struct j9_layout *l, uint64_t word)
     return held ? word & ~l->lock_bits : 0;
 }
 
+/* A virtual thread that unmounts inflates its monitors, and hands them to its continuation. */
+static addr_t unmounted_owner(struct j9 *j9, addr_t object_monitor)
+{
+    const struct j9_layout *l = &j9->layout;
+    addr_t continuation = j9_word(j9, object_monitor, l->object_monitor_continuation);
+    if (!continuation || l->continuation_thread == ABSENT)
+        return 0;
+    return value_reference(
+        j9_word_value(j9, continuation + l->continuation_thread, JAVA_REFERENCE));
+}
+
 bool j9_monitor_owner(struct vm *vm, addr_t object, addr_t *owner)
 {
     struct j9 *j9 = j9_of(vm);
@@ -92,7 +104,26 @@ bool j9_monitor_owner(struct vm *vm, addr_t object, addr_t *owner)
     LIST_EACH (thread, j9_thread_addresses(j9))
         if (holder == (inflated ? j9_word(j9, *thread, l->thread_os) : *thread))
             *owner = value_reference(j9_word_value(j9, *thread + l->thread_object, JAVA_REFERENCE));
+    if (!*owner && inflated)
+        *owner = unmounted_owner(j9, word - l->lock_inflated);
     return *owner;
+}
+
+/* The object stays in `blocker` after the thread has got it, but the monitor is cleared. */
+void j9_unmounted_monitor(struct vm *vm, struct vm_thread *thread)
+{
+    struct j9 *j9 = j9_of(vm);
+    if (j9->layout.continuation_monitor == ABSENT)
+        return;
+    addr_t continuation = object_reference(vm, thread->object, "cont");
+    struct java_value record = object_field(vm, continuation, "vmRef");
+    if (!value_is_known(&record) || !j9_word(j9, record.bits, j9->layout.continuation_monitor))
+        return;
+    addr_t object = object_reference(vm, continuation, "blocker");
+    /* One that has been woken is RUNNABLE until it has a carrier, and has yet to enter. */
+    bool in_wait = thread->state && ends_with(thread->state, "WAITING");
+    *(in_wait ? &thread->waiting_on : &thread->entering) = object;
+    thread->monitor_unreadable = !object;
 }
 
 /* A record names its frame by distance from the end of the stack, which may move. */

@@ -3,6 +3,8 @@
 #include "openj9/j9.h"
 
 bool j9_monitor_owner(struct vm *vm, addr_t object, addr_t *owner);
+/* From Java 24, a virtual thread unmounts to enter a monitor or to wait on one. */
+void j9_unmounted_monitor(struct vm *vm, struct vm_thread *thread);
 /*
  * Where the VM keeps the objects that one interpreted frame has locked, newest first. The frame is
  * known by the address of its first local. False if some may be missing.

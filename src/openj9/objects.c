@@ -6,53 +6,11 @@
 #include "vm/objects.h"
 
 enum {
-    OBJECT_ALIGNMENT = 8,
-    MAX_SHIFT = 4,
     /* How far back object_around looks for a header, and for an object around that one. */
     MAX_OBJECT_SEARCH = 64 << 20,
     MAX_ENCLOSING_SEARCH = 512,
     MAX_FALSE_HEADERS = 1024, /* in a row. A damaged size can make every header seem one */
 };
-
-/* Older releases have one array layout for each reference width, and do not record it. */
-static void read_array_layout(struct j9 *j9, struct j9_heap *heap)
-{
-    const struct j9_layout *l = &j9->layout;
-    bool compressed = heap->reference_size < WORD_SIZE;
-    heap->array_header = j9_word(j9, j9->java_vm, l->vm_array_header);
-    heap->split_array_header = j9_word(j9, j9->java_vm, l->vm_split_array_header);
-    if (!heap->array_header) {
-        heap->array_header = 2 * heap->reference_size;
-        heap->split_array_header = 2 * WORD_SIZE;
-    }
-    heap->leaf_size = j9_word(j9, j9->java_vm, l->vm_leaf_size);
-    heap->array_data = ABSENT;
-    if ((uint32_t)j9_word(j9, j9->java_vm, l->vm_array_layout) == l->array_layout_off_heap)
-        heap->array_data = compressed ? l->compressed_array_data : l->full_array_data;
-}
-
-bool j9_heap_read(struct j9 *j9, struct j9_heap *heap)
-{
-    const struct j9_layout *l = &j9->layout;
-    /* A build for one width has no flag, and has a shift only if that width is the narrow one. */
-    bool compressed =
-        l->compress_references == ABSENT
-            ? l->vm_reference_shift != ABSENT
-            : has_flag((uint32_t)j9_word(j9, j9->java_vm, l->vm_flags2), l->compress_references);
-    heap->reference_size = compressed ? sizeof(uint32_t) : WORD_SIZE;
-    heap->shift =
-        compressed ? min_u64(j9_word(j9, j9->java_vm, l->vm_reference_shift), MAX_SHIFT) : 0;
-    read_array_layout(j9, heap);
-
-    addr_t omr = j9_word(j9, j9->java_vm, l->vm_omr), collector = j9_word(j9, omr, l->omr_gc);
-    heap->alignment = max_u64(j9_word(j9, omr, l->omr_alignment), OBJECT_ALIGNMENT);
-    heap->largest_spine = j9_word(j9, collector + l->gc_array_model, l->array_model_largest_spine);
-    heap->hole_size = min_u64(l->hole_size, OBJECT_HEADER_BYTES - WORD_SIZE);
-    addr_t memory = j9_word(j9, collector, l->gc_heap) + l->heap_memory;
-    heap->range =
-        (struct range){j9_word(j9, memory, l->memory_start), j9_word(j9, memory, l->memory_end)};
-    return heap->range.start < heap->range.end;
-}
 
 bool j9_in_heap(struct vm *vm, addr_t address)
 {

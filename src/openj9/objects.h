@@ -3,12 +3,9 @@
 
 #include "openj9/classes.h"
 
-enum { SMALLEST_OBJECT = 16 };
+enum { SMALLEST_OBJECT = 16, OBJECT_ALIGNMENT = 8 };
 /* A header's low bits. */
 enum { HEADER_HOLE = 1, HEADER_SMALL_HOLE = 2, HEADER_FORWARDED = 4 };
-
-/* Reads how this VM lays objects out. False before it has made its heap. */
-bool j9_heap_read(struct j9 *j9, struct j9_heap *heap);
 
 /* A reference to an object, after any move in progress; unreadable when there is no object. */
 struct java_value j9_reference(struct j9 *j9, addr_t object, struct value_location location);

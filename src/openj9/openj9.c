@@ -1,16 +1,17 @@
 #include "openj9/openj9.h"
 
-#include "base/text.h"
 #include "openj9/code.h"
 #include "openj9/compiler.h"
 #include "openj9/constants.h"
 #include "openj9/fields.h"
 #include "openj9/frames.h"
 #include "openj9/heap.h"
+#include "openj9/heap_format.h"
 #include "openj9/monitors.h"
 #include "openj9/objects.h"
 #include "openj9/options.h"
 #include "openj9/ras.h"
+#include "openj9/release.h"
 #include "openj9/threads.h"
 #include "openj9/walk.h"
 #include "openj9/x86_64.h"
@@ -63,11 +64,6 @@ static void begin(struct vm *vm)
         LIST_ADD(&vm->arena, &j9->now.interpreter_returns, j9_word(j9, returns, i * WORD_SIZE));
 }
 
-static bool is_tested(struct vm *vm)
-{
-    return vm->version && strstr(vm->version, "0.59.");
-}
-
 static const struct java_class *class_at(struct vm *vm, addr_t address)
 {
     const struct j9_class *class = j9_class_at(j9_of(vm), address);
@@ -84,7 +80,7 @@ static const struct vm_ops ops = {
     .kind = "openj9",
     .close = close_vm,
     .begin = begin,
-    .is_tested = is_tested,
+    .is_tested = j9_is_tested,
     .collector = j9_collector,
     .command_line = j9_command_line,
     .flags = j9_flags,
@@ -92,6 +88,7 @@ static const struct vm_ops ops = {
     .expects_fault = j9_expects_fault,
     .threads = j9_threads,
     .thread_memory = j9_thread_memory,
+    .unmounted_monitor = j9_unmounted_monitor,
     .walk_begin = j9_walk_begin,
     .walk_step = j9_walk_step,
     .walk_resume = j9_walk_resume,

@@ -2,15 +2,15 @@
 #include "openj9/heap.h"
 
 #include "openj9/objects.h"
+#include "openj9/pool.h"
 #include "openj9/threads.h"
 #include "vm/objects.h"
 
-enum { MAX_POOL_ELEMENTS = 1 << 26, FREE_BITS = 32 };
+enum { MAX_POOL_ELEMENTS = 1 << 26 };
 
-struct pool_search {
+struct root_search {
     struct j9 *j9;
-    struct reader reader;
-    size_t budget;
+    struct pool_walk pools;
     vm_root_list *roots;
 };
 
@@ -19,46 +19,16 @@ static addr_t object_in(struct j9 *j9, addr_t slot)
     return value_reference(j9_word_value(j9, slot, JAVA_REFERENCE));
 }
 
-/* A self-relative pointer of a whole word. */
-static addr_t read_wide_srp(struct reader *reader, addr_t address)
+static void add_pool(struct root_search *in, addr_t pool, struct vm_root root)
 {
-    uint64_t distance = read_u64(reader, address);
-    return distance ? address + distance : 0;
-}
-
-static bool spend(struct pool_search *in, addr_t address)
-{
-    if (in->budget)
-        in->budget--;
-    else
-        reader_fail(&in->reader, address);
-    return !in->reader.failed;
-}
-
-/* A pool is a list of puddles. After each one's record comes a bit for each element that is free.
- */
-static void add_pool(struct pool_search *in, addr_t pool, struct vm_root root)
-{
-    const struct j9_layout *l = &in->j9->layout;
-    struct reader *reader = &in->reader;
-    uint64_t size = read_u64(reader, pool + l->pool_element_size);
-    uint64_t count = read_u64(reader, pool + l->pool_puddle_elements);
-    addr_t list = read_wide_srp(reader, pool + l->pool_puddles);
-    for (addr_t puddle = read_wide_srp(reader, list + l->puddles_first);
-         puddle && spend(in, puddle); puddle = read_wide_srp(reader, puddle + l->puddle_next)) {
-        addr_t first = read_srp(reader, puddle + l->puddle_elements);
-        for (uint64_t i = 0; i < count && spend(in, puddle); i++) {
-            uint32_t free =
-                read_u32(reader, puddle + l->puddle_size + i / FREE_BITS * sizeof(uint32_t));
-            if (!(free >> (FREE_BITS - 1 - i % FREE_BITS) & 1) &&
-                (root.object = object_in(in->j9, first + i * size)))
-                LIST_ADD(&in->j9->vm.arena, in->roots, root);
-        }
-    }
+    pool_walk_enter(&in->pools, pool);
+    for (addr_t slot; (slot = pool_walk_next(&in->pools));)
+        if ((root.object = object_in(in->j9, slot)))
+            LIST_ADD(&in->j9->vm.arena, in->roots, root);
 }
 
 /* Every stack starts with the frame of no method, for the native code that runs its thread. */
-static void add_first_frame(struct pool_search *in, addr_t thread)
+static void add_first_frame(struct root_search *in, addr_t thread)
 {
     struct j9 *j9 = in->j9;
     const struct j9_layout *l = &j9->layout;
@@ -76,7 +46,7 @@ static void add_first_frame(struct pool_search *in, addr_t thread)
 }
 
 /* Objects that wait for the finalizer's thread. With no `link`, each one's class places its own. */
-static void add_waiting(struct pool_search *in, addr_t manager, uint64_t head, uint64_t link)
+static void add_waiting(struct root_search *in, addr_t manager, uint64_t head, uint64_t link)
 {
     if (!manager || head == ABSENT)
         return;
@@ -90,14 +60,14 @@ static void add_waiting(struct pool_search *in, addr_t manager, uint64_t head, u
         const struct java_class *class = object_class(&j9->vm, object);
         uint64_t offset =
             link ?: j9_word(j9, class ? class->address : 0, j9->layout.class_finalize_link);
-        next = j9_resolve(&j9->vm,
-                          read_uint(&in->reader, object + offset, j9->now.heap.reference_size));
+        next = j9_resolve(
+            &j9->vm, read_uint(&in->pools.reader, object + offset, j9->now.heap.reference_size));
     }
     if (next.status != VALUE_LIVE || next.bits)
-        reader_fail(&in->reader, manager);
+        reader_fail(&in->pools.reader, manager);
 }
 
-static void add_finalizer_backlog(struct pool_search *in)
+static void add_finalizer_backlog(struct root_search *in)
 {
     struct j9 *j9 = in->j9;
     const struct j9_layout *l = &j9->layout;
@@ -114,19 +84,21 @@ bool j9_roots(struct vm *vm, vm_root_list *roots)
 {
     struct j9 *j9 = j9_of(vm);
     const struct j9_layout *l = &j9->layout;
-    struct pool_search in = {j9, j9_reader(j9), MAX_POOL_ELEMENTS, roots};
+    struct root_search in = {
+        j9, {.j9 = j9, .reader = j9_reader(j9), .budget = MAX_POOL_ELEMENTS}, roots};
     add_pool(&in, j9_word(j9, j9->java_vm, l->vm_global_references),
              (struct vm_root){.kind = ROOT_JNI_GLOBAL});
     /* A native method's first few local references are in its frame, and the rest in these. */
     LIST_EACH (thread, j9_thread_addresses(j9)) {
         add_first_frame(&in, *thread);
         for (addr_t frame = j9_word(j9, *thread, l->thread_local_references);
-             frame && spend(&in, frame); frame = j9_word(j9, frame, l->references_previous))
+             frame && pool_walk_spend(&in.pools, frame);
+             frame = j9_word(j9, frame, l->references_previous))
             add_pool(&in, j9_word(j9, frame, l->references_pool),
                      (struct vm_root){ROOT_JNI_LOCAL, .thread = *thread});
     }
     add_finalizer_backlog(&in);
-    return !in.reader.failed;
+    return !in.pools.reader.failed;
 }
 
 static void add_constant(struct j9 *j9, addr_t slot, struct class_objects *objects)

@@ -69,10 +69,11 @@ static void open_stack(struct j9 *j9, struct java_walk *state, addr_t owner,
                                     .monitor_records = j9_word(j9, owner, fields.monitor_records)});
 }
 
-static void open_continuation(struct j9 *j9, struct java_walk *state, addr_t continuation)
+static void open_continuation(struct j9 *j9, struct java_walk *state, addr_t continuation,
+                              addr_t entering)
 {
     const struct j9_layout *l = &j9->layout;
-    open_stack(j9, state, continuation, SAVED_FIELDS(l, continuation), 0);
+    open_stack(j9, state, continuation, SAVED_FIELDS(l, continuation), entering);
     state->cursor.i2j = continuation + l->continuation_i2j;
     state->cursor.helper_area = continuation + l->continuation_registers;
     state->older_entry = j9_word(j9, continuation, l->continuation_older_entry);
@@ -95,7 +96,7 @@ static void begin_unmounted(struct j9 *j9, struct walk *walk, struct java_walk *
     if (!value_is_known(&address) || j9->layout.continuation_stack == ABSENT)
         walk_incomplete(walk, "its continuation cannot be read");
     else if (address.bits) /* which it is not before it first runs */
-        open_continuation(j9, state, address.bits);
+        open_continuation(j9, state, address.bits, walk->thread->entering);
     state->unmounted = state->started = true;
     state->done = !state->cursor.stack.end;
 }
@@ -170,7 +171,7 @@ static bool add_java_frames(struct j9 *j9, struct walk *walk, struct java_walk *
         } else if (step == JAVA_STEP_CALL_IN && state->carrier && !state->older_entry) {
             /* A continuation starts with a call-in frame too, under its carrier's entry. */
             mark_virtual(walk);
-            open_continuation(j9, state, state->carrier);
+            open_continuation(j9, state, state->carrier, 0);
             state->carrier = 0;
             state->context.outdated = false;
         } else if (step == JAVA_STEP_BROKEN) {

@@ -1,6 +1,7 @@
 #include "ddr_builder.h"
 
 #include "base/list.h"
+#include "openj9/layout.h"
 
 static void add_number(struct text *text, uint64_t number, size_t size)
 {
@@ -62,9 +63,10 @@ struct text ddr_bytes(const struct ddr_builder *builder)
 }
 
 static const struct {
+    enum entry_kind kind;
     const char *type, *name;
 } entries[] = {
-#define ENTRY(kind, required, member, type, name) {type, name},
+#define ENTRY(kind, required, member, type, name) {kind, type, name},
 #include "openj9/layout.def"
 };
 
@@ -76,7 +78,20 @@ static bool is_first_of_type(size_t index)
     return true;
 }
 
-struct text ddr_of_layout(struct arena *arena, const char *without)
+struct change {
+    const char *without;
+    const char *type, *name; /* the entry that gets the value, or NULL */
+    uint64_t value;
+};
+
+static uint64_t changed(const struct change *change, const char *type, const char *name,
+                        uint64_t value)
+{
+    bool chosen = change->type && equals(type, change->type) && equals(name, change->name);
+    return chosen ? change->value : value;
+}
+
+static struct text build_layout(struct arena *arena, const struct change *change)
 {
     struct ddr_builder builder = ddr_builder_in(arena);
     for (size_t first = 0; first < COUNT_OF(entries); first++) {
@@ -87,15 +102,29 @@ struct text ddr_of_layout(struct arena *arena, const char *without)
         uint32_t count = 0;
         for (size_t i = first; i < COUNT_OF(entries); i++) {
             const char *name = entries[i].name;
-            if (!equals(entries[i].type, type) || !*name || equals(name, without))
+            if (!equals(entries[i].type, type) || !*name || equals(name, change->without))
                 continue;
-            members[count] = (struct ddr_member){name, *type ? count * 8 : count + 1};
+            uint64_t constant = entries[i].kind == ENTRY_BIT ? 1U << count % 32 : count + 1;
+            members[count] = (struct ddr_member){
+                name, changed(change, type, name, *type ? count * 8 : constant)};
             count++;
         }
         if (*type)
-            ddr_add_type(&builder, type, NULL, (count + 1) * 8, members, NULL);
+            ddr_add_type(&builder, type, NULL, changed(change, type, "", (count + 1) * 8), members,
+                         NULL);
         else
             ddr_add_type(&builder, "Constants", NULL, 0, NULL, members);
     }
     return ddr_bytes(&builder);
+}
+
+struct text ddr_of_layout(struct arena *arena, const char *without)
+{
+    return build_layout(arena, &(struct change){.without = without});
+}
+
+struct text ddr_of_layout_with(struct arena *arena, const char *type, const char *name,
+                               uint64_t value)
+{
+    return build_layout(arena, &(struct change){"", type, name, value});
 }

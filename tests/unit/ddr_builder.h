@@ -22,6 +22,9 @@ struct text ddr_bytes(const struct ddr_builder *builder);
 
 /*
  * A blob that has all that the back end asks for, less any entry named `without`. A type's fields
- * take a word each, in the order of the table, and the constants count up from 1.
+ * take a word each, in the order of the table, and the constants are within their bounds.
  */
 struct text ddr_of_layout(struct arena *arena, const char *without);
+/* The whole of it, with one value changed. A size has "" for its name, a constant for its type. */
+struct text ddr_of_layout_with(struct arena *arena, const char *type, const char *name,
+                               uint64_t value);

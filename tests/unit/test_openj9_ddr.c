@@ -112,6 +112,33 @@ static void only_required_entries_must_be_there(void **state UNUSED)
     assert_mentions(error.message, "describe J9AccClassArray;");
 }
 
+static void values_out_of_bounds_are_refused_by_name(void **state UNUSED)
+{
+    static const struct {
+        const char *type, *name; /* as in layout.def */
+        uint64_t value;
+    } cases[] = {
+        {"J9VMThread", "linkNext", 1 << 30},
+        {"J9VMThread", "currentContinuation", 4096},
+        {"J9Method", "", 1 << 16},
+        {"", "J9_REQUIRED_CLASS_ALIGNMENT", 0},
+        {"", "J9_REQUIRED_CLASS_ALIGNMENT", 0x180},
+        {"", "J9AccClassHidden", UINT64_MAX},
+        {"", "J9AccClassDepthMask", 1ULL << 32},
+        {"", "J9SW_JIT_RETURN_TABLE_SIZE", 256},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SCRATCH_ARENA(arena);
+        struct ddr ddr;
+        struct error error;
+        struct text blob = ddr_of_layout_with(&arena, cases[i].type, cases[i].name, cases[i].value);
+        assert_true(parse(&arena, blob, &ddr, &error));
+        assert_false(j9_layout_resolve(&ddr, &(struct j9_layout){0}, &error));
+        assert_int_equal(error.code, ERROR_FORMAT);
+        assert_mentions(error.message, *cases[i].name ? cases[i].name : cases[i].type);
+    }
+}
+
 enum { LOW = 0x10000, RAS = LOW + 0x48, BLOB = 0x100000 };
 
 static void assert_refused(struct core_builder *builder, enum error_code code, const char *text)
@@ -163,6 +190,7 @@ int main(void)
         cmocka_unit_test(short_and_foreign_blobs_are_refused),
         cmocka_unit_test(damaged_blobs_are_read_within_bounds),
         cmocka_unit_test(only_required_entries_must_be_there),
+        cmocka_unit_test(values_out_of_bounds_are_refused_by_name),
         cmocka_unit_test_setup_teardown(each_missing_piece_is_named, core_builder_setup,
                                         core_builder_teardown),
     };
