@@ -3,6 +3,7 @@
 #include "analysis/routine_signals.h"
 #include "base/text.h"
 #include "target/reader.h"
+#include "target/redaction.h"
 #include "target/signals.h"
 
 enum {
@@ -139,6 +140,9 @@ static void skip_reporter(struct crash *crash, struct range reporter)
 /* glibc keeps the text of a failed assertion or heap check, after its size, for debuggers. */
 static const char *c_library_message(struct vm *vm, const struct frame *frame)
 {
+    const struct redaction *redaction = target_facts(vm->target)->redaction;
+    if (redaction)
+        return redaction->fatal.flags & CRASH_HAD_MESSAGE ? REMOVED_TEXT : NULL;
     struct module *module = frame ? native_module_at(vm->native, frame_lookup_pc(frame)) : NULL;
     addr_t variable = module ? module_export(vm->native, module, "__abort_msg") : 0;
     struct reader reader = reader_of(vm->target);

@@ -3,6 +3,7 @@
 #include "analysis/values.h"
 #include "base/text.h"
 #include "java/descriptor.h"
+#include "vm/absence.h"
 #include "vm/objects.h"
 
 #include <errno.h>
@@ -78,8 +79,8 @@ static bool no_such_field(struct evaluation *at, const struct java_class *class,
     bool read = wanted ? vm_fields(at->vm, class) != NULL
                        : instance_fields(at->vm, &at->vm->arena, class, &fields);
     if (!read)
-        return fail(at->error, ERROR_UNREADABLE, "the fields of %s are absent or damaged; %s",
-                    class->name, target_remedy_for_absence(at->vm->target));
+        return fail(at->error, ERROR_UNREADABLE, "the fields of %s are %s; %s", class->name,
+                    target_absence(at->vm->target), target_remedy_for_absence(at->vm->target));
     LIST_EACH (field, &fields)
         list_name(&names, &count, (*field)->name);
     if (wanted)
@@ -105,12 +106,9 @@ static bool start_at_address(struct evaluation *at, const char *digits)
         return fail(at->error, ERROR_USAGE, "the address is too long; give at most 64 bits");
     at->next = end;
     at->current.value = live_reference(address);
-    uint64_t header;
-    bool in_heap = vm->ops->in_heap(vm, address);
-    if (in_heap && object_class(vm, address))
+    if (vm->ops->in_heap(vm, address) && object_class(vm, address))
         return true;
-    if (in_heap && target_mapping_at(vm->target, address) &&
-        !target_read(vm->target, address, &header, sizeof header))
+    if (object_is_absent(vm, address))
         return true; /* and it will show as unreadable */
     return fail(at->error, ERROR_NOT_FOUND,
                 "no Java object starts at " ADDR_FORMAT "; `jvmscope whatis` says what is there",

@@ -125,9 +125,9 @@ static bool find_methods(struct vm *vm, const struct method_name *wanted, method
              "no class '%.500s' is loaded; give its full name, as in pkg.Outer$Inner.method",
              wanted->class_name);
     else if (!matches->count && !all_read)
-        fail(error, ERROR_UNREADABLE,
-             "the method %.500s.%.500s is absent or damaged, if there is one; %s",
-             wanted->class_name, wanted->name, target_remedy_for_absence(vm->target));
+        fail(error, ERROR_UNREADABLE, "the method %.500s.%.500s is %s, if there is one; %s",
+             wanted->class_name, wanted->name, target_absence(vm->target),
+             target_remedy_for_absence(vm->target));
     else if (!matches->count)
         fail(error, ERROR_NOT_FOUND,
              "%.500s has no method '%.500s%.500s'; give a name, and perhaps a descriptor such "

@@ -55,8 +55,9 @@ static struct depth trace_depth(struct vm *vm, struct range function, addr_t pc)
         register_set(&entry, vm->arch->pc, function.start);
         register_set(&entry, vm->arch->sp, imagined_stack + offset - WORD_SIZE);
         struct depth depth = {.arch = vm->arch, .pc = pc};
-        trace_from(&(struct trace_plan){vm->arch, function, &code, read_code, &depth, visit_pc},
-                   &entry);
+        trace_from(
+            &(struct trace_plan){vm->arch, function, &code, read_code, &depth, visit_pc, NULL},
+            &entry);
         if (!depth.known || (offset && depth.bytes != first.bytes))
             return (struct depth){0};
         first = depth;

@@ -132,7 +132,9 @@ static void add_range(struct lister *lister, struct range range)
     const uint8_t *bytes =
         size <= MAX_CODE_SIZE ? target_view(vm->target, &vm->arena, range.start, size) : NULL;
     if (!bytes) {
-        warn_partial(vm->warnings, "the code at " ADDR_FORMAT " cannot be read", range.start);
+        bool left_out = target_facts(vm->target)->sparse;
+        warn_partial(vm->warnings, "the code at " ADDR_FORMAT " cannot be read%s%s", range.start,
+                     left_out ? ": it is " : "", left_out ? target_absence(vm->target) : "");
         return;
     }
 

@@ -1,5 +1,6 @@
 #include "analysis/open_vm.h"
 
+#include "analysis/redacted_vm.h"
 #include "base/text.h"
 #include "hotspot/hotspot.h"
 #include "openj9/openj9.h"
@@ -42,6 +43,8 @@ struct vm *open_vm(struct target *target, struct native *native, struct error *e
 {
     for (size_t i = 0; i < COUNT_OF(back_ends); i++) {
         struct vm *vm = back_ends[i](target, native, error);
+        if (vm && target_is_redacted(target))
+            redact_operations(vm);
         if (vm || error->code != ERROR_NO_JVM)
             return vm;
     }

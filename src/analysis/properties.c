@@ -46,6 +46,10 @@ static void add_table(struct gathering *gathering, addr_t table)
 
 property_list read_properties(struct vm *vm)
 {
+    if (target_facts(vm->target)->redaction) {
+        warn_partial(vm->warnings, "the system properties were removed by --redact");
+        return (property_list){0};
+    }
     /* The field's name depends on whose class library it is. */
     const struct java_class *system = vm_find_class(vm, "java.lang.System");
     const char *field = class_field(vm, system, "props") ? "props" : "systemProperties";

@@ -1,5 +1,6 @@
 #include "analysis/unwind.h"
 
+#include "analysis/redacted_vm.h"
 #include "base/limits.h"
 #include "vm/tracing.h"
 
@@ -131,7 +132,7 @@ static enum vm_step step_native(struct vm *vm, struct walk *walk)
     return VM_STEP_MOVED;
 }
 
-void unwind(struct vm *vm, struct walk *walk)
+void unwind_directly(struct vm *vm, struct walk *walk)
 {
     vm->ops->walk_begin(vm, walk);
     if (!walk->registers.known && !vm->ops->walk_resume(vm, walk))
@@ -153,4 +154,10 @@ void unwind(struct vm *vm, struct walk *walk)
             walk->frames.items[count - 1].gap_follows = true;
     }
     walk_incomplete(walk, "the stack has more than %d frames", MAX_FRAMES);
+}
+
+void unwind(struct vm *vm, struct walk *walk)
+{
+    if (!walk_supervised(vm, walk))
+        unwind_directly(vm, walk);
 }

@@ -5,3 +5,5 @@
 
 /* Walks from the walk's registers, or if it has none from what the VM has recorded. */
 void unwind(struct vm *vm, struct walk *walk);
+/* The same, for what supervises the walks to call. */
+void unwind_directly(struct vm *vm, struct walk *walk);

@@ -41,11 +41,21 @@ static const struct jvmscope_compilation *work_of(jvmscope_session *session,
                : NULL;
 }
 
+/* With its records gone, a compiler would seem to be idle or absent. */
+static bool may_read_compiler(jvmscope_session *session, jvmscope_error *error)
+{
+    if (target_facts(session->target)->redaction)
+        return api_fail(error, ERROR_UNREADABLE, "the compiler's records are %s; %s",
+                        target_absence(session->target),
+                        target_remedy_for_absence(session->target));
+    return api_may_read_vm(session, error);
+}
+
 const struct jvmscope_compilations *jvmscope_read_compilations(jvmscope_session *session,
                                                                jvmscope_error *error)
 {
     API_GUARD(session, error, NULL);
-    if (!api_may_read_vm(session, error))
+    if (!may_read_compiler(session, error))
         return NULL;
     LIST(const struct jvmscope_compilation *) items = {0};
     LIST_EACH (thread, api_thread_records(session)) {
@@ -139,7 +149,7 @@ const struct jvmscope_compiler *jvmscope_read_compiler(jvmscope_session *session
                                                        jvmscope_error *error)
 {
     API_GUARD(session, error, NULL);
-    if (!api_may_read_vm(session, error))
+    if (!may_read_compiler(session, error))
         return NULL;
     struct compiler_state state = {0};
     struct method_state no_method = method_state_unknown();
@@ -244,7 +254,7 @@ const struct jvmscope_method_statuses *
 jvmscope_read_method_statuses(jvmscope_session *session, const char *name, jvmscope_error *error)
 {
     API_GUARD(session, error, NULL);
-    if (!api_may_read_vm(session, error))
+    if (!may_read_compiler(session, error))
         return NULL;
     struct vm *vm = session->vm;
     method_list methods = {0};

@@ -37,6 +37,9 @@ const struct jvmscope_frame_layout *jvmscope_read_frame_layout(const jvmscope_fr
     jvmscope_session *session = frame->thread->session;
     if (!api_may_read(session, error))
         return NULL;
+    if (target_facts(session->target)->redaction)
+        warn(&session->warnings,
+             "the registers and slots that have no value here were removed by --redact");
     struct frame_layout layout = lay_out_frame(session->vm, frame->thread->thread, frame->index);
     struct jvmscope_frame_layout report = {.register_count = layout.registers.count,
                                            .registers = wrap_words(session, &layout.registers),

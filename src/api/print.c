@@ -36,7 +36,8 @@ const jvmscope_value *jvmscope_read_expression(jvmscope_session *session, const 
     struct shown_value shown =
         show_value_within(session->vm, result.descriptor, result.value, limits);
     shown.name = arena_string(api_arena(session), expression);
-    if (target_facts(session->target)->sparse && has_unreadable_part(&shown))
+    const struct target_facts *facts = target_facts(session->target);
+    if (facts->sparse && !facts->redaction && has_unreadable_part(&shown))
         warn(&session->warnings, "what is unreadable may have been left out of this capture; take "
                                  "one with a greater --depth, or with --heap");
     return api_value(session, shown);

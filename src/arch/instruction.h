@@ -8,6 +8,7 @@ enum { MAX_INSTRUCTION_SIZE = 15, MAX_INSTRUCTION_TEXT = 128 };
 struct instruction {
     addr_t address;
     unsigned length;
+    unsigned constants; /* where the displacement and the immediates begin; or the length */
     bool is_call;
     bool is_trap;       /* it is there never to be reached */
     bool falls_through; /* a call does */

@@ -71,7 +71,11 @@ static bool execute_next(struct trace *trace, addr_t pc, struct trace_effect *ef
     const struct trace_plan *plan = trace->plan;
     uint8_t bytes[LONGEST_INSTRUCTION];
     size_t size = sizeof bytes;
-    if (!plan->read(plan->memory, pc, bytes, size)) {
+    if (plan->fetch) {
+        size = MAX_INSTRUCTION_SIZE;
+        if (!plan->fetch(plan->memory, pc, bytes))
+            return false;
+    } else if (!plan->read(plan->memory, pc, bytes, size)) {
         size = min_u64(size, PAGE_SIZE - pc % PAGE_SIZE);
         if (!plan->read(plan->memory, pc, bytes, size))
             return false;

@@ -28,6 +28,8 @@ struct trace_plan {
     bool (*read)(void *memory, addr_t address, void *buffer, size_t size);
     void *visitor;
     enum trace_verdict (*visit)(void *visitor, enum trace_event event, const struct trace *trace);
+    /* Optional: reads an instruction, of at most MAX_INSTRUCTION_SIZE bytes, in place of `read`. */
+    bool (*fetch)(void *memory, addr_t address, uint8_t *bytes);
 };
 
 /* True when a visit said TRACE_DONE; false when the paths or the budget ran out first. */

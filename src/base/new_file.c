@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -68,6 +69,23 @@ bool new_file_open(struct new_file *file, const char *path, bool overwrite, stru
     return file->descriptor >= 0 || cannot_write(path, errno, error);
 }
 
+bool new_file_in_memory(struct new_file *file, const char *name, struct error *error)
+{
+    *file = (struct new_file){.descriptor = memfd_create("jvmscope", MFD_CLOEXEC), .path = name};
+    SCRATCH_ARENA(scratch);
+    if (file->descriptor >= 0 && access(new_file_own_path(file, &scratch), R_OK) == 0)
+        return true;
+    fail(error, ERROR_SYSTEM, "cannot hold %s in memory: %s; that takes memfd_create and /proc",
+         name, strerror(errno));
+    new_file_discard(file);
+    return false;
+}
+
+const char *new_file_own_path(const struct new_file *file, struct arena *arena)
+{
+    return arena_format(arena, "/proc/self/fd/%d", file->descriptor);
+}
+
 bool new_file_write(const struct new_file *file, uint64_t offset, const void *bytes, size_t size,
                     struct error *error)
 {
@@ -89,7 +107,7 @@ bool new_file_write_sparse(const struct new_file *file, uint64_t offset, const v
 static bool link_unnamed(const struct new_file *file, const char *path)
 {
     SCRATCH_ARENA(scratch);
-    const char *self = arena_format(&scratch, "/proc/self/fd/%d", file->descriptor);
+    const char *self = new_file_own_path(file, &scratch);
     return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 

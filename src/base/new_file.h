@@ -12,6 +12,10 @@ struct new_file {
 
 /* Fails at once if the path is taken and `overwrite` is not set. The path outlives the file. */
 bool new_file_open(struct new_file *file, const char *path, bool overwrite, struct error *error);
+/* One that stays in memory, and is never kept. Messages call it by that name. */
+bool new_file_in_memory(struct new_file *file, const char *name, struct error *error);
+/* A path by which it can be read while it is open. */
+const char *new_file_own_path(const struct new_file *file, struct arena *arena);
 /* Several threads may write at once. */
 bool new_file_write(const struct new_file *file, uint64_t offset, const void *bytes, size_t size,
                     struct error *error);

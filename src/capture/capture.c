@@ -2,7 +2,9 @@
 #include "analysis/locks.h"
 #include "analysis/open_vm.h"
 #include "analysis/properties.h"
+#include "analysis/values.h"
 #include "base/text.h"
+#include "capture/answers.h"
 #include "capture/plan.h"
 
 #include <elf.h>
@@ -13,13 +15,17 @@ enum {
     SMALLEST_GAP = 64,        /* a segment's header costs about as much as the bytes in between */
     MEMORY_BUDGET = 20 << 20, /* within which margins are added to what is needed */
     USUAL_MEMORY_SIZE = 16 << 20,
-    TABLE_SIZE = 32 << 10, /* a run of reads this long is one of the VM's tables, not a record */
+    MAX_HELD_SIZE = 64 << 20, /* more goes straight to the file */
+    TABLE_SIZE = 32 << 10,    /* a run of reads this long is one of the VM's tables, not a record */
     MAX_POINTEES = 16 * 1024,
 };
 
 void keep_range(struct plan *plan, struct range range)
 {
-    if (range.start < range.end)
+    struct range *last = plan->kept.count ? &plan->kept.items[plan->kept.count - 1] : NULL;
+    if (last && range.start >= last->start && range.start <= last->end)
+        last->end = max_u64(last->end, range.end);
+    else if (range.start < range.end)
         LIST_ADD(&plan->arena, &plan->kept, range);
 }
 
@@ -109,7 +115,7 @@ static void read_as_locks(struct plan *plan)
 {
     struct lock_graph graph = read_locks(plan->vm, &plan->threads);
     LIST_EACH (lock, &graph.locks)
-        LIST_ADD(&plan->arena, &plan->roots, lock->object);
+        keep_root(plan, live_reference(lock->object));
 }
 
 static void read_as_jit(struct plan *plan)
@@ -193,6 +199,22 @@ static void keep_what_was_read(struct plan *plan)
     keep_if_room(plan, whole_pages(plan, &plan->census));
 }
 
+static void choose_for_answers(struct plan *plan)
+{
+    struct vm *vm = plan->vm;
+    target_record(vm->target, &plan->read);
+    vm->warnings = &plan->warnings;
+    vm_begin(vm);
+    plan->threads = collect_threads(vm, true);
+    read_answers(vm, &plan->threads);
+    struct crash crash = find_crash(vm, &plan->threads, NULL);
+    keep_native_frames(plan, &crash);
+    target_record(vm->target, NULL);
+    keep_modules(plan);
+    footprint_ranges(&plan->read, &plan->arena, &plan->kept);
+    ranges_join(&plan->kept, SMALLEST_GAP);
+}
+
 static void choose_memory(struct plan *plan)
 {
     struct vm *vm = plan->vm;
@@ -216,15 +238,12 @@ static void choose_memory(struct plan *plan)
     keep_what_was_read(plan);
 }
 
-bool capture_take(struct plan *plan, const struct new_file *file, struct error *error)
+struct capture_record plan_record(const struct plan *plan)
 {
-    struct target *target = plan->vm->target;
-    const struct target_facts *facts = target_facts(target);
+    const struct target_facts *facts = target_facts(plan->vm->target);
     const struct capture_record *earlier = facts->capture ? &facts->capture->record : NULL;
-    start_workers(plan);
-    choose_memory(plan);
     bool of_process = earlier ? earlier->flags & CAPTURE_OF_PROCESS : facts->live;
-    plan->record = (struct capture_record){
+    return (struct capture_record){
         .version = CAPTURE_VERSION,
         .flags =
             (plan->request.heap ? CAPTURE_HAS_HEAP : 0) | (of_process ? CAPTURE_OF_PROCESS : 0),
@@ -233,8 +252,29 @@ bool capture_take(struct plan *plan, const struct new_file *file, struct error *
         .inner_pid = facts->inner_pid,
         .time = earlier ? earlier->time : (uint64_t)time(NULL),
         .missing_bytes = facts->missing_bytes};
+}
+
+struct capture_losses capture_losses(const struct plan *plan)
+{
+    struct capture_losses losses = {.threads = plan->threads.count};
+    LIST_EACH (thread, &plan->threads) {
+        losses.incomplete_stacks += thread->stopped_because != NULL;
+        LIST_EACH (frame, &thread->frames)
+            losses.java_frames += frame->method != NULL;
+    }
+    return losses;
+}
+
+bool capture_take(struct plan *plan, const struct new_file *file, struct error *error)
+{
+    struct target *target = plan->vm->target;
+    start_workers(plan);
+    (plan->request.answers_only ? choose_for_answers : choose_memory)(plan);
+    plan->record = plan_record(plan);
     plan->writer = capture_begin(target, &plan->arena, file, plan->record, &plan->kept);
     await_buffer(plan);
+    if (capture_memory_size(plan->writer) > MAX_HELD_SIZE)
+        plan->buffer = NULL;
     if (plan->buffer && capture_memory_size(plan->writer) > USUAL_MEMORY_SIZE)
         plan->buffer = arena_alloc_huge(&plan->arena, capture_memory_size(plan->writer));
     return capture_copy_memory(plan->writer, plan->buffer, plan->request.progress, error);

@@ -11,6 +11,7 @@ struct capture_request {
     unsigned depth;     /* levels of objects whose fields are to be readable */
     size_t max_objects; /* past which deeper ones are left out */
     bool heap;
+    bool answers_only; /* of stack, crash and locks: the draft of a redacted capture */
     struct progress_sink progress;
 };
 
@@ -21,6 +22,12 @@ struct plan *capture_prepare(struct target *target, struct native *native,
                              struct capture_request request, struct error *error);
 /* The target is not running. It may run on afterwards. */
 bool capture_take(struct plan *plan, const struct new_file *file, struct error *error);
+/* What the answers of a capture lack, once it has been taken. */
+struct capture_losses {
+    size_t threads, incomplete_stacks, java_frames;
+};
+
+struct capture_losses capture_losses(const struct plan *plan);
 /* Looks up names and lines, and finishes the file. */
 bool capture_write(struct plan *plan, struct capture_summary *summary, struct error *error);
 void capture_close(struct plan *plan);

@@ -101,6 +101,14 @@ static void keep_blob(struct plan *plan, const struct code_blob *blob)
                 want_name(plan, note->address);
 }
 
+static bool name_frame(struct plan *plan, const struct frame *frame)
+{
+    const struct module *module = native_module_at(plan->vm->native, frame_lookup_pc(frame));
+    if (module)
+        plan_add(plan, &plan->modules_in_use, module->range.start);
+    return want_name(plan, frame_lookup_pc(frame));
+}
+
 static void keep_function(struct plan *plan, const struct frame *frame)
 {
     struct native *native = plan->vm->native;
@@ -109,10 +117,8 @@ static void keep_function(struct plan *plan, const struct frame *frame)
     if (native_function_at(native, pc, &function) &&
         function.end - function.start <= MAX_FUNCTION_SIZE)
         keep_range(plan, function);
-    if (want_name(plan, pc)) {
-        plan_add(plan, &plan->modules_in_use, native_module_at(native, pc)->range.start);
+    if (name_frame(plan, frame))
         LIST_ADD(&plan->arena, &plan->native_frames, frame);
-    }
 }
 
 void keep_code(struct plan *plan, const struct frame *frame)
@@ -126,4 +132,15 @@ void keep_code(struct plan *plan, const struct frame *frame)
         keep_blob(plan, blob);
     else
         keep_function(plan, frame);
+}
+
+void keep_native_frames(struct plan *plan, const struct crash *crash)
+{
+    LIST_EACH (thread, &plan->threads)
+        LIST_EACH (frame, &thread->frames)
+            if (!frame->method && plan_add(plan, &plan->pcs, frame_lookup_pc(frame)))
+                name_frame(plan, frame);
+    bool faulted = crash->kind == CRASH_FAULT || crash->kind == CRASH_STACK_OVERFLOW;
+    if (faulted && crash_frame(crash))
+        keep_function(plan, crash_frame(crash));
 }

@@ -71,6 +71,8 @@ void keep_modules(struct plan *plan)
             if (ranges_overlap(&read, *variables))
                 plan_add(plan, &plan->modules_in_use, module->range.start);
         bool in_use = is_in_use(plan, module);
+        keep_range(plan,
+                   (struct range){module->range.start, module->range.start + TARGET_PAGE_SIZE});
         keep_parts(plan, &parts.headers, USUAL_PART_SIZE);
         keep_parts(plan, &parts.unwind, in_use ? UINT64_MAX : SMALL_PART_SIZE);
         keep_parts(plan, &parts.variables, in_use ? USUAL_PART_SIZE : SMALL_PART_SIZE);
@@ -80,6 +82,16 @@ void keep_modules(struct plan *plan)
         addr_t debug = module_export(native, module, "_r_debug");
         if (debug)
             keep_link_map(plan, debug);
+    }
+}
+
+void keep_unwind_data(struct plan *plan)
+{
+    struct native *native = plan->vm->native;
+    LIST_EACH (module, native_modules(native)) {
+        struct module_parts parts = module_parts(native, *module, &plan->arena);
+        keep_parts(plan, &parts.headers, USUAL_PART_SIZE);
+        keep_parts(plan, &parts.unwind, is_in_use(plan, *module) ? UINT64_MAX : 0);
     }
 }
 
@@ -115,9 +127,13 @@ static void add_symbols(struct plan *plan, struct module *module, enum capture_n
 {
     struct captured_table table = module_symbol_table(plan->vm->native, module, &plan->arena, type);
     uint64_t size = table_size(table);
-    if (size > SMALL_TABLE_SIZE && size <= *budget && is_in_use(plan, module)) {
+    bool redacted = target_is_redacted(plan->vm->target);
+    /* A VM is known by its exports, some of which are looked up and never read. */
+    bool as_it_is =
+        redacted ? type == NOTE_EXPORTS && is_in_use(plan, module) : size <= SMALL_TABLE_SIZE;
+    if (!as_it_is && !redacted && size <= *budget && is_in_use(plan, module)) {
         *budget -= size;
-    } else if (size > SMALL_TABLE_SIZE) {
+    } else if (!as_it_is && table.count) {
         want_listings(plan, module, true);
         ranges_join(&plan->named, 0);
         table = select_symbols(&plan->arena, module, table, &plan->named);

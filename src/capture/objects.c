@@ -15,12 +15,6 @@ enum {
 /* Larger ones are a sanitizer's shadow memory. */
 #define MAX_MAPPING_SIZE (UINT64_C(1) << 40)
 
-struct spread {
-    struct plan *plan;
-    struct map seen;
-    address_list next; /* objects that were first seen from the level at hand */
-};
-
 void keep_class(struct plan *plan, const struct java_class *class)
 {
     for (; class && plan_add(plan, &plan->classes, class->address); class = class->super) {
@@ -29,21 +23,47 @@ void keep_class(struct plan *plan, const struct java_class *class)
     }
 }
 
-/* Keeps what it takes to show the object on one line. */
-static void reach(struct spread *spread, addr_t object)
+static bool is_full(const struct plan *plan)
 {
-    struct plan *plan = spread->plan;
-    if (!object || !plan_add(plan, &spread->seen, object))
+    return plan->objects.count > plan->request.max_objects;
+}
+
+/* Keeps what it takes to show the object on one line. */
+static void reach(struct plan *plan, addr_t object)
+{
+    if (!object || !plan_add(plan, &plan->objects, object))
         return;
     struct shown_value shown = show_value(plan->vm, NULL, live_reference(object));
     keep_class(plan, object_class(plan->vm, object));
     if (shown.object)
-        LIST_ADD(&plan->arena, &spread->next, object);
+        LIST_ADD(&plan->arena, &plan->frontier, object);
 }
 
-static void expand_array(struct spread *spread, addr_t array, enum java_type type)
+/* Once there are too many to follow, roots are no longer listed. */
+static void add_roots(struct plan *plan, const struct shown_value *shown)
 {
-    struct vm *vm = spread->plan->vm;
+    for (uint32_t i = 0; i < shown->member_count; i++) /* of an object that has no address */
+        add_roots(plan, &shown->members[i]);
+    if (!shown->object)
+        return;
+    if (shown->truncated && plan_add(plan, &plan->long_strings, shown->object))
+        show_value_within(plan->vm, NULL, live_reference(shown->object),
+                          (struct show_limits){.characters = ROOT_CHARACTERS});
+    if (is_full(plan))
+        keep_class(plan, object_class(plan->vm, shown->object));
+    else
+        reach(plan, shown->object);
+}
+
+void keep_root(struct plan *plan, struct java_value value)
+{
+    struct shown_value shown = show_value(plan->vm, NULL, value);
+    add_roots(plan, &shown);
+}
+
+static void expand_array(struct plan *plan, addr_t array, enum java_type type)
+{
+    struct vm *vm = plan->vm;
     uint32_t length;
     uint8_t bytes[PRIMITIVE_BYTES];
     if (!vm->ops->array_length(vm, array, &length))
@@ -54,66 +74,61 @@ static void expand_array(struct spread *spread, addr_t array, enum java_type typ
         return;
     }
     for (uint32_t i = 0; i < min_u64(length, REFERENCE_ELEMENTS); i++)
-        reach(spread, value_reference(vm->ops->array_element(vm, array, i)));
+        reach(plan, value_reference(vm->ops->array_element(vm, array, i)));
 }
 
 /* The class's own fields: the static ones without an object, and otherwise the others. */
-static void expand_fields(struct spread *spread, const struct java_class *class, addr_t object)
+static void expand_fields(struct plan *plan, const struct java_class *class, addr_t object)
 {
-    struct vm *vm = spread->plan->vm;
+    struct vm *vm = plan->vm;
     const field_list *fields = vm_fields(vm, class);
     if (!fields)
         return;
     LIST_EACH (field, fields)
         if (!(field->access & ACCESS_STATIC) == (object != 0))
-            reach(spread, value_reference(vm->ops->field_value(vm, object, field)));
+            reach(plan, value_reference(vm->ops->field_value(vm, object, field)));
 }
 
-static void expand(struct spread *spread, addr_t object)
+static void expand(struct plan *plan, addr_t object)
 {
-    const struct java_class *class = object_class(spread->plan->vm, object);
+    const struct java_class *class = object_class(plan->vm, object);
     if (class && class->element_type)
-        expand_array(spread, object, class->element_type);
+        expand_array(plan, object, class->element_type);
     else
         for (; class; class = class->super)
-            expand_fields(spread, class, object);
+            expand_fields(plan, class, object);
 }
 
-static bool expand_level(struct spread *spread)
+static bool expand_level(struct plan *plan)
 {
-    address_list level = spread->next;
-    spread->next = (address_list){0};
+    address_list level = plan->frontier;
+    plan->frontier = (address_list){0};
     LIST_EACH (object, &level) {
-        if (spread->seen.count > spread->plan->request.max_objects)
+        if (is_full(plan))
             return false;
-        expand(spread, *object);
+        expand(plan, *object);
     }
     return true;
 }
 
-static void reach_roots(struct spread *spread)
+static void reach_statics(struct plan *plan)
 {
-    struct plan *plan = spread->plan;
-    LIST_EACH (object, &plan->roots)
-        reach(spread, *object);
+    size_t first = plan->frontier.count;
     LIST_EACH (class, &plan->classes_with_frames)
-        expand_fields(spread, *class, 0);
-    struct show_limits limits = {.characters = ROOT_CHARACTERS};
-    LIST_EACH (object, &spread->next)
-        if (show_value(plan->vm, NULL, live_reference(*object)).truncated)
-            show_value_within(plan->vm, NULL, live_reference(*object), limits);
+        expand_fields(plan, *class, 0);
+    for (size_t i = first; i < plan->frontier.count; i++)
+        keep_root(plan, live_reference(plan->frontier.items[i]));
 }
 
 void keep_objects(struct plan *plan)
 {
-    struct spread spread = {.plan = plan};
-    reach_roots(&spread);
-    while (plan->depth < plan->request.depth && expand_level(&spread))
-        plan->depth = spread.next.count ? plan->depth + 1 : plan->request.depth;
+    reach_statics(plan);
+    while (plan->depth < plan->request.depth && expand_level(plan))
+        plan->depth = plan->frontier.count ? plan->depth + 1 : plan->request.depth;
     /* Threads lead to everything, so they get one level. */
-    LIST_EACH (thread, &plan->threads) {
-        reach(&spread, thread->object);
-        expand(&spread, thread->object);
+    LIST_EACH (object, &plan->thread_objects) {
+        reach(plan, *object);
+        expand(plan, *object);
     }
 }
 

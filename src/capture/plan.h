@@ -1,7 +1,7 @@
 /* What a capture is going to hold. Private to this directory. */
 #pragma once
 
-#include "analysis/threads.h"
+#include "analysis/crash.h"
 #include "base/worker.h"
 #include "capture/capture.h"
 
@@ -21,9 +21,11 @@ struct plan {
     range_list kept;         /* whether it was read or not */
 
     thread_list threads;
-    unsigned depth;                                   /* to which every root has been followed */
-    address_list roots;                               /* objects that frames refer to */
-    struct map classes, methods, holders, blobs, pcs; /* that are kept already */
+    unsigned depth;              /* to which every root has been followed */
+    struct map objects;          /* that are kept, up to the request's limit */
+    address_list frontier;       /* those whose members are not kept yet */
+    address_list thread_objects; /* whose members are kept at any depth */
+    struct map classes, methods, holders, blobs, pcs, long_strings; /* that are kept already */
     range_list interior; /* words of the heap that frames point to, where no object starts */
     class_list classes_with_frames;
     struct map modules_in_use;                /* by start: with frames, or the VM's own */
@@ -47,6 +49,9 @@ void keep_range(struct plan *plan, struct range range);
 /* Keeps a record of the VM's by reading it, so that what it points to is kept too. */
 void keep_record(struct plan *plan, addr_t address, size_t size);
 
+/* What a capture of the plan's target says of itself, whatever it keeps. */
+struct capture_record plan_record(const struct plan *plan);
+
 /* Stacks, with their values and code. */
 void keep_threads(struct plan *plan);
 /* What `frame` says of a word that it finds in a slot or a register. */
@@ -54,8 +59,13 @@ void keep_meaning(struct plan *plan, uint64_t word);
 /* Of those words, the ones that point into the heap but at no object. */
 void keep_interior_objects(struct plan *plan);
 void keep_code(struct plan *plan, const struct frame *frame);
+/* The names and lines of all native frames, and the code of no function but the one that faulted.
+ */
+void keep_native_frames(struct plan *plan, const struct crash *crash);
 
 void keep_class(struct plan *plan, const struct java_class *class);
+/* A value of a frame, or a lock. */
+void keep_root(struct plan *plan, struct java_value value);
 /* From the roots, to the requested depth. */
 void keep_objects(struct plan *plan);
 void keep_heap(struct plan *plan);
@@ -63,5 +73,7 @@ void keep_heap(struct plan *plan);
 /* Notes that an address will be shown by its name. False unless it is in a module. */
 bool want_name(struct plan *plan, addr_t address);
 void keep_modules(struct plan *plan);
+/* Only what it takes to know each module, and to unwind through those that have frames. */
+void keep_unwind_data(struct plan *plan);
 /* After the pause, since these come from files. */
 void add_module_tables(struct plan *plan);

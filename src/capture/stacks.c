@@ -2,7 +2,6 @@
 #include "analysis/bytecode_listing.h"
 #include "analysis/locals.h"
 #include "analysis/monitors.h"
-#include "analysis/values.h"
 #include "capture/plan.h"
 
 enum {
@@ -12,12 +11,15 @@ enum {
     THREAD_RECORD_SIZE = 4096,
     METHOD_RECORD_SIZE = 128,
     EXPLAINED_SLOTS = 1024, /* of a frame, as `frame` shows them */
+    DETAILED_UNMOUNTED_THREADS = 1000,
 };
 
 struct stack_keeper {
     struct plan *plan;
     struct map words;   /* that have been explained */
     struct range stack; /* the Java stack of the thread at hand */
+    size_t unmounted;   /* threads so far */
+    bool brief;         /* it gets its frames and their values, but not what only `frame` shows */
 };
 
 static void keep_word(struct stack_keeper *keeper, uint64_t word)
@@ -33,22 +35,12 @@ static void keep_slot(struct stack_keeper *keeper, addr_t address)
         keep_word(keeper, word);
 }
 
-static void add_roots(struct plan *plan, const struct shown_value *shown)
-{
-    address_list *roots = &plan->roots;
-    if (shown->object && (!roots->count || roots->items[roots->count - 1] != shown->object))
-        LIST_ADD(&plan->arena, roots, shown->object);
-    for (uint32_t i = 0; i < shown->member_count; i++) /* of an object that has no address */
-        add_roots(plan, &shown->members[i]);
-}
-
 static void keep_value(struct stack_keeper *keeper, struct java_value value)
 {
     if (value.type != JAVA_REFERENCE)
         return;
-    struct shown_value shown = show_value(keeper->plan->vm, NULL, value);
-    add_roots(keeper->plan, &shown);
-    if (value.location.kind == LOCATION_MEMORY)
+    keep_root(keeper->plan, value);
+    if (!keeper->brief && value.location.kind == LOCATION_MEMORY)
         keep_slot(keeper, value.location.address);
 }
 
@@ -90,6 +82,8 @@ static void keep_machine_frame(struct stack_keeper *keeper, const struct frame *
 {
     struct vm *vm = keeper->plan->vm;
     keep_code(keeper->plan, frame);
+    if (keeper->brief)
+        return;
     uint64_t word, size = frame->sp && frame->end > frame->sp ? frame->end - frame->sp : 0;
     for (unsigned number = 0; number < vm->arch->register_count; number++)
         if (vm->arch->general & register_bit(number) &&
@@ -144,6 +138,9 @@ static void keep_thread(struct stack_keeper *keeper, const struct thread *thread
     struct plan *plan = keeper->plan;
     const struct vm_thread *record = thread->vm_thread;
     keeper->stack = record && !thread->is_virtual ? record->stack : (struct range){0};
+    keeper->brief = record && !record->address && ++keeper->unmounted > DETAILED_UNMOUNTED_THREADS;
+    if (!keeper->brief)
+        LIST_ADD(&plan->arena, &plan->thread_objects, thread->object);
     keep_stack(plan, thread, keeper->stack);
     if (record && record->address)
         keep_record(plan, record->address, THREAD_RECORD_SIZE);

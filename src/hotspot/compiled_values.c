@@ -182,8 +182,11 @@ struct java_value compiled_local(struct hotspot *hs, const struct frame *frame, 
     struct evaluation in;
     const struct scope *scope = begin(&in, hs, frame);
     if (!scope)
-        return (struct java_value){
-            .type = type, .status = VALUE_UNREADABLE, .reason = "its debug information is damaged"};
+        return (struct java_value){.type = type,
+                                   .status = VALUE_UNREADABLE,
+                                   .reason = target_facts(hs->vm.target)->sparse
+                                                 ? NULL
+                                                 : "its debug information is damaged"};
     return evaluate_entry(&in, &scope->locals, slot, type);
 }
 

@@ -25,8 +25,11 @@ const struct java_class *hotspot_class_of(struct vm *vm, addr_t object)
     const struct heap *heap = &hs->now.heap;
     if (!range_holds(heap->reserved, object) || object % WORD_SIZE)
         return NULL;
-    uint8_t header[2 * WORD_SIZE];
-    size_t size = heap->compact_headers ? WORD_SIZE : sizeof header;
+    uint8_t header[2 * WORD_SIZE] = {0};
+    /* The first field may follow a compressed class, and is no part of a redacted capture. */
+    size_t size = heap->compact_headers      ? WORD_SIZE
+                  : heap->compressed_klasses ? WORD_SIZE + sizeof(uint32_t)
+                                             : sizeof header;
     return target_read(vm->target, object, header, size)
                ? hotspot_class_at(vm, class_in_header(hs, header))
                : NULL;

@@ -7,14 +7,6 @@
 static const uint64_t max_image_size = UINT64_C(4) << 30;
 
 /* What the target lacks stays zero, which no table takes for an entry. */
-static void copy_segment(const struct target *target, addr_t address, uint8_t *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        done += target_copy(target, address + done, bytes + done, size - done);
-        done = max_u64(target_gap_end(target, address + done) - address, done + 1);
-    }
-}
-
 static void rebuild_image(const struct target *target, const struct loaded_elf *elf,
                           struct local_file *image)
 {
@@ -34,8 +26,8 @@ static void rebuild_image(const struct target *target, const struct loaded_elf *
     for (size_t i = 0; i < elf->segment_count; i++) {
         const Elf64_Phdr *segment = &elf->segments[i];
         if (segment->p_type == PT_LOAD)
-            copy_segment(target, elf->bias + segment->p_vaddr, bytes + segment->p_offset,
-                         segment->p_filesz);
+            target_copy_scattered(target, elf->bias + segment->p_vaddr, bytes + segment->p_offset,
+                                  segment->p_filesz);
     }
     /* Section headers are never loaded. */
     Elf64_Ehdr header = elf->header;

@@ -1,6 +1,7 @@
 #include "openj9/j9.h"
 
 #include "java/strings.h"
+#include "target/redaction.h"
 
 addr_t j9_word(const struct j9 *j9, addr_t record, uint64_t offset)
 {
@@ -39,7 +40,7 @@ addr_t skip_section(struct reader *reader, addr_t section)
 
 struct cursor j9_view_up_to(struct j9 *j9, struct arena *arena, addr_t address, size_t size)
 {
-    const uint8_t *bytes = target_view(j9->vm.target, arena, address, size);
+    const uint8_t *bytes = target_preview(j9->vm.target, arena, address, size);
     if (!bytes) {
         addr_t end = address;
         uint8_t probe;
@@ -49,4 +50,9 @@ struct cursor j9_view_up_to(struct j9 *j9, struct arena *arena, addr_t address, 
         bytes = target_view(j9->vm.target, arena, address, size);
     }
     return cursor_over(bytes, size);
+}
+
+bool j9_confirm(struct j9 *j9, addr_t address, const struct cursor *view)
+{
+    return target_confirm(j9->vm.target, address, view->position);
 }

@@ -80,3 +80,5 @@ const char *read_name(struct j9 *j9, struct reader *reader, addr_t srp);
 addr_t skip_section(struct reader *reader, addr_t section);
 /* For a table whose size is known only once it is decoded: at most `size` bytes. */
 struct cursor j9_view_up_to(struct j9 *j9, struct arena *arena, addr_t address, size_t size);
+/* That is a preview. This confirms as much of it as was used. */
+bool j9_confirm(struct j9 *j9, addr_t address, const struct cursor *view);

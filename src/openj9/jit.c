@@ -205,7 +205,7 @@ bool jit_read_maps(struct j9 *j9, struct jit_body *body)
             return false;
         LIST_ADD(&j9->vm.arena, &body->maps, map);
     }
-    return body->maps_whole = !reader.failed;
+    return body->maps_whole = !reader.failed && j9_confirm(j9, start, &maps);
 }
 
 const struct jit_map *jit_map_at(struct j9 *j9, struct jit_body *body, addr_t pc)

@@ -196,7 +196,7 @@ bool j9_lines(struct vm *vm, const struct java_method *method, line_list *lines)
             return false;
         LIST_ADD(&vm->arena, lines, entry);
     }
-    return true;
+    return j9_confirm(j9, range.start, &table);
 }
 
 static bool read_variables(struct j9 *j9, addr_t debug, struct java_code *code)
@@ -222,7 +222,7 @@ static bool read_variables(struct j9 *j9, addr_t debug, struct java_code *code)
                                          .length = entry.length};
         LIST_ADD(&j9->vm.arena, &code->variables, variable);
     }
-    return !reader.failed;
+    return !reader.failed && j9_confirm(j9, start, &table);
 }
 
 static void read_handlers(struct j9 *j9, struct reader *reader, addr_t exceptions,

@@ -1,6 +1,7 @@
 #include "openj9/ras.h"
 
 #include "base/text.h"
+#include "target/redaction.h"
 
 #include <ctype.h>
 #include <signal.h>
@@ -15,11 +16,12 @@ enum { PAGES_TO_SEARCH = 64, BYTES_TO_SEARCH = 256 };
 
 static addr_t search_page(struct target *target, addr_t page)
 {
-    char bytes[BYTES_TO_SEARCH];
-    const char *found = target_read(target, page, bytes, sizeof bytes)
-                            ? memmem(bytes, sizeof bytes, eyecatcher, sizeof eyecatcher)
-                            : NULL;
-    return found ? page + (addr_t)(found - bytes) : 0;
+    SCRATCH_ARENA(scratch);
+    const uint8_t *bytes = target_preview(target, &scratch, page, BYTES_TO_SEARCH);
+    const uint8_t *found =
+        bytes ? memmem(bytes, BYTES_TO_SEARCH, eyecatcher, sizeof eyecatcher) : NULL;
+    addr_t record = found ? page + (addr_t)(found - bytes) : 0;
+    return record && target_confirm(target, record, sizeof eyecatcher) ? record : 0;
 }
 
 static addr_t find_record(struct j9 *j9, struct module *library)

@@ -51,6 +51,7 @@ struct target {
     struct snapshot *snapshot; /* while one stands in for a live process */
 
     struct footprint *footprint;    /* while reads are being recorded */
+    struct read_filter *filter;     /* while each read needs its leave */
     struct cursor auxiliary_vector; /* of a core */
 };
 
@@ -64,6 +65,9 @@ void mapping_set_path(struct target *target, struct mapping *mapping, const char
 size_t copy_from_windows(const struct target *target,
                          bool (*find)(const struct target *, addr_t, struct window *),
                          addr_t address, void *buffer, size_t size);
+
+/* As target_read, of a target that has a filter. */
+bool filtered_read(struct target *target, addr_t address, void *buffer, size_t size);
 
 bool page_cache_window(struct target *target, addr_t address, struct window *window);
 void page_cache_fill(struct target *target, struct range range);

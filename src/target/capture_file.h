@@ -1,11 +1,13 @@
 /* Reads and writes captures: cores that hold chosen parts of memory, and notes of our own. */
 #pragma once
 
+#include "base/byte_set.h"
 #include "base/cursor.h"
 #include "base/new_file.h"
 #include "base/progress.h"
 #include "target/capture_format.h"
 #include "target/footprint.h"
+#include "target/redaction.h"
 
 struct capture_summary {
     struct capture_record record;
@@ -33,6 +35,15 @@ struct capture_writer;
 struct capture_writer *capture_begin(struct target *target, struct arena *arena,
                                      const struct new_file *file, struct capture_record record,
                                      const range_list *ranges);
+/*
+ * The same for a redacted one, which has those bytes of the target, and tells of the process only
+ * what the facts do. There is no memory left to copy.
+ */
+struct capture_writer *capture_begin_redacted(const struct target *target, struct arena *arena,
+                                              const struct new_file *file,
+                                              struct capture_record record,
+                                              const struct target_facts *facts,
+                                              const struct byte_set *bytes);
 uint64_t capture_memory_size(const struct capture_writer *writer);
 /*
  * Copies that memory. A live target may run on afterwards. Given a zeroed buffer of that size to

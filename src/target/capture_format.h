@@ -9,7 +9,8 @@
 
 #define CAPTURE_NOTE_OWNER "JVMSCOPE"
 
-enum { CAPTURE_VERSION = 1 };
+/* A reader of version 1 would take a redacted capture for a damaged one. */
+enum { CAPTURE_VERSION = 1, REDACTED_VERSION = 2 };
 
 /* Far from the kernel's numbers, since gdb goes by a note's type whoever owns it. */
 enum capture_note {
@@ -19,9 +20,12 @@ enum capture_note {
     NOTE_EXPORTS,
     NOTE_SYMBOLS,
     NOTE_LINES,
+    NOTE_REGISTERS,
+    NOTE_FATAL,
+    NOTE_PIECES,
 };
 
-enum { CAPTURE_HAS_HEAP = 1 << 0, CAPTURE_OF_PROCESS = 1 << 1 };
+enum { CAPTURE_HAS_HEAP = 1 << 0, CAPTURE_OF_PROCESS = 1 << 1, CAPTURE_REDACTED = 1 << 2 };
 
 /* The file's first note. Two strings follow: the writer's version, and the command line. */
 struct capture_record {
@@ -48,6 +52,11 @@ struct thread_record {
     uint64_t fault_address, thread_pointer;
 };
 
+/*
+ * NOTE_REGISTERS follows the record of a redacted capture's thread: a word with a bit for each, by
+ * its DWARF number, and then their values. The standard notes have no way to leave one out.
+ */
+
 enum { MAPPING_DELETED = 1 << 3, MAPPING_UNTOUCHED = 1 << 4 }; /* beside PF_R, PF_W and PF_X */
 
 /* One for each mapping of the process, in order of address. Its path follows. */
@@ -67,3 +76,24 @@ struct line_row {
     uint64_t address; /* as the module's file has it */
     uint32_t line, file;
 };
+
+enum {
+    FATAL_RECORDED = 1 << 0,
+    FATAL_HAD_MESSAGE = 1 << 1,
+    FATAL_SIGNAL_SENT = 1 << 2,
+    CRASH_HAD_MESSAGE = 1 << 3, /* the VM's or the C library's */
+};
+
+/* What the VM recorded when it gave up, less the message. Its FILE:LINE follows. */
+struct fatal_record {
+    uint64_t flags;
+    int32_t tid, signal;
+    uint64_t fault_address;
+    struct range reporter;
+};
+
+/*
+ * NOTE_PIECES has a redacted capture's memory: a word that counts the pieces, and for each its
+ * distance from the end of the last and its size, both in unsigned LEB128, and then its bytes.
+ */
+enum { LEB_DIGIT_BITS = 7, LEB_MORE = 1 << LEB_DIGIT_BITS };

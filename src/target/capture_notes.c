@@ -135,6 +135,15 @@ static uint32_t register_flags(const struct arch *arch, const struct os_thread *
            (register_known(&thread->registers, arch->fp) ? THREAD_HAS_FRAME_POINTER : 0);
 }
 
+static void write_some_registers(struct note_writer *out, const struct registers *registers)
+{
+    add(out, &registers->known, sizeof registers->known);
+    for (unsigned number = 0; number < MAX_REGISTERS; number++)
+        if (register_known(registers, number))
+            add(out, &registers->value[number], sizeof *registers->value);
+    end_note(out, CAPTURE_NOTE_OWNER, NOTE_REGISTERS);
+}
+
 static void write_thread(struct note_writer *out, const struct target *target,
                          const struct os_thread *thread)
 {
@@ -142,7 +151,7 @@ static void write_thread(struct note_writer *out, const struct target *target,
     /* A running JVM takes faults all the time. In a core, one would pass for its death. */
     struct os_signal signal = facts->live ? (struct os_signal){0} : thread->signal;
     uint32_t flags = register_flags(facts->arch, thread);
-    if (flags)
+    if (flags && !facts->redaction)
         write_registers(out, facts->arch, thread, signal);
     struct thread_record record = {.tid = thread->tid,
                                    .inner_tid = thread->inner_tid,
@@ -161,6 +170,8 @@ static void write_thread(struct note_writer *out, const struct target *target,
                         ? "it was not stopped, and a newer jvmscope is needed"
                         : thread->no_registers_because);
     end_note(out, CAPTURE_NOTE_OWNER, NOTE_THREAD);
+    if (facts->redaction && thread->registers.known)
+        write_some_registers(out, &thread->registers);
 }
 
 static void write_mapping(struct note_writer *out, const struct mapping *mapping)
@@ -174,16 +185,22 @@ static void write_mapping(struct note_writer *out, const struct mapping *mapping
     end_note(out, CAPTURE_NOTE_OWNER, NOTE_MAPPING);
 }
 
+static void write_capture(struct note_writer *out, struct capture_record record,
+                          const struct target_facts *facts)
+{
+    add(out, &record, sizeof record);
+    add_string(out, JVMSCOPE_VERSION_TEXT);
+    add_string(out, facts->command_line);
+    end_note(out, CAPTURE_NOTE_OWNER, NOTE_CAPTURE);
+}
+
 void write_process_notes(struct text *notes, const struct target *target,
                          struct capture_record record)
 {
     SCRATCH_ARENA(scratch);
     struct note_writer out = {notes, {.arena = &scratch}};
     const struct target_facts *facts = &target->facts;
-    add(&out, &record, sizeof record);
-    add_string(&out, JVMSCOPE_VERSION_TEXT);
-    add_string(&out, facts->command_line);
-    end_note(&out, CAPTURE_NOTE_OWNER, NOTE_CAPTURE);
+    write_capture(&out, record, facts);
     write_process(&out, facts);
     LIST_EACH (thread, &facts->threads)
         write_thread(&out, target, thread);
@@ -191,4 +208,63 @@ void write_process_notes(struct text *notes, const struct target *target,
     write_files(&out, &facts->mappings);
     LIST_EACH (mapping, &facts->mappings)
         write_mapping(&out, mapping);
+}
+
+struct piece_writer {
+    struct note_writer *out;
+    const struct target *target;
+    addr_t end; /* of the last piece */
+    uint64_t count;
+};
+
+static void add_number(struct note_writer *out, uint64_t number)
+{
+    for (; number >= LEB_MORE; number >>= LEB_DIGIT_BITS)
+        text_add_char(&out->contents, (char)(number | LEB_MORE));
+    text_add_char(&out->contents, (char)number);
+}
+
+static void add_pieces(void *context, struct range range)
+{
+    struct piece_writer *pieces = context;
+    uint8_t bytes[TARGET_PAGE_SIZE];
+    for (addr_t at = range.start; at < range.end;) {
+        size_t size = target_copy(pieces->target, at, bytes, min_u64(range.end - at, sizeof bytes));
+        if (!size) {
+            at = target_gap_end(pieces->target, at);
+            continue;
+        }
+        add_number(pieces->out, at - pieces->end);
+        add_number(pieces->out, size);
+        add(pieces->out, bytes, size);
+        pieces->end = at += size;
+        pieces->count++;
+    }
+}
+
+static void write_pieces(struct note_writer *out, const struct target *target,
+                         const struct byte_set *bytes)
+{
+    struct piece_writer pieces = {.out = out, .target = target};
+    add(out, &pieces.count, sizeof pieces.count);
+    byte_set_visit(bytes, add_pieces, &pieces);
+    memcpy(out->contents.bytes, &pieces.count, sizeof pieces.count);
+    end_note(out, CAPTURE_NOTE_OWNER, NOTE_PIECES);
+}
+
+void write_redacted_notes(struct text *notes, const struct target *target,
+                          struct capture_record record, const struct target_facts *facts,
+                          const struct byte_set *bytes)
+{
+    SCRATCH_ARENA(scratch);
+    struct note_writer out = {notes, {.arena = &scratch}};
+    write_capture(&out, record, facts);
+    add(&out, &facts->redaction->fatal, sizeof facts->redaction->fatal);
+    add_string(&out, facts->redaction->fatal_source);
+    end_note(&out, CAPTURE_NOTE_OWNER, NOTE_FATAL);
+    LIST_EACH (thread, &facts->threads)
+        write_thread(&out, target, thread);
+    LIST_EACH (mapping, &facts->mappings)
+        write_mapping(&out, mapping);
+    write_pieces(&out, target, bytes);
 }

@@ -8,6 +8,10 @@
 /* What describes the process: our first note, the standard ones, the threads and the mappings. */
 void write_process_notes(struct text *notes, const struct target *target,
                          struct capture_record record);
+/* Ours alone, since other tools would take a register that is left out for zero. */
+void write_redacted_notes(struct text *notes, const struct target *target,
+                          struct capture_record record, const struct target_facts *facts,
+                          const struct byte_set *bytes);
 /* What precedes the `size` bytes of a note's contents. */
 void write_note_header(struct text *notes, const char *owner, uint32_t type, size_t size);
 

@@ -11,6 +11,7 @@ struct capture {
     LIST(struct window) runs; /* by address */
     addr_t covered;           /* where the last of them ends */
     struct map tables;
+    struct redaction redaction;
     bool damaged;
 };
 
@@ -71,6 +72,61 @@ static void read_thread(struct core *core, struct cursor *note)
     LIST_ADD(&core->target.arena, &capture->threads, thread);
 }
 
+static void read_registers(struct capture *capture, struct cursor *note)
+{
+    struct registers registers = {0};
+    for (uint64_t left = cursor_u64(note); left; left &= left - 1)
+        register_set(&registers, (unsigned)__builtin_ctzll(left), cursor_u64(note));
+    note->failed |= !capture->threads.count;
+    if (note->failed)
+        return;
+    struct os_thread *thread = &capture->threads.items[capture->threads.count - 1];
+    thread->registers = registers;
+    thread->no_registers_because = NULL;
+}
+
+static void read_fatal(struct core *core, struct cursor *note)
+{
+    struct redaction *redaction = &core->capture->redaction;
+    cursor_read(note, &redaction->fatal, sizeof redaction->fatal);
+    redaction->fatal_source = take_string(core, note);
+}
+
+static uint64_t take_number(struct cursor *note)
+{
+    uint64_t number = 0;
+    for (unsigned shift = 0; shift < 8 * sizeof number; shift += LEB_DIGIT_BITS) {
+        uint8_t digit = cursor_u8(note);
+        number |= (uint64_t)(digit % LEB_MORE) << shift;
+        if (digit < LEB_MORE)
+            return number;
+    }
+    note->failed = true;
+    return 0;
+}
+
+static void read_pieces(struct core *core, struct cursor *note)
+{
+    enum { SMALLEST_PIECE = 3 };
+    struct capture *capture = core->capture;
+    uint64_t count = cursor_u64(note);
+    note->failed |= capture->runs.count || count > cursor_left(note) / SMALLEST_PIECE;
+    if (note->failed)
+        return;
+    capture->runs.items = ARENA_ARRAY(&core->target.arena, struct window, count);
+    capture->runs.capacity = count;
+    while (capture->runs.count < count) {
+        addr_t start = capture->covered + take_number(note);
+        uint64_t size = take_number(note);
+        const uint8_t *bytes = cursor_take(note, size);
+        note->failed |= start < capture->covered || start + size <= start;
+        if (note->failed)
+            return;
+        capture->runs.items[capture->runs.count++] = (struct window){start, size, bytes};
+        capture->covered = start + size;
+    }
+}
+
 static void read_mapping(struct core *core, struct cursor *note)
 {
     mapping_list *mappings = &core->capture->mappings;
@@ -123,6 +179,12 @@ void capture_read_note(struct core *core, unsigned type, struct cursor *note)
         return;
     if (type == NOTE_THREAD)
         read_thread(core, note);
+    else if (type == NOTE_REGISTERS)
+        read_registers(core->capture, note);
+    else if (type == NOTE_FATAL)
+        read_fatal(core, note);
+    else if (type == NOTE_PIECES)
+        read_pieces(core, note);
     else if (type == NOTE_MAPPING)
         read_mapping(core, note);
     else if (type == NOTE_EXPORTS || type == NOTE_SYMBOLS || type == NOTE_LINES)
@@ -229,15 +291,17 @@ bool capture_adopt(struct core *core, struct error *error)
     struct capture *capture = core->capture;
     struct target_facts *facts = &core->target.facts;
     facts->name = arena_format(&core->target.arena, "capture %s", core->file.path);
-    if (capture->summary.record.version > CAPTURE_VERSION)
+    if (capture->summary.record.version > REDACTED_VERSION)
         return fail(error, ERROR_UNSUPPORTED,
                     "%s has format version %" PRIu32 ", and this jvmscope reads up to version %d; "
                     "get a newer jvmscope",
-                    facts->name, capture->summary.record.version, CAPTURE_VERSION);
+                    facts->name, capture->summary.record.version, REDACTED_VERSION);
     core->target.backend = &backend;
     capture->summary.size = core->file.size;
     facts->capture = &capture->summary;
     facts->sparse = !(capture->summary.record.flags & CAPTURE_HAS_HEAP);
+    if (capture->summary.record.flags & CAPTURE_REDACTED)
+        facts->redaction = &capture->redaction;
     facts->pid = capture->summary.record.pid;
     facts->inner_pid = capture->summary.record.inner_pid;
     facts->command_line = capture->command_line;

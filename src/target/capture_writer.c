@@ -13,7 +13,8 @@ struct table_note {
 };
 
 struct capture_writer {
-    struct target *target;
+    struct target *target; /* NULL when there is no memory to copy */
+    const struct arch *arch;
     struct arena *arena;
     const struct new_file *file;
     struct text notes;
@@ -72,13 +73,30 @@ static void lay_out(struct capture_writer *writer)
     writer->size = align_up(offset, WORD_SIZE);
 }
 
+struct capture_writer *capture_begin_redacted(const struct target *target, struct arena *arena,
+                                              const struct new_file *file,
+                                              struct capture_record record,
+                                              const struct target_facts *facts,
+                                              const struct byte_set *bytes)
+{
+    struct capture_writer *writer = ARENA_NEW(arena, struct capture_writer);
+    *writer = (struct capture_writer){
+        .arch = facts->arch, .arena = arena, .file = file, .notes = {.arena = arena}};
+    write_redacted_notes(&writer->notes, target, record, facts, bytes);
+    lay_out(writer);
+    return writer;
+}
+
 struct capture_writer *capture_begin(struct target *target, struct arena *arena,
                                      const struct new_file *file, struct capture_record record,
                                      const range_list *ranges)
 {
     struct capture_writer *writer = ARENA_NEW(arena, struct capture_writer);
-    *writer = (struct capture_writer){
-        .target = target, .arena = arena, .file = file, .notes = {.arena = arena}};
+    *writer = (struct capture_writer){.target = target,
+                                      .arch = target->facts.arch,
+                                      .arena = arena,
+                                      .file = file,
+                                      .notes = {.arena = arena}};
     write_process_notes(&writer->notes, target, record);
     size_t first = 0;
     LIST_EACH (mapping, &target->facts.mappings) {
@@ -198,7 +216,7 @@ static bool write_headers(struct capture_writer *writer, Elf64_Phdr tables, stru
     } start = {
         {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
          .e_type = ET_CORE,
-         .e_machine = writer->target->facts.arch->elf_machine,
+         .e_machine = writer->arch->elf_machine,
          .e_version = EV_CURRENT,
          .e_phoff = sizeof(Elf64_Ehdr),
          .e_ehsize = sizeof(Elf64_Ehdr),

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "target/redaction.h"
 
 /* Divides the page size, so that a read never runs from a string into an absent page. */
 enum { CHUNK_SIZE = 128 };
@@ -12,7 +13,7 @@ const char *read_c_string(struct reader *reader, struct arena *arena, addr_t add
     while (text.length < MAX_C_STRING) {
         char chunk[CHUNK_SIZE];
         addr_t next = address + text.length;
-        size_t size = CHUNK_SIZE - next % CHUNK_SIZE;
+        size_t size = target_is_redacted(reader->target) ? 1 : CHUNK_SIZE - next % CHUNK_SIZE;
         if (!target_read(reader->target, next, chunk, size))
             break;
         size_t length = strnlen(chunk, size);

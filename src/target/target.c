@@ -37,8 +37,22 @@ const struct search_paths *target_search_paths(const struct target *target)
     return target->paths;
 }
 
+const char *target_absence(const struct target *target)
+{
+    const struct target_facts *facts = &target->facts;
+    if (facts->redaction)
+        return "left out of this redacted capture";
+    if (facts->sparse)
+        return facts->missing_bytes ? "left out of this capture, or lost to truncation"
+                                    : "left out of this capture";
+    return facts->missing_bytes ? "lost to truncation, or damaged" : "absent or damaged";
+}
+
 const char *target_remedy_for_absence(const struct target *target)
 {
+    if (target->facts.redaction)
+        return "a redacted capture answers only stack, crash and locks, so ask for one without "
+               "--redact";
     return target->facts.sparse ? "a capture has that only if it is taken with --heap"
            : target->facts.live ? "try again"
                                 : "try a whole core";
@@ -143,6 +157,8 @@ bool target_read_windows(struct target *target, addr_t address, void *buffer, si
 {
     if (size > UINT64_MAX - address)
         return false;
+    if (target->filter && size)
+        return filtered_read(target, address, buffer, size);
     if (size > TARGET_PAGE_SIZE)
         target_prefetch(target, (struct range){address, address + size});
     for (size_t done = 0; done < size;) {
@@ -160,6 +176,14 @@ bool target_read_windows(struct target *target, addr_t address, void *buffer, si
 size_t target_copy(const struct target *target, addr_t address, void *buffer, size_t size)
 {
     return target->backend->copy(target, address, buffer, min_u64(size, UINT64_MAX - address));
+}
+
+void target_copy_scattered(const struct target *target, addr_t address, void *buffer, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        done += target_copy(target, address + done, (uint8_t *)buffer + done, size - done);
+        done = max_u64(target_gap_end(target, address + done) - address, done + 1);
+    }
 }
 
 size_t copy_from_windows(const struct target *target,
@@ -186,7 +210,7 @@ addr_t target_gap_end(const struct target *target, addr_t address)
 
 const uint8_t *target_view(struct target *target, struct arena *arena, addr_t address, size_t size)
 {
-    if (size) {
+    if (size && !target->filter) {
         const struct window *window = window_at(target, address);
         if (!window)
             return NULL;

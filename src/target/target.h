@@ -81,6 +81,7 @@ struct target_facts {
     const char *compression;  /* of a core's file, such as "zstd"; or NULL */
     struct warnings *warnings;
     const struct capture_summary *capture; /* NULL unless the core is a capture */
+    const struct redaction *redaction;     /* NULL unless it is a redacted one */
     bool sparse; /* a capture without the heap, and with little but what its stacks lead to */
 };
 
@@ -113,6 +114,8 @@ const struct mapping *target_mapping_at(const struct target *target, addr_t addr
 /* Where the first mapping above the address starts, or UINT64_MAX. */
 addr_t target_next_mapping(const struct target *target, addr_t address);
 const struct search_paths *target_search_paths(const struct target *target);
+/* Why a record could not be read, to follow "is" or "are": a capture is not damaged by its gaps. */
+const char *target_absence(const struct target *target);
 /* What to tell a user who needs memory that could not be read. */
 const char *target_remedy_for_absence(const struct target *target);
 
@@ -210,6 +213,9 @@ static inline bool target_read(struct target *target, addr_t address, void *buff
  * uses no cache and no mapped file, so it suits large reads, and several threads may call it.
  */
 size_t target_copy(const struct target *target, addr_t address, void *buffer, size_t size);
+
+/* As target_copy, but it goes on past what the target lacks, and leaves those bytes as they are. */
+void target_copy_scattered(const struct target *target, addr_t address, void *buffer, size_t size);
 
 /* Where target_copy may find something again, after an address at which it finds nothing. */
 addr_t target_gap_end(const struct target *target, addr_t address);

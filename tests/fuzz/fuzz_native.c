@@ -139,7 +139,7 @@ static void fuzz_instructions(struct arena *arena, struct cursor *input)
     register_set(&start, arch->pc, code.start);
     register_set(&start, arch->sp, code.start + input->size / 2);
     register_set(&start, arch->fp, code.end - WORD_SIZE);
-    trace_from(&(struct trace_plan){arch, code, target, read_memory, NULL, follow_every_path},
+    trace_from(&(struct trace_plan){arch, code, target, read_memory, NULL, follow_every_path, NULL},
                &start);
 
     struct kept_value value;

@@ -36,6 +36,9 @@ bool survey_open(struct survey *survey, struct vm *vm, struct progress_sink prog
                  struct error *error)
 {
     *survey = (struct survey){.vm = vm, .progress = progress};
+    if (target_facts(vm->target)->redaction)
+        return fail(error, ERROR_UNREADABLE, "the heap is %s; %s", target_absence(vm->target),
+                    target_remedy_for_absence(vm->target));
     if (target_facts(vm->target)->sparse)
         return fail(error, ERROR_UNREADABLE,
                     "%s has no heap; capture the process or its core with --heap",

@@ -16,6 +16,13 @@ static bool falls_through(const ZydisDecodedInstruction *decoded)
            decoded->meta.category != ZYDIS_CATEGORY_RET && !is_trap(decoded);
 }
 
+static unsigned constants_offset(const ZydisDecodedInstruction *decoded)
+{
+    return decoded->raw.disp.size     ? decoded->raw.disp.offset
+           : decoded->raw.imm[0].size ? decoded->raw.imm[0].offset
+                                      : decoded->length;
+}
+
 static void note_operand(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operand,
                          struct instruction *instruction)
 {
@@ -67,6 +74,7 @@ bool x86_decode(const uint8_t *bytes, size_t size, addr_t address, struct instru
         return false;
     *instruction = (struct instruction){.address = address,
                                         .length = decoded.length,
+                                        .constants = constants_offset(&decoded),
                                         .is_call = decoded.mnemonic == ZYDIS_MNEMONIC_CALL,
                                         .is_trap = is_trap(&decoded),
                                         .falls_through = falls_through(&decoded)};

@@ -1,0 +1,26 @@
+/* Reads what `stack`, `crash` and `locks` read, and gives digests to tell their answers apart by.
+ */
+#pragma once
+
+#include "analysis/threads.h"
+
+struct answers {
+    LIST(uint64_t) threads;
+    uint64_t locks;
+};
+
+static inline uint64_t digest_add(uint64_t digest, uint64_t word)
+{
+    uint64_t mixed = (digest + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    mixed = (mixed ^ mixed >> 29 ^ word) * UINT64_C(0xbf58476d1ce4e5b9);
+    return mixed ^ mixed >> 32;
+}
+
+/* The frame's place in the code, wherever it is on a stack. */
+uint64_t digest_site(const struct frame *frame);
+/* The frames and the monitors that they hold. */
+uint64_t digest_stack(struct vm *vm, const frame_list *frames, const char *stopped_because);
+/* All but its message. */
+uint64_t digest_crash(struct vm *vm, const thread_list *threads);
+/* In the VM's arena. */
+struct answers read_answers(struct vm *vm, const thread_list *threads);
