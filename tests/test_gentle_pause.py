@@ -104,7 +104,10 @@ def test_under_compiled_callers(jvmscope, blocked, jdk):
     if not jdk.is_hotspot:
         flags = ["-Xjit:limit={Blocked*},count=0,disableAsyncCompilation"]
     jvm = blocked(jdk, flags=flags)
-    assert frame_named(jvmscope.thread(jvm.pid, "in write"), "Blocked.sleepIn")["kind"] != "interpreted"
+    assert (
+        frame_named(jvmscope.thread(jvm.pid, "in write"), "Blocked.sleepIn")["kind"]
+        != "interpreted"
+    )
     check_whole_and_unharmed(jvmscope, jvm)
 
 
