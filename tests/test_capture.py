@@ -508,7 +508,7 @@ def test_damaged_capture_gives_no_crash(jvmscope, kept, tmp_path, full):
 
         path = changed(kept, tmp_path, damage)
         jvmscope.run("stack", path, "--locals", expect=(NO_ANSWER, *ANY))
-        jvmscope.run("capture", path, "-o", path, "--force", expect=(NO_ANSWER, *ANY))
+        jvmscope.run("capture", path, "-o", tmp_path / "again", "--force", expect=(NO_ANSWER, *ANY))
 
 
 def test_truncated_capture_keeps_what_it_can(jvmscope, kept, tmp_path):

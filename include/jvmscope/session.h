@@ -97,4 +97,11 @@ bool jvmscope_is_partial(const jvmscope_session *session);
  */
 bool jvmscope_ran_out_of_memory(const jvmscope_session *session);
 
+/**
+ * Fails if a core, or a file that supplies its memory, has shrunk or changed since it was opened.
+ * What was read meanwhile may then be wrong, and every later read fails. A warning says the same,
+ * and is all that comes of a change to a live target's files.
+ */
+bool jvmscope_check_files(const jvmscope_session *session, jvmscope_error *error);
+
 JVMSCOPE_END_DECLARATIONS

@@ -4,6 +4,7 @@
 #include "analysis/locals.h"
 #include "analysis/values.h"
 #include "base/text.h"
+#include "target/data_files.h"
 #include "vm/objects.h"
 
 enum { STRING_CHARACTERS = 60 };
@@ -218,7 +219,9 @@ static const char *describe_mapping(struct vm *vm, const struct mapping *mapping
     if (mapping->path)
         return arena_format(&vm->arena, "in the mapped file %s, at offset " ADDR_FORMAT,
                             mapping->path, mapping->file_offset + address - mapping->range.start);
-    return arena_format(&vm->arena, "in anonymous memory " ADDR_FORMAT "-" ADDR_FORMAT " (%c%c%c)",
+    return arena_format(&vm->arena,
+                        "in %sanonymous memory " ADDR_FORMAT "-" ADDR_FORMAT " (%c%c%c)",
+                        target_lacks_file_list(vm->target) ? "a mapped file or " : "",
                         mapping->range.start, mapping->range.end, mapping->readable ? 'r' : '-',
                         mapping->writable ? 'w' : '-', mapping->executable ? 'x' : '-');
 }

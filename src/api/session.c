@@ -1,5 +1,6 @@
 #include "analysis/open_vm.h"
 #include "api/api.h"
+#include "target/file_watch.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -50,7 +51,10 @@ static void explain_failure(const jvmscope_session *session, const struct error 
 {
     const struct target_facts *facts = target_facts(session->target);
     const string_list *warnings = &session->warnings.messages;
-    if (target_died(session->target))
+    const char *changed = target_changed_file(session->target, CHECK_FILE_SYSTEM);
+    if (changed)
+        api_fail(error, ERROR_UNREADABLE, "%s", changed);
+    else if (target_died(session->target))
         api_fail(error, ERROR_NOT_FOUND,
                  "%s died while it was being read; if it left a core, read that", facts->name);
     else if (facts->missing_bytes && (!facts->threads.count || cause->code != ERROR_NO_JVM))
@@ -160,8 +164,22 @@ void jvmscope_close(jvmscope_session *session)
     free(session);
 }
 
+static bool check_files(const jvmscope_session *session, enum file_check check,
+                        jvmscope_error *error)
+{
+    struct error cause;
+    return target_check_files(session->target, check, &cause) || api_error(error, &cause);
+}
+
+bool jvmscope_check_files(const jvmscope_session *session, jvmscope_error *error)
+{
+    return check_files(session, CHECK_FILE_SYSTEM, error);
+}
+
 bool api_may_read(jvmscope_session *session, jvmscope_error *error)
 {
+    if (!check_files(session, CHECK_FAULTS, error))
+        return false;
     if (session->parent)
         session = session->parent;
     if (jvmscope_is_live(session) && !session->paused && !session->moment.copied)
@@ -197,18 +215,22 @@ const char *jvmscope_vm_version(const jvmscope_session *session)
 
 size_t jvmscope_warning_count(const jvmscope_session *session)
 {
-    return session->warnings.messages.count + session->out_of_memory;
+    bool changed = target_changed_file(session->target, CHECK_FILE_SYSTEM);
+    return session->warnings.messages.count + session->out_of_memory + changed;
 }
 
 const char *jvmscope_warning(const jvmscope_session *session, size_t index)
 {
     const string_list *messages = &session->warnings.messages;
-    if (index >= jvmscope_warning_count(session))
-        return NULL;
-    return index < messages->count ? messages->items[index] : OUT_OF_MEMORY_TEXT;
+    if (index < messages->count)
+        return messages->items[index];
+    if (index == messages->count + session->out_of_memory)
+        return target_changed_file(session->target, CHECK_FILE_SYSTEM);
+    return index == messages->count ? OUT_OF_MEMORY_TEXT : NULL;
 }
 
 bool jvmscope_is_partial(const jvmscope_session *session)
 {
-    return session->warnings.partial || session->out_of_memory;
+    return session->warnings.partial || session->out_of_memory ||
+           target_changed_file(session->target, CHECK_FILE_SYSTEM);
 }

@@ -1,4 +1,5 @@
-/* The library's own threads. They leave all signals to the program's. */
+/* The library's own threads. They leave all signals to the program's, but those of a mapped file.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -12,6 +13,7 @@ static inline int start_worker(pthread_t *thread, void *(*work)(void *), void *a
 {
     sigset_t all, before;
     sigfillset(&all);
+    sigdelset(&all, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int failure = pthread_create(thread, NULL, work, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -119,6 +119,8 @@ static int answer(struct invocation *call)
 {
     jvmscope_error error;
     const void *report = read_paused(call, &error);
+    if (!jvmscope_check_files(call->session, &error))
+        return report_error(call, &error);
     if (report && option_given(call, "json"))
         write_json(call, report);
     else if (report)

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "native/module.h"
 #include "target/compressed.h"
+#include "target/file_watch.h"
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
@@ -49,6 +50,7 @@ static bool try_local_path(const struct search *search, const char *path)
     if (useful && is_wanted(search, &file, elf)) {
         file.path = arena_string(&search->native->arena, path);
         *search->result = (struct debug_file){.file = file, .elf = elf};
+        target_rely_on(search->native->target, &file);
         return true;
     }
     search->result->refused = arena_string(&search->native->arena, path);

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "target/capture_notes.h"
+#include "target/file_watch.h"
 #include "target/loaded_elf.h"
 
 #include <stdlib.h>
@@ -23,8 +24,8 @@ static bool held_window(const struct target *target, addr_t address, struct wind
     if (!mapping)
         return false;
     const struct stored_bytes *stored = stored_for(core, mapping);
-    if (stored->first_page && address - mapping->range.start < TARGET_PAGE_SIZE) {
-        *window = (struct window){mapping->range.start, TARGET_PAGE_SIZE, stored->first_page};
+    if (address - mapping->range.start < stored->stand_in_size) {
+        *window = (struct window){mapping->range.start, stored->stand_in_size, stored->stand_in};
         return true;
     }
     if (address - mapping->range.start >= stored->held)
@@ -215,7 +216,8 @@ static void read_segments(struct core *core, Elf *elf)
     }
     core->target.facts.missing_bytes = whole_size - min_u64(whole_size, core->file.size);
     set_mappings(core, &scratch, &segments);
-    if (core->target.facts.missing_bytes && !core->file_mappings.count && !core->capture) {
+    if (!core->file_mappings.count && !core->capture) {
+        core->files_unlisted = true;
         core_recover_files(core);
         set_mappings(core, &scratch, &segments);
     }
@@ -249,7 +251,13 @@ static bool check_whole(struct core *core, struct error *error)
              facts->name, facts->compression);
     if (!facts->threads.count)
         warn_partial(facts->warnings, "it has lost the kernel's list of threads, with their "
-                                      "registers and signals, and the paths of its libraries");
+                                      "registers and signals, and the list of its mapped files");
+    else if (core->files_unlisted && !missing)
+        warn(facts->warnings,
+             "%s does not list its mapped files, so only libraries and class data archives are "
+             "known by name; the kernel leaves out a list that is larger than the sysctl "
+             "kernel.core_file_note_size_limit",
+             facts->name);
     return true;
 }
 
@@ -277,6 +285,7 @@ struct target *target_open_core(const char *path, const struct search_paths *pat
             return &core->target;
         }
     }
+    target_check_files(&core->target, CHECK_FILE_SYSTEM, error); /* the likelier cause */
     target_close(&core->target);
     return NULL;
 }

@@ -4,24 +4,30 @@
 #include "target/backend.h"
 #include "target/local_file.h"
 
+#include <sys/stat.h>
+
 /* Stands before the name of a library whose path the core has lost. */
 #define UNKNOWN_DIRECTORY "/?/"
 
 /* What the core has of one mapping. Both sizes count from the mapping's start. */
 struct stored_bytes {
-    uint64_t offset;           /* in the core */
-    uint64_t written;          /* how many were meant to be there */
-    uint64_t held;             /* how many are, which is fewer in a truncated core */
-    const uint8_t *first_page; /* of a library that was cut off, from its file; or NULL */
+    uint64_t offset;  /* in the core */
+    uint64_t written; /* how many were meant to be there */
+    uint64_t held;    /* how many are, which is fewer in a truncated core */
+    /* From a file that is known to have what the core lacks, for target_copy too. */
+    const uint8_t *stand_in;
+    uint64_t stand_in_size;
 };
 
 struct core {
     struct target target;
     struct local_file file;
     bool packing_cut_short;      /* it was compressed, and that file is truncated */
+    struct stat packed_status;   /* of that file */
     struct stored_bytes *stored; /* one for each mapping */
     mapping_list file_mappings;  /* from the notes, without permissions */
-    addr_t vdso;
+    bool files_unlisted;         /* so those are the ones that could be recovered */
+    addr_t vdso, program_path;
     const char *leader_name; /* the one thread whose name a core records */
     uint64_t notes_size;     /* of all segments of notes */
     size_t listed_threads;   /* over MAX_THREADS, they are not read */
@@ -44,6 +50,11 @@ Elf *core_check_file(struct core *core, const struct local_file *file, struct er
 bool core_unpack(struct core *core, struct error *error);
 /* Adds the mapped files that can be told from memory alone. */
 void core_recover_files(struct core *core);
+/* The path at an address, or its name in UNKNOWN_DIRECTORY if it is relative; or NULL. */
+const char *core_path_at(struct core *core, addr_t address);
+/* As target_mapped_file, but the file is the one that begins with these bytes. */
+const struct local_file *mapped_file_beginning(struct target *target, const struct mapping *mapping,
+                                               struct cursor first_bytes);
 /* Takes the files of libraries whose pages were all cut off, where other evidence is left. */
 void core_find_files_by_links(struct core *core);
 /* Adds the threads, the mapped files and the facts of the process that one segment describes. */

@@ -1,5 +1,6 @@
 /* Tells a core that we can read from everything else that users may pass. */
 #include "target/core.h"
+#include "target/file_watch.h"
 
 #include <errno.h>
 
@@ -124,5 +125,8 @@ Elf *core_open_file(struct core *core, const char *path, struct error *error)
         fail_to_open(path, errno, error);
         return NULL;
     }
-    return core_unpack(core, error) ? core_check_file(core, &core->file, error) : NULL;
+    if (!core_unpack(core, error))
+        return NULL;
+    target_rely_on(&core->target, &core->file);
+    return core_check_file(core, &core->file, error);
 }

@@ -228,7 +228,8 @@ static bool take_file(struct core *core, const struct mapping *first, const stru
         if (local_file_open(&file, *path) && is_borne_out(target, first, &file, links)) {
             file.path = arena_string(&target->arena, *path);
             mapped_files_adopt(target, first, &file);
-            stored_for(core, first)->first_page = file.bytes;
+            stored_for(core, first)->stand_in = file.bytes;
+            stored_for(core, first)->stand_in_size = TARGET_PAGE_SIZE;
             return true;
         }
         local_file_close(&file);

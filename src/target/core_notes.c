@@ -52,6 +52,8 @@ static void read_auxiliary_vector(struct core *core, struct cursor *note)
     for (Elf64_auxv_t entry; cursor_read(note, &entry, sizeof entry);)
         if (entry.a_type == AT_SYSINFO_EHDR)
             core->vdso = entry.a_un.a_val;
+        else if (entry.a_type == AT_EXECFN)
+            core->program_path = entry.a_un.a_val;
 }
 
 static void read_files(struct core *core, struct cursor *note)

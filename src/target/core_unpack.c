@@ -4,6 +4,7 @@
 #include "lazy/lazy.h"
 #include "target/compressed.h"
 #include "target/core.h"
+#include "target/file_watch.h"
 #include "target/scratch_file.h"
 
 #include <errno.h>
@@ -163,7 +164,10 @@ bool core_unpack(struct core *core, struct error *error)
     core->file = (struct local_file){.path = packed.path};
     core->target.facts.compression = format;
     compressed_open(&in.stream, packed.bytes, packed.size);
+    stat(packed.path, &core->packed_status);
     bool unpacked = unpack(&in, &core->file);
+    if (file_has_changed(&packed))
+        unpacked = fail(error, ERROR_UNREADABLE, FILE_CHANGED, packed.path);
     core->packing_cut_short = in.stream.ended_early;
     compressed_close(&in.stream);
     scratch_file_close(&in.file);

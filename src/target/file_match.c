@@ -84,8 +84,8 @@ static enum file_match match_elf(struct comparison *comparison, const struct loa
 }
 
 /*
- * Such as a class data archive. What a core holds of it is what the JVM has written to, so the
- * right file agrees with most of that, and another with little.
+ * What a core holds of a data file is what the program has written to, so the right file agrees
+ * with most of that, and an unrelated one with little.
  */
 static enum file_match match_data(struct comparison *comparison, const struct mapping *mapping)
 {

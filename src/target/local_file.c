@@ -1,6 +1,7 @@
 #include "target/local_file.h"
 
 #include "base/rescue.h"
+#include "target/file_watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,7 +29,11 @@ bool local_file_map(struct local_file *file, int descriptor)
         return false;
     file->bytes = bytes;
     file->size = status.st_size;
-    return true;
+    if (file_watch_begin(file, &status))
+        return true;
+    local_file_close(file);
+    errno = ENOMEM;
+    return false;
 }
 
 bool local_file_open(struct local_file *file, const char *path)
@@ -50,6 +55,7 @@ bool local_file_open(struct local_file *file, const char *path)
 
 void local_file_close(struct local_file *file)
 {
+    file_watch_end(file);
     if (file->bytes)
         munmap(file->bytes, file->size);
     *file = (struct local_file){0};

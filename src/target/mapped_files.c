@@ -1,8 +1,9 @@
 /* Finds, on this machine, the files that the target mapped, and says which are missing. */
 #include "base/text.h"
-#include "target/backend.h"
+#include "target/core.h"
 #include "target/debug_server.h"
 #include "target/file_match.h"
+#include "target/file_watch.h"
 #include "target/loaded_elf.h"
 #include "target/local_file.h"
 
@@ -12,12 +13,19 @@
 enum { MAX_DIRECTORY_ENTRIES = 10000, FILES_IN_WARNING = 3 };
 
 struct file_search {
+    struct cursor first_bytes; /* during the search: those that tell the file, if any do */
     struct local_file file;
     const char *problem; /* when none was found: a sentence that begins with a path */
     bool too_large;      /* for the address space that is left */
     bool unprovable;     /* no copy of it would be accepted */
     const char *warning; /* once it has been missed */
 };
+
+static enum file_match match_beginning(const struct local_file *file, struct cursor wanted)
+{
+    const uint8_t *bytes = local_file_bytes(file, 0, wanted.size);
+    return bytes && memcmp(bytes, wanted.bytes, wanted.size) == 0 ? FILE_MATCHES : FILE_DIFFERS;
+}
 
 static bool try_file(struct target *target, const struct mapping *mapping, const char *path,
                      struct file_search *search)
@@ -32,7 +40,9 @@ static bool try_file(struct target *target, const struct mapping *mapping, const
         }
         return false;
     }
-    enum file_match match = match_file(target, mapping, &search->file);
+    enum file_match match = search->first_bytes.size
+                                ? match_beginning(&search->file, search->first_bytes)
+                                : match_file(target, mapping, &search->file);
     if (match == FILE_MATCHES) {
         search->file.path = arena_string(arena, path);
         return true;
@@ -108,7 +118,8 @@ static uint64_t key_of(const struct target *target, const struct mapping *mappin
     return hash_text((first ? first->range.start : 0) + mapping->deleted, mapping->path);
 }
 
-static struct file_search *search_for(struct target *target, const struct mapping *mapping)
+static struct file_search *search_with(struct target *target, const struct mapping *mapping,
+                                       struct cursor first_bytes)
 {
     /* A capture holds too little of a file to check it against, and needs none. */
     if (!mapping->path || mapping->path[0] != '/' || target->facts.capture)
@@ -117,9 +128,24 @@ static struct file_search *search_for(struct target *target, const struct mappin
     if (!search) {
         search = ARENA_NEW(&target->arena, struct file_search);
         map_put(&target->arena, &target->files, key_of(target, mapping), search);
+        search->first_bytes = first_bytes;
         run_search(target, mapping, search);
+        if (search->file.bytes)
+            target_rely_on(target, &search->file);
     }
     return search;
+}
+
+static struct file_search *search_for(struct target *target, const struct mapping *mapping)
+{
+    return search_with(target, mapping, (struct cursor){0});
+}
+
+const struct local_file *mapped_file_beginning(struct target *target, const struct mapping *mapping,
+                                               struct cursor first_bytes)
+{
+    const struct file_search *search = search_with(target, mapping, first_bytes);
+    return search && search->first_bytes.size && search->file.bytes ? &search->file : NULL;
 }
 
 bool mapped_files_know(const struct target *target, const struct mapping *mapping)
@@ -133,6 +159,7 @@ void mapped_files_adopt(struct target *target, const struct mapping *mapping,
     struct file_search *search = ARENA_NEW(&target->arena, struct file_search);
     search->file = *file;
     map_put(&target->arena, &target->files, key_of(target, mapping), search);
+    target_rely_on(target, file);
 }
 
 const struct local_file *target_mapped_file(struct target *target, const struct mapping *mapping)

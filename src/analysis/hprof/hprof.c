@@ -2,6 +2,7 @@
 
 #include "analysis/hprof/dump.h"
 #include "base/clock.h"
+#include "target/file_watch.h"
 
 /* The first walk takes about this share of the time. */
 enum { LISTING_PERCENT = 15 };
@@ -87,7 +88,8 @@ static bool keep_file(struct dump *dump, struct error *error)
 {
     if (*dump->file.failed)
         *error = dump->file.error;
-    return !*dump->file.failed && new_file_keep(&dump->file.file, error);
+    return !*dump->file.failed && target_check_files(dump->vm->target, CHECK_FILE_SYSTEM, error) &&
+           new_file_keep(&dump->file.file, error);
 }
 
 static void close_dump(struct dump *dump)
@@ -107,7 +109,8 @@ bool write_hprof(struct vm *vm, const struct hprof_request *request, struct hpro
                                  .turn = PTHREAD_MUTEX_INITIALIZER,
                                  .failed = &survey.plan.abandoned}};
     *summary = (struct hprof_summary){0};
-    if (!new_file_open(&dump.file.file, request->path, request->overwrite, error))
+    if (!target_check_output(vm->target, request->path, error) ||
+        !new_file_open(&dump.file.file, request->path, request->overwrite, error))
         return false;
     ON_OUT_OF_MEMORY(close_dump, &dump);
     bool surveyed = survey_open(&survey, vm, request->progress, error);
