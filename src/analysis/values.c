@@ -120,8 +120,8 @@ static void apply_summary(struct vm *vm, struct shown_value *shown, addr_t objec
     }
     if (!summary.text) {
         shown->status = VALUE_UNREADABLE;
-        shown->detail =
-            arena_format(&vm->arena, "the object at " ADDR_FORMAT " is absent or damaged", object);
+        shown->detail = arena_format(&vm->arena, "the object at " ADDR_FORMAT " is %s", object,
+                                     target_absence(vm->target));
     }
 }
 
@@ -200,7 +200,8 @@ static void add_fields(struct showing *showing, struct shown_value *shown, unsig
     struct vm *vm = showing->vm;
     field_pointer_list fields = {0};
     if (!instance_fields(vm, showing->scratch, object_class(vm, shown->object), &fields)) {
-        shown->detail = arena_format(&vm->arena, "the class of %s is damaged", shown->text);
+        shown->detail = arena_format(&vm->arena, "the fields of %s are %s", shown->text,
+                                     target_absence(vm->target));
         shown->status = VALUE_UNREADABLE;
         shown->text = NULL;
         return;
@@ -276,13 +277,20 @@ static void show_virtual(struct showing *showing, struct shown_value *shown,
     }
 }
 
+static const char *why_no_value(struct vm *vm, struct java_value value)
+{
+    const struct target_facts *facts = target_facts(vm->target);
+    bool left_out = facts->redaction || (facts->sparse && !value.reason);
+    return value.status == VALUE_UNREADABLE && left_out ? target_absence(vm->target) : value.reason;
+}
+
 static struct shown_value without_text(struct vm *vm, const char *descriptor,
                                        struct java_value value)
 {
     const char *type = descriptor ? descriptor_class_name(&vm->arena, descriptor)
                                   : java_primitive_name(value.type);
     return (struct shown_value){.type = type,
-                                .detail = value.reason,
+                                .detail = why_no_value(vm, value),
                                 .status = value.status,
                                 .length = NO_LENGTH,
                                 .location = value.location,

@@ -70,10 +70,8 @@ static bool enter_chunk(struct walker *walker, struct java_value first)
             continue;
         struct reader reader = hotspot_reader(hs);
         addr_t link = word_at(chunk.sp, SAVED_FP_SLOT);
-        addr_t fp = read_pointer(&reader, link), pc = read_pointer(&reader, word_at(link, 1));
-        walker_move(walker, pc, chunk.sp,
-                    range_holds(hs->now.interpreter, pc) ? word_at(link, (int64_t)fp) : fp);
         walker->chunk = object;
+        walker_move_by_link(walker, read_pointer(&reader, word_at(link, 1)), chunk.sp, link);
         walker->chunk_bottom = chunk.bottom;
         walker->form = chunk.form;
         return true;

@@ -4,6 +4,7 @@
 #include "hotspot/flags.h"
 #include "hotspot/objects.h"
 #include "hotspot/zgc.h"
+#include "vm/absence.h"
 
 enum { MAX_COUNTERS = 1 << 14, HANDLE_TAG_MASK = 3 };
 
@@ -161,7 +162,7 @@ struct java_value resolve_reference(struct hotspot *hs, uint64_t bits, enum refe
     if (object && (heap->collector == COLLECTOR_SHENANDOAH || (heap->in_pause && !heap->zgc)))
         object = follow_forwarding(hs, object);
     if (object && !hotspot_class_of(&hs->vm, object))
-        return unresolved("no readable object is at its address");
+        return unresolved(why_no_object(&hs->vm, object));
     return (struct java_value){.type = JAVA_REFERENCE, .status = VALUE_LIVE, .bits = object};
 }
 

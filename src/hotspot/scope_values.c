@@ -70,7 +70,7 @@ static const struct scope_value *decode_value(struct scope_decoder *decoder, uns
     enum tag tag = stream_uint(stream);
     if (tag == TAG_OBJECT_ID) {
         const struct scope_value *object = map_get(&decoder->objects, stream_uint(stream));
-        stream->cursor.failed |= !object;
+        stream->cursor.failed |= !object && !decoder->lacks_objects;
         return object ? object : &dead;
     }
     stream->cursor.failed |= tag > TAG_MERGE || depth > MAX_NESTING;

@@ -36,6 +36,7 @@ struct scope_decoder {
     struct stream stream;
     uint32_t narrow_oop_type; /* the number of that type of location in this release */
     struct map objects;       /* by id: those decoded so far */
+    bool lacks_objects;       /* so a reference to one is to a value that is gone */
 };
 
 /* A counted list at an offset in the stream; offset 0 is the empty list. False if malformed. */

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "hotspot/methods.h"
+#include "target/redaction.h"
 
 enum { MAX_END_RECORDS = 8 };
 
@@ -10,9 +11,17 @@ static struct stream scope_stream(struct hotspot *hs, const struct blob *blob)
 {
     size_t size = blob->scopes.end - blob->scopes.start;
     const uint8_t *bytes = map_get(&hs->now.scope_data, blob->address);
-    if (!bytes && (bytes = target_view(hs->vm.target, &hs->vm.arena, blob->scopes.start, size)))
+    if (!bytes && (bytes = target_preview(hs->vm.target, &hs->vm.arena, blob->scopes.start, size)))
         map_put(&hs->vm.arena, &hs->now.scope_data, blob->address, bytes);
     return (struct stream){cursor_over(bytes, size), hs->layout.stream_bias};
+}
+
+/* Of what the stream has given since it was at that offset. */
+static bool confirm(struct hotspot *hs, const struct blob *blob, const struct stream *stream,
+                    uint32_t offset)
+{
+    return !stream->cursor.failed && target_confirm(hs->vm.target, blob->scopes.start + offset,
+                                                    stream->cursor.position - offset);
 }
 
 static bool read_scopes(struct hotspot *hs, struct site *site, uint32_t offset)
@@ -20,7 +29,8 @@ static bool read_scopes(struct hotspot *hs, struct site *site, uint32_t offset)
     struct stream stream = scope_stream(hs, site->blob);
     struct reader reader = hotspot_reader(hs);
     while (offset && site->scopes.count < MAX_INLINE_DEPTH) {
-        cursor_seek(&stream.cursor, offset);
+        uint32_t start = offset;
+        cursor_seek(&stream.cursor, start);
         offset = stream_uint(&stream);
         addr_t slot = word_at(site->blob->metadata.start, (int64_t)stream_uint(&stream) - 1);
         struct scope scope = {.method = hotspot_method_at(&hs->vm, read_pointer(&reader, slot))};
@@ -29,7 +39,8 @@ static bool read_scopes(struct hotspot *hs, struct site *site, uint32_t offset)
         scope.locals_offset = stream_uint(&stream);
         scope.operands_offset = stream_uint(&stream);
         scope.monitors_offset = stream_uint(&stream);
-        if (stream.cursor.failed || !scope.method || !range_holds(site->blob->metadata, slot) ||
+        if (!confirm(hs, site->blob, &stream, start) || !scope.method ||
+            !range_holds(site->blob->metadata, slot) ||
             (uint32_t)scope.bci > scope.method->code_size)
             return false;
         LIST_ADD(&hs->vm.arena, &site->scopes, scope);
@@ -106,6 +117,30 @@ struct site *site_at(struct hotspot *hs, addr_t pc)
     return site;
 }
 
+static bool decode_all(struct scope_decoder *decoder, struct site *site)
+{
+    scope_value_list objects = {0};
+    bool decoded = decode_scope_values(decoder, site->objects_offset, &objects);
+    LIST_EACH (scope, &site->scopes)
+        decoded = decoded && decode_scope_values(decoder, scope->locals_offset, &scope->locals) &&
+                  decode_scope_values(decoder, scope->operands_offset, &scope->operands) &&
+                  decode_scope_monitors(decoder, scope->monitors_offset, &scope->monitors);
+    return decoded;
+}
+
+/* The other lists hold the values that the compiler knew to be constant. */
+static bool decode_only_monitors(struct hotspot *hs, struct scope_decoder *decoder,
+                                 struct site *site)
+{
+    decoder->lacks_objects = true;
+    LIST_EACH (scope, &site->scopes)
+        if (scope->monitors_offset &&
+            !(decode_scope_monitors(decoder, scope->monitors_offset, &scope->monitors) &&
+              confirm(hs, site->blob, &decoder->stream, scope->monitors_offset)))
+            return false;
+    return true;
+}
+
 bool site_decode_values(struct hotspot *hs, struct site *site)
 {
     if (site->values != VALUES_UNREAD)
@@ -114,12 +149,8 @@ bool site_decode_values(struct hotspot *hs, struct site *site)
                                     .stream = scope_stream(hs, site->blob),
                                     .narrow_oop_type =
                                         (uint32_t)hs->layout.location_narrow_oop.value};
-    scope_value_list objects = {0};
-    bool decoded = decode_scope_values(&decoder, site->objects_offset, &objects);
-    LIST_EACH (scope, &site->scopes)
-        decoded = decoded && decode_scope_values(&decoder, scope->locals_offset, &scope->locals) &&
-                  decode_scope_values(&decoder, scope->operands_offset, &scope->operands) &&
-                  decode_scope_monitors(&decoder, scope->monitors_offset, &scope->monitors);
+    bool decoded = target_is_redacted(hs->vm.target) ? decode_only_monitors(hs, &decoder, site)
+                                                     : decode_all(&decoder, site);
     site->values = decoded ? VALUES_DECODED : VALUES_DAMAGED;
     return decoded;
 }

@@ -35,6 +35,17 @@ void walker_move(struct walker *walker, addr_t pc, addr_t sp, addr_t fp)
     walker->at_call = true;
 }
 
+/* Compiled code keeps its own values in rbp, so a redacted capture lacks most of these slots. */
+void walker_move_by_link(struct walker *walker, addr_t pc, addr_t sp, addr_t link)
+{
+    struct reader reader = hotspot_reader(walker->hs);
+    addr_t fp = read_pointer(&reader, link);
+    bool relative = walker->chunk && range_holds(walker->hs->now.interpreter, pc);
+    walker_move(walker, pc, sp, relative ? word_at(link, (int64_t)fp) : fp);
+    if (reader.failed)
+        register_forget(&walker->walk->registers, X86_RBP);
+}
+
 static enum vm_step stuck(struct walker *walker, const char *what, addr_t address)
 {
     walk_incomplete(walker->walk, "%s at " ADDR_FORMAT, what, address);
@@ -45,14 +56,12 @@ static enum vm_step stuck(struct walker *walker, const char *what, addr_t addres
 static enum vm_step move_to_caller(struct walker *walker, addr_t link, addr_t sp)
 {
     struct reader reader = hotspot_reader(walker->hs);
-    addr_t fp = read_pointer(&reader, link), pc = read_pointer(&reader, word_at(link, 1));
+    addr_t pc = read_pointer(&reader, word_at(link, 1));
     if (reader.failed)
         return stuck(walker, "the stack cannot be read", reader.failed_at);
     if (sp <= sp_of(walker))
         return stuck(walker, "the stack is damaged: it leads upwards", link);
-    if (walker->chunk && range_holds(walker->hs->now.interpreter, pc))
-        fp = word_at(link, (int64_t)fp);
-    walker_move(walker, pc, sp, fp);
+    walker_move_by_link(walker, pc, sp, link);
     return VM_STEP_MOVED;
 }
 
@@ -128,7 +137,9 @@ enum vm_step step_interpreted(struct walker *walker, addr_t bcp)
         bcp += code; /* JDK 8 turns the pointer into an index during a full collection */
     addr_t locals_end = word_at(read_frame_pointer(&reader, fp, slots->locals), 1);
     addr_t caller_sp = read_frame_pointer(&reader, fp, slots->sender_sp);
-    if (reader.failed || (bcp - code >= method->code_size && !(method->access & ACCESS_NATIVE)))
+    if (reader.failed)
+        return stuck(walker, "the stack cannot be read", reader.failed_at);
+    if (bcp - code >= method->code_size && !(method->access & ACCESS_NATIVE))
         return stuck(walker, "an interpreted frame is damaged", fp);
 
     struct frame *frame = add_java_frame(walker, FRAME_INTERPRETED, method, (int32_t)(bcp - code));
@@ -209,8 +220,7 @@ bool step_deoptimizing(struct walker *walker, const struct blob *blob)
     /* A frame record begins with sp and pc, and ends with fp and the sp before any extension. */
     addr_t caller = array + layout->deopt_caller.value, end = caller + layout->frame_size.value;
     addr_t pc = read_pointer(&reader, word_at(caller, 1));
-    addr_t fp = read_pointer(&reader, word_at(end, -2)),
-           sp = read_pointer(&reader, word_at(end, -1));
+    addr_t sp = read_pointer(&reader, word_at(end, -1));
     if (reader.failed || count > MAX_INLINE_DEPTH || sp < sp_of(walker) ||
         !is_java_return(walker->hs, pc))
         return false;
@@ -228,7 +238,7 @@ bool step_deoptimizing(struct walker *walker, const struct blob *blob)
         else
             walk_incomplete(walker->walk, "a frame that is being deoptimized cannot be read");
     }
-    walker_move(walker, pc, sp, fp);
+    walker_move_by_link(walker, pc, sp, word_at(end, -2));
     return true;
 }
 
@@ -264,8 +274,8 @@ static enum vm_step step_call_stub(struct walker *walker)
     walker->anchor = read_anchor(walker->hs, wrapper + layout->call_wrapper_anchor.value);
     enum vm_step step = move_to_caller(walker, fp, frame->end);
     for (size_t i = 0; i < COUNT_OF(saved) && step == VM_STEP_MOVED; i++) {
-        uint64_t value = read_u64(&reader, word_at(fp, saved[i].slot));
-        if (!reader.failed)
+        uint64_t value;
+        if (target_read(reader.target, word_at(fp, saved[i].slot), &value, sizeof value))
             register_set(&walker->walk->registers, saved[i].number, value);
     }
     walker->at_call = false;

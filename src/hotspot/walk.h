@@ -27,6 +27,8 @@ struct walker {
 
 /* Sets the registers of the next frame, leaving all others unknown. */
 void walker_move(struct walker *walker, addr_t pc, addr_t sp, addr_t fp);
+/* The same, to a frame whose fp is in the slot `link`, if that can be read. */
+void walker_move_by_link(struct walker *walker, addr_t pc, addr_t sp, addr_t link);
 struct frame *walker_add_stub(struct walker *walker, const struct blob *blob);
 /* Adds a compiled frame, and before it those inlined into it. Only an exact one has values. */
 void walker_add_compiled(struct walker *walker, struct site *site, bool exact, addr_t end);

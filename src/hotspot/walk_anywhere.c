@@ -197,7 +197,9 @@ static void take_stored_frame(struct search *search, struct reader *reader, addr
     search->caller.known = 0;
     register_set(&search->caller, X86_RIP, pc);
     register_set(&search->caller, X86_RSP, sp);
-    register_set(&search->caller, X86_RBP, read_pointer(reader, word_at(end, SAVED_FP_SLOT)));
+    addr_t fp;
+    if (target_read(reader->target, word_at(end, SAVED_FP_SLOT), &fp, sizeof fp))
+        register_set(&search->caller, X86_RBP, fp);
     search->found = !reader->failed && is_java_return(search->walker->hs, pc) ? CALLER : NOTHING;
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "openj9/heap.h"
 #include "openj9/threads.h"
+#include "vm/absence.h"
 #include "vm/objects.h"
 
 enum {
@@ -47,7 +48,7 @@ struct java_value j9_reference(struct j9 *j9, addr_t object, struct value_locati
     if (j9_is_compacting(j9))
         value.reason = "the collector was compacting the heap";
     else if (!j9_class_of(&j9->vm, object))
-        value.reason = "it refers to no readable object";
+        value.reason = why_no_object(&j9->vm, object);
     else
         value.bits = object;
     value.status = value.reason ? VALUE_UNREADABLE : VALUE_LIVE;
