@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "hotspot/references.h"
 #include "hotspot/symbols.h"
+#include "vm/mapped_lines.h"
 
 struct java_value class_mirror(struct hotspot *hs, const struct java_class *class)
 {
@@ -68,6 +69,10 @@ static void read_instance_part(struct hotspot *hs, struct reader *reader, struct
                           : read_field(reader, klass->pool, layout->pool_source_file);
     if (source)
         klass->class.source_file = read_pool_symbol(hs, reader, klass->pool, source);
+    /* By a reader of its own: the class does without it, as in a capture of an older jvmscope. */
+    struct reader optional = hotspot_reader(hs);
+    klass->class.debug_extension = debug_extension_at(
+        &hs->vm, read_field(&optional, address, layout->klass_debug_extension), 0);
     if (layout->klass_is_anonymous.present)
         klass->class.name = anonymous_name(hs, address, klass->class.name);
 }

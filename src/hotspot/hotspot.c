@@ -158,12 +158,9 @@ struct vm *hotspot_open(struct target *target, struct native *native, struct err
         fail(error, ERROR_NO_JVM, "%s has no HotSpot", name);
         return NULL;
     }
-    struct hotspot *hs = calloc(1, sizeof *hs);
-    if (!hs) {
-        fail(error, ERROR_SYSTEM, "out of memory; raise the memory limit");
-        return NULL;
-    }
+    struct hotspot *hs = zeroed_memory(sizeof *hs);
     vm_init(&hs->vm, &ops, target, native);
+    ON_OUT_OF_MEMORY(vm_close, &hs->vm);
     hs->libjvm = libjvm;
     read_layout(hs);
     hs->vm.lost = hs->layout_problem && truncated;

@@ -24,6 +24,7 @@ static bool read_method(struct hotspot *hs, addr_t address, struct method *metho
                    .access = (uint16_t)read_field(&reader, address, layout->method_access),
                    .hidden =
                        read_field(&reader, hidden_in, layout->hidden.field) & layout->hidden.mask,
+                   .replaced = pool != klass_of(holder)->pool,
                    .code_size = (uint16_t)read_field(&reader, body, layout->const_code_size),
                    .max_locals = (uint16_t)read_field(&reader, body, layout->const_max_locals),
                    .max_stack = (uint16_t)read_field(&reader, body, layout->const_max_stack)},

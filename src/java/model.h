@@ -31,10 +31,11 @@ enum java_access {
 };
 
 struct java_class {
-    addr_t address;                 /* of the VM's own record */
-    const char *name;               /* as Class.getName() spells it */
-    const char *source_file;        /* or NULL */
-    const struct java_class *super; /* NULL for Object */
+    addr_t address;                          /* of the VM's own record */
+    const char *name;                        /* as Class.getName() spells it */
+    const char *source_file;                 /* or NULL */
+    struct debug_extension *debug_extension; /* or NULL; see vm/mapped_lines.h */
+    const struct java_class *super;          /* NULL for Object */
     unsigned access;
     enum java_type element_type; /* 0 unless this is an array class */
 };
@@ -52,7 +53,8 @@ struct java_method {
     const struct java_class *holder;
     const char *name, *descriptor;
     unsigned access;
-    bool hidden; /* Java's own stack traces leave it out */
+    bool hidden;   /* Java's own stack traces leave it out */
+    bool replaced; /* by a redefinition of its holder, which describes the new version */
     uint32_t code_size, max_locals, max_stack;
 };
 

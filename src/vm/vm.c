@@ -1,5 +1,7 @@
 #include "vm/vm.h"
 
+#include "vm/mapped_lines.h"
+
 void vm_init(struct vm *vm, const struct vm_ops *ops, struct target *target, struct native *native)
 {
     const struct target_facts *facts = target_facts(target);
@@ -73,6 +75,8 @@ int vm_line(struct vm *vm, const struct java_method *method, int32_t bci)
     if (!cached) {
         line_list *lines = ARENA_NEW(&vm->arena, line_list);
         bool read = vm->ops->lines(vm, method, lines);
+        if (method->holder->debug_extension)
+            debug_extension_copy(vm, method->holder->debug_extension);
         cached = remember(vm, &vm->caches.lines, method->address, read, lines);
     }
     if (cached == &unreadable || bci < 0)
