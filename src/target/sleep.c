@@ -93,6 +93,19 @@ bool cpu_microseconds(int tid, uint64_t *microseconds)
     return counted;
 }
 
+bool is_often_in_kernel(int tid)
+{
+    enum { FIELDS_BEFORE_TIMES = 11, USER_SHARE = 4 }; /* counted from the state, after the name */
+    char line[2 * LINE_SIZE];
+    char *next = proc_read_line(tid, "stat", line, sizeof line) ? strrchr(line, ')') : NULL;
+    for (int i = 0; next && i <= FIELDS_BEFORE_TIMES; i++)
+        next = strchr(next + 1, ' ');
+    if (!next)
+        return false;
+    uint64_t user = strtoull(next, &next, 10), system = strtoull(next, NULL, 10);
+    return system && system * USER_SHARE >= user;
+}
+
 /* A number that changes whenever the thread runs. */
 static uint64_t read_mark(int tid)
 {

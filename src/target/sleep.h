@@ -17,5 +17,7 @@ enum sleep_kind {
 enum sleep_kind look_at_sleep(const struct arch *arch, int tid, struct registers *registers,
                               uint64_t *mark);
 bool has_run_since(int tid, uint64_t mark);
+/* A fifth or more of its CPU time so far went to system calls and faults. */
+bool is_often_in_kernel(int tid);
 /* The CPU time that it has had, as of the last clock tick. False if the kernel keeps no count. */
 bool cpu_microseconds(int tid, uint64_t *microseconds);

@@ -35,7 +35,8 @@ enum {
     MAX_REGISTER_SET_SIZE = 1024,
     /*
      * A running thread may be inside a long write. It is watched until it sleeps, or has had this
-     * much CPU time without sleeping, or at the longest for that long.
+     * much CPU time without sleeping, or at the longest for that long. One that is likely to be in
+     * a call gets all of that time.
      */
     PROOF_MICROSECONDS = 1000,
     LONGEST_WATCH_MICROSECONDS = 20 * 1000,
@@ -44,7 +45,7 @@ enum {
 
 /* What is kept of each thread that has been seen. */
 struct tracee {
-    bool seized;
+    bool seized, likely_in_call;
     uint64_t mark;       /* of the sleep in which it was left */
     uint64_t first_time; /* its CPU time when it was first watched */
 };
@@ -176,11 +177,11 @@ bool tracer_finds_asleep(const struct tracer *tracer, const struct os_thread *th
 }
 
 static bool has_run_long(const struct tracer *tracer, const struct os_thread *thread,
-                         int64_t watched)
+                         int64_t watched, bool has_suspects)
 {
     uint64_t time;
     return watched >= LONGEST_WATCH_MICROSECONDS ||
-           (watched >= PROOF_MICROSECONDS &&
+           (watched >= PROOF_MICROSECONDS && !has_suspects &&
             (!cpu_microseconds(thread->tid, &time) ||
              time - tracee_of(tracer, thread)->first_time >= PROOF_MICROSECONDS));
 }
@@ -192,10 +193,14 @@ static bool has_run_long(const struct tracer *tracer, const struct os_thread *th
 static void settle_some(struct tracer *tracer, os_thread_pointers *threads,
                         os_thread_pointers *interrupted, int64_t watched)
 {
+    /* Until those are settled the others may as well run. */
+    bool has_suspects = false;
+    LIST_EACH (thread, threads)
+        has_suspects |= tracee_of(tracer, *thread)->likely_in_call;
     size_t kept = 0;
     for (size_t i = 0; i < threads->count && !tracer->failed; i++) {
         struct os_thread *thread = threads->items[i];
-        bool is_due = has_run_long(tracer, thread, watched);
+        bool is_due = has_run_long(tracer, thread, watched, has_suspects);
         enum sleep_kind kind = look(tracer, thread);
         if (kind == SLEEP_FRAGILE)
             continue;
@@ -239,8 +244,11 @@ static void settle(struct tracer *tracer, os_thread_pointers threads, bool may_w
     os_thread_pointers interrupted = {0};
     settle_some(tracer, &threads, &interrupted, may_watch ? 0 : LONGEST_WATCH_MICROSECONDS);
     int64_t since = clock_microseconds(CLOCK_MONOTONIC);
-    LIST_EACH (thread, &threads)
-        cpu_microseconds((*thread)->tid, &tracee_of(tracer, *thread)->first_time);
+    LIST_EACH (thread, &threads) {
+        struct tracee *tracee = tracee_of(tracer, *thread);
+        cpu_microseconds((*thread)->tid, &tracee->first_time);
+        tracee->likely_in_call = (*thread)->left_asleep || is_often_in_kernel((*thread)->tid);
+    }
     await_stops(tracer, &interrupted);
     while (threads.count) {
         settle_some(tracer, &threads, &interrupted, clock_microseconds(CLOCK_MONOTONIC) - since);
