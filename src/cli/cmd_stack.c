@@ -62,7 +62,7 @@ static bool spool_deferred(struct invocation *call, const struct jvmscope_thread
 {
     struct json_stream unopened = call->json;
     call->json.depth = 1; /* as elements of an array */
-    call->out.spool = &call->spool;
+    call->out.spool = call->spool = spool_open();
     bool whole = write_deferred(call, threads, error);
     out_flush(&call->out);
     call->out.spool = NULL;
@@ -80,8 +80,9 @@ static const void *read_stacks(struct invocation *call, jvmscope_error *error)
     if (!threads)
         return NULL;
     call->self_contained = threads->exact;
-    bool read = read_contents(call, threads, error) &&
-                (!jvmscope_is_live(call->session) || spool_deferred(call, threads, error));
+    bool spools = threads->deferred_count && jvmscope_is_live(call->session);
+    bool read =
+        read_contents(call, threads, error) && (!spools || spool_deferred(call, threads, error));
     return read ? threads : NULL;
 }
 
@@ -91,8 +92,8 @@ static void write_stacks(struct invocation *call, const void *report)
     bool follows = false;
     write_threads(call, threads, 0, threads->deferred_index, &follows);
     jvmscope_error error;
-    if (jvmscope_is_live(call->session)) {
-        spool_replay(&call->spool, &call->out);
+    if (call->spool) {
+        spool_replay(call->spool, &call->out);
     } else if (!write_deferred(call, threads, &error)) {
         write_warning(call, error.message);
         call->partial = true;

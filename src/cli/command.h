@@ -34,8 +34,8 @@ struct invocation {
     struct output out, err;
     struct json_stream json;
     struct place_cache places;
-    struct spool spool; /* for output that `read` makes */
-    bool partial;       /* the output says that something could not be read */
+    struct spool *spool; /* of output that `read` has made; or NULL */
+    bool partial;        /* the output says that something could not be read */
     /* The answer is about things that were all found, so only they decide the exit code. */
     bool self_contained;
     void *storage; /* from malloc, for a report that a command puts together; freed at the end */

@@ -2,7 +2,7 @@
 #include "target/backend.h"
 
 enum {
-    MAX_CACHED_PAGES = 64 * 1024,
+    MAX_CACHED_PAGES = 32 * 1024,
     PAGES_BEFORE_SLABS = 256,
     SLAB_SIZE = 32 << 20,  /* which malloc always maps anew, so that none of it is touched yet */
     MAX_FILL_PAGES = 2048, /* in one call: a longer range is fetched as it is read */
