@@ -1,5 +1,6 @@
 #include "hotspot/hotspot.h"
 
+#include "hotspot/archives.h"
 #include "hotspot/classes.h"
 #include "hotspot/code_names.h"
 #include "hotspot/compiler.h"
@@ -163,6 +164,7 @@ struct vm *hotspot_open(struct target *target, struct native *native, struct err
     ON_OUT_OF_MEMORY(vm_close, &hs->vm);
     hs->libjvm = libjvm;
     read_layout(hs);
+    archives_identify(hs);
     hs->vm.lost = hs->layout_problem && truncated;
     if (hs->layout_problem && !truncated && has_begun(hs)) {
         fail(error, ERROR_UNSUPPORTED,
