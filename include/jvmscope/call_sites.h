@@ -1,6 +1,7 @@
 /** @file Places in the source behind one code address. Every struct here is a report. */
 #pragma once
 
+#include <jvmscope/mapped.h>
 #include <jvmscope/stack.h>
 
 JVMSCOPE_BEGIN_DECLARATIONS
@@ -9,6 +10,7 @@ struct jvmscope_place {
     const char *title; /**< As jvmscope_frame_title() gives it. */
     const char *file;  /**< As jvmscope_frame_source_name() gives it; or NULL. */
     int line;          /**< 0 when not known. */
+    const struct jvmscope_mapped_line *mapped; /**< Or NULL. */
 };
 
 struct jvmscope_places {

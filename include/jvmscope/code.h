@@ -1,6 +1,7 @@
 /** @file Machine code and bytecode, and the registers and stack slots of a frame. */
 #pragma once
 
+#include <jvmscope/mapped.h>
 #include <jvmscope/stack.h>
 #include <jvmscope/whatis.h>
 
@@ -12,6 +13,7 @@ struct jvmscope_position {
     int bci;                                      /**< Or -1. */
     const char *file;                             /**< Or NULL. */
     int line;                                     /**< Or 0. */
+    const struct jvmscope_mapped_line *mapped;    /**< Or NULL. */
 };
 
 /** A report: one instruction, or a few bytes of data between instructions. */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <jvmscope/mapped.h>
 #include <jvmscope/session.h>
 
 JVMSCOPE_BEGIN_DECLARATIONS
@@ -20,6 +21,7 @@ struct jvmscope_compilation {
     int line;          /**< Of that loop, or else of the method's first bytecode; or 0. */
     int level;         /**< HotSpot's, from 1 to 4. */
     int64_t id;        /**< As the VM's compilation log numbers it. */
+    const struct jvmscope_mapped_line *mapped; /**< Or NULL. */
 };
 
 struct jvmscope_compilations {

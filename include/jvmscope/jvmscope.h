@@ -22,6 +22,7 @@
 #include <jvmscope/heap.h>
 #include <jvmscope/info.h>
 #include <jvmscope/locks.h>
+#include <jvmscope/mapped.h>
 #include <jvmscope/print.h>
 #include <jvmscope/session.h>
 #include <jvmscope/stack.h>

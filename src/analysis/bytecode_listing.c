@@ -5,6 +5,7 @@
 #include "analysis/values.h"
 #include "base/text.h"
 #include "java/bytecode.h"
+#include "vm/mapped_lines.h"
 
 static const char *literal_text(struct vm *vm, const struct java_constant *constant)
 {
@@ -111,13 +112,18 @@ static const char *handler_label(struct arena *arena, const struct java_code *co
     return text.length ? text_string(&text) : NULL;
 }
 
-static const char *comment_for(struct arena *arena, const char *variable,
+static const char *comment_for(struct vm *vm, const char *variable,
                                const struct source_position *position, bool new_line)
 {
     if (!new_line || !position->line)
         return variable;
-    return arena_format(arena, "%s%s%s:%d", variable ? variable : "", variable ? "; " : "",
-                        position->file ? position->file : "line", position->line);
+    struct text text = {.arena = &vm->arena};
+    text_format(&text, "%s%s%s:%d", variable ? variable : "", variable ? "; " : "",
+                position->file ? position->file : "line", position->line);
+    const struct mapped_line *mapped = vm_mapped_line(vm, position->method, position->line);
+    if (mapped)
+        text_format(&text, " (%s)", mapped_line_text(&vm->arena, mapped));
+    return text_string(&text);
 }
 
 static void add_line(struct vm *vm, struct listing *listing, const struct java_code *code,
@@ -135,8 +141,8 @@ static void add_line(struct vm *vm, struct listing *listing, const struct java_c
         .bytes = code->bytes + bci,
         .length = decoded->length,
         .text = instruction_text(vm, method, code->bytes, decoded),
-        .comment = comment_for(&vm->arena, variable_used(checked_variables(vm, method), decoded),
-                               &position, new_line),
+        .comment = comment_for(vm, variable_used(checked_variables(vm, method), decoded), &position,
+                               new_line),
         .label = handler_label(&vm->arena, code, decoded->bci),
         .current = bci == current,
     };

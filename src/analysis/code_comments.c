@@ -3,6 +3,7 @@
 #include "analysis/values.h"
 #include "base/text.h"
 #include "java/descriptor.h"
+#include "vm/mapped_lines.h"
 
 enum { COMMENT_CHARACTERS = 60 };
 
@@ -160,7 +161,7 @@ static void add_parameters(struct vm *vm, struct text *comment, const struct lis
     }
 }
 
-static void add_positions(struct text *comment, const struct code_line *line)
+static void add_positions(struct vm *vm, struct text *comment, const struct code_line *line)
 {
     LIST_EACH (position, &line->positions) {
         const struct java_method *method = position->method;
@@ -174,6 +175,10 @@ static void add_positions(struct text *comment, const struct code_line *line)
             text_format(comment, "@%d", position->bci);
         if (position->file && position->line)
             text_format(comment, "%s%s:%d", method ? " " : "", position->file, position->line);
+        const struct mapped_line *mapped =
+            method ? vm_mapped_line(vm, method, position->line) : NULL;
+        if (mapped)
+            text_format(comment, " (%s)", mapped_line_text(comment->arena, mapped));
     }
 }
 
@@ -188,7 +193,7 @@ static const char *comment_on(struct vm *vm, const struct listing *listing,
         if (name)
             text_format(&comment, "%s%s", comment.length ? "; " : "", name);
     }
-    add_positions(&comment, line);
+    add_positions(vm, &comment, line);
     return comment.length ? text_string(&comment) : NULL;
 }
 

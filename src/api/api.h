@@ -125,6 +125,9 @@ const vm_thread_list *api_thread_records(jvmscope_session *session);
 const struct os_thread *api_os_thread(jvmscope_session *session, int tid, jvmscope_error *error);
 /* As jvmscope_frame_source_name. Either text may be NULL. */
 const char *api_source_name(struct arena *arena, const char *class, const char *file);
+/* Where the source map puts a line that vm_line gave; or NULL. The method may be NULL. */
+const struct jvmscope_mapped_line *api_mapped_line(struct vm *vm, const struct java_method *method,
+                                                   int line);
 /* The callbacks of the target, which lead to those of the session. */
 struct target_callbacks api_target_callbacks(jvmscope_session *session);
 /* A handle for a thread that lasts as long as the moment. The target may be read. */

@@ -5,10 +5,10 @@
 typedef LIST(const struct jvmscope_place *) place_list;
 
 static void add_place(jvmscope_session *session, place_list *places, const char *title,
-                      const char *file, int line)
+                      const char *file, int line, const struct jvmscope_mapped_line *mapped)
 {
     struct arena *arena = api_arena(session);
-    struct jvmscope_place place = {escape_text(arena, title, ESCAPE_CONTROLS), file, line};
+    struct jvmscope_place place = {escape_text(arena, title, ESCAPE_CONTROLS), file, line, mapped};
     LIST_ADD(arena, places, API_KEEP(session, place));
 }
 
@@ -29,7 +29,8 @@ const struct jvmscope_places *jvmscope_frame_inlined_functions(const jvmscope_fr
                                       frame_lookup_pc(api_frame(frame)));
     place_list places = {0};
     LIST_EACH (function, &functions)
-        add_place(session, &places, function->name, function->source.file, function->source.line);
+        add_place(session, &places, function->name, function->source.file, function->source.line,
+                  NULL);
     return keep_places(session, &places);
 }
 
@@ -39,7 +40,8 @@ static void add_method(jvmscope_session *session, place_list *places,
     struct arena *arena = api_arena(session);
     const struct java_class *class = method->holder;
     add_place(session, places, method_title(arena, method),
-              api_source_name(arena, class->name, class->source_file), line);
+              api_source_name(arena, class->name, class->source_file), line,
+              api_mapped_line(session->vm, method, line));
 }
 
 /* Compiled code records a position at the end of each call, so any other address is no call. */
@@ -64,7 +66,7 @@ static enum jvmscope_call_site_kind describe(jvmscope_session *session, place_li
     if (blob->in_interpreter)
         return JVMSCOPE_CALL_SITE_INTERPRETER;
     if (!blob->method) {
-        add_place(session, places, blob->name, NULL, 0);
+        add_place(session, places, blob->name, NULL, 0, NULL);
         return JVMSCOPE_CALL_SITE_STUB;
     }
     if (blob->method->access & ACCESS_NATIVE) {

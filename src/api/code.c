@@ -10,7 +10,7 @@ struct jvmscope_code {
     const struct jvmscope_listing **reports; /* each made on first use */
 };
 
-static const struct jvmscope_position *wrap_position(struct arena *arena,
+static const struct jvmscope_position *wrap_position(struct vm *vm,
                                                      const struct source_position *position)
 {
     const struct java_method *method = position->method;
@@ -19,16 +19,17 @@ static const struct jvmscope_position *wrap_position(struct arena *arena,
                                        .descriptor = method ? method->descriptor : NULL,
                                        .bci = position->bci,
                                        .file = position->file,
-                                       .line = position->line};
-    return arena_copy(arena, &report, sizeof report);
+                                       .line = position->line,
+                                       .mapped = api_mapped_line(vm, method, position->line)};
+    return arena_copy(&vm->arena, &report, sizeof report);
 }
 
-static const struct jvmscope_instruction *wrap_line(struct arena *arena,
-                                                    const struct code_line *line)
+static const struct jvmscope_instruction *wrap_line(struct vm *vm, const struct code_line *line)
 {
+    struct arena *arena = &vm->arena;
     LIST(const struct jvmscope_position *) positions = {0};
     LIST_EACH (position, &line->positions)
-        LIST_ADD(arena, &positions, wrap_position(arena, position));
+        LIST_ADD(arena, &positions, wrap_position(vm, position));
     struct jvmscope_instruction report = {.address = line->address,
                                           .bytes = line->bytes,
                                           .length = line->length,
@@ -61,7 +62,7 @@ static const struct jvmscope_listing *wrap_listing(struct vm *vm, const struct l
 {
     LIST(const struct jvmscope_instruction *) lines = {0};
     LIST_EACH (line, &listing->lines)
-        LIST_ADD(&vm->arena, &lines, wrap_line(&vm->arena, line));
+        LIST_ADD(&vm->arena, &lines, wrap_line(vm, line));
     struct jvmscope_listing report = {.name = listing->name,
                                       .module = listing->module ? listing->module->name : NULL,
                                       .osr_bci = NO_BCI,

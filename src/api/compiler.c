@@ -29,6 +29,7 @@ static const struct jvmscope_compilation *describe(jvmscope_session *session,
                                           .line = vm_line(session->vm, method, bci),
                                           .level = compilation->level,
                                           .id = compilation->id};
+    report.mapped = api_mapped_line(session->vm, method, report.line);
     return API_KEEP(session, report);
 }
 

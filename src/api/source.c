@@ -1,6 +1,7 @@
 /* Finds a frame's source file on this machine. */
 #include "api/api.h"
 #include "target/local_file.h"
+#include "vm/mapped_lines.h"
 
 const char *api_source_name(struct arena *arena, const char *class, const char *file)
 {
@@ -38,7 +39,8 @@ static const char *find_under(const jvmscope_session *session, const char *root,
 
 static const char *find_java(const jvmscope_session *session, const char *name)
 {
-    static const char *const roots[] = {"", "src/", "src/main/java/", "src/test/java/"};
+    static const char *const roots[] = {
+        "", "src/", "src/main/java/", "src/test/java/", "src/main/kotlin/", "src/test/kotlin/"};
     const char *path = NULL;
     for (size_t i = 0; i < COUNT_OF(roots) && !path; i++)
         path = find_under(session, roots[i], name);
@@ -60,4 +62,38 @@ const char *jvmscope_frame_source_path(const jvmscope_frame *frame)
         return NULL;
     return jvmscope_frame_class(frame) ? find_java(frame->thread->session, name)
                                        : find_native(frame, name);
+}
+
+const struct jvmscope_mapped_line *api_mapped_line(struct vm *vm, const struct java_method *method,
+                                                   int line)
+{
+    const struct mapped_line *mapped = method ? vm_mapped_line(vm, method, line) : NULL;
+    if (!mapped)
+        return NULL;
+    struct jvmscope_mapped_line report = {.text = mapped_line_text(&vm->arena, mapped),
+                                          .stratum = mapped->stratum,
+                                          .file = mapped->file,
+                                          .source_name = mapped->source_name,
+                                          .line = mapped->line,
+                                          .call_file = mapped->call_file,
+                                          .call_line = mapped->call_line};
+    return arena_copy(&vm->arena, &report, sizeof report);
+}
+
+const struct jvmscope_mapped_line *jvmscope_frame_mapped_line(const jvmscope_frame *frame)
+{
+    const struct java_method *method = api_frame(frame)->method;
+    if (!method || !method->holder->debug_extension)
+        return NULL;
+    API_GUARD(frame->thread->session, NULL, NULL);
+    return api_mapped_line(frame->thread->session->vm, method, jvmscope_frame_line(frame));
+}
+
+const char *jvmscope_frame_mapped_path(const jvmscope_frame *frame)
+{
+    const struct jvmscope_mapped_line *mapped = jvmscope_frame_mapped_line(frame);
+    if (!mapped || !mapped->source_name)
+        return NULL;
+    API_GUARD(frame->thread->session, NULL, NULL);
+    return find_java(frame->thread->session, mapped->source_name);
 }

@@ -40,6 +40,7 @@ static json_t *compilation_json(const struct jvmscope_compilation *task, const c
     put_known(object, "osr_bci", task->osr_bci);
     put_text(object, "file", task->file);
     put_known(object, "line", task->line ? task->line : -1);
+    put(object, "mapped", mapped_json(task->mapped));
     return object;
 }
 

@@ -31,6 +31,8 @@ void stream_value(struct invocation *call, const jvmscope_value *value);
 void stream_value_members(struct invocation *call, const jvmscope_value *value, const char *type);
 /* The keys that identify a lock's object: object, address and detail. */
 json_t *lock_object_json(struct invocation *call, const jvmscope_value *object);
+/* For the key "mapped". NULL for NULL. */
+json_t *mapped_json(const struct jvmscope_mapped_line *mapped);
 /* What `capture` and `info` say of a capture. */
 json_t *capture_json(const struct jvmscope_capture *capture);
 void write_capture(struct output *out, const struct jvmscope_capture *capture);

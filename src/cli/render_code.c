@@ -1,4 +1,5 @@
 #include "render_code.h"
+#include "render.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -110,6 +111,7 @@ static json_t *positions_json(const struct jvmscope_instruction *instruction)
         put_text(object, "file", position->file);
         if (position->line > 0)
             put_number(object, "line", position->line);
+        put(object, "mapped", mapped_json(position->mapped));
         json_array_append_new(list, object);
     }
     return list;

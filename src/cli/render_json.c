@@ -25,6 +25,21 @@ static void stream_contents(struct invocation *call, const jvmscope_frame *frame
     stream_flag(json, "locks_unknown", locks && locks->unknown);
 }
 
+json_t *mapped_json(const struct jvmscope_mapped_line *mapped)
+{
+    if (!mapped)
+        return NULL;
+    json_t *object = json_object();
+    put_text(object, "stratum", mapped->stratum);
+    put_text(object, "file", mapped->file);
+    put_text(object, "source_name", mapped->source_name);
+    put_number(object, "line", mapped->line);
+    put_text(object, "call_file", mapped->call_file);
+    if (mapped->call_file)
+        put_number(object, "call_line", mapped->call_line);
+    return object;
+}
+
 /* What all frames that are at the same place in the code have in common. */
 static void stream_place(struct invocation *call, const jvmscope_frame *frame)
 {
@@ -46,6 +61,7 @@ static void stream_place(struct invocation *call, const jvmscope_frame *frame)
     put_text(object, "file", jvmscope_frame_file(frame));
     if (jvmscope_frame_line(frame) > 0)
         put_number(object, "line", jvmscope_frame_line(frame));
+    put(object, "mapped", mapped_json(jvmscope_frame_mapped_line(frame)));
     if (flags & JVMSCOPE_FRAME_JAVA) {
         put_bool(object, "hidden", flags & JVMSCOPE_FRAME_HIDDEN);
         put_bool(object, "approximate", flags & JVMSCOPE_FRAME_APPROXIMATE);

@@ -10,6 +10,24 @@ struct excerpt {
     char lines[MOST_LINES][LINE_SIZE];
 };
 
+struct source_place source_to_show(const jvmscope_frame *frame)
+{
+    const struct jvmscope_mapped_line *mapped = jvmscope_frame_mapped_line(frame);
+    const char *path = jvmscope_frame_mapped_path(frame);
+    if (path)
+        return (struct source_place){mapped->source_name, path, mapped->line};
+    struct source_place own = {jvmscope_frame_source_name(frame), jvmscope_frame_source_path(frame),
+                               jvmscope_frame_line(frame)};
+    if (!mapped)
+        return own;
+    if (mapped->call_file && strcmp(mapped->call_file, jvmscope_frame_file(frame) ?: "") == 0)
+        return (struct source_place){own.name, own.path, mapped->call_line};
+    /* A JSP's class has a source of its own, with such a line. Kotlin's has none. */
+    if (own.path && strcmp(mapped->stratum, "Kotlin") != 0)
+        return own;
+    return (struct source_place){mapped->source_name, NULL, mapped->line};
+}
+
 /* Expands tabs, and cuts a long line. Returns false at the end of the file. */
 static bool read_line(FILE *file, char line[LINE_SIZE])
 {
@@ -25,12 +43,10 @@ static bool read_line(FILE *file, char line[LINE_SIZE])
 }
 
 /* Returns false when there is no such file, or it is too short to be the right one. */
-static bool read_excerpt(const jvmscope_frame *frame, struct excerpt *excerpt)
+static bool read_around(const char *path, int line, struct excerpt *excerpt)
 {
-    int line = jvmscope_frame_line(frame);
-    *excerpt = (struct excerpt){.path = jvmscope_frame_source_path(frame),
-                                .first = line > CONTEXT ? line - CONTEXT : 1,
-                                .current = line};
+    *excerpt = (struct excerpt){
+        .path = path, .first = line > CONTEXT ? line - CONTEXT : 1, .current = line};
     FILE *file = line > 0 && excerpt->path ? fopen(excerpt->path, "re") : NULL;
     if (!file)
         return false;
@@ -39,6 +55,12 @@ static bool read_excerpt(const jvmscope_frame *frame, struct excerpt *excerpt)
         excerpt->count += number >= excerpt->first;
     fclose(file);
     return excerpt->count > line - excerpt->first;
+}
+
+static bool read_excerpt(const jvmscope_frame *frame, struct excerpt *excerpt)
+{
+    struct source_place place = source_to_show(frame);
+    return read_around(place.path, place.line, excerpt);
 }
 
 void write_source(struct output *out, const jvmscope_frame *frame)
@@ -68,6 +90,7 @@ void stream_source(struct json_stream *json, const jvmscope_frame *frame)
         json_array_append_new(lines, json_text(excerpt.lines[i]));
     put_text(source, "path", excerpt.path);
     put_number(source, "first_line", excerpt.first);
+    put_number(source, "line", excerpt.current);
     put(source, "lines", lines);
     stream_members(json, json_pack("{so}", "source", source));
 }

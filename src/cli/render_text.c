@@ -35,6 +35,12 @@ static void write_place(struct output *out, const jvmscope_frame *frame)
         }
         out_style(out, STYLE_NONE);
     }
+    const struct jvmscope_mapped_line *mapped = jvmscope_frame_mapped_line(frame);
+    if (mapped) {
+        out_plain(out, " (");
+        out_styled(out, STYLE_PLACE, mapped->text);
+        out_plain(out, ")");
+    }
     if (module) {
         out_pad(out, PLACE_COLUMN);
         out_style(out, STYLE_FAINT);

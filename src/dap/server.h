@@ -91,7 +91,7 @@ void take_source_archives(struct server *server, const char **source_paths);
 void open_jdk_sources(struct server *server);
 void close_source_archives(struct server *server);
 /* NULL when the frame has no source to speak of. */
-json_t *frame_source(struct server *server, const jvmscope_frame *frame);
+json_t *frame_source(struct server *server, const jvmscope_frame *frame, int *line);
 
 void on_launch(struct request *request);
 void on_continue(struct request *request);

@@ -1,4 +1,5 @@
 /* A frame's source: a file for the editor to open, or text from an archive. */
+#include "render_source.h"
 #include "server.h"
 
 #include <fcntl.h>
@@ -103,12 +104,13 @@ static void put_archived(struct server *server, json_t *source, const char *name
     }
 }
 
-json_t *frame_source(struct server *server, const jvmscope_frame *frame)
+json_t *frame_source(struct server *server, const jvmscope_frame *frame, int *line)
 {
-    const char *name = jvmscope_frame_source_name(frame);
-    if (!name || jvmscope_frame_line(frame) <= 0)
+    struct source_place place = source_to_show(frame);
+    const char *name = place.name, *found = place.path;
+    *line = place.line;
+    if (!name || place.line <= 0)
         return NULL;
-    const char *found = jvmscope_frame_source_path(frame);
     /* An editor selects the first frame that has a source, which should not be one of libc's. */
     if (!found && !jvmscope_frame_class(frame))
         return NULL;

@@ -110,8 +110,10 @@ static json_t *frame_name(const jvmscope_frame *frame)
     else if (tier && kind != JVMSCOPE_FRAME_NATIVE_METHOD)
         title = formatted("%s [%s %s]", jvmscope_frame_title(frame), jvmscope_frame_kind_name(kind),
                           tier);
+    const struct jvmscope_mapped_line *mapped = jvmscope_frame_mapped_line(frame);
+    OWNED_TEXT place = mapped ? formatted(" (%s)", mapped->text) : NULL;
     OWNED_TEXT name =
-        formatted("%s%s%s", title ? title : jvmscope_frame_title(frame),
+        formatted("%s%s%s%s", title ? title : jvmscope_frame_title(frame), place ?: "",
                   flags & JVMSCOPE_FRAME_APPROXIMATE ? " (approximate)" : "",
                   flags & JVMSCOPE_FRAME_GAP_FOLLOWS ? " (frames are missing below)" : "");
     return json_text(name);
@@ -126,10 +128,11 @@ static json_t *new_row(struct server *server, const jvmscope_frame *frame, json_
 static json_t *frame_row(struct server *server, const jvmscope_frame *frame)
 {
     json_t *row = new_row(server, frame, frame_name(frame));
-    json_t *source = frame_source(server, frame);
+    int line;
+    json_t *source = frame_source(server, frame, &line);
     if (source) {
         put(row, "source", source);
-        put_number(row, "line", jvmscope_frame_line(frame) - 1 + server->first_line);
+        put_number(row, "line", line - 1 + server->first_line);
         put_number(row, "column", server->first_column);
     }
     put_address(row, "instructionPointerReference", jvmscope_frame_pc(frame));

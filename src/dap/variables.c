@@ -202,6 +202,8 @@ static bool add_facts(struct page *page, const jvmscope_frame *frame)
     add_fact(page, "file", jvmscope_frame_source_name(frame));
     if (jvmscope_frame_line(frame) > 0)
         add_row(page, "line", json_sprintf("%d", jvmscope_frame_line(frame)));
+    const struct jvmscope_mapped_line *mapped = jvmscope_frame_mapped_line(frame);
+    add_fact(page, "mapped", mapped ? mapped->text : NULL);
     if (jvmscope_frame_bci(frame) >= 0)
         add_row(page, "bci", json_sprintf("%d", jvmscope_frame_bci(frame)));
     add_fact(page, "thread state", jvmscope_thread_state(jvmscope_frame_thread(frame)));

@@ -61,20 +61,35 @@ static void write_note(struct page *page, const char *label, const char *text)
     out_newline(page->out);
 }
 
+static void write_own_line(struct output *out, const struct jvmscope_place *place)
+{
+    out_format(out, ", JVM line %d", place->line);
+    if (!place->mapped->call_file)
+        return;
+    out_plain(out, ", inlined at ");
+    out_text(out, place->mapped->call_file);
+    out_format(out, ":%d", place->mapped->call_line);
+}
+
 /* `kind` and `tier` may be NULL. They go with the name, since parsers want the place last. */
 static void write_place(struct page *page, jvmscope_address pc, const struct jvmscope_place *place,
                         const char *kind, const char *tier)
 {
+    const struct jvmscope_mapped_line *mapped = place->mapped;
     begin_line(page, pc);
     out_format(page->out, " in %s ", place->title);
     if (kind) {
         out_format(page->out, "[%s%s", kind, tier ? " " : "");
         out_text(page->out, tier ?: "");
+        if (mapped)
+            write_own_line(page->out, place);
         out_plain(page->out, "] ");
     }
-    out_text(page->out, place->file ?: "(no source)");
-    if (place->file && place->line > 0)
-        out_format(page->out, ":%d", place->line);
+    const char *file = mapped ? mapped->source_name ?: mapped->file : place->file;
+    int line = mapped ? mapped->line : place->line;
+    out_text(page->out, file ?: "(no source)");
+    if (file && line > 0)
+        out_format(page->out, ":%d", line);
     out_newline(page->out);
 }
 
@@ -92,7 +107,7 @@ static void write_generated_frame(struct page *page, struct invocation *call,
     OWNED_TEXT label =
         formatted("%s%s", approximate ? "approximate, " : "", jvmscope_frame_kind_name(kind));
     struct jvmscope_place place = {jvmscope_frame_title(frame), jvmscope_frame_source_name(frame),
-                                   jvmscope_frame_line(frame)};
+                                   jvmscope_frame_line(frame), jvmscope_frame_mapped_line(frame)};
     write_place(page, printed_pc(frame), &place, label,
                 kind == JVMSCOPE_FRAME_NATIVE_METHOD ? NULL : jvmscope_frame_tier(frame));
     const struct jvmscope_values *locals = jvmscope_frame_locals(frame);
@@ -121,7 +136,7 @@ static bool write_source_lines(struct page *page, const jvmscope_frame *frame)
     for (size_t i = 0; i < inlined->count; i++)
         write_place(page, pc, inlined->items[i], NULL, NULL);
     struct jvmscope_place place = {jvmscope_frame_title(frame), jvmscope_frame_file(frame),
-                                   jvmscope_frame_line(frame)};
+                                   jvmscope_frame_line(frame), NULL};
     if (place.file)
         write_place(page, pc, &place, NULL, NULL);
     return place.file;

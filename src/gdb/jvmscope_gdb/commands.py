@@ -171,6 +171,8 @@ def _describe_compilation(lib: library.Library, item: Compilation) -> str:
         text += f", from the loop at bci {item.osr_bci}"
     if item.file and item.line:
         text += f" at {lib.text(item.file)}:{item.line}"
+    if item.mapped:
+        text += f" ({lib.text(item.mapped.contents.text)})"
     return text
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import gdb
 from gdb.FrameDecorator import FrameDecorator
 
-from .stack import Frame, Stack, Variable
+from .stack import Frame, Place, Stack, Variable
 from .tracker import Trackers
 from .unwinder import disable_rivals
 
@@ -83,9 +83,10 @@ class _GeneratedFrame(FrameDecorator):
     def __init__(self, base: FrameDecorator, owner: "Filter", stack: Stack, frame: Frame) -> None:
         super().__init__(base)
         self._owner, self._stack, self._frame = owner, stack, frame
-        self._function = spelled(stack.name(frame) + stack.caveats(frame))
-        self._line = stack.line(frame)
-        self._file = owner.path(stack, frame) if self._line else None
+        place = stack.place(frame)
+        self._function = spelled(stack.name(frame) + place.note + stack.caveats(frame))
+        self._line = place.line
+        self._file = owner.path(place) if self._line else None
 
     def function(self) -> str:
         return self._function
@@ -150,12 +151,12 @@ class Filter:
             yield self._decorate(frame) or frame
         self.printer.clear()
 
-    def path(self, stack: Stack, frame: Frame) -> str | None:
+    def path(self, place: Place) -> str | None:
         """A whole path where the source is at hand, so that an editor can open it."""
-        name = stack.source_name(frame)
+        name = place.source_name
         if name not in self._paths:
             self._paths[name] = source_file(name)
-        return spelled(str(self._paths[name] or stack.file(frame))) or None
+        return spelled(str(self._paths[name] or place.file)) or None
 
     def _has_generated_frames(self) -> bool:
         tracker = self._trackers.current()

@@ -18,12 +18,12 @@ _HOOKS = {
 
 
 def _frame_lines(lib: Library, stack: Stack, frame: Frame, level: int) -> list[str]:
-    name, file, line = stack.name(frame), stack.file(frame), stack.line(frame)
+    file, source_name, line, note = stack.place(frame)
     arguments = (f"{each.name}={each.text}" for each in stack.variables(frame) if each.parameter)
     place = f" at {file}:{line}" if file and line else ""
-    heading = f"{name}{stack.caveats(frame)} ({', '.join(arguments)}){place}"
+    heading = f"{stack.name(frame)}{note}{stack.caveats(frame)} ({', '.join(arguments)}){place}"
     lines = [f"#{level:<2} {heading} [{stack.execution(frame)}]"]
-    if line and (path := source_file(stack.source_name(frame))):
+    if line and (path := source_file(source_name)):
         for text in path.read_bytes().splitlines()[line - 1 : line]:
             lines.append("\t".join([str(line), *map(lib.text, text.split(b"\t"))]))
     return lines

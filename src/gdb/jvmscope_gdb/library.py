@@ -62,6 +62,18 @@ class OsThread(ctypes.Structure):
     )
 
 
+class MappedLine(ctypes.Structure):
+    _fields_ = (
+        ("text", c_char_p),
+        ("stratum", c_char_p),
+        ("file", c_char_p),
+        ("source_name", c_char_p),
+        ("line", c_int),
+        ("call_file", c_char_p),
+        ("call_line", c_int),
+    )
+
+
 class Compilation(ctypes.Structure):
     _fields_ = (
         ("thread_name", c_char_p),
@@ -74,6 +86,9 @@ class Compilation(ctypes.Structure):
         ("osr_bci", c_int),
         ("file", c_char_p),
         ("line", c_int),
+        ("level", c_int),
+        ("id", ctypes.c_int64),
+        ("mapped", POINTER(MappedLine)),
     )
 
 
@@ -108,6 +123,7 @@ _ACCESSORS: dict[str, tuple[Any, ...]] = {
     "frame_file": (c_char_p, c_void_p),
     "frame_source_name": (c_char_p, c_void_p),
     "frame_line": (c_int, c_void_p),
+    "frame_mapped_line": (POINTER(MappedLine), c_void_p),
     "value_name": (c_char_p, c_void_p),
     "value_text": (c_char_p, c_void_p),
     "value_status": (c_int, c_void_p),

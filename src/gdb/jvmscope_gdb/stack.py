@@ -27,6 +27,13 @@ class Variable(NamedTuple):
     parameter: bool
 
 
+class Place(NamedTuple):
+    file: str
+    source_name: str  # the file, under its package's directory
+    line: int
+    note: str  # for after the frame's name
+
+
 @dataclass(slots=True)
 class Frame:
     """`pc` and `sp` are what gdb is told, so a frame that has none borrows a callee's."""
@@ -120,17 +127,18 @@ class Stack:
         words = self._lib.frame_kind_name(frame.kind), self._lib.frame_tier(frame.handle)
         return self._lib.text(b" ".join(filter(None, words)))
 
-    def file(self, frame: Frame) -> str:
-        return self._lib.text(self._lib.frame_file(frame.handle))
-
-    def source_name(self, frame: Frame) -> str:
-        """Its file, under its package's directory."""
-        name = self._lib.frame_source_name(frame.handle)
+    def place(self, frame: Frame) -> Place:
+        """The mapped one if there is any, since the JVM's own line may be in no file."""
+        lib, handle = self._lib, frame.handle
+        line = lib.frame_line(handle)
+        if pointer := lib.frame_mapped_line(handle):
+            mapped = pointer.contents
+            call = f", inlined at {lib.text(mapped.call_file)}:{mapped.call_line}"
+            note = f" [JVM line {line}{call if mapped.call_file else ''}]"
+            return Place(lib.text(mapped.file), lib.text(mapped.source_name), mapped.line, note)
+        name = lib.frame_source_name(handle)
         self._session.check_memory()
-        return self._lib.text(name)
-
-    def line(self, frame: Frame) -> int:
-        return int(self._lib.frame_line(frame.handle))
+        return Place(lib.text(lib.frame_file(handle)), lib.text(name), line, "")
 
     def variables(self, frame: Frame) -> list[Variable]:
         return [self._variable(value) for value in self._session.read_locals(frame.handle)]
