@@ -7,7 +7,7 @@
 
 /* What fits one screen. */
 enum { CODE_CONTEXT = 2, LEADING_FRAMES = 12, FRAMES_FROM_JAVA = 8, LABEL_COLUMN = 13 };
-enum { FRAMES_WITHOUT_CORE = 64 };
+enum { FRAMES_FROM_PROGRAM = 3, FRAMES_WITHOUT_CORE = 64 };
 
 struct report {
     const struct jvmscope_crash *crash;
@@ -103,6 +103,25 @@ static size_t next_java_frame(const jvmscope_thread *thread, size_t index)
     return index;
 }
 
+static bool is_programs_own(const jvmscope_frame *frame)
+{
+    static const char *const jdk_packages[] = {
+        "java.", "javax.", "jdk.", "sun.", "com.sun.", "com.ibm.jit.", "com.ibm.oti.", "openj9."};
+    const char *class = jvmscope_frame_class(frame);
+    for (size_t i = 0; class && i < sizeof jdk_packages / sizeof *jdk_packages; i++)
+        if (strncmp(class, jdk_packages[i], strlen(jdk_packages[i])) == 0)
+            return false;
+    return class && !(jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_HIDDEN);
+}
+
+static size_t next_own_frame(const jvmscope_thread *thread, size_t index)
+{
+    const jvmscope_frame *frame;
+    while ((frame = jvmscope_thread_frame(thread, index)) && !is_programs_own(frame))
+        index++;
+    return index;
+}
+
 /* Writes at most `most` of the frames from `start` up to `end`. */
 static void write_frames(struct invocation *call, const jvmscope_thread *thread, size_t start,
                          size_t end, size_t most)
@@ -123,7 +142,11 @@ static void write_stack(struct invocation *call, const struct jvmscope_crash *cr
     out_newline(&call->out);
     write_thread_heading(&call->out, thread);
     write_frames(call, thread, first_frame(crash), java, LEADING_FRAMES);
-    write_frames(call, thread, java, jvmscope_thread_frame_count(thread), FRAMES_FROM_JAVA);
+    /* An access through a MemorySegment or a method handle takes more frames than fit. */
+    size_t own = next_own_frame(thread, java), count = jvmscope_thread_frame_count(thread);
+    size_t rest = own - java < FRAMES_FROM_JAVA ? count : own;
+    write_frames(call, thread, java, rest, FRAMES_FROM_JAVA);
+    write_frames(call, thread, rest, count, FRAMES_FROM_PROGRAM);
     write_thread_ending(call, thread);
 }
 
