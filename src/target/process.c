@@ -4,6 +4,7 @@
 #include "target/denial.h"
 #include "target/maps.h"
 #include "target/procfs.h"
+#include "target/sleep.h"
 #include "target/sleepers.h"
 
 #include <errno.h>
@@ -203,6 +204,12 @@ static bool process_pause(struct target *target, int must_stop, struct error *er
         thread->name = identity->name;
         thread->inner_tid = identity->inner_tid;
     }
+    if (process->living_is_stopped && !can_see_sleep(process->living_tid) &&
+        !process_has_died(target))
+        warn(facts->warnings,
+             "/proc/%d/syscall cannot be read, so every thread was stopped, which can cut a "
+             "blocking write short; run as the JVM's user or as root",
+             facts->pid);
     read_mappings(process);
     return process->tracer;
 }

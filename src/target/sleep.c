@@ -73,6 +73,12 @@ static enum sleep_kind read_call(int tid, struct call *call)
     return SLEEP_FRAGILE;
 }
 
+bool can_see_sleep(int tid)
+{
+    struct call call;
+    return read_call(tid, &call) != SLEEP_UNKNOWN;
+}
+
 /* "NANOSECONDS_RUN NANOSECONDS_WAITED TURNS", all zero where the kernel does not count. */
 static bool read_schedule(int tid, uint64_t *nanoseconds, uint64_t *turns)
 {

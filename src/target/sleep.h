@@ -16,6 +16,7 @@ enum sleep_kind {
 /* For a fragile sleep it sets the few registers that the kernel tells, and a mark for has_run. */
 enum sleep_kind look_at_sleep(const struct arch *arch, int tid, struct registers *registers,
                               uint64_t *mark);
+bool can_see_sleep(int tid);
 bool has_run_since(int tid, uint64_t mark);
 /* A fifth or more of its CPU time so far went to system calls and faults. */
 bool is_often_in_kernel(int tid);
