@@ -63,13 +63,9 @@ jvmscope_session *open_with_options(const struct invocation *call, const char *t
 
 static bool pause_for(const struct invocation *call, jvmscope_error *error)
 {
-    enum { BRIEFLY_MS = 3000 };
-    if (call->command->reads_heap)
-        return jvmscope_pause_between_collections(call->session, error);
-    bool shows_values = call->command->shows_values || option_given(call, "locals");
-    struct jvmscope_pause_options options = {.size = sizeof options,
-                                             .collection_wait_ms = shows_values ? BRIEFLY_MS : 0};
-    return jvmscope_pause_with(call->session, &options, error);
+    return call->command->reads_heap || option_given(call, "locals")
+               ? jvmscope_pause_between_collections(call->session, error)
+               : jvmscope_pause(call->session, error);
 }
 
 /* Nothing is written meanwhile, so no slow reader can keep the JVM paused. */

@@ -164,7 +164,7 @@ const struct command frame_command = {
         },
     .check = check,
     .read = read_report,
-    .shows_values = true,
+    .reads_heap = true,
     .write_text = write_text,
     .write_json = write_json,
 };

@@ -51,7 +51,7 @@ const struct command print_command = {
         },
     .check = check,
     .read = read_value,
-    .shows_values = true,
+    .reads_heap = true,
     .write_text = write_text,
     .write_json = write_json,
 };

@@ -53,8 +53,7 @@ struct command {
 
     /* Runs while the target is paused, and may write only to the spool. NULL is failure. */
     const void *(*read)(struct invocation *call, jvmscope_error *error);
-    bool reads_heap;    /* so the pause is to come between collections */
-    bool shows_values;  /* likewise, if that is soon; as with --locals */
+    bool reads_heap;    /* so the pause is to come between collections, as with --locals */
     bool pauses_itself; /* `read` is given a target that is running, and may write a file */
     /* One of these runs afterwards, with what `read` gave. The JSON object is already open. */
     void (*write_text)(struct invocation *call, const void *report);
