@@ -8,16 +8,16 @@
 #include "target/data_files.h"
 
 enum {
-    RECORD_WORDS = 12,   /* of a FileMapInfo, as far as its header and path */
+    RECORD_WORDS = 12,   /* of a FileMapInfo, as far as its header */
     HEADER_WORDS = 128,  /* as far as its last region */
     IDENTITY_SIZE = 12,  /* the magic number, the checksum and the version */
-    MAX_ARCHIVES = 8,    /* a static one, a dynamic one, and any that only look so */
+    MAX_ARCHIVES = 64,   /* a static and a dynamic one, each found many times */
     NEARBY_MAPPINGS = 2, /* JDK 8 leaves reserved space between its regions */
     MAX_VARIABLES_SIZE = 16 << 20,
 };
 
 struct archive {
-    addr_t record[RECORD_WORDS];
+    addr_t header_field; /* where its record points to the header */
     uint64_t header[HEADER_WORDS];
 };
 
@@ -56,15 +56,17 @@ static bool read_allocated(const struct target *target, addr_t address, void *bu
 static bool read_archive(const struct target *target, addr_t record, struct archive *archive)
 {
     static const uint32_t static_magic = 0xf00baba2, dynamic_magic = 0xf00baba8;
-    if (!read_allocated(target, record, archive->record, sizeof archive->record))
+    addr_t fields[RECORD_WORDS];
+    if (!read_allocated(target, record, fields, sizeof fields))
         return false;
     for (size_t i = 0; i < RECORD_WORDS; i++) {
         uint64_t first[2]; /* in JDK 8, a pointer to its virtual functions comes first */
-        if (!read_allocated(target, archive->record[i], first, sizeof first))
+        if (!read_allocated(target, fields[i], first, sizeof first))
             continue;
+        archive->header_field = record + i * WORD_SIZE;
         for (size_t j = 0; j < COUNT_OF(first); j++)
             if ((uint32_t)first[j] == static_magic || (uint32_t)first[j] == dynamic_magic)
-                return read_allocated(target, archive->record[i] + j * WORD_SIZE, archive->header,
+                return read_allocated(target, fields[i] + j * WORD_SIZE, archive->header,
                                       sizeof archive->header);
     }
     return false;
@@ -78,16 +80,14 @@ static size_t words_from_offset_to_address(const struct vm_structs *structs)
     return address.present && size.present ? (address.value - size.value) / WORD_SIZE + 2 : 1;
 }
 
-/* The record's first pointer to text is the path. */
+/* The path is two fields before the header. In JDK 8 and 11 it follows it. */
 static addr_t path_of(const struct target *target, const struct archive *archive)
 {
-    for (size_t i = 0; i < RECORD_WORDS; i++) {
-        char first;
-        if (target_copy(target, archive->record[i], &first, sizeof first) && first >= ' ' &&
-            first <= '~' && target_mapping_at(target, archive->record[i])->writable)
-            return archive->record[i];
-    }
-    return 0;
+    addr_t before = 0, after = 0;
+    char first;
+    target_copy(target, word_at(archive->header_field, -2), &before, sizeof before);
+    target_copy(target, word_at(archive->header_field, 1), &after, sizeof after);
+    return read_allocated(target, before, &first, sizeof first) ? before : after;
 }
 
 static void identify(struct hotspot *hs, const struct archive *archive)
