@@ -72,6 +72,10 @@ OTHER_CODE = [
     ("17", "baseline", "shenandoah"),
     ("21", "baseline", "z-generational"),
     ("21", "optimized", "shenandoah"),
+    ("20", "baseline", "z"),
+    ("22", "optimized", "g1"),
+    ("23", "optimized", "z-generational"),
+    ("24", "baseline", "g1"),
     ("25", "baseline", "g1"),
     ("25", "optimized", "z-generational"),
 ]

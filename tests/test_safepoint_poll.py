@@ -6,7 +6,7 @@ from support.jvm import wait_for
 from support.product import PARTIAL, WHOLE, locals_of
 
 
-@pytest.mark.jdks("8", "25")
+@pytest.mark.jdks("8", "20", "23", "24", "25")
 def test_values_in_registers_at_a_safepoint_poll(jvmscope, launch, jdk):
     jvm = launch(jdk, "Polled", mode="optimized", flags=["-XX:+UseSerialGC"])
     values = {}

@@ -147,17 +147,37 @@ static void add_scopes(struct search *search, addr_t scope)
         add_container(search, scope);
 }
 
+/* In JDK 19 and 20 the class that holds it is loaded only when it is first needed. */
+static addr_t root_container(struct search *search)
+{
+    struct vm *vm = search->vm;
+    if (class_field(vm, vm_find_class(vm, CONTAINERS), "ROOT_CONTAINER"))
+        return follow(search, static_field(vm, CONTAINERS, "ROOT_CONTAINER"));
+    return vm_find_class(vm, CONTAINERS "$RootContainer")
+               ? follow(search, static_field(vm, CONTAINERS "$RootContainer", "INSTANCE"))
+               : 0;
+}
+
+/* A container that lists no threads counts them, in a LongAdder. */
+static bool counts_none(struct vm *vm, addr_t container)
+{
+    addr_t adder = object_reference(vm, container, "VTHREAD_COUNT");
+    struct java_value base = object_field(vm, adder, "base"),
+                      cells = object_field(vm, adder, "cells");
+    return value_is_known(&base) && !base.bits && value_is_known(&cells) && !cells.bits;
+}
+
 static void add_registered(struct search *search)
 {
     struct vm *vm = search->vm;
-    addr_t root = follow(search, static_field(vm, CONTAINERS, "ROOT_CONTAINER"));
+    addr_t root = root_container(search);
     if (class_field(vm, object_class(vm, root), "VTHREADS"))
         add_threads(search, object_field(vm, root, "VTHREADS"));
-    else if (root)
+    else if (root && !counts_none(vm, root))
         warn_partial(vm->warnings,
                      "this JVM keeps no list of the virtual threads that were started outside an "
-                     "executor, so unmounted ones are missing; run it without "
-                     "-Djdk.trackAllThreads=false");
+                     "executor, so unmounted ones are missing; run it with "
+                     "-Djdk.trackAllThreads=true");
 
     table_entry_list registry =
         read_set(search, static_field(vm, CONTAINERS, "CONTAINER_REGISTRY"));

@@ -7,7 +7,7 @@ from support import jdks
 
 # Between them these use every decoder. All else is the same code on any release.
 INTERIM_TESTS = (
-    "test_values.py::test_arguments_of_every_type*-core]",
+    "test_values.py::test_arguments_of_every_type*-core-*",
     "test_values.py::test_pointer_encodings*",
     "test_values.py::test_collectors*",
     "test_frame_kinds.py::*",
@@ -27,10 +27,10 @@ INTERIM_TESTS = (
     "test_machine_code.py::*",
     "test_info.py::*",
     "test_redefinition.py::*-optimized*",
-    "test_every_instruction.py::test_optimized_code*",
+    "test_every_instruction.py::test_other_releases*",
     "test_safepoint_poll.py::*",
     "test_crash.py::test_vm_fatal_error*",
-    "test_gdb_running.py::test_run_stops_once*",
+    "test_gdb_running.py::test_run_stops_once*[[]gdb-*-optimized]",
 )
 
 

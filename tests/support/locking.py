@@ -10,10 +10,10 @@ _MODES = {
     "biased": ((8, 11, 17), ["-XX:+UseBiasedLocking", "-XX:BiasedLockingStartupDelay=0"]),
     "unbiased": ((8, 11), ["-XX:-UseBiasedLocking"]),
     "heavy": ((21, 25), ["-XX:LockingMode=0"]),
-    "legacy": ((25,), ["-XX:LockingMode=1"]),
-    "lightweight": ((21,), ["-XX:LockingMode=2"]),
+    "legacy": ((24, 25), ["-XX:LockingMode=1"]),
+    "lightweight": ((21, 22), ["-XX:LockingMode=2"]),
     "table": ((25,), ["-XX:+UseObjectMonitorTable"]),
-    "compact": ((25,), ["-XX:+UseCompactObjectHeaders"]),
+    "compact": ((24, 25), ["-XX:+UseCompactObjectHeaders"]),
 }
 _QUICK = {(8, "biased"), (21, "lightweight"), (21, "z"), (21, "shenandoah"), (25, "compact")}
 _QUICK |= {(25, "z-generational")}
