@@ -1,4 +1,5 @@
 /* Beginning and ending a moment. */
+#include "analysis/self_check.h"
 #include "analysis/sleepers.h"
 #include "api/api.h"
 #include "base/clock.h"
@@ -50,7 +51,10 @@ static bool pause_now(jvmscope_session *session, int must_stop, jvmscope_error *
         forget_warnings(session);
         api_begin_moment(session);
     }
-    return true;
+    if (vouch_for_vm(session->vm, &cause))
+        return true;
+    jvmscope_resume(session);
+    return api_error(error, &cause);
 }
 
 /* A JVM that a signal or a debugger has stopped would never finish its collection. */

@@ -1,4 +1,5 @@
 #include "analysis/open_vm.h"
+#include "analysis/self_check.h"
 #include "api/api.h"
 #include "target/file_watch.h"
 
@@ -187,9 +188,11 @@ bool api_may_read(jvmscope_session *session, jvmscope_error *error)
                         "%s is running, so its memory may change while it is read; call "
                         "jvmscope_pause first",
                         target_facts(session->target)->name);
-    if (!session->moment.begun)
-        api_begin_moment(session);
-    return true;
+    if (session->moment.begun && session->vm->self_check != SELF_CHECK_FAILED)
+        return true;
+    api_begin_moment(session);
+    struct error cause;
+    return vouch_for_vm(session->vm, &cause) || api_error(error, &cause);
 }
 
 bool api_may_read_vm(jvmscope_session *session, jvmscope_error *error)

@@ -1,6 +1,7 @@
 #include "doctor/doctor.h"
 
 #include "analysis/open_vm.h"
+#include "analysis/self_check.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "lazy/lazy.h"
@@ -94,6 +95,15 @@ static void check_libraries(struct checks *checks, struct target *target, struct
         check_jdk(checks, target, native, jdk);
 }
 
+/* It needs the JVM to stand still, and doctor pauses none. */
+static bool passes_self_check(struct vm *vm, struct error *error)
+{
+    if (target_facts(vm->target)->live)
+        return true;
+    vm_begin(vm);
+    return vouch_for_vm(vm, error);
+}
+
 static void check_jvm(struct checks *checks, struct target *target)
 {
     struct native *native = native_open(target);
@@ -101,7 +111,7 @@ static void check_jvm(struct checks *checks, struct target *target)
     struct vm *vm = open_vm(target, native, &error);
     if (vm && vm->lost)
         check_failed(checks, "jvm", "get a whole core", "the JVM's own records were cut off");
-    else if (vm)
+    else if (vm && passes_self_check(vm, &error))
         check_passed(checks, "jvm", "its JVM (%s) can be read", vm->ops->kind);
     else
         add_error(checks, "jvm", &error);

@@ -145,8 +145,12 @@ static const struct window *window_at(struct target *target, addr_t address)
     if (window_holds(recent, address, 1))
         return recent;
     struct window found;
-    if (!(target->backend->window_at ?: page_cache_window)(target, address, &found))
+    if (!(target->backend->window_at ?: page_cache_window)(target, address, &found)) {
+        const struct mapping *mapping =
+            target->facts.live ? NULL : target_mapping_at(target, address);
+        target->facts.absent_reads += mapping && mapping->readable;
         return NULL;
+    }
     if (target->footprint)
         footprint_touch(target->footprint, &found, address);
     *recent = found;

@@ -247,6 +247,8 @@ struct vm_ops {
                                 struct value_location *locations);
 };
 
+enum self_check { SELF_CHECK_PENDING, SELF_CHECK_PASSED, SELF_CHECK_FAILED };
+
 /* Each back end's state begins with this. */
 struct vm {
     const struct vm_ops *ops;
@@ -259,6 +261,8 @@ struct vm {
     bool lost; /* a truncated core no longer holds its records: there are no Java frames */
     /* The VM dumped itself by forking. The core's one thread has a copy's tid and signal. */
     bool forked_dump;
+    enum self_check self_check; /* of an untested release; see analysis/self_check.h */
+    char self_check_note[256];  /* what failed, or why it is still pending */
     struct arena arena;
 
     /* Caches in the arena, for this layer and those above it. vm_begin empties them. */
