@@ -18,6 +18,8 @@ set(version_script ${PROJECT_SOURCE_DIR}/src/api/libjvmscope.map)
 add_library(jvmscope SHARED ${api_sources})
 target_include_directories(jvmscope PUBLIC include)
 target_link_libraries(jvmscope PRIVATE jvmscope_internal)
-target_link_options(jvmscope PRIVATE LINKER:--version-script=${version_script} LINKER:--as-needed)
+# It is never unloaded, since a program's handler may still pass SIGBUS on to ours.
+target_link_options(jvmscope PRIVATE
+    LINKER:--version-script=${version_script} LINKER:--as-needed LINKER:-z,nodelete)
 set_target_properties(jvmscope PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${version_script})

@@ -158,6 +158,11 @@ static bool answer_next(struct server *server)
         free(request.failure);
         request.failure = formatted(OUT_OF_MEMORY ", and start debugging again");
     }
+    jvmscope_error error;
+    if (server->session && !server->finished && !jvmscope_check_files(server->session, &error)) {
+        free(request.failure);
+        request.failure = formatted("%s", error.message);
+    }
     respond(&request, json_integer_value(number), command);
     send_events(server);
     json_decref(message);

@@ -6,7 +6,6 @@
 #include <setjmp.h>
 #include <signal.h>
 
-/* SIGBUS is what comes of a mapped core or library that is cut short while it is in use. */
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 enum { CRASH_SIGNAL_COUNT = sizeof crash_signals / sizeof *crash_signals };
 
