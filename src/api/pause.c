@@ -32,6 +32,8 @@ void api_prepare_modules(jvmscope_session *session)
 static bool pause_now(jvmscope_session *session, int must_stop, jvmscope_error *error)
 {
     jvmscope_resume(session);
+    if (!jvmscope_check_files(session, error))
+        return false;
     /* Libraries may have been loaded since the last look at the process. */
     if (target_refresh_mappings(session->target)) {
         native_refresh(session->native);

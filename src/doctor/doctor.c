@@ -7,6 +7,7 @@
 #include "lazy/lazy.h"
 #include "target/debug_server.h"
 #include "target/denial.h"
+#include "target/file_watch.h"
 #include "target/procfs.h"
 
 #include <errno.h>
@@ -166,8 +167,9 @@ bool examine_core(struct checks *checks, const char *path, const struct search_p
     }
     check_wholeness(checks, target_facts(target));
     check_jvm(checks, target);
+    bool unchanged = target_check_files(target, CHECK_FILE_SYSTEM, error);
     target_close(target);
-    return true;
+    return unchanged;
 }
 
 bool examine_jdk(struct checks *checks, const char *directory, const struct search_paths *paths,
@@ -191,6 +193,7 @@ bool examine_jdk(struct checks *checks, const char *directory, const struct sear
     struct native *native = native_open(target);
     check_jdk(checks, target, native, jdk);
     native_close(native);
+    bool unchanged = target_check_files(target, CHECK_FILE_SYSTEM, error);
     target_close(target);
-    return true;
+    return unchanged;
 }
