@@ -86,9 +86,19 @@ static const void *read_stacks(struct invocation *call, jvmscope_error *error)
     return read ? threads : NULL;
 }
 
+/* The first line waits for another thread to unpack it, so symbols are indexed meanwhile. */
+static void name_frames(const jvmscope_thread *thread)
+{
+    const jvmscope_frame *frame;
+    for (size_t i = 0; (frame = jvmscope_thread_frame(thread, i)); i++)
+        jvmscope_frame_title(frame);
+}
+
 static void write_stacks(struct invocation *call, const void *report)
 {
     const struct jvmscope_threads *threads = report;
+    if (threads->count && !option_given(call, "java-only"))
+        name_frames(threads->items[0]);
     bool follows = false;
     write_threads(call, threads, 0, threads->deferred_index, &follows);
     jvmscope_error error;

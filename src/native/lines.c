@@ -1,4 +1,5 @@
 /* Source lines, from a module's DWARF. */
+#include "base/text.h"
 #include "native/module.h"
 #include "native/unpack_dwarf.h"
 
@@ -14,11 +15,24 @@ static Elf *elf_with_dwarf(struct native *native, struct module *module)
     return section_named(own, ".debug_info") ? own : module_debug_elf(native, module);
 }
 
-void module_prepare_lines(struct native *native, struct module *module)
+static void start_unpacking(struct native *native, struct module *module, addr_t last_expected)
 {
     struct module_contents *contents = module_load(native, module);
     if (!contents->unpacking && !contents->dwarf_loaded && !has_captured_lines(native, module))
-        contents->unpacking = unpack_dwarf(&native->arena, elf_with_dwarf(native, module));
+        contents->unpacking =
+            unpack_dwarf(&native->arena, elf_with_dwarf(native, module), last_expected);
+}
+
+/* In the C library, the calls that threads wait in come before the one that starts them, or near.
+ */
+void module_prepare_lines(struct native *native, struct module *module)
+{
+    const struct module_contents *contents = module_load(native, module);
+    if (contents->unpacking || contents->dwarf_loaded)
+        return;
+    const Elf64_Sym *clone =
+        starts_with(module->name, "libc.so") ? symbol_named(&contents->exports, "clone") : NULL;
+    start_unpacking(native, module, clone ? clone->st_value : 0);
 }
 
 /*
@@ -69,7 +83,7 @@ Dwarf *module_dwarf(struct native *native, struct module *module)
 {
     struct module_contents *contents = module_load(native, module);
     if (!contents->dwarf_loaded) {
-        module_prepare_lines(native, module);
+        start_unpacking(native, module, 0);
         contents->dwarf_loaded = true;
         Elf *elf = contents->unpacking ? unpacked_elf(contents->unpacking)
                                        : elf_with_dwarf(native, module);

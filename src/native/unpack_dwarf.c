@@ -12,17 +12,20 @@ enum {
     NAME_SIZE = 24,
     HUGE_PAGE_SIZE = 2 << 20,
     MAX_UNIT_VIEWS = 64,
+    NEIGHBOURS_SIZE = 192 << 10, /* of the units that are inflated after the last expected one */
+    /* Where libdeflate stops for lack of room, it may have left out this much: a stored block. */
+    UNFINISHED_SIZE = 64 << 10,
 };
 
 static const char names[][NAME_SIZE] = {
     "",
-    ".shstrtab",
     ".debug_info",
     ".debug_aranges",
+    ".shstrtab",
     ".gnu_debugaltlink",
+    ".debug_line",
     ".debug_abbrev",
     ".debug_addr",
-    ".debug_line",
     ".debug_line_str",
     ".debug_ranges",
     ".debug_rnglists",
@@ -31,9 +34,9 @@ static const char names[][NAME_SIZE] = {
 };
 
 enum {
-    NAMES_SECTION = 1,
-    INFO_SECTION,
+    INFO_SECTION = 1,
     RANGES_SECTION,
+    NAMES_SECTION,
     SHARED_LINK_SECTION,
     SECTION_COUNT = COUNT_OF(names)
 };
@@ -63,6 +66,8 @@ struct unpacking {
     Elf *elf;
     struct unit_view views[MAX_UNIT_VIEWS];
     size_t view_count;
+    addr_t last_expected;
+    bool info_is_partial; /* its header has the size of what there is */
     pthread_t worker;
     bool working, out_of_memory;
     size_t next_section; /* of the smaller ones, which go to whichever thread is free */
@@ -90,62 +95,95 @@ static struct source source_of(Elf *elf, const char *name)
                            data->d_size - sizeof packing, packing.ch_size, true};
 }
 
-static bool unpack_section(struct unpacking *unpacking, const struct source *source, uint8_t *bytes)
+/* `room` is less than the section's size when only its start is wanted. */
+static bool unpack_section(struct unpacking *unpacking, const struct source *source, uint8_t *bytes,
+                           size_t room)
 {
     if (!source->deflated)
         return source->size && memcpy(bytes, source->bytes, source->size);
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     if (!inflater)
         __atomic_store_n(&unpacking->out_of_memory, true, __ATOMIC_RELAXED);
-    bool whole =
-        inflater && libdeflate_zlib_decompress(inflater, source->bytes, source->size, bytes,
-                                               source->unpacked_size, NULL) == LIBDEFLATE_SUCCESS;
+    enum libdeflate_result expected =
+        room < source->unpacked_size ? LIBDEFLATE_INSUFFICIENT_SPACE : LIBDEFLATE_SUCCESS;
+    bool unpacked = inflater && libdeflate_zlib_decompress(inflater, source->bytes, source->size,
+                                                           bytes, room, NULL) == expected;
     libdeflate_free_decompressor(inflater);
-    return whole;
+    return unpacked;
 }
 
-/* A section that cannot be unpacked keeps an empty header, which libdw passes over. */
+static Elf64_Shdr *section_header(const struct unpacking *unpacking, size_t index)
+{
+    return &((struct preamble *)unpacking->file.bytes)->sections[index];
+}
+
+static struct cursor section_bytes(const struct unpacking *unpacking, size_t index)
+{
+    const Elf64_Shdr *header = section_header(unpacking, index);
+    return cursor_over(unpacking->file.bytes + header->sh_offset, header->sh_size);
+}
+
+/* A section that cannot be unpacked gets an empty header, which libdw passes over. */
+static void add_start_of_section(struct unpacking *unpacking, size_t index, size_t size)
+{
+    /* The last first: .debug_info comes at the end, where pages that it leaves cost nothing. */
+    size_t offset = PREAMBLES_SIZE;
+    for (size_t i = SECTION_COUNT - 1; i > index; i--)
+        offset += unpacking->sources[i].unpacked_size;
+    const struct source *source = &unpacking->sources[index];
+    size_t room = min_u64(size + UNFINISHED_SIZE, source->unpacked_size);
+    Elf64_Shdr header = {.sh_name = index * NAME_SIZE,
+                         .sh_type = index == NAMES_SECTION ? SHT_STRTAB : SHT_PROGBITS,
+                         .sh_offset = offset,
+                         .sh_size = size};
+    bool unpacked = unpack_section(unpacking, source, unpacking->file.bytes + offset, room);
+    *section_header(unpacking, index) = unpacked ? header : (Elf64_Shdr){0};
+}
+
 static void add_section(struct unpacking *unpacking, size_t index)
 {
-    size_t offset = PREAMBLES_SIZE;
-    for (size_t i = 0; i < index; i++)
-        offset += unpacking->sources[i].unpacked_size;
-    struct preamble *preamble = (struct preamble *)unpacking->file.bytes;
-    if (unpack_section(unpacking, &unpacking->sources[index], unpacking->file.bytes + offset))
-        preamble->sections[index] = (Elf64_Shdr){
-            .sh_name = index * NAME_SIZE,
-            .sh_type = index == NAMES_SECTION ? SHT_STRTAB : SHT_PROGBITS,
-            .sh_offset = offset,
-            .sh_size = unpacking->sources[index].unpacked_size,
-        };
+    add_start_of_section(unpacking, index, unpacking->sources[index].unpacked_size);
+}
+
+static void add_expected_units(struct unpacking *unpacking)
+{
+    add_section(unpacking, RANGES_SECTION);
+    uint64_t offset, size = unpacking->sources[INFO_SECTION].unpacked_size;
+    unpacking->info_is_partial = unpacking->last_expected &&
+                                 unit_at_address(section_bytes(unpacking, RANGES_SECTION),
+                                                 unpacking->last_expected, &offset) &&
+                                 offset + NEIGHBOURS_SIZE < size;
+    add_start_of_section(unpacking, INFO_SECTION,
+                         unpacking->info_is_partial ? offset + NEIGHBOURS_SIZE : size);
 }
 
 static void add_smaller_sections(struct unpacking *unpacking)
 {
     for (size_t i;
          (i = __atomic_add_fetch(&unpacking->next_section, 1, __ATOMIC_RELAXED)) < SECTION_COUNT;)
-        if (i != INFO_SECTION)
-            add_section(unpacking, i);
+        add_section(unpacking, i);
 }
 
 static void *add_sections(void *unpacking)
 {
-    add_section(unpacking, INFO_SECTION);
+    add_expected_units(unpacking);
     add_smaller_sections(unpacking);
     return NULL;
 }
 
-struct unpacking *unpack_dwarf(struct arena *arena, Elf *elf)
+struct unpacking *unpack_dwarf(struct arena *arena, Elf *elf, addr_t last_expected)
 {
     if (!source_of(elf, names[INFO_SECTION]).deflated)
         return NULL;
     struct unpacking *unpacking = ARENA_NEW(arena, struct unpacking);
+    unpacking->last_expected = last_expected;
+    unpacking->next_section = RANGES_SECTION;
     struct source *sources = unpacking->sources;
-    sources[NAMES_SECTION] =
-        (struct source){(const uint8_t *)names, sizeof names, sizeof names, false};
-    size_t size = PREAMBLES_SIZE + sizeof names;
+    size_t size = PREAMBLES_SIZE;
     for (size_t i = INFO_SECTION; i < SECTION_COUNT; i++) {
-        sources[i] = source_of(elf, names[i]);
+        sources[i] = i == NAMES_SECTION ? (struct source){(const uint8_t *)names, sizeof names,
+                                                          sizeof names, false}
+                                        : source_of(elf, names[i]);
         size += sources[i].unpacked_size;
     }
     /* Faulting in small pages would cost a third as much as the inflating. */
@@ -169,10 +207,8 @@ static void await_worker(struct unpacking *unpacking)
     unpacking->working = false;
 }
 
-Elf *unpacked_elf(struct unpacking *unpacking)
+static void finish_expected(struct unpacking *unpacking)
 {
-    if (unpacking->elf)
-        return unpacking->elf;
     add_smaller_sections(unpacking);
     Elf64_Ehdr *header = &((struct preamble *)unpacking->file.bytes)->header;
     *header = unpacking->header;
@@ -181,6 +217,18 @@ Elf *unpacked_elf(struct unpacking *unpacking)
     header->e_shnum = SECTION_COUNT;
     header->e_shstrndx = NAMES_SECTION;
     await_worker(unpacking);
+    if (unpacking->out_of_memory)
+        out_of_memory();
+}
+
+Elf *unpacked_elf(struct unpacking *unpacking)
+{
+    if (unpacking->elf)
+        return unpacking->elf;
+    finish_expected(unpacking);
+    if (unpacking->info_is_partial)
+        add_section(unpacking, INFO_SECTION);
+    unpacking->info_is_partial = false;
     if (unpacking->out_of_memory)
         out_of_memory();
     unpacking->elf = local_file_elf(&unpacking->file);
@@ -194,7 +242,7 @@ static Dwarf *add_view(struct unpacking *unpacking, uint64_t unit_offset)
     struct preamble *preamble = whole + unpacking->view_count;
     size_t skipped = unpacking->view_count * sizeof *preamble;
     *preamble = *whole;
-    for (size_t i = NAMES_SECTION; i < SECTION_COUNT; i++)
+    for (size_t i = INFO_SECTION; i < SECTION_COUNT; i++)
         if (preamble->sections[i].sh_size)
             preamble->sections[i].sh_offset -= skipped;
     preamble->sections[INFO_SECTION].sh_offset += unit_offset;
@@ -202,20 +250,28 @@ static Dwarf *add_view(struct unpacking *unpacking, uint64_t unit_offset)
     struct local_file file = {.bytes = (uint8_t *)preamble, .size = unpacking->file.size - skipped};
     view->unit_offset = unit_offset;
     view->elf = local_file_elf(&file);
-    view->dwarf = view->elf ? dwarf_begin_elf(view->elf, DWARF_C_READ, NULL) : NULL;
+    view->dwarf = view->elf ? NEEDING_MEMORY(dwarf_begin_elf(view->elf, DWARF_C_READ, NULL)) : NULL;
+    if (view->dwarf)
+        dwarf_new_oom_handler(view->dwarf, out_of_memory);
     return view->dwarf;
+}
+
+static bool has_whole_unit(const struct unpacking *unpacking, uint64_t offset)
+{
+    struct cursor info = section_bytes(unpacking, INFO_SECTION);
+    cursor_seek(&info, offset);
+    return cursor_take(&info, cursor_u32(&info)) && !info.failed;
 }
 
 Dwarf *unpacked_from_unit(struct unpacking *unpacking, addr_t address)
 {
     /* Only the whole file's DWARF is given the file that dwz has moved a part of it to. */
-    if (!unpacked_elf(unpacking) || unpacking->sources[SHARED_LINK_SECTION].size)
+    if (unpacking->sources[SHARED_LINK_SECTION].size)
         return NULL;
-    const Elf64_Shdr *sections = ((const struct preamble *)unpacking->file.bytes)->sections;
-    struct cursor ranges = cursor_over(unpacking->file.bytes + sections[RANGES_SECTION].sh_offset,
-                                       sections[RANGES_SECTION].sh_size);
+    finish_expected(unpacking);
     uint64_t offset;
-    if (!unit_at_address(ranges, address, &offset) || offset >= sections[INFO_SECTION].sh_size)
+    if (!unit_at_address(section_bytes(unpacking, RANGES_SECTION), address, &offset) ||
+        !has_whole_unit(unpacking, offset))
         return NULL;
     for (size_t i = 0; i < unpacking->view_count; i++)
         if (unpacking->views[i].unit_offset == offset)

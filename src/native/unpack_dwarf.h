@@ -13,8 +13,9 @@ struct unpacking;
 /*
  * Starts to make an ELF file in memory with just the sections that source lines need, inflated.
  * Another thread begins with the largest. NULL when the file's DWARF is not compressed with zlib.
+ * Unless `last_expected` is 0, the units well after that address's wait until they are asked for.
  */
-struct unpacking *unpack_dwarf(struct arena *arena, Elf *elf);
+struct unpacking *unpack_dwarf(struct arena *arena, Elf *elf, addr_t last_expected);
 /* Finishes the file. */
 Elf *unpacked_elf(struct unpacking *unpacking);
 /*

@@ -8,6 +8,7 @@
 #include "target/loaded_elf.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 struct segment {
     struct mapping mapping;
@@ -77,7 +78,8 @@ static bool file_window(struct core *core, addr_t address, struct window *window
 static bool core_window_at(struct target *target, addr_t address, struct window *window)
 {
     struct core *core = (struct core *)target;
-    return held_window(target, address, window) || file_window(core, address, window);
+    return core_stack_window(core, address, window) || held_window(target, address, window) ||
+           file_window(core, address, window);
 }
 
 static size_t core_copy(const struct target *target, addr_t address, void *buffer, size_t size)
@@ -87,7 +89,10 @@ static size_t core_copy(const struct target *target, addr_t address, void *buffe
 
 void core_close(struct target *target)
 {
-    local_file_close(&((struct core *)target)->file);
+    struct core *core = (struct core *)target;
+    local_file_close(&core->file);
+    if (core->descriptor >= 0)
+        close(core->descriptor);
 }
 
 static struct segment loaded_segment(const struct core *core, const GElf_Phdr *header)
@@ -274,6 +279,7 @@ struct target *target_open_core(const char *path, const struct search_paths *pat
     static const struct target_backend backend = {
         .copy = core_copy, .window_at = core_window_at, .close = core_close};
     struct core *core = target_new(sizeof *core, &backend, paths, warnings);
+    core->descriptor = -1;
     ON_OUT_OF_MEMORY(target_close, &core->target);
     core->target.facts.name = arena_format(&core->target.arena, "core %s", path);
     Elf *elf = core_open_file(core, path, error);
@@ -282,6 +288,8 @@ struct target *target_open_core(const char *path, const struct search_paths *pat
         if (core->capture ? capture_adopt(core, error) : check_whole(core, error)) {
             if (core->target.facts.missing_bytes && !core->capture)
                 core_find_files_by_links(core);
+            if (!core->target.facts.compression && !core->capture)
+                core_find_stacks(core);
             return &core->target;
         }
     }

@@ -17,11 +17,14 @@ struct stored_bytes {
     /* From a file that is known to have what the core lacks, for target_copy too. */
     const uint8_t *stand_in;
     uint64_t stand_in_size;
+    struct window
+        stack; /* the part that a thread uses, if small; its bytes are read on first use */
 };
 
 struct core {
     struct target target;
     struct local_file file;
+    int descriptor;              /* of the file that was named, or -1 */
     bool packing_cut_short;      /* it was compressed, and that file is truncated */
     struct stat packed_status;   /* of that file */
     struct stored_bytes *stored; /* one for each mapping */
@@ -59,3 +62,6 @@ const struct local_file *mapped_file_beginning(struct target *target, const stru
 void core_find_files_by_links(struct core *core);
 /* Adds the threads, the mapped files and the facts of the process that one segment describes. */
 void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment);
+/* Marks the stacks that core_stack_window has. The core is not a compressed one. */
+void core_find_stacks(struct core *core);
+bool core_stack_window(struct core *core, addr_t address, struct window *window);

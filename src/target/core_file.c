@@ -121,7 +121,9 @@ Elf *core_check_file(struct core *core, const struct local_file *file, struct er
 
 Elf *core_open_file(struct core *core, const char *path, struct error *error)
 {
-    if (!local_file_open(&core->file, arena_string(&core->target.arena, path))) {
+    core->file.path = arena_string(&core->target.arena, path);
+    core->descriptor = open_regular_file(path);
+    if (core->descriptor < 0 || !local_file_map(&core->file, core->descriptor)) {
         fail_to_open(path, errno, error);
         return NULL;
     }

@@ -36,14 +36,19 @@ bool local_file_map(struct local_file *file, int descriptor)
     return false;
 }
 
-bool local_file_open(struct local_file *file, const char *path)
+int open_regular_file(const char *path)
 {
-    *file = (struct local_file){.path = path};
     /* A core can name any path, and merely opening a device or a pipe has effects. */
     struct stat status;
     if (stat(path, &status) != 0 || !is_regular(&status))
-        return false;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+bool local_file_open(struct local_file *file, const char *path)
+{
+    *file = (struct local_file){.path = path};
+    int descriptor = open_regular_file(path);
     if (descriptor < 0)
         return false;
     bool mapped = local_file_map(file, descriptor);

@@ -5,6 +5,8 @@
 
 #include <gelf.h>
 
+/* For reading; -1 and errno on failure. */
+int open_regular_file(const char *path);
 /* Only a regular file is mapped. On failure, errno says why. The path is not copied. */
 bool local_file_open(struct local_file *file, const char *path);
 /* The same for a file that is open. It leaves the path as it is. */

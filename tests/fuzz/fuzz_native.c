@@ -60,9 +60,11 @@ static void fuzz_symbols(struct arena *arena, struct cursor *input)
     if (!elf)
         return;
     search_symbols(arena, section_symbols(elf, section_named(elf, ".symtab")));
-    struct unpacking *unpacking = unpack_dwarf(arena, elf);
-    if (unpacking)
+    struct unpacking *unpacking = unpack_dwarf(arena, elf, MEMORY_START);
+    if (unpacking) {
+        unpacked_from_unit(unpacking, MEMORY_START);
         section_named(unpacked_elf(unpacking), ".debug_info");
+    }
     unpacking_close(unpacking);
     elf_end(elf);
 }
