@@ -30,6 +30,8 @@ struct jvmscope_open_options {
     const char *const *source_paths;  /**< Likewise. */
     jvmscope_progress *progress;      /**< Called while a compressed core is unpacked; or NULL. */
     void *progress_context;
+    /** A hint that native frames' lines will be wanted, so that work on them starts at once. */
+    bool native_lines;
 };
 
 /** Opens a core dump, which may be compressed with gzip, zstd, xz or lz4. `options` may be NULL. */

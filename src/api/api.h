@@ -117,6 +117,8 @@ struct search_paths api_search_paths(struct arena *arena,
                                      const struct jvmscope_open_options *options,
                                      struct warnings *warnings);
 
+/* Nearly every thread waits in the C library, so this has its lines readied on another thread. */
+void api_prepare_lines(jvmscope_session *session);
 /* The threads of this moment, collected once. The target may be read. */
 const thread_list *api_threads(jvmscope_session *session, bool unmounted);
 /* The VM's own list of threads, read once. The target may be read. */

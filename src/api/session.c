@@ -67,13 +67,16 @@ static void explain_failure(const jvmscope_session *session, const struct error 
 }
 
 /* Takes over from opening the target, which has set `cause` if it failed. */
-static bool finish_opening(jvmscope_session *session, struct error *cause, jvmscope_error *error)
+static bool finish_opening(jvmscope_session *session, bool native_lines, struct error *cause,
+                           jvmscope_error *error)
 {
     if (!session->target)
         return api_error(error, cause);
     session->native = native_open(session->target);
     if (jvmscope_is_live(session))
         api_prepare_modules(session);
+    else if (native_lines)
+        api_prepare_lines(session);
     session->vm = open_vm(session->target, session->native, cause);
     /* With neither threads nor a VM, there is nothing to tell. */
     if (!session->vm || (session->vm->lost && !target_facts(session->target)->threads.count)) {
@@ -118,7 +121,7 @@ static jvmscope_session *open_session(struct subject subject,
     session->paths = api_search_paths(&session->arena, &options, &session->warnings);
     struct error cause;
     session->target = open_target(session, subject, &cause);
-    if (finish_opening(session, &cause, error))
+    if (finish_opening(session, options.native_lines, &cause, error))
         return session;
     jvmscope_close(session);
     return NULL;

@@ -185,13 +185,12 @@ static void *several_threads(jvmscope_session *session, const struct jvmscope_th
         threads->count > NAMES_IN_MESSAGE ? ", ..." : "");
 }
 
-/* Nearly every thread waits in the C library, so its lines can be readied during the walk. */
-static void prepare_lines(jvmscope_session *session)
+void api_prepare_lines(jvmscope_session *session)
 {
-    const struct os_thread *first = target_facts(session->target)->threads.items;
-    if (!first)
+    const struct target_facts *facts = target_facts(session->target);
+    if (!facts->threads.count)
         return;
-    addr_t pc = register_get(&first->registers, session->vm->arch->pc);
+    addr_t pc = register_get(&facts->threads.items[0].registers, facts->arch->pc);
     struct module *module = native_module_at(session->native, pc);
     if (module)
         module_prepare_lines(session->native, module);
@@ -205,7 +204,7 @@ const struct jvmscope_threads *jvmscope_read_threads(jvmscope_session *session,
     struct jvmscope_thread_options wanted;
     if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read(session, error))
         return NULL;
-    prepare_lines(session);
+    api_prepare_lines(session);
     struct threads_report report = match_within(session, &wanted);
     if (wanted.pattern && !report.threads.count && !report.threads.deferred_count)
         return no_such_thread(session, wanted.pattern, wanted.unmounted, error);

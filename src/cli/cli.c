@@ -41,7 +41,8 @@ void opening_begin(struct opening *opening, const struct invocation *call)
                                        .library_paths = option_values(call, "lib-path"),
                                        .source_paths = option_values(call, "source-path"),
                                        .progress = progress_show,
-                                       .progress_context = &opening->progress};
+                                       .progress_context = &opening->progress,
+                                       .native_lines = call->command->shows_all_stacks};
 }
 
 void opening_end(struct opening *opening)

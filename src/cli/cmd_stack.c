@@ -132,6 +132,7 @@ const struct command stack_command = {
             {0},
         },
     .read = read_stacks,
+    .shows_all_stacks = true,
     .write_text = write_stacks,
     .write_json = write_json,
 };

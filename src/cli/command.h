@@ -53,8 +53,9 @@ struct command {
 
     /* Runs while the target is paused, and may write only to the spool. NULL is failure. */
     const void *(*read)(struct invocation *call, jvmscope_error *error);
-    bool reads_heap;    /* so the pause is to come between collections, as with --locals */
-    bool pauses_itself; /* `read` is given a target that is running, and may write a file */
+    bool reads_heap;       /* so the pause is to come between collections, as with --locals */
+    bool pauses_itself;    /* `read` is given a target that is running, and may write a file */
+    bool shows_all_stacks; /* and so the C library's lines */
     /* One of these runs afterwards, with what `read` gave. The JSON object is already open. */
     void (*write_text)(struct invocation *call, const void *report);
     void (*write_json)(struct invocation *call, const void *report);
