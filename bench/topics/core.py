@@ -21,7 +21,7 @@ def measure(product: Product) -> Iterator[Figure]:
             require_all_frames(command)
 
         theirs, ours, ours_with_locals = medians(jhsdb, plain, with_locals, rounds=5)
-        yield time_ratio("jhsdb jstack / stack", theirs, ours, at_least=50)
+        yield time_ratio("jhsdb jstack / stack", theirs, ours, at_least=200)
         yield time_ratio("jhsdb jstack / stack --locals", theirs, ours_with_locals)
 
         peak = max(peak_anonymous_megabytes(plain) for _ in range(5))
