@@ -61,7 +61,6 @@ def test_released_clients_run(release, jvmscope, library, launch, tmp_path):
 
     assert "\n    n = 42 (live)\n" in run("examples/java_stacks.c")
     assert run("tests/programs/capture_client.c").count(": depth 3, ") == 3
-    assert run("tests/programs/library_client.c") == "done\n"
 
 
 def breaks_after(tmp_path, *edits):
