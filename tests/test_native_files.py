@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
@@ -79,3 +80,30 @@ def test_separate_debug_file(jvmscope, launch, tmp_path, build_id):
         root = tmp_path / "root"
         extract(build(build_id), root / f"usr/lib/debug/.build-id/{found[1]}/{found[2]}.debug")
         assert top_frames(jvmscope, core, "--sysroot", root)[0] == WITH_DEBUG_DATA
+
+
+def move_program_headers(library):
+    """As patchelf does: to the file's end, in a segment whose address is not its offset."""
+    content, segment = bytearray(library.read_bytes()), struct.Struct("<IIQQQQQQ")
+    (table,), (count,) = (
+        struct.unpack_from("<Q", content, 32),
+        struct.unpack_from("<H", content, 56),
+    )
+    headers = content[table : table + count * segment.size]
+    end = max(address + size for _, _, _, address, _, _, size, _ in segment.iter_unpack(headers))
+    address, size = end + 4095 & -4096, len(headers) + segment.size
+    offset = len(content) + address + 2**20 & -4096
+    headers += segment.pack(1, 6, offset, address, address, size, size, 4096)
+    struct.pack_into("<Q", content, 32, offset)
+    struct.pack_into("<H", content, 56, count + 1)
+    library.write_bytes(content.ljust(offset, b"\0") + headers)
+
+
+def test_library_whose_program_headers_were_moved(jvmscope, launch, tmp_path):
+    library = Path(shutil.copy(build(BUILD_IDS[0]), tmp_path))
+    move_program_headers(library)
+    core = crash_in(launch, library)
+    assert top_frames(jvmscope, core) == (WITH_DEBUG_DATA, [])
+    jvmscope.run("capture", core, "-o", tmp_path / "capture")
+    library.unlink()
+    assert top_frames(jvmscope, tmp_path / "capture") == (WITH_DEBUG_DATA, [])

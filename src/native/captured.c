@@ -60,7 +60,7 @@ struct module_parts module_parts(struct native *native, struct module *module, s
     const struct loaded_elf *elf = &image->headers;
     addr_t start = module->range.start, table = image_segment_address(image, PT_GNU_EH_FRAME);
     struct module_parts parts = {0};
-    addr_t segments = start + elf->header.e_phoff;
+    addr_t segments = loaded_file_address(native->target, start, elf->header.e_phoff);
     LIST_ADD(arena, &parts.headers, (struct range){start, start + sizeof elf->header});
     LIST_ADD(arena, &parts.headers,
              (struct range){segments, segments + elf->segment_count * sizeof(Elf64_Phdr)});

@@ -30,13 +30,29 @@ static bool place_segments(struct loaded_elf *elf, addr_t start)
     return any;
 }
 
+addr_t loaded_file_address(const struct target *target, addr_t start, uint64_t offset)
+{
+    const mapping_list *mappings = &target_facts(target)->mappings;
+    const struct mapping *first =
+        offset < TARGET_PAGE_SIZE ? NULL : target_mapping_at(target, start);
+    size_t left = first ? (size_t)(mappings->items + mappings->count - first) : 0;
+    for (size_t i = 0; i < min_u64(left, MAX_FILE_MAPPINGS); i++) {
+        const struct mapping *part = first + i;
+        if (part->readable && mappings_share_file(part, first) &&
+            offset - part->file_offset < part->range.end - part->range.start)
+            return part->range.start + (offset - part->file_offset);
+    }
+    return start + offset;
+}
+
 bool loaded_elf_read(const struct target *target, addr_t start, struct loaded_elf *elf)
 {
     if (target_copy(target, start, &elf->header, sizeof elf->header) != sizeof elf->header ||
         !take_header(elf))
         return false;
     size_t size = elf->segment_count * sizeof(Elf64_Phdr);
-    return target_copy(target, start + elf->header.e_phoff, elf->segments, size) == size &&
+    return target_copy(target, loaded_file_address(target, start, elf->header.e_phoff),
+                       elf->segments, size) == size &&
            place_segments(elf, start);
 }
 

@@ -16,6 +16,9 @@ struct loaded_elf {
     addr_t end;  /* of the last segment in the target, with its zeroed part */
 };
 
+/* Where a byte of the file is. patchelf moves the program headers to a segment at the far end. */
+addr_t loaded_file_address(const struct target *target, addr_t start, uint64_t offset);
+
 /* From the target's own memory, where the file's first byte is at `start`. */
 bool loaded_elf_read(const struct target *target, addr_t start, struct loaded_elf *elf);
 /* As it would be if this file were loaded there. */
