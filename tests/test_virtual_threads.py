@@ -113,10 +113,11 @@ def check_partly_frozen(jvmscope, jvm):
         assert java_frames(thread)[-1]["method"] == "enter"
 
 
-@pytest.mark.jdks(since=21, vm="hotspot")
+@pytest.mark.jdks(since=20, vm="hotspot")
 @pytest.mark.parametrize("tier", ["interpreted", "optimized"])
 def test_frames_frozen_in_several_chunks(jvmscope, launch, jdk, tier):
     flags = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Thawed::milestone"]
+    flags.append("-Djdk.trackAllThreads=true")  # the default from JDK 21
     check_partly_frozen(jvmscope, launch(jdk, "Thawed", mode=tier, flags=flags))
 
 

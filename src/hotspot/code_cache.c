@@ -27,6 +27,7 @@ static const struct {
     {"DeoptimizationBlob", BLOB_DEOPTIMIZER},
     {"UncommonTrapBlob", BLOB_DEOPTIMIZER},
     {"StubRoutines (continuation", BLOB_CONTINUATION},
+    {"StubRoutines (3)", BLOB_CONTINUATION}, /* in JDK 19 and 20 */
     {"upcall_stub", BLOB_UPCALL},
 };
 

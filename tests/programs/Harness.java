@@ -110,7 +110,10 @@ public final class Harness {
         while (!PAUSED.containsKey(thread)) {
             yieldTo(thread);
         }
-        awaitState(thread, Thread.State.TIMED_WAITING);
+        // JDK 20 does not tell a virtual thread's timed waits from its others.
+        boolean untimed = thread.getClass().getName().equals("java.lang.VirtualThread")
+                && System.getProperty("java.specification.version").equals("20");
+        awaitState(thread, untimed ? Thread.State.WAITING : Thread.State.TIMED_WAITING);
     }
 
     public static void awaitState(Thread thread, Thread.State state) {
