@@ -84,7 +84,9 @@ class Tables:
 
     def _read_flags(self) -> None:
         record = "JVMFlag" if "JVMFlag" in self.rows else "Flag"
-        first, count = (self._word(self.rows[f"{record}::{it}"].value) for it in ("flags", "numFlags"))
+        first, count = (
+            self._word(self.rows[f"{record}::{it}"].value) for it in ("flags", "numFlags")
+        )
         for flag in range(first, first + count * self.rows[record].value, self.rows[record].value):
             name, address = (flag + self.rows[f"{record}::{it}"].value for it in ("_name", "_addr"))
             if self._word(name):
