@@ -371,7 +371,7 @@ def test_answers_that_need_more_say_so(jvmscope, kept):
 def test_what_is_left_out_is_not_said_to_be_something_else(jvmscope, sleeper, kept):
     for command in ("jit",), ("disasm", "--bytecode"):
         result = jvmscope.run(*command, kept, "java.lang.String.toString", expect=NO_ANSWER)
-        assert re.search("String.toString is absent.*--heap", result.stderr)
+        assert re.search("String.toString is left out of this capture.*--heap", result.stderr)
     far = "java.util.concurrent.ConcurrentHashMap.serialPersistentFields"
     address = jvmscope.json("print", sleeper.pid, far)["address"]
     assert jvmscope.json("whatis", sleeper.pid, address)["kind"] == "object"
@@ -437,10 +437,10 @@ def changed(kept, tmp_path, change):
 
 def test_newer_format_is_refused(jvmscope, kept, tmp_path):
     def raise_version(contents):
-        struct.pack_into("<I", contents, contents.index(b"JVMSCOPE\0") + 12, 2)
+        struct.pack_into("<I", contents, contents.index(b"JVMSCOPE\0") + 12, 3)
 
     result = jvmscope.run("stack", changed(kept, tmp_path, raise_version), expect=NO_ANSWER)
-    assert "format version 2" in result.stderr
+    assert "format version 3" in result.stderr
     assert "newer jvmscope" in result.stderr
 
 

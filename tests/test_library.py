@@ -78,11 +78,17 @@ def test_captures(jvmscope, compile_client, launch, tmp_path):
     pid = launch(DEBIAN, "Sleeper", mode="interpreted").pid
     assert subprocess.check_output([client, str(pid)], cwd=tmp_path, text=True).splitlines() == [
         "running: depth 3, running",
+        "redacted: version 2, described",
+        "redacted-heap: refused",
         "paused: depth 3, readable",
         "copied: depth 3, readable",
     ]
     for name in "running", "paused", "copied":
         assert jvmscope.thread(tmp_path / name, "worker") == jvmscope.thread(pid, "worker")
+    redacted, live = (
+        jvmscope.json("stack", it, "--thread", "worker") for it in (tmp_path / "redacted", pid)
+    )
+    assert redacted == live
 
 
 def test_commands_run_on_an_open_session(jvmscope, compile_client, launch):

@@ -1,7 +1,5 @@
 #include "capture/answers.h"
 
-#include "analysis/crash.h"
-#include "analysis/locks.h"
 #include "analysis/monitors.h"
 #include "analysis/values.h"
 
@@ -81,22 +79,21 @@ uint64_t digest_crash(struct vm *vm, const thread_list *threads)
                      frame ? frame->sp : 0);
 }
 
-static uint64_t digest_locks(struct vm *vm, const thread_list *threads)
+static uint64_t add_locks(struct vm *vm, uint64_t digest, const struct lock_graph *graph)
 {
-    struct lock_graph graph = read_locks(vm, threads);
-    uint64_t digest = digest_add(graph.checked, graph.deadlocks.count);
-    LIST_EACH (lock, &graph.locks) {
+    LIST_EACH (lock, &graph->locks) {
         digest = add_text(add_object(vm, digest, live_reference(lock->object)), lock->owner_name);
         digest = ADD_WORDS(digest, lock->owner_unknown, lock->readers.count, lock->waiters.count,
                            lock->sleepers.count);
     }
-    return digest;
+    return ADD_WORDS(digest, graph->checked, graph->deadlocks.count);
 }
 
-struct answers read_answers(struct vm *vm, const thread_list *threads)
+void read_answers(struct plan *plan, const thread_list *threads, const struct lock_graph *locks,
+                  void *context)
 {
-    struct answers answers = {.locks = digest_locks(vm, threads)};
+    struct answers *answers = context;
+    answers->locks = add_locks(plan->vm, answers->locks, locks);
     LIST_EACH (thread, threads)
-        LIST_ADD(&vm->arena, &answers.threads, digest_thread(vm, thread));
-    return answers;
+        LIST_ADD(answers->arena, &answers->threads, digest_thread(plan->vm, thread));
 }

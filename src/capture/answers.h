@@ -2,9 +2,11 @@
  */
 #pragma once
 
-#include "analysis/threads.h"
+#include "capture/plan.h"
 
+/* One that is zeroed but for its arena is empty. */
 struct answers {
+    struct arena *arena;
     LIST(uint64_t) threads;
     uint64_t locks;
 };
@@ -22,5 +24,5 @@ uint64_t digest_site(const struct frame *frame);
 uint64_t digest_stack(struct vm *vm, const frame_list *frames, const char *stopped_because);
 /* All but its message. */
 uint64_t digest_crash(struct vm *vm, const thread_list *threads);
-/* In the VM's arena. */
-struct answers read_answers(struct vm *vm, const thread_list *threads);
+/* Adds to the struct answers that is its context. */
+thread_visitor read_answers;

@@ -1,8 +1,5 @@
-#include "analysis/crash.h"
-#include "analysis/locks.h"
 #include "analysis/open_vm.h"
 #include "analysis/properties.h"
-#include "analysis/values.h"
 #include "base/text.h"
 #include "capture/answers.h"
 #include "capture/plan.h"
@@ -96,6 +93,7 @@ void capture_close(struct plan *plan)
     if (!plan)
         return;
     await_buffer(plan);
+    close_batches(plan);
     vm_close(plan->vm);
     arena_clear(&plan->warnings.arena);
     struct arena arena = plan->arena;
@@ -109,13 +107,6 @@ static void read_as_info(struct vm *vm)
     vm->ops->command_line(vm);
     vm->ops->flags(vm, &flags);
     read_properties(vm);
-}
-
-static void read_as_locks(struct plan *plan)
-{
-    struct lock_graph graph = read_locks(plan->vm, &plan->threads);
-    LIST_EACH (lock, &graph.locks)
-        keep_root(plan, live_reference(lock->object));
 }
 
 static void read_as_jit(struct plan *plan)
@@ -199,43 +190,50 @@ static void keep_what_was_read(struct plan *plan)
     keep_if_room(plan, whole_pages(plan, &plan->census));
 }
 
-static void choose_for_answers(struct plan *plan)
+static bool choose_for_answers(struct plan *plan, struct error *error)
 {
-    struct vm *vm = plan->vm;
-    target_record(vm->target, &plan->read);
-    vm->warnings = &plan->warnings;
-    vm_begin(vm);
-    plan->threads = collect_threads(vm, true);
-    read_answers(vm, &plan->threads);
-    struct crash crash = find_crash(vm, &plan->threads, NULL);
+    if (!plan_visit_threads(plan, read_answers, &(struct answers){.arena = &plan->arena}, error))
+        return false;
+    struct crash crash = find_crash(plan->vm, &plan->threads, NULL);
     keep_native_frames(plan, &crash);
-    target_record(vm->target, NULL);
+    target_record(plan->vm->target, NULL);
     keep_modules(plan);
     footprint_ranges(&plan->read, &plan->arena, &plan->kept);
     ranges_join(&plan->kept, SMALLEST_GAP);
+    return true;
 }
 
-static void choose_memory(struct plan *plan)
+static bool choose_for_all_commands(struct plan *plan, struct error *error)
 {
     struct vm *vm = plan->vm;
-    target_record(vm->target, &plan->read);
-    vm->warnings = &plan->warnings;
-    vm_begin(vm);
     target_record(vm->target, &plan->census);
     vm_classes(vm);
     if (plan->request.heap)
         keep_heap(plan);
     target_record(vm->target, &plan->read);
-    plan->threads = collect_threads(vm, true);
-    keep_threads(plan);
+    if (!plan_visit_threads(plan, keep_threads, NULL, error))
+        return false;
+    keep_interior_objects(plan);
     find_crash(vm, &plan->threads, NULL);
-    read_as_locks(plan);
     read_as_info(vm);
     read_as_jit(plan);
     keep_objects(plan);
     target_record(vm->target, NULL);
     keep_modules(plan);
     keep_what_was_read(plan);
+    return true;
+}
+
+static bool choose_memory(struct plan *plan, struct error *error)
+{
+    struct vm *vm = plan->vm;
+    target_record(vm->target, &plan->read);
+    vm->warnings = &plan->warnings;
+    vm_begin(vm);
+    bool chosen =
+        (plan->request.answers_only ? choose_for_answers : choose_for_all_commands)(plan, error);
+    target_record(vm->target, NULL);
+    return chosen;
 }
 
 struct capture_record plan_record(const struct plan *plan)
@@ -256,20 +254,15 @@ struct capture_record plan_record(const struct plan *plan)
 
 struct capture_losses capture_losses(const struct plan *plan)
 {
-    struct capture_losses losses = {.threads = plan->threads.count};
-    LIST_EACH (thread, &plan->threads) {
-        losses.incomplete_stacks += thread->stopped_because != NULL;
-        LIST_EACH (frame, &thread->frames)
-            losses.java_frames += frame->method != NULL;
-    }
-    return losses;
+    return plan->losses;
 }
 
 bool capture_take(struct plan *plan, const struct new_file *file, struct error *error)
 {
     struct target *target = plan->vm->target;
     start_workers(plan);
-    (plan->request.answers_only ? choose_for_answers : choose_memory)(plan);
+    if (!choose_memory(plan, error))
+        return false;
     plan->record = plan_record(plan);
     plan->writer = capture_begin(target, &plan->arena, file, plan->record, &plan->kept);
     await_buffer(plan);

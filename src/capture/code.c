@@ -118,7 +118,8 @@ static void keep_function(struct plan *plan, const struct frame *frame)
         function.end - function.start <= MAX_FUNCTION_SIZE)
         keep_range(plan, function);
     if (name_frame(plan, frame))
-        LIST_ADD(&plan->arena, &plan->native_frames, frame);
+        LIST_ADD(&plan->arena, &plan->native_frames,
+                 (struct frame){.pc = frame->pc, .interrupted = frame->interrupted});
 }
 
 void keep_code(struct plan *plan, const struct frame *frame)

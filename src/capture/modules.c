@@ -115,10 +115,10 @@ static void want_listings(struct plan *plan, const struct module *module, bool w
 {
     struct source_line line;
     LIST_EACH (frame, &plan->native_frames) {
-        addr_t pc = frame_lookup_pc(*frame);
+        addr_t pc = frame_lookup_pc(frame);
         if (range_holds(module->range, pc) &&
             (without_lines_too || native_line_at(plan->vm->native, pc, &line)))
-            want_listing(plan, *frame);
+            want_listing(plan, frame);
     }
 }
 

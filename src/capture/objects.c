@@ -114,8 +114,11 @@ static bool expand_level(struct plan *plan)
 static void reach_statics(struct plan *plan)
 {
     size_t first = plan->frontier.count;
-    LIST_EACH (class, &plan->classes_with_frames)
-        expand_fields(plan, *class, 0);
+    LIST_EACH (address, &plan->classes_with_frames) {
+        const struct java_class *class = plan->vm->ops->class_at(plan->vm, *address);
+        if (class)
+            expand_fields(plan, class, 0);
+    }
     for (size_t i = first; i < plan->frontier.count; i++)
         keep_root(plan, live_reference(plan->frontier.items[i]));
 }

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "analysis/crash.h"
+#include "analysis/locks.h"
 #include "base/worker.h"
 #include "capture/capture.h"
 
 struct plan {
     struct arena arena;
     struct vm *vm;
+    struct vm *outer_vm;      /* while `vm` is that of a batch of threads */
+    struct sieve *sieve;      /* if that is to make the walks */
     struct warnings warnings; /* of the analyses, which will give them again to a reader */
     struct capture_request request;
     struct capture_record record;
@@ -20,18 +23,21 @@ struct plan {
     struct footprint census; /* in listing every class and all code, which are thinly spread */
     range_list kept;         /* whether it was read or not */
 
-    thread_list threads;
+    thread_list threads; /* but for those that come in batches */
+    struct capture_losses losses;
+    size_t unmounted;            /* threads whose stacks are kept already */
+    struct map words;            /* that have been explained */
     unsigned depth;              /* to which every root has been followed */
     struct map objects;          /* that are kept, up to the request's limit */
     address_list frontier;       /* those whose members are not kept yet */
     address_list thread_objects; /* whose members are kept at any depth */
     struct map classes, methods, holders, blobs, pcs, long_strings; /* that are kept already */
     range_list interior; /* words of the heap that frames point to, where no object starts */
-    class_list classes_with_frames;
-    struct map modules_in_use;                /* by start: with frames, or the VM's own */
-    LIST(const struct frame *) native_frames; /* one for each pc */
-    range_list named;                         /* native addresses whose symbols are wanted */
-    range_list lined;                         /* and whose source lines are */
+    address_list classes_with_frames;
+    struct map modules_in_use;        /* by start: with frames, or the VM's own */
+    LIST(struct frame) native_frames; /* one for each pc */
+    range_list named;                 /* native addresses whose symbols are wanted */
+    range_list lined;                 /* and whose source lines are */
 };
 
 /* False if the set had the key already. */
@@ -52,8 +58,17 @@ void keep_record(struct plan *plan, addr_t address, size_t size);
 /* What a capture of the plan's target says of itself, whatever it keeps. */
 struct capture_record plan_record(const struct plan *plan);
 
-/* Stacks, with their values and code. */
-void keep_threads(struct plan *plan);
+/* The threads, and their locks as far as they show, last only as long as the call. */
+typedef void thread_visitor(struct plan *plan, const thread_list *threads,
+                            const struct lock_graph *locks, void *context);
+/* Visits the plan's `threads`, which this collects, and then each batch of unmounted ones. */
+bool plan_visit_threads(struct plan *plan, thread_visitor *visitor, void *context,
+                        struct error *error);
+/* For a plan that is closed in the midst of that. */
+void close_batches(struct plan *plan);
+
+/* Stacks, with their values, locks and code. */
+thread_visitor keep_threads;
 /* What `frame` says of a word that it finds in a slot or a register. */
 void keep_meaning(struct plan *plan, uint64_t word);
 /* Of those words, the ones that point into the heap but at no object. */

@@ -18,6 +18,7 @@ struct pass {
     struct byte_set kept;
     struct sieve sieve;
     struct redaction redaction;
+    struct outcome *outcome;
     struct map names; /* of the threads that are not Java's, by their os_thread */
 };
 
@@ -26,10 +27,12 @@ struct outcome {
     struct answers answers;
     uint64_t crash;
     struct capture_summary summary;
+    struct capture_losses losses;
 };
 
 static void close_pass(struct pass *pass)
 {
+    close_batches(&pass->plan);
     vm_close(pass->plan.vm);
     native_close(pass->native);
     target_filter(pass->target, NULL);
@@ -63,8 +66,19 @@ static uint64_t answer_crash(void *context)
     return digest_crash(plan->vm, &plan->threads);
 }
 
-static bool read_needed(struct pass *pass, bool sift, struct outcome *outcome, struct error *error)
+static void name_and_read(struct plan *plan, const thread_list *threads,
+                          const struct lock_graph *locks, void *context)
 {
+    struct pass *pass = context;
+    LIST_EACH (thread, threads)
+        if (!thread->java)
+            thread->name = map_get(&pass->names, (uintptr_t)thread->os_thread) ?: thread->name;
+    read_answers(plan, threads, locks, &pass->outcome->answers);
+}
+
+static bool read_needed(struct pass *pass, bool sift, struct error *error)
+{
+    struct outcome *outcome = pass->outcome;
     struct plan *plan = &pass->plan;
     pass->kept.arena = &plan->arena;
     sieve_init(&pass->sieve, &plan->arena, &pass->kept);
@@ -73,16 +87,10 @@ static bool read_needed(struct pass *pass, bool sift, struct outcome *outcome, s
     if (!vm)
         return false;
     vm_begin(vm);
-    if (sift)
-        supervise_walks(vm, sieve_walk, &pass->sieve);
-    plan->threads = collect_threads(vm, true);
-    LIST_EACH (thread, &plan->threads)
-        if (!thread->java)
-            thread->name = map_get(&pass->names, (uintptr_t)thread->os_thread) ?: thread->name;
-    struct answers answers = read_answers(vm, &plan->threads);
-    outcome->answers = answers;
-    outcome->answers.threads.items =
-        arena_copy(outcome->arena, answers.threads.items, answers.threads.count * sizeof(uint64_t));
+    plan->sieve = sift ? &pass->sieve : NULL;
+    outcome->answers.arena = outcome->arena;
+    if (!plan_visit_threads(plan, name_and_read, pass, error))
+        return false;
     sieve_answer(&pass->sieve, answer_crash, plan);
     target_filter(pass->target, NULL);
     outcome->crash = answer_crash(plan);
@@ -175,12 +183,13 @@ static bool write_redacted(struct pass *pass, bool sifted, const struct new_file
 static bool run_pass(struct target *target, const struct new_file *file, struct outcome *outcome,
                      struct error *error)
 {
-    struct pass pass __attribute__((cleanup(close_pass))) = {.target = target};
+    struct pass pass __attribute__((cleanup(close_pass))) = {.target = target, .outcome = outcome};
     ON_OUT_OF_MEMORY(close_pass, &pass);
     pass.native = native_open(pass.target);
     bool sift = !target_is_redacted(pass.target);
-    if (!record_findings(&pass, error) || !read_needed(&pass, sift, outcome, error))
+    if (!record_findings(&pass, error) || !read_needed(&pass, sift, error))
         return false;
+    outcome->losses = pass.plan.losses;
     keep_libraries(&pass);
     return write_redacted(&pass, sift, file, &outcome->summary, error);
 }
@@ -234,11 +243,13 @@ bool capture_redact(const struct new_file *source, const struct search_paths *pa
 }
 
 bool capture_redact_again(struct target *target, const struct new_file *file,
-                          struct capture_summary *summary, struct error *error)
+                          struct capture_summary *summary, struct capture_losses *losses,
+                          struct error *error)
 {
     SCRATCH_ARENA(scratch);
     struct outcome outcome = {.arena = &scratch};
     bool written = run_pass(target, file, &outcome, error);
     *summary = outcome.summary;
+    *losses = outcome.losses;
     return written;
 }

@@ -1,7 +1,7 @@
 /* Makes a redacted capture of another capture. No JVM is paused for this. */
 #pragma once
 
-#include "target/capture_file.h"
+#include "capture/capture.h"
 
 /* `source` is a whole capture. Warns if the answers are not all as they were. */
 bool capture_redact(const struct new_file *source, const struct search_paths *paths,
@@ -9,4 +9,5 @@ bool capture_redact(const struct new_file *source, const struct search_paths *pa
                     struct warnings *warnings, struct error *error);
 /* The target is a redacted capture already. */
 bool capture_redact_again(struct target *target, const struct new_file *file,
-                          struct capture_summary *summary, struct error *error);
+                          struct capture_summary *summary, struct capture_losses *losses,
+                          struct error *error);

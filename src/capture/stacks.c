@@ -2,6 +2,7 @@
 #include "analysis/bytecode_listing.h"
 #include "analysis/locals.h"
 #include "analysis/monitors.h"
+#include "analysis/values.h"
 #include "capture/plan.h"
 
 enum {
@@ -16,15 +17,14 @@ enum {
 
 struct stack_keeper {
     struct plan *plan;
-    struct map words;   /* that have been explained */
     struct range stack; /* the Java stack of the thread at hand */
-    size_t unmounted;   /* threads so far */
     bool brief;         /* it gets its frames and their values, but not what only `frame` shows */
 };
 
 static void keep_word(struct stack_keeper *keeper, uint64_t word)
 {
-    if (word && !range_holds(keeper->stack, word) && plan_add(keeper->plan, &keeper->words, word))
+    if (word && !range_holds(keeper->stack, word) &&
+        plan_add(keeper->plan, &keeper->plan->words, word))
         keep_meaning(keeper->plan, word);
 }
 
@@ -57,7 +57,7 @@ static void keep_method(struct plan *plan, const struct java_method *method)
         list_bytecode(plan->vm, method, NO_BCI, 0);
     if (!plan_add(plan, &plan->holders, method->holder->address))
         return;
-    LIST_ADD(&plan->arena, &plan->classes_with_frames, method->holder);
+    LIST_ADD(&plan->arena, &plan->classes_with_frames, method->holder->address);
     method_list siblings = {0};
     plan->vm->ops->methods(plan->vm, method->holder, &siblings);
 }
@@ -138,7 +138,7 @@ static void keep_thread(struct stack_keeper *keeper, const struct thread *thread
     struct plan *plan = keeper->plan;
     const struct vm_thread *record = thread->vm_thread;
     keeper->stack = record && !thread->is_virtual ? record->stack : (struct range){0};
-    keeper->brief = record && !record->address && ++keeper->unmounted > DETAILED_UNMOUNTED_THREADS;
+    keeper->brief = record && !record->address && ++plan->unmounted > DETAILED_UNMOUNTED_THREADS;
     if (!keeper->brief)
         LIST_ADD(&plan->arena, &plan->thread_objects, thread->object);
     keep_stack(plan, thread, keeper->stack);
@@ -158,10 +158,12 @@ static void keep_thread(struct stack_keeper *keeper, const struct thread *thread
     }
 }
 
-void keep_threads(struct plan *plan)
+void keep_threads(struct plan *plan, const thread_list *threads, const struct lock_graph *locks,
+                  UNUSED void *context)
 {
     struct stack_keeper keeper = {.plan = plan};
-    LIST_EACH (thread, &plan->threads)
+    LIST_EACH (thread, threads)
         keep_thread(&keeper, thread);
-    keep_interior_objects(plan);
+    LIST_EACH (lock, &locks->locks)
+        keep_root(plan, live_reference(lock->object));
 }

@@ -1,4 +1,4 @@
-/* usage: capture_client PID. Captures it while running, paused and copied, to files so named. */
+/* usage: capture_client PID. Captures it in each state and way, to files so named. */
 #include <jvmscope/jvmscope.h>
 
 #include <stdio.h>
@@ -16,6 +16,19 @@ static void capture(jvmscope_session *session, const char *name)
            jvmscope_read_threads(session, NULL, NULL) ? "readable" : "running");
 }
 
+static void redact(jvmscope_session *session, const char *name, bool heap)
+{
+    jvmscope_error error;
+    struct jvmscope_capture_options options = {
+        .size = sizeof options, .heap = heap, .redact = true};
+    const struct jvmscope_capture *report = jvmscope_write_capture(session, name, &options, &error);
+    if (report)
+        printf("%s: version %u, %s\n", name, report->format_version,
+               report->redacted && *report->kept && *report->removed ? "described" : "plain");
+    else
+        printf("%s: %s\n", name, error.code == JVMSCOPE_ERROR_USAGE ? "refused" : error.message);
+}
+
 int main(int argc, char **argv)
 {
     jvmscope_session *session =
@@ -23,6 +36,8 @@ int main(int argc, char **argv)
     if (!session || jvmscope_target_capture(session))
         return EXIT_FAILURE;
     capture(session, "running");
+    redact(session, "redacted", false);
+    redact(session, "redacted-heap", true);
     if (jvmscope_pause(session, NULL))
         capture(session, "paused");
     if (jvmscope_snapshot(session, 0, NULL))

@@ -1,0 +1,36 @@
+/* Preloaded into jvmscope: kills the JVM at a read of its memory, KILL_AT reads into the pause. */
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+static bool is_traced(pid_t pid)
+{
+    char text[256];
+    snprintf(text, sizeof text, "/proc/%d/status", pid);
+    FILE *status = fopen(text, "r");
+    int tracer = 0;
+    while (status && fgets(text, sizeof text, status))
+        sscanf(text, "TracerPid: %d", &tracer);
+    if (status)
+        fclose(status);
+    return tracer;
+}
+
+ssize_t process_vm_readv(pid_t pid, const struct iovec *local, unsigned long local_count,
+                         const struct iovec *remote, unsigned long remote_count,
+                         unsigned long flags)
+{
+    static long reads;
+    bool kills = (reads || is_traced(pid)) && ++reads == strtol(getenv("KILL_AT"), NULL, 10);
+    if (kills)
+        kill(pid, SIGKILL);
+    ssize_t size;
+    do /* until its memory has gone */
+        size = syscall(SYS_process_vm_readv, pid, local, local_count, remote, remote_count, flags);
+    while (kills && size > 0);
+    return size;
+}
