@@ -68,6 +68,7 @@ struct hotspot {
         const uint8_t *standard_opcodes; /* for each of the VM's own, or 0 */
         const int8_t *register_numbers;  /* ours, for each of the VM's; negative if none */
         vm_thread_list threads;
+        struct map constant_names;    /* of the VM's own threads, by their virtual table */
         struct map owners;            /* threads, by what a monitor calls its owner */
         struct map lock_stack_owners; /* threads, by each object in their lock stacks */
         struct map monitors;          /* by object, where its header does not point to it */

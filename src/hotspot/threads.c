@@ -184,11 +184,10 @@ static enum trace_verdict take_result(void *result, enum trace_event event,
 }
 
 /* Some have a virtual method that returns a constant. Another returns a C++ name, with no space. */
-static const char *constant_name(struct hotspot *hs, addr_t record)
+static const char *find_constant_name(struct hotspot *hs, addr_t methods)
 {
     enum { MOST_METHODS = 48, METHOD_SIZE = 24 };
     struct reader reader = hotspot_reader(hs);
-    addr_t methods = read_pointer(&reader, record);
     for (int i = 0; i < MOST_METHODS; i++) {
         addr_t method = read_pointer(&reader, word_at(methods, i)), result;
         if (!range_holds(hs->libjvm->range, method))
@@ -202,7 +201,20 @@ static const char *constant_name(struct hotspot *hs, addr_t record)
         if (name && strchr(name, ' '))
             return name;
     }
-    return NULL;
+    return "";
+}
+
+/* A collector's workers, of which a large machine has dozens, are all of one class. */
+static const char *constant_name(struct hotspot *hs, addr_t record)
+{
+    struct reader reader = hotspot_reader(hs);
+    addr_t methods = read_pointer(&reader, record);
+    const char *name = map_get(&hs->now.constant_names, methods);
+    if (!name) {
+        name = find_constant_name(hs, methods);
+        map_put(&hs->vm.arena, &hs->now.constant_names, methods, name);
+    }
+    return *name ? name : NULL;
 }
 
 /* By thread pointer too: a core that was taken from outside a container has other tids. */
