@@ -49,13 +49,14 @@ def checked_commands(product: Product, jvm: Jvm) -> dict[str, Command]:
 def against_jcmd(jvm: Jvm, ours: Command) -> Figure:
     path = jvm.directory / "threads"
     jcmd = [str(jvm.jdk.tool("jcmd")), str(jvm.pid), "Thread.dump_to_file", str(path)]
-    rounds = []
+    their_times, our_times = [], []
     for _ in range(ROUNDS):
-        rounds.append((seconds(jcmd), seconds(ours)))
+        their_times.append(seconds(jcmd))
+        our_times.append(seconds(ours))
         require_all_frames(jvm, ["cat", path])
         path.unlink()
-    theirs, our_time = map(statistics.median, zip(*rounds, strict=True))
-    return time_ratio("jcmd Thread.dump_to_file / stack --all", theirs, our_time, at_least=1)
+    times = statistics.median(their_times), statistics.median(our_times)
+    return time_ratio("jcmd Thread.dump_to_file / stack --all", *times, at_least=1)
 
 
 def measure_on(product: Product, jdk: Jdk) -> Iterator[Figure]:
