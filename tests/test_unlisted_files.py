@@ -11,7 +11,7 @@ import pytest
 from support import jdks, programs
 from support.jdks import DEBIAN
 from support.params import jdk_param
-from support.product import NO_ANSWER, PARTIAL, frame_named, locals_of
+from support.product import NO_ANSWER, PARTIAL, WHOLE, frame_named, locals_of
 
 pytestmark = pytest.mark.kernel_core
 
@@ -66,8 +66,9 @@ def test_forty_thousand_mappings(jvmscope, launch, tmp_path):
     buffer = jvmscope.json("print", core, "Mapper.BUFFERS.elementData[20000].address")["value"]
     jvmscope.run("capture", core, "-o", capture := tmp_path / "capture")
     assert_readable(jvmscope, capture)
-    said = jvmscope.json("whatis", core, hex(int(buffer)))["description"]
-    assert "a mapped file or anonymous memory" in said
+    for target, status in (core, WHOLE), (capture, PARTIAL):
+        said = jvmscope.json("whatis", target, hex(int(buffer)), expect=status)["description"]
+        assert "a mapped file or anonymous memory" in said
 
 
 @usually_on("8", "25", "openj9")

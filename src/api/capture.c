@@ -2,6 +2,7 @@
 
 #include "api/api.h"
 #include "capture/redact.h"
+#include "target/file_watch.h"
 
 enum { USUAL_DEPTH = 3, USUAL_MAX_OBJECTS = 30 * 1000, MAX_OBJECTS = 4 << 20 };
 
@@ -167,6 +168,13 @@ static bool write_redacted(jvmscope_session *session, const struct new_file *fil
     return written;
 }
 
+static bool keep(const jvmscope_session *session, struct new_file *file, jvmscope_error *error)
+{
+    struct error cause;
+    return jvmscope_check_files(session, error) &&
+           (new_file_keep(file, &cause) || api_error(error, &cause));
+}
+
 const struct jvmscope_capture *
 jvmscope_write_capture(jvmscope_session *session, const char *path,
                        const struct jvmscope_capture_options *options, jvmscope_error *error)
@@ -178,6 +186,7 @@ jvmscope_write_capture(jvmscope_session *session, const char *path,
     struct error cause;
     struct new_file file;
     if (!can_capture(target_facts(session->target), &wanted, &cause) ||
+        !target_check_output(session->target, path, &cause) ||
         !new_file_open(&file, path, wanted.overwrite, &cause))
         return api_error(error, &cause);
     ON_OUT_OF_MEMORY(new_file_discard, &file);
@@ -190,7 +199,7 @@ jvmscope_write_capture(jvmscope_session *session, const char *path,
     bool redact = wanted.redact || target_is_redacted(session->target);
     bool written = (redact ? write_redacted(session, &file, &summary, error)
                            : write_plain(session, request, &file, &summary, error)) &&
-                   (new_file_keep(&file, &cause) || api_error(error, &cause));
+                   keep(session, &file, error);
     new_file_discard(&file);
     if (!written)
         return NULL;

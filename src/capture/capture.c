@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "capture/answers.h"
 #include "capture/plan.h"
+#include "target/data_files.h"
 
 #include <elf.h>
 #include <time.h>
@@ -243,8 +244,9 @@ struct capture_record plan_record(const struct plan *plan)
     bool of_process = earlier ? earlier->flags & CAPTURE_OF_PROCESS : facts->live;
     return (struct capture_record){
         .version = CAPTURE_VERSION,
-        .flags =
-            (plan->request.heap ? CAPTURE_HAS_HEAP : 0) | (of_process ? CAPTURE_OF_PROCESS : 0),
+        .flags = (plan->request.heap ? CAPTURE_HAS_HEAP : 0) |
+                 (of_process ? CAPTURE_OF_PROCESS : 0) |
+                 (target_lacks_file_list(plan->vm->target) ? CAPTURE_FILES_UNLISTED : 0),
         .depth = min_u64(plan->depth, earlier && facts->sparse ? earlier->depth : UINT32_MAX),
         .pid = facts->pid,
         .inner_pid = facts->inner_pid,

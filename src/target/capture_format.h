@@ -25,7 +25,12 @@ enum capture_note {
     NOTE_PIECES,
 };
 
-enum { CAPTURE_HAS_HEAP = 1 << 0, CAPTURE_OF_PROCESS = 1 << 1, CAPTURE_REDACTED = 1 << 2 };
+enum {
+    CAPTURE_HAS_HEAP = 1 << 0,
+    CAPTURE_OF_PROCESS = 1 << 1,
+    CAPTURE_REDACTED = 1 << 2,
+    CAPTURE_FILES_UNLISTED = 1 << 3, /* in the core that it came from */
+};
 
 /* The file's first note. Two strings follow: the writer's version, and the command line. */
 struct capture_record {

@@ -1,10 +1,13 @@
 #include "target/data_files.h"
 
+#include "target/capture_file.h"
 #include "target/core.h"
 #include "target/loaded_elf.h"
 
 bool target_lacks_file_list(const struct target *target)
 {
+    if (target->facts.capture)
+        return target->facts.capture->record.flags & CAPTURE_FILES_UNLISTED;
     return target->backend->close == core_close && ((const struct core *)target)->files_unlisted;
 }
 
