@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from support import programs
 from support.jdks import DEBIAN
+from support.pausing import killing_at
 from support.product import NO_ANSWER, PARTIAL, WHOLE, frame_named, thread_named
 from test_capture import segments
 
@@ -16,11 +16,7 @@ from test_capture import segments
 )
 def test_jvm_that_is_killed_meanwhile(jvmscope, launch, tmp_path, reads, options):
     jvm = launch(DEBIAN, "Sleeper", mode="interpreted")
-    env = {
-        "LD_PRELOAD": str(programs.jni_library("killing_reader")),
-        "KILL_AT": str(reads),
-        "ASAN_OPTIONS": jvmscope.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
-    }
+    env = killing_at(jvmscope, reads)
     path = tmp_path / "capture"
     path.write_text("an earlier capture")
     result = jvmscope.run(

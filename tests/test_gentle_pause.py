@@ -3,11 +3,13 @@
 import contextlib
 import ctypes
 import json
+import os
 
 import pytest
 
 from support.dap import Client
 from support.jdks import DEBIAN
+from support.jvm import java_command
 from support.pausing import pause_often
 from support.programs import jni_library
 from support.product import (
@@ -156,6 +158,17 @@ def test_registers_that_are_not_known_are_not_shown(jvmscope, blocked):
         registers = frame["registers"]
         assert int(registers["rdx"], 16) == 8 << 20
         assert not {"rax", "rbx", "r12", "xmm0"} & set(registers)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="changing user takes root")
+def test_a_reader_that_cannot_see_the_calls_says_so(jvmscope, launch):
+    become = ["/usr/bin/setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    reach = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+    jvm = launch.command(DEBIAN, [*become, *reach, *java_command(DEBIAN, "Sleeper")])
+    jvm.wait_ready()
+    only_ptrace = ["/usr/bin/setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+    (warning,) = jvmscope.json("stack", jvm.pid, under=only_ptrace)["warnings"]
+    assert "every thread was stopped" in warning
 
 
 @pytest.mark.release

@@ -8,8 +8,11 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
 from support.jdks import DEBIAN
 from support.jvm import wait_for
+from support.pausing import killing_at
 from support.product import NO_ANSWER, PARTIAL, WHOLE, frame_named, locals_of
 
 
@@ -95,3 +98,36 @@ def test_jvm_runs_on_when_jvmscope_is_killed(jvmscope, launch):
     jvm.ask("watch")
     jvm.ask("report")
     assert int(jvm.facts["longest pause ns"]) > 0
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "stack --locals",
+        "stack --thread worker",
+        "crash",
+        "locks",
+        "frame --thread worker --frame 0",
+        "disasm Sleeper.work --bytecode",
+        "print java.lang.System.out",
+        "whatis 0x8",
+        "jit",
+        "info",
+        "histo",
+        "hprof -o dump",
+    ],
+)
+def test_death_during_the_pause_is_told(jvmscope, launch, command):
+    jvm = launch(DEBIAN, "Sleeper", mode="interpreted")
+    name, *options = command.split()
+    settings = {"env": killing_at(jvmscope, 3), "cwd": jvm.directory}
+    result = jvmscope.run(name, jvm.pid, *options, expect=(NO_ANSWER, PARTIAL), **settings)
+    assert f"process {jvm.pid} died" in result.stderr
+
+
+@pytest.mark.parametrize("reads", [2, 10, 60, 100])
+def test_death_before_the_pause_is_told(jvmscope, launch, reads):
+    jvm = launch(DEBIAN, "Sleeper", mode="interpreted")
+    env = killing_at(jvmscope, reads, from_start=True)
+    result = jvmscope.run("stack", jvm.pid, env=env, expect=(NO_ANSWER, PARTIAL))
+    assert re.search(f"process {jvm.pid} (has )?died", result.stderr)

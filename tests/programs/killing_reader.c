@@ -1,4 +1,7 @@
-/* Preloaded into jvmscope: kills the JVM at a read of its memory, KILL_AT reads into the pause. */
+/*
+ * Preloaded into jvmscope: kills the JVM at a read of its memory, KILL_AT reads into the pause, or
+ * with FROM_START, that many after jvmscope's start.
+ */
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -25,7 +28,8 @@ ssize_t process_vm_readv(pid_t pid, const struct iovec *local, unsigned long loc
                          unsigned long flags)
 {
     static long reads;
-    bool kills = (reads || is_traced(pid)) && ++reads == strtol(getenv("KILL_AT"), NULL, 10);
+    bool kills = (reads || getenv("FROM_START") || is_traced(pid)) &&
+                 ++reads == strtol(getenv("KILL_AT"), NULL, 10);
     if (kills)
         kill(pid, SIGKILL);
     ssize_t size;

@@ -1,4 +1,4 @@
-"""Pauses a JVM many times from one process, which is far quicker than running the command."""
+"""Pauses that a single command cannot give: very many of them, and one in which the JVM dies."""
 
 import subprocess
 
@@ -9,7 +9,7 @@ from support.product import Product
 
 
 def pause_often(product: Product, jvm: Jvm, count: int) -> tuple[int, int]:
-    """How many pauses gave a stack that was not whole, and how many bytes the reader gained."""
+    """From one process: how many pauses gave a stack that was not whole, and the bytes it gained."""
     library = product.path.parents[1] / "lib"
     flags = ("-O1", f"-I{ROOT}/include", f"-L{library}", "-ljvmscope")
     command = [str(programs.executable("pausing_client", flags)), str(jvm.pid), str(count)]
@@ -19,3 +19,13 @@ def pause_often(product: Product, jvm: Jvm, count: int) -> tuple[int, int]:
     assert result.returncode == 0, result.stdout + result.stderr
     incomplete, growth = map(int, result.stdout.split())
     return incomplete, growth
+
+
+def killing_at(product: Product, reads: int, from_start: bool = False) -> dict[str, str]:
+    """An `env` in which the JVM is killed after so many reads of its memory, within the pause."""
+    return {
+        "LD_PRELOAD": str(programs.jni_library("killing_reader")),
+        "KILL_AT": str(reads),
+        "ASAN_OPTIONS": product.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
+        **({"FROM_START": "1"} if from_start else {}),
+    }
