@@ -1,7 +1,5 @@
 #include "base/byte_set.h"
 
-#include <stdlib.h>
-
 enum { WORD_BITS = 64, BLOCK_WORDS = 64, BLOCK_SIZE = BLOCK_WORDS * WORD_BITS };
 
 /* The bits of those bytes of the range that share a word with its first. It moves past them. */
@@ -27,10 +25,7 @@ void byte_set_add(struct byte_set *set, struct range range)
             map_put(set->arena, &set->blocks, range.start / BLOCK_SIZE, block);
         }
         uint64_t *word = &block[word_of(range.start)];
-        uint64_t added = take_bits(&range) & ~*word;
-        if (added)
-            set->count += (unsigned)__builtin_popcountll(added);
-        *word |= added;
+        *word |= take_bits(&range);
     }
 }
 
@@ -45,25 +40,13 @@ bool byte_set_has_all(const struct byte_set *set, struct range range)
     return true;
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    const struct map_entry *a = left, *b = right;
-    return (a->key > b->key) - (a->key < b->key);
-}
-
 void byte_set_visit(const struct byte_set *set, void (*visit)(void *context, struct range run),
                     void *context)
 {
     SCRATCH_ARENA(scratch);
-    struct map_entry *blocks = ARENA_ARRAY(&scratch, struct map_entry, set->blocks.count);
-    size_t count = 0;
-    for (size_t i = 0; i < set->blocks.capacity; i++)
-        if (set->blocks.entries[i].value)
-            blocks[count++] = set->blocks.entries[i];
-    qsort(blocks, count, sizeof *blocks, compare_keys);
-
+    const struct map_entry *blocks = map_sorted(&set->blocks, &scratch);
     struct range run = {0};
-    for (size_t i = 0; i < count * BLOCK_WORDS; i++) {
+    for (size_t i = 0; i < set->blocks.count * BLOCK_WORDS; i++) {
         const struct map_entry *block = &blocks[i / BLOCK_WORDS];
         addr_t base = block->key * BLOCK_SIZE + i % BLOCK_WORDS * WORD_BITS;
         for (uint64_t bits = ((const uint64_t *)block->value)[i % BLOCK_WORDS]; bits;

@@ -7,7 +7,6 @@
 struct byte_set {
     struct arena *arena;
     struct map blocks;
-    uint64_t count; /* of bytes */
 };
 
 void byte_set_add(struct byte_set *set, struct range range);

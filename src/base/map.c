@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include <stdlib.h>
+
 enum { FIRST_CAPACITY = 64 };
 
 static void grow(struct arena *arena, struct map *map)
@@ -20,6 +22,23 @@ void map_put(struct arena *arena, struct map *map, uint64_t key, const void *val
     struct map_entry *entry = map_probe(map, key);
     map->count += !entry->value;
     *entry = (struct map_entry){key, (void *)value};
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    const struct map_entry *a = left, *b = right;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+struct map_entry *map_sorted(const struct map *map, struct arena *arena)
+{
+    struct map_entry *entries = ARENA_ARRAY(arena, struct map_entry, map->count);
+    size_t count = 0;
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->entries[i].value)
+            entries[count++] = map->entries[i];
+    qsort(entries, count, sizeof *entries, compare_keys);
+    return entries;
 }
 
 /* FNV-1a, with the terminator counted so that ("ab", "c") and ("a", "bc") differ. */

@@ -33,5 +33,8 @@ static inline void *map_get(const struct map *map, uint64_t key)
 /* Adds or replaces. The value is not NULL. */
 void map_put(struct arena *arena, struct map *map, uint64_t key, const void *value);
 
+/* A copy of the `count` entries in use, in order of key. */
+struct map_entry *map_sorted(const struct map *map, struct arena *arena);
+
 /* A key made from text. Chain calls through `seed` for a key of several parts; start with 0. */
 uint64_t hash_text(uint64_t seed, const char *text);

@@ -177,15 +177,19 @@ static void keep_if_room(struct plan *plan, range_list extra)
 
 static void keep_what_was_read(struct plan *plan)
 {
+    SCRATCH_ARENA(scratch);
     range_list read = {0};
-    footprint_ranges(&plan->read, &plan->arena, &read);
-    ranges_join(&read, 0);
+    footprint_ranges(&plan->read, &scratch, &read);
     ranges_join(&plan->kept, 0);
-    range_list pointees = find_pointees(plan, &read);
+    bool has_room = stored_size(&read) < MEMORY_BUDGET;
+    range_list pointees = has_room ? find_pointees(plan, &read) : (range_list){0};
     LIST_EACH (range, &read)
         keep_range(plan, *range);
+    arena_clear(&scratch);
     footprint_ranges(&plan->census, &plan->arena, &plan->kept);
     ranges_join(&plan->kept, SMALLEST_GAP);
+    if (!has_room)
+        return;
     keep_if_room(plan, pointees);
     keep_if_room(plan, whole_pages(plan, &plan->read));
     keep_if_room(plan, whole_pages(plan, &plan->census));

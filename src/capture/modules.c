@@ -61,14 +61,11 @@ static bool is_in_use(const struct plan *plan, const struct module *module)
 void keep_modules(struct plan *plan)
 {
     struct native *native = plan->vm->native;
-    range_list read = {0};
-    footprint_ranges(&plan->read, &plan->arena, &read);
-    ranges_join(&read, 0);
     LIST_EACH (each, native_modules(native)) {
         struct module *module = *each;
         struct module_parts parts = module_parts(native, module, &plan->arena);
         LIST_EACH (variables, &parts.variables)
-            if (ranges_overlap(&read, *variables))
+            if (footprint_overlaps(&plan->read, *variables))
                 plan_add(plan, &plan->modules_in_use, module->range.start);
         bool in_use = is_in_use(plan, module);
         keep_range(plan,

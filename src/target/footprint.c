@@ -28,18 +28,33 @@ void footprint_touch(struct footprint *footprint, struct window *window, addr_t 
     *grains |= UINT64_C(1) << address % TARGET_PAGE_SIZE / FOOTPRINT_GRAIN;
 }
 
+bool footprint_overlaps(const struct footprint *footprint, struct range range)
+{
+    enum { MAX_PAGES = 1 << 20 }; /* the range may be from a damaged header */
+    uint64_t first = range.start / TARGET_PAGE_SIZE;
+    for (uint64_t page = first; page - first < MAX_PAGES && page * TARGET_PAGE_SIZE < range.end;
+         page++)
+        if (map_get(&footprint->pages, page))
+            return true;
+    return false;
+}
+
 void footprint_ranges(const struct footprint *footprint, struct arena *arena, range_list *ranges)
 {
-    for (size_t i = 0; i < footprint->pages.capacity; i++) {
-        const struct map_entry *page = &footprint->pages.entries[i];
+    SCRATCH_ARENA(scratch);
+    const struct map_entry *pages = map_sorted(&footprint->pages, &scratch);
+    for (const struct map_entry *page = pages; page < pages + footprint->pages.count; page++) {
         addr_t address = page->key * TARGET_PAGE_SIZE;
-        for (uint64_t grains = page->value ? *(const uint64_t *)page->value : 0; grains;) {
+        for (uint64_t grains = *(const uint64_t *)page->value; grains;) {
             for (; !(grains & 1); grains >>= 1)
                 address += FOOTPRINT_GRAIN;
             addr_t start = address;
             for (; grains & 1; grains >>= 1)
                 address += FOOTPRINT_GRAIN;
-            LIST_ADD(arena, ranges, (struct range){start, address});
+            if (ranges->count && ranges->items[ranges->count - 1].end == start)
+                ranges->items[ranges->count - 1].end = address;
+            else
+                LIST_ADD(arena, ranges, (struct range){start, address});
         }
     }
 }

@@ -18,7 +18,9 @@ struct footprint {
 void target_record(struct target *target, struct footprint *footprint);
 /* Notes a read, and narrows the window so that a read of anything else is seen too. */
 void footprint_touch(struct footprint *footprint, struct window *window, addr_t address);
-/* Appends what was read, in no order. */
+/* Whether anything was read on the range's pages. */
+bool footprint_overlaps(const struct footprint *footprint, struct range range);
+/* Appends what was read, in order of address. */
 void footprint_ranges(const struct footprint *footprint, struct arena *arena, range_list *ranges);
 
 /* Sorts the ranges, and joins those that are at most `gap` bytes apart. */
