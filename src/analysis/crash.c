@@ -197,6 +197,11 @@ struct crash find_crash(struct vm *vm, const thread_list *threads, const struct 
         crash.signal = signalled->signal;
     }
     crash.at_fault = in_frame || !fatal.signal;
+    if (crash.signal.code > 0 && crash_frame(&crash) && !crash_frame(&crash)->interrupted) {
+        crash.at_fault = false;
+        warn_partial(vm->warnings, "the code at the fault could not be made out, so the stack "
+                                   "starts with the frames that the VM last recorded");
+    }
     /* A container's pid 1 survives its own SIGABRT, so `abort` goes on to a forbidden instruction.
      */
     if (crash.signal.number == SIGSEGV && crash.signal.code == SI_KERNEL &&

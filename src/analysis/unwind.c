@@ -4,6 +4,8 @@
 #include "base/limits.h"
 #include "vm/tracing.h"
 
+#include <string.h>
+
 struct return_search {
     struct vm *vm;
     struct registers caller;
@@ -46,6 +48,17 @@ static struct range code_around(struct vm *vm, const struct frame *frame)
     return native_symbol_extent(vm->native, frame_lookup_pc(frame), &code) ? code : mapping->range;
 }
 
+/* Garbage leads to no return. But if a register still points at it, none of it has run. */
+static bool is_just_called(struct vm *vm, const struct walk *walk, const struct frame *frame)
+{
+    if (!frame->interrupted || native_module_at(vm->native, frame->pc))
+        return false;
+    for (unsigned number = 0; number < vm->arch->register_count; number++)
+        if (number != vm->arch->pc && register_get(&walk->registers, number) == frame->pc)
+            return true;
+    return false;
+}
+
 static bool step_without_rules(struct vm *vm, struct walk *walk, const struct frame *frame)
 {
     struct range code = code_around(vm, frame);
@@ -53,7 +66,7 @@ static bool step_without_rules(struct vm *vm, struct walk *walk, const struct fr
         return frame->interrupted && step_wild_call(vm, walk);
     struct return_search search = {.vm = vm};
     if (!trace_target(vm, &walk->registers, code, visit_return, &search))
-        return false;
+        return is_just_called(vm, walk, frame) && step_wild_call(vm, walk);
     walk->registers = search.caller;
     return true;
 }
@@ -96,13 +109,30 @@ static enum vm_step stuck(struct vm *vm, struct walk *walk, const char *problem,
     return VM_STEP_STUCK;
 }
 
+/* One of which only the registers are known. */
+static struct frame *add_bare_frame(struct vm *vm, struct walk *walk)
+{
+    struct frame *frame = walk_add_frame(walk, FRAME_NATIVE);
+    if (!native_module_at(vm->native, frame->pc)) {
+        const struct code_blob *blob = vm->lost ? NULL : vm->ops->code_at(vm, frame->pc);
+        frame->kind = FRAME_STUB;
+        frame->stub_name = blob && blob->name ? blob->name : "generated code";
+    }
+    return frame;
+}
+
 static enum vm_step step_native(struct vm *vm, struct walk *walk)
 {
     addr_t pc = register_get(&walk->registers, vm->arch->pc);
     const struct mapping *code = vm->lost ? target_mapping_at(vm->target, pc) : NULL;
-    if (code && code->executable && !native_module_at(vm->native, pc))
+    if (code && code->executable && !native_module_at(vm->native, pc)) {
+        if (walk->interrupted)
+            add_bare_frame(vm, walk);
         return stuck(vm, walk, "the VM's records are needed for the generated code", pc);
-    struct frame *frame = walk_add_frame(walk, FRAME_NATIVE);
+    }
+    struct frame *frame = walk_add_frame(walk, walk->in_freed_code ? FRAME_STUB : FRAME_NATIVE);
+    frame->stub_name = walk->in_freed_code ? "freed or unused code" : NULL;
+    walk->in_freed_code = false;
     enum native_step step = native_step(vm->native, &walk->registers, walk->interrupted);
     if (step == NATIVE_STEP_OUTERMOST ||
         (step == NATIVE_STEP_NO_RULE && is_entry_point(vm, walk, frame->pc)))
@@ -132,6 +162,35 @@ static enum vm_step step_native(struct vm *vm, struct walk *walk)
     return VM_STEP_MOVED;
 }
 
+/*
+ * Where a VM cannot make sense of the place at which a thread was interrupted, it goes on from a
+ * record of its own. That must not pass for the place, least of all after a fault.
+ */
+static enum vm_step offer_interrupted(struct vm *vm, struct walk *walk)
+{
+    struct walk before = *walk;
+    size_t index = walk->frames.count;
+    enum vm_step step = vm->ops->walk_step(vm, walk);
+    size_t added = walk->frames.count - index;
+    bool after_signal = index && walk->frames.items[index - 1].kind == FRAME_SIGNAL;
+    addr_t pc = register_get(&before.registers, vm->arch->pc);
+    bool passed_over =
+        added ? after_signal && walk->frames.items[index].pc != pc : step == VM_STEP_STUCK;
+    if (!passed_over || step == VM_STEP_NOT_MINE)
+        return step;
+    before.frames = walk->frames;
+    struct frame bare = *add_bare_frame(vm, &before);
+    walk->frames = before.frames;
+    struct frame *place = &walk->frames.items[index];
+    memmove(place + 1, place, added * sizeof *place);
+    *place = bare;
+    if (index) {
+        place->gap_follows = place[-1].gap_follows;
+        place[-1].gap_follows = false;
+    }
+    return step;
+}
+
 void unwind_directly(struct vm *vm, struct walk *walk)
 {
     vm->ops->walk_begin(vm, walk);
@@ -139,7 +198,8 @@ void unwind_directly(struct vm *vm, struct walk *walk)
         return;
     /* Steps are counted, not frames: a damaged stack may lead round without adding any. */
     for (size_t steps = 0; steps < MAX_FRAMES && walk->frames.count < MAX_FRAMES; steps++) {
-        enum vm_step step = vm->ops->walk_step(vm, walk);
+        enum vm_step step =
+            walk->interrupted ? offer_interrupted(vm, walk) : vm->ops->walk_step(vm, walk);
         if (step == VM_STEP_END)
             return;
         if (step == VM_STEP_NOT_MINE)

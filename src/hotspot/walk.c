@@ -338,6 +338,10 @@ enum vm_step hotspot_walk_step(struct vm *vm, struct walk *walk)
     if (!walker->at_call && !in_code_cache(hs, pc))
         return VM_STEP_NOT_MINE;
     struct site *site = site_at(hs, pc);
+    /* C code may still call an upcall stub that has been freed, and its instructions stay. */
+    walk->in_freed_code = !site && !walker->at_call;
+    if (walk->in_freed_code)
+        return VM_STEP_NOT_MINE;
     if (!site)
         return stuck(walker, "there is no generated code", pc);
 

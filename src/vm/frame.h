@@ -51,6 +51,8 @@ struct walk {
     const struct vm_thread *thread; /* NULL when the VM does not list the thread */
     struct registers registers;     /* of the frame to be added next */
     bool interrupted;               /* as in struct frame */
+    bool in_freed_code; /* set with VM_STEP_NOT_MINE, for a pc in the VM's code space but in no code
+                         */
     frame_list frames;
     const char *stopped_because; /* the first reason why the stack is not whole */
     void *vm_state;
