@@ -82,7 +82,8 @@ static bool add_range(struct parser *in, const char *text)
 
 static bool stays_below(const char *path)
 {
-    return path[0] != '/' && !starts_with(path, "../") && !strstr(path, "/../");
+    return path[0] != '/' && !starts_with(path, "../") && !strstr(path, "/../") &&
+           !equals(basename(path), "..");
 }
 
 /* "ID NAME", or "+ ID NAME" and a path on the next line. Kotlin's path ends in a class's name. */

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "vm/mapped_lines.h"
 
 enum { MAX_ARRAY_RANK = 255 };
 
@@ -28,17 +29,32 @@ static const char *class_name(struct j9 *j9, const char *name, bool hidden)
 }
 
 /* Each optional part that a class has adds one pointer, in the order of the flags' bits. */
-static const char *source_file(struct j9 *j9, addr_t rom)
+static addr_t optional_slot(struct j9 *j9, struct reader *reader, addr_t rom, uint64_t flag)
 {
     const struct j9_layout *l = &j9->layout;
+    uint32_t flags = read_u32(reader, rom + l->rom_optional_flags);
+    if (!has_flag(flags, flag))
+        return 0;
+    return read_srp(reader, rom + l->rom_optional_info) +
+           SRP_SIZE * __builtin_popcountll(flags & (flag - 1));
+}
+
+static const char *source_file(struct j9 *j9, addr_t rom)
+{
     struct reader reader = j9_reader(j9);
-    uint32_t flags = read_u32(&reader, rom + l->rom_optional_flags);
-    if (!has_flag(flags, l->has_source_file))
-        return NULL;
-    addr_t slot = read_srp(&reader, rom + l->rom_optional_info) +
-                  SRP_SIZE * __builtin_popcountll(flags & (l->has_source_file - 1));
-    const char *name = read_name(j9, &reader, slot);
+    addr_t slot = optional_slot(j9, &reader, rom, j9->layout.has_source_file);
+    const char *name = slot ? read_name(j9, &reader, slot) : NULL;
     return reader.failed ? NULL : name;
+}
+
+/* Its bytes follow its size. */
+static struct debug_extension *debug_extension(struct j9 *j9, addr_t rom)
+{
+    struct reader reader = j9_reader(j9);
+    addr_t slot = optional_slot(j9, &reader, rom, j9->layout.has_debug_extension);
+    addr_t record = slot ? read_srp(&reader, slot) : 0;
+    uint32_t size = record ? read_u32(&reader, record) : 0;
+    return size && !reader.failed ? debug_extension_at(&j9->vm, record + sizeof size, size) : NULL;
 }
 
 /* All arrays of references share one ROM class, so the name comes from the component. */
@@ -91,6 +107,7 @@ static bool read_class(struct j9 *j9, struct j9_class *class, unsigned levels_le
         return describe_array(j9, class, levels_left);
     class->instance_size = read_u32(&reader, address + l->class_instance_size);
     class->java.source_file = source_file(j9, class->rom);
+    class->java.debug_extension = debug_extension(j9, class->rom);
     return !reader.failed;
 }
 
