@@ -46,7 +46,7 @@ def attach_often(jvmscope, launch, jdk, count):
     killed = seen = 0
     commands = itertools.cycle(COMMANDS)
     for number in itertools.count():
-        if number >= count and killed >= count // 10:
+        if number >= count and killed > count // 6:
             break
         assert number < 10 * count, "jvmscope is hardly ever caught attached"
         name, *options = next(commands)

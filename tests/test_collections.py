@@ -66,9 +66,17 @@ def test_openj9s_values_are_right_or_unreadable(jvmscope, launch, jdk, flag, kin
     check_samples(jvmscope, launch(jdk, "Collecting", kind, mode="interpreted", flags=flags))
 
 
+def is_sample_whole(jvmscope, jvm):
+    result = jvmscope.run("stack", jvm.pid, "--locals", "--json", expect=(WHOLE, PARTIAL))
+    threads = json.loads(result.stdout)["threads"]
+    whole = [check_keeper(it) for it in threads if it["name"].startswith("keeper-")]
+    assert whole == [True] * THREADS or result.returncode == PARTIAL
+    return whole == [True] * THREADS
+
+
 def check_samples(jvmscope, jvm):
+    """A stopped JVM is read in mid-collection. A running one is waited for."""
     for _ in range(12):
-        result = jvmscope.run("stack", jvm.pid, "--locals", "--json", expect=(WHOLE, PARTIAL))
-        threads = json.loads(result.stdout)["threads"]
-        whole = [check_keeper(it) for it in threads if it["name"].startswith("keeper-")]
-        assert whole == [True] * THREADS or result.returncode == PARTIAL
+        with jvm.stopped():
+            is_sample_whole(jvmscope, jvm)
+    assert any(is_sample_whole(jvmscope, jvm) for _ in range(20))

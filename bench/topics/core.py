@@ -26,4 +26,4 @@ def measure(product: Product) -> Iterator[Figure]:
 
         peak = max(peak_anonymous_megabytes(plain) for _ in range(5))
         detail = f"jhsdb: {peak_anonymous_megabytes(jhsdb):.0f} MB"
-        yield Figure("peak anonymous memory", peak, "MB", detail, at_most=64)
+        yield Figure("peak anonymous memory", peak, "MB", detail, under=64)

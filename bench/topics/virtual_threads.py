@@ -70,7 +70,7 @@ def measure_on(product: Product, jdk: Jdk) -> Iterator[Figure]:
             time, base = medians(command, small[name], rounds=ROUNDS)
             yield time_ratio(f"{name} / a tenth", time, base, at_most=LINEAR)
             peak = peak_anonymous_megabytes(command)
-            yield Figure("  anonymous memory", peak, "MB", at_most=MEGABYTES.get(name))
+            yield Figure("  anonymous memory", peak, "MB", under=MEGABYTES.get(name))
 
 
 def measure(product: Product) -> Iterator[Figure]:
