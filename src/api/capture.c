@@ -195,7 +195,7 @@ jvmscope_write_capture(jvmscope_session *session, const char *path,
                                           wanted.has_depth ? MAX_OBJECTS : USUAL_MAX_OBJECTS,
                                       .heap = wanted.heap,
                                       .progress = {wanted.progress, wanted.progress_context}};
-    struct capture_summary summary;
+    struct capture_summary summary = {0};
     bool redact = wanted.redact || target_is_redacted(session->target);
     bool written = (redact ? write_redacted(session, &file, &summary, error)
                            : write_plain(session, request, &file, &summary, error)) &&

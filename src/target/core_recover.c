@@ -93,7 +93,7 @@ static void find_libraries(struct recovery *recovery)
 
 const char *core_path_at(struct core *core, addr_t address)
 {
-    char text[PATH_MAX];
+    char text[PATH_MAX] = "";
     size_t size = address ? target_copy(&core->target, address, text, sizeof text) : 0;
     if (!memchr(text, '\0', size) || !*text)
         return NULL;
