@@ -22,7 +22,7 @@ enum { RED_ZONE = 0 };
 
 struct arena_block {
     struct arena_block *next;
-    size_t size;
+    size_t size : 63, is_mapped : 1;
     char bytes[];
 };
 
@@ -48,19 +48,30 @@ static char *add_block(struct arena *arena, size_t size)
     return link_block(arena, zeroed_memory(sizeof(struct arena_block) + size), size);
 }
 
-/* Faulting in small pages would take longer than the work that fills them. */
+/*
+ * Faulting in small pages would take longer than the work that fills them. It is mapped, since
+ * malloc cannot use an aligned block again once it is freed between others, and so only grows.
+ */
 static char *add_huge_page(struct arena *arena)
 {
-    struct arena_block *block = aligned_alloc(HUGE_PAGE_SIZE, HUGE_PAGE_SIZE);
-    if (!block)
+    char *room = mmap(NULL, 2 * (size_t)HUGE_PAGE_SIZE, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
         out_of_memory();
+    size_t before = -(uintptr_t)room % HUGE_PAGE_SIZE;
+    if (before)
+        munmap(room, before);
+    munmap(room + before + HUGE_PAGE_SIZE, HUGE_PAGE_SIZE - before);
+    struct arena_block *block = (struct arena_block *)(room + before);
     madvise(block, HUGE_PAGE_SIZE, MADV_HUGEPAGE);
-    return link_block(arena, memset(block, 0, HUGE_PAGE_SIZE), HUGE_PAGE_SIZE - sizeof *block);
+    block->is_mapped = true;
+    return link_block(arena, block, HUGE_PAGE_SIZE - sizeof *block);
 }
 
 static void grow(struct arena *arena, size_t needed)
 {
-    size_t size = max_u64(arena->blocks ? 2 * arena->blocks->size : FIRST_BLOCK_SIZE, needed);
+    size_t size =
+        max_u64(arena->blocks ? 2 * (size_t)arena->blocks->size : FIRST_BLOCK_SIZE, needed);
     arena->next = size > LARGEST_SMALL_BLOCK ? add_huge_page(arena) : add_block(arena, size);
     arena->end = arena->next + arena->blocks->size;
 }
@@ -136,7 +147,12 @@ void arena_clear(struct arena *arena)
 {
     while (arena->blocks) {
         struct arena_block *next = arena->blocks->next;
-        free(arena->blocks);
+        if (arena->blocks->is_mapped) {
+            ASAN_UNPOISON_MEMORY_REGION(arena->blocks, HUGE_PAGE_SIZE);
+            munmap(arena->blocks, HUGE_PAGE_SIZE);
+        } else {
+            free(arena->blocks);
+        }
         arena->blocks = next;
     }
     *arena = (struct arena){0};
