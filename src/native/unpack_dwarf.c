@@ -10,7 +10,7 @@
 enum {
     MAX_DEFLATE_RATIO = 1032, /* no deflate stream does better */
     NAME_SIZE = 24,
-    HUGE_PAGE_SIZE = 2 << 20,
+    POPULATED_SIZE = 256 << 10, /* at a time, since the other thread cannot map memory meanwhile */
     MAX_UNIT_VIEWS = 64,
     NEIGHBOURS_SIZE = 192 << 10, /* of the units that are inflated after the last expected one */
     /* Where libdeflate stops for lack of room, it may have left out this much: a stored block. */
@@ -95,6 +95,19 @@ static struct source source_of(Elf *elf, const char *name)
                            data->d_size - sizeof packing, packing.ch_size, true};
 }
 
+/*
+ * Halves the cost of faulting the pages in. Huge pages are cheaper still at best, but dearer where
+ * a virtual machine has given its free ones back to the host.
+ */
+static void populate(uint8_t *bytes, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+    uint8_t *end = bytes + size;
+    for (bytes -= (uintptr_t)bytes % TARGET_PAGE_SIZE; bytes < end; bytes += POPULATED_SIZE)
+        madvise(bytes, min_u64((size_t)(end - bytes), POPULATED_SIZE), MADV_POPULATE_WRITE);
+#endif
+}
+
 /* `room` is less than the section's size when only its start is wanted. */
 static bool unpack_section(struct unpacking *unpacking, const struct source *source, uint8_t *bytes,
                            size_t room)
@@ -136,6 +149,7 @@ static void add_start_of_section(struct unpacking *unpacking, size_t index, size
                          .sh_type = index == NAMES_SECTION ? SHT_STRTAB : SHT_PROGBITS,
                          .sh_offset = offset,
                          .sh_size = size};
+    populate(unpacking->file.bytes + offset, room);
     bool unpacked = unpack_section(unpacking, source, unpacking->file.bytes + offset, room);
     *section_header(unpacking, index) = unpacked ? header : (Elf64_Shdr){0};
 }
@@ -186,12 +200,9 @@ struct unpacking *unpack_dwarf(struct arena *arena, Elf *elf, addr_t last_expect
                                         : source_of(elf, names[i]);
         size += sources[i].unpacked_size;
     }
-    /* Faulting in small pages would cost a third as much as the inflating. */
-    size = align_up(size, HUGE_PAGE_SIZE);
     uint8_t *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (bytes == MAP_FAILED)
         return NULL;
-    madvise(bytes, size, MADV_HUGEPAGE);
     unpacking->file = (struct local_file){.bytes = bytes, .size = size};
     gelf_getehdr(elf, &unpacking->header);
     unpacking->working = start_worker(&unpacking->worker, add_sections, unpacking) == 0;

@@ -6,21 +6,31 @@
 
 #include <unistd.h>
 
-enum { MAX_COPY_SIZE = 32 << 10, MAX_COPIED_THREADS = 512 };
+enum {
+    MAX_COPY_SIZE = 32 << 10,
+    MAX_COPIED_THREADS = 512,
+    THREAD_DATA_SIZE = TARGET_PAGE_SIZE, /* that the C library keeps above the frames, or more */
+};
+
+static void find_stack(struct core *core, addr_t sp)
+{
+    const struct mapping *mapping = target_mapping_at(&core->target, sp);
+    if (!mapping)
+        return;
+    struct stored_bytes *stored = stored_for(core, mapping);
+    uint64_t unused = sp - mapping->range.start;
+    if (stored->stand_in_size || stored->held <= unused + THREAD_DATA_SIZE)
+        return;
+    uint64_t size = stored->held - unused - THREAD_DATA_SIZE;
+    if (size <= MAX_COPY_SIZE)
+        stored->stack = (struct window){.start = sp, .size = size};
+}
 
 void core_find_stacks(struct core *core)
 {
     const struct target_facts *facts = &core->target.facts;
-    for (size_t i = 0; i < min_u64(facts->threads.count, MAX_COPIED_THREADS); i++) {
-        addr_t sp = register_get(&facts->threads.items[i].registers, facts->arch->sp);
-        const struct mapping *mapping = target_mapping_at(&core->target, sp);
-        struct stored_bytes *stored = mapping ? stored_for(core, mapping) : NULL;
-        uint64_t unused = stored ? sp - sp % TARGET_PAGE_SIZE - mapping->range.start : 0;
-        if (stored && !stored->stand_in_size && unused < stored->held &&
-            stored->held - unused <= MAX_COPY_SIZE)
-            stored->stack =
-                (struct window){mapping->range.start + unused, stored->held - unused, NULL};
-    }
+    for (size_t i = 0; i < min_u64(facts->threads.count, MAX_COPIED_THREADS); i++)
+        find_stack(core, register_get(&facts->threads.items[i].registers, facts->arch->sp));
 }
 
 bool core_stack_window(struct core *core, addr_t address, struct window *window)
