@@ -6,7 +6,8 @@
 struct klass {
     struct java_class class;
     int32_t layout_helper;
-    addr_t pool; /* 0 for an array class */
+    bool pool_searched; /* for Kotlin's source map */
+    addr_t pool;        /* 0 for an array class */
 };
 
 static inline const struct klass *klass_of(const struct java_class *class)

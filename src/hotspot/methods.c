@@ -1,6 +1,7 @@
 #include "hotspot/methods.h"
 
 #include "hotspot/classes.h"
+#include "hotspot/kotlin_map.h"
 #include "hotspot/stream.h"
 #include "hotspot/symbols.h"
 
@@ -93,6 +94,7 @@ bool hotspot_lines(struct vm *vm, const struct java_method *method, line_list *l
     struct hotspot *hs = hotspot_of(vm);
     if (!(method_of(method)->flags & HAS_LINES))
         return true;
+    find_kotlin_map(hs, method->holder);
     struct stream stream = {tables_of(hs, method_of(method)), hs->layout.stream_bias};
     struct java_line line = {0};
     for (uint8_t deltas; (deltas = cursor_u8(&stream.cursor)) != END;) {
