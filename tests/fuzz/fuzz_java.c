@@ -5,7 +5,9 @@
 #include "java/descriptor.h"
 #include "java/flow.h"
 #include "java/numbers.h"
+#include "java/source_map.h"
 #include "java/strings.h"
+#include "java/variable_table.h"
 
 #include <ctype.h>
 
@@ -114,3 +116,68 @@ static void seed_bytecode(UNUSED struct arena *arena)
 }
 
 FUZZ_TARGET(bytecode)
+
+/* Rows of four bytes each, and then the code of a method. */
+static void fuzz_variable_table(struct arena *arena, struct cursor *input)
+{
+    static const char *const names[] = {"this", "a", "b", ""};
+    static const char *const types[] = {"LTest;", "J", "Ljava/lang/Object;", "Z"};
+    struct java_variable declared[] = {{.name = "this", .descriptor = types[0], .slot = 0},
+                                       {.name = "arg0", .descriptor = types[1], .slot = 1},
+                                       {.name = "arg1", .descriptor = types[2], .slot = 3}};
+    variable_table parameters = {declared, cursor_u8(input) % (COUNT_OF(declared) + 1), 0};
+    struct java_code code = {0};
+    for (unsigned count = cursor_u8(input) % 16; count; count--) {
+        uint8_t choice = cursor_u8(input);
+        struct java_variable row = {.name = names[choice % 4], .descriptor = types[choice / 4 % 4]};
+        row.slot = cursor_u8(input);
+        row.start_bci = cursor_u8(input);
+        row.length = cursor_u8(input);
+        LIST_ADD(arena, &code.variables, row);
+    }
+    struct cursor bytes = rest_as_bytes(input);
+    code.bytes = bytes.bytes;
+    code.size = (uint32_t)bytes.size;
+    variable_table table = check_variable_table(arena, &parameters, &code);
+    LIST_EACH (row, &table) {
+        REQUIRE(row->start_bci + row->length <= code.size);
+        REQUIRE(
+            row == table.items || row[-1].slot < row->slot ||
+            (row[-1].slot == row->slot && row[-1].start_bci + row[-1].length <= row->start_bci));
+    }
+}
+
+static void seed_variable_table(UNUSED struct arena *arena)
+{
+    SEED_BYTES(3, 5, 0, 0, 0, 9, 5, 1, 0, 9, 10, 2, 0, 9, 13, 4, 3, 2, 14, 4, 4, 5, OP_ICONST_0,
+               OP_ISTORE, 4, OP_NOP, OP_ICONST_1, OP_ISTORE, 4, OP_NOP, OP_RETURN);
+}
+
+FUZZ_TARGET(variable_table)
+
+static void fuzz_source_map(struct arena *arena, struct cursor *input)
+{
+    uint32_t first = cursor_u16(input);
+    const struct source_map *map = source_map_parse(arena, rest_as_text(arena, input));
+    for (uint32_t line = first; map && line < first + 64; line++) {
+        struct mapped_line mapped;
+        if (!source_map_find(map, line, &mapped))
+            continue;
+        touch_text(mapped.stratum);
+        touch_text(mapped_line_text(arena, &mapped));
+        REQUIRE(mapped.line > 0 && !strchr(mapped.file, '/'));
+        REQUIRE(!mapped.call_file == !mapped.call_line && mapped.call_line >= 0);
+        const char *path = arena_format(arena, "/%s/", mapped.source_name ?: "none");
+        REQUIRE(!strstr(path, "/../") && !starts_with(path, "//"));
+    }
+}
+
+static void seed_source_map(UNUSED struct arena *arena)
+{
+    SEED_TEXT("\1\0SMAP\nA.kt\nKotlin\n*S Kotlin\n*F\n+ 1 A.kt\nAKt\n+ 2 B.kt\nb/BKt\n*L\n"
+              "1#1,22:1\n6#2,8:23\n*E\n*S KotlinDebug\n*F\n1 A.kt\n*L\n4#1:23,8\n*E\n");
+    SEED_TEXT("\1\0SMAP\r\na.java\r\nJava\r\n*S JSP\r\n*F\r\n+ 0 a.jsp\r\n../a.jsp\r\n*L\r\n"
+              "1,3:10,2\r\n7:30,0\r\n*V\r\nvendor\r\n*E\r\n");
+}
+
+FUZZ_TARGET(source_map)

@@ -1,18 +1,19 @@
-import java.nio.channels.FileChannel;
-import java.nio.file.Paths;
-import java.util.ArrayList;
-import java.util.List;
-
-/** usage: Mapped FILE COUNT. Maps the start of one file so many times. */
+/** The test gives this class the lines and the source map that Kotlin gives kotlin/Inlining.kt. */
 public class Mapped {
-    static final List<Object> KEPT = new ArrayList<>();
+    static void work(int id) {
+        Harness.pauseAtZero(id - 1); // in logged
+        Harness.pauseAtZero(id - 2); // in nested
+        Harness.pauseAtZero(id - 3); // in the lambda
+        Harness.pauseAtZero(id - 4); // in map
+    }
 
-    public static void main(String[] args) throws Exception {
-        try (FileChannel file = FileChannel.open(Paths.get(args[0]))) {
-            for (int i = Integer.parseInt(args[1]); i > 0; i--) {
-                KEPT.add(file.map(FileChannel.MapMode.READ_ONLY, 0, 4096));
-            }
+    public static void main(String[] args) {
+        Harness.warmUp(() -> work(0));
+        for (int id = 1; id <= 4; id++) {
+            int chosen = id;
+            Harness.startPaused("worker" + id, () -> work(chosen));
         }
+        Harness.reportTraces();
         Harness.ready();
     }
 }

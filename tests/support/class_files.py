@@ -119,6 +119,14 @@ class ClassFile:
         changed = [struct.pack(">2H", bci, new_lines.get(line, line)) for bci, line in rows]
         self._set_rows(method, "LineNumberTable", changed)
 
+    def add_texts(self, *texts: str) -> None:
+        """To the end of the constant pool, unless it has them."""
+        for text in texts:
+            self._index(text)
+
+    def set_source_file(self, name: str) -> None:
+        self.attributes["SourceFile"] = struct.pack(">H", self._index(name))
+
     def save(self) -> None:
         members = b"".join(
             struct.pack(">H", len(group))
