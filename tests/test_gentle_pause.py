@@ -26,7 +26,7 @@ C_CALLS = (
     *("write", "writev", "sendmsg", "sendfile", "recv-all"),
     *("epoll_wait", "sigwaitinfo", "sigtimedwait", "semop"),
     *("timed-recv", "timed-read", "timed-write", "timed-accept", "timed-connect"),
-    *("large-frame", "growing-frame", "aligned-frame"),
+    *("large-frame", "growing-frame", "sometimes-growing-frame", "aligned-frame"),
 )
 JAVA_CALLS = ("channel-write", "gathering-write", "pipe-write", "transfer", "select", "accept")
 JAVA_CALLS += ("stream-read",)
@@ -184,8 +184,9 @@ def test_many_pauses_harm_no_call_and_leak_nothing(jvmscope, blocked, jdk, full)
 @pytest.mark.parametrize("source", ["live", "capture"])
 def test_a_thread_that_wakes_is_right_or_says_so(jvmscope, launch, jdk, source, full):
     jvm = launch(jdk, "Restless", "loop", 500, 0, mode="interpreted", jni=["restless"])
-    woke = 0
-    for _ in range(60 if full else 8):
+    woke = asleep = 0
+    samples = 60 if full else 8
+    for _ in range(samples):
         target = jvm.pid
         if source == "capture":
             target = jvm.directory / "capture"
@@ -193,15 +194,14 @@ def test_a_thread_that_wakes_is_right_or_says_so(jvmscope, launch, jdk, source, 
         result = jvmscope.run("stack", target, "--locals", "--json", expect=(WHOLE, PARTIAL))
         answer = json.loads(result.stdout)
         thread = thread_named(answer, "restless")
-        if not thread.get("woke"):
+        woke += thread.get("woke", False)
+        assert not thread.get("woke") or "woke" in answer["warnings"][0]
+        if "Restless.nap" not in map(frame_name, thread["frames"]):
+            assert thread["complete"] or "kept waking" in thread["stopped_because"]
             continue
-        assert source == "capture" or "woke" in answer["warnings"][0]
-        if not thread["complete"]:
-            assert "kept waking" in thread["stopped_because"] and not thread["frames"]
-            continue
-        woke += 1
+        asleep += 1
         turn = int(locals_of(frame_named(thread, "Restless.loop"))["round"]["value"])
         calls = [locals_of(it) for it in java_frames(thread) if it["method"] == "descend"]
         shown = [(int(it["round"]["value"]), int(it["left"]["value"])) for it in calls]
         assert shown == [(turn, left) for left in range(turn % 7 + 1)]
-    assert woke
+    assert woke and asleep >= samples * 0.75

@@ -123,6 +123,7 @@ def test_death_during_the_pause_is_told(jvmscope, launch, command):
     settings = {"env": killing_at(jvmscope, 3), "cwd": jvm.directory}
     result = jvmscope.run(name, jvm.pid, *options, expect=(NO_ANSWER, PARTIAL), **settings)
     assert f"process {jvm.pid} died" in result.stderr
+    assert not (jvm.directory / "dump").exists()
 
 
 @pytest.mark.parametrize("reads", [2, 10, 60, 100])

@@ -14,23 +14,39 @@ static const addr_t imagined_stack = (addr_t)1 << 62;
 
 /* How far above sp a function has its frame pointer, at one of its instructions. */
 struct depth {
-    const struct arch *arch;
-    addr_t pc;
     bool known;
     uint64_t bytes;
 };
 
-static enum trace_verdict visit_pc(void *visitor, enum trace_event event, const struct trace *trace)
+struct depth_search {
+    const struct arch *arch;
+    addr_t pc;
+    struct arena *arena;
+    struct map sp_at; /* by pc */
+    struct depth depth;
+};
+
+/* Which path the function took is not known, so sp has to be the same on all of them. */
+static enum trace_verdict visit(void *visitor, enum trace_event event, const struct trace *trace)
 {
-    struct depth *depth = visitor;
+    struct depth_search *search = visitor;
+    const struct arch *arch = search->arch;
     const struct registers *registers = trace_registers(trace);
-    if (event != TRACE_NEXT || register_get(registers, depth->arch->pc) != depth->pc)
+    addr_t pc = register_get(registers, arch->pc), sp = register_get(registers, arch->sp);
+    if (event != TRACE_NEXT)
         return TRACE_GO_ON;
-    depth->known =
-        register_known(registers, depth->arch->sp) && register_known(registers, depth->arch->fp);
-    depth->bytes =
-        register_get(registers, depth->arch->fp) - register_get(registers, depth->arch->sp);
-    return TRACE_DONE;
+    const addr_t *earlier = map_get(&search->sp_at, pc);
+    if (!sp || (earlier && *earlier != sp)) {
+        search->depth.known = false;
+        return TRACE_DONE;
+    }
+    if (earlier)
+        return TRACE_GO_ON;
+    map_put(search->arena, &search->sp_at, pc, arena_copy(search->arena, &sp, sizeof sp));
+    if (pc == search->pc)
+        search->depth = (struct depth){register_known(registers, arch->fp),
+                                       register_get(registers, arch->fp) - sp};
+    return TRACE_GO_ON;
 }
 
 struct code {
@@ -54,13 +70,14 @@ static struct depth trace_depth(struct vm *vm, struct range function, addr_t pc)
         struct registers entry = {0};
         register_set(&entry, vm->arch->pc, function.start);
         register_set(&entry, vm->arch->sp, imagined_stack + offset - WORD_SIZE);
-        struct depth depth = {.arch = vm->arch, .pc = pc};
-        trace_from(
-            &(struct trace_plan){vm->arch, function, &code, read_code, &depth, visit_pc, NULL},
-            &entry);
-        if (!depth.known || (offset && depth.bytes != first.bytes))
+        SCRATCH_ARENA(scratch);
+        struct depth_search search = {.arch = vm->arch, .pc = pc, .arena = &scratch};
+        struct trace_plan plan = {
+            vm->arch, function, &code, read_code, &search, visit, .visits_joins = true};
+        trace_from(&plan, &entry);
+        if (!search.depth.known || (offset && search.depth.bytes != first.bytes))
             return (struct depth){0};
-        first = depth;
+        first = search.depth;
     }
     return first;
 }

@@ -16,17 +16,9 @@ static void find_thread_memory(void *context, const struct os_thread *thread, st
         records->vm->ops->thread_memory(records->vm, record->address, arena, ranges);
 }
 
-static bool has_sleepers(const struct vm *vm)
-{
-    LIST_EACH (thread, &target_facts(vm->target)->threads)
-        if (thread->left_asleep)
-            return true;
-    return false;
-}
-
 bool prepare_sleepers(struct vm *vm)
 {
-    if (!target_is_held(vm->target) || !has_sleepers(vm))
+    if (!target_is_held(vm->target) || !target_facts(vm->target)->left_sleepers)
         return false;
     SCRATCH_ARENA(scratch);
     struct records records = {.vm = vm};

@@ -15,7 +15,6 @@ struct collector {
     struct map by_pointer, by_tid; /* the kernel's threads */
     struct map listed;             /* those, and the objects of virtual threads, already added */
     struct thread_choice choice;
-    bool has_sleepers;
 };
 
 static bool is_wanted(const struct collector *in, const struct thread *thread)
@@ -29,7 +28,9 @@ static const char *why_running(const struct collector *in, const struct thread *
     const struct os_thread *os = thread->os_thread;
     if (os)
         return os->woke ? os->no_registers_because : NULL;
-    return in->has_sleepers && thread->tid ? "it started or ended during the pause" : NULL;
+    return target_facts(in->vm->target)->left_sleepers && thread->tid
+               ? "it started or ended during the pause"
+               : NULL;
 }
 
 static void walk_thread(struct collector *in, struct thread *thread)
@@ -245,7 +246,6 @@ thread_list collect_some_threads(struct vm *vm, struct thread_choice choice)
     LIST_EACH (os, os_threads) {
         map_put(&scratch, &in.by_pointer, os->thread_pointer, os);
         map_put(&scratch, &in.by_tid, (uint64_t)os->inner_tid, os);
-        in.has_sleepers |= os->left_asleep;
     }
     vm_thread_list records = {0};
     vm->ops->threads(vm, &records);

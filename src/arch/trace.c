@@ -98,7 +98,7 @@ static enum trace_verdict follow_path(struct search *search, struct trace *trace
         if (!range_holds(plan->code, pc))
             return plan->visit(plan->visitor, TRACE_JUMP_OUT, trace);
         if (map_get(&search->visited, pc))
-            break;
+            return plan->visits_joins ? plan->visit(plan->visitor, TRACE_NEXT, trace) : TRACE_GO_ON;
         map_put(search->arena, &search->visited, pc, search);
         if (plan->visit(plan->visitor, TRACE_NEXT, trace) == TRACE_DONE)
             return TRACE_DONE;

@@ -30,6 +30,8 @@ struct trace_plan {
     enum trace_verdict (*visit)(void *visitor, enum trace_event event, const struct trace *trace);
     /* Optional: reads an instruction, of at most MAX_INSTRUCTION_SIZE bytes, in place of `read`. */
     bool (*fetch)(void *memory, addr_t address, uint8_t *bytes);
+    /* TRACE_NEXT also comes where a path ends at an instruction that another has run. */
+    bool visits_joins;
 };
 
 /* True when a visit said TRACE_DONE; false when the paths or the budget ran out first. */

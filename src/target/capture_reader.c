@@ -2,6 +2,7 @@
 #include "target/capture_notes.h"
 
 #include "base/limits.h"
+#include "target/sleepers.h"
 
 struct capture {
     struct capture_summary summary;
@@ -307,5 +308,8 @@ bool capture_adopt(struct core *core, struct error *error)
     facts->command_line = capture->command_line;
     facts->threads = capture->threads;
     facts->mappings = capture->mappings;
+    LIST_EACH (thread, &facts->threads)
+        facts->left_sleepers |= thread->left_asleep;
+    warn_of_woken_threads(&core->target);
     return check_capture(core, error);
 }

@@ -17,6 +17,7 @@ struct capture_writer {
     const struct arch *arch;
     struct arena *arena;
     const struct new_file *file;
+    struct capture_record record;
     struct text notes;
     LIST(Elf64_Phdr) runs;
     LIST(struct table_note) tables;
@@ -96,6 +97,7 @@ struct capture_writer *capture_begin(struct target *target, struct arena *arena,
                                       .arch = target->facts.arch,
                                       .arena = arena,
                                       .file = file,
+                                      .record = record,
                                       .notes = {.arena = arena}};
     write_process_notes(&writer->notes, target, record);
     size_t first = 0;
@@ -159,6 +161,11 @@ bool capture_copy_memory(struct capture_writer *writer, uint8_t *held,
             writer->runs.items[kept++] = *run;
     }
     writer->runs.count = kept;
+    /* More threads may have woken by now. That changes their flags, and not the notes' size. */
+    if (target_is_held(writer->target) && writer->target->facts.left_sleepers) {
+        writer->notes.length = 0;
+        write_process_notes(&writer->notes, writer->target, writer->record);
+    }
     return true;
 }
 

@@ -20,6 +20,7 @@ struct process {
     struct arena moment;   /* the threads and mappings of the last pause */
     struct held_memory held;
     bool living_is_stopped; /* by this pause, so that only the end of the process can end it */
+    bool disturbed;         /* a thread that this pause left asleep ran before it was copied */
     bool died;
     int64_t mappings_read_ms;
 };
@@ -129,7 +130,7 @@ static void take_last_look(void *argument)
                      "left a core, read that",
                      target->facts.name);
     else
-        note_woken_sleepers(target, process->tracer);
+        note_woken_sleepers(target, process->tracer, process->disturbed);
 }
 
 static void process_resume(struct target *target)
@@ -149,9 +150,9 @@ static bool process_hold_sleepers(struct target *target, thread_memory_finder *f
     struct process *process = (struct process *)target;
     struct sleepers sleepers = {target, process->tracer, &process->moment, find, context};
     struct held_memory held = {0};
-    bool undisturbed = hold_sleepers(&sleepers, &held);
+    process->disturbed = !hold_sleepers(&sleepers, &held);
     process->held = held;
-    return undisturbed;
+    return !process->disturbed;
 }
 
 static bool process_has_woken(const struct target *target, const struct os_thread *thread)
@@ -183,6 +184,7 @@ static bool process_pause(struct target *target, int must_stop, struct error *er
     process_resume(target);
     arena_clear(&process->moment);
     process->held = (struct held_memory){0};
+    process->disturbed = facts->left_sleepers = false;
     facts->mappings = (mapping_list){0};
 
     /* Whatever can be done while the process still runs. */
@@ -203,6 +205,7 @@ static bool process_pause(struct target *target, int must_stop, struct error *er
         const struct thread_identity *identity = identify(process, &identities, thread->tid);
         thread->name = identity->name;
         thread->inner_tid = identity->inner_tid;
+        facts->left_sleepers |= thread->left_asleep;
     }
     if (process->living_is_stopped && !can_see_sleep(process->living_tid) &&
         !process_has_died(target))

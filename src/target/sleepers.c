@@ -8,6 +8,7 @@ enum {
     RED_ZONE = 128,           /* below sp, where a function that calls none may keep values */
     MAX_PART_SIZE = 16 << 20, /* of a stack, this many of the innermost bytes */
     COPIES_IN_A_ROW = 4,      /* before a thread that keeps waking is handed to the tracer */
+    FEWEST_CATCHES = 3,       /* and then more, for this long: */
     PATIENCE_MS = 100,
     TIDS_IN_WARNING = 4,
 };
@@ -68,7 +69,8 @@ bool hold_sleepers(const struct sleepers *sleepers, struct held_memory *held)
     SCRATCH_ARENA(scratch);
     struct map copied = {0};
     bool undisturbed = true;
-    for (int64_t since = now_ms();;) {
+    int64_t since = 0;
+    for (int catches = 0;; catches++) {
         os_thread_pointers woken = {0};
         LIST_EACH (thread, &sleepers->target->facts.threads) {
             if (!thread->left_asleep || map_get(&copied, thread->tid))
@@ -80,7 +82,8 @@ bool hold_sleepers(const struct sleepers *sleepers, struct held_memory *held)
             else
                 LIST_ADD(&scratch, &woken, thread);
         }
-        if (!woken.count || now_ms() - since > PATIENCE_MS) {
+        since = catches ? since : now_ms();
+        if (!woken.count || (catches >= FEWEST_CATCHES && now_ms() - since > PATIENCE_MS)) {
             give_up(&woken);
             held_memory_sort(held);
             return undisturbed;
@@ -89,10 +92,20 @@ bool hold_sleepers(const struct sleepers *sleepers, struct held_memory *held)
     }
 }
 
-void note_woken_sleepers(struct target *target, const struct tracer *tracer)
+void note_woken_sleepers(struct target *target, const struct tracer *tracer, bool disturbed)
 {
-    LIST_EACH (thread, &target->facts.threads)
+    LIST_EACH (thread, &target->facts.threads) {
         thread->woke |= thread->left_asleep && !tracer_finds_asleep(tracer, thread);
+        disturbed |= thread->woke;
+    }
+    warn_of_woken_threads(target);
+    if (disturbed && tracer_misses_threads(tracer))
+        warn(target->facts.warnings, "a thread that woke from I/O started others, which ran during "
+                                     "the pause; objects may have changed while they were read");
+}
+
+void warn_of_woken_threads(const struct target *target)
+{
     SCRATCH_ARENA(scratch);
     struct text tids = {.arena = &scratch};
     size_t count = 0;

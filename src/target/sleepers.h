@@ -14,5 +14,9 @@ struct sleepers {
 
 /* As target_hold_sleepers, with the copies in the arena. False if any had run. */
 bool hold_sleepers(const struct sleepers *sleepers, struct held_memory *held);
-/* At the end of a pause: marks those that have woken, and warns of them. */
-void note_woken_sleepers(struct target *target, const struct tracer *tracer);
+/*
+ * At the end of a pause: marks those that have woken, and warns of them. `disturbed` says that some
+ * ran before they were copied.
+ */
+void note_woken_sleepers(struct target *target, const struct tracer *tracer, bool disturbed);
+void warn_of_woken_threads(const struct target *target);

@@ -200,6 +200,7 @@ bool target_snapshot(struct target *target, uint64_t limit, struct error *error)
     *snapshot = (struct snapshot){.live = target->backend, .arena = arena};
     ON_OUT_OF_MEMORY(free_snapshot, snapshot);
     bool taken = plan(target, snapshot, error) && fill(target, snapshot, limit, error);
+    taken &= target_check_alive(target, error);
     target_resume(target);
     if (!taken) {
         free_snapshot(snapshot);

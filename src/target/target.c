@@ -127,6 +127,14 @@ bool target_died(struct target *target)
     return target->backend->has_died && target->backend->has_died(target);
 }
 
+bool target_check_alive(struct target *target, struct error *error)
+{
+    return !target_died(target) ||
+           fail(error, ERROR_NOT_FOUND,
+                "%s died while it was being read; if it left a core, read that",
+                target->facts.name);
+}
+
 void target_hold_sleepers(struct target *target, thread_memory_finder *find, void *context)
 {
     if (target->holds_process && !target->backend->hold_sleepers(target, find, context))

@@ -76,6 +76,7 @@ struct target_facts {
     int inner_pid;            /* as a process in a pid namespace of its own sees it; otherwise 0 */
     const char *command_line; /* may be cut short in a core; NULL when unknown */
     os_thread_list threads;   /* of a live process: as of the last pause */
+    bool left_sleepers;       /* that pause did not stop every thread at once */
     mapping_list mappings;    /* sorted by address */
     uint64_t missing_bytes;   /* by how much a core is truncated */
     const char *compression;  /* of a core's file, such as "zstd"; or NULL */
@@ -159,6 +160,8 @@ void target_resume(struct target *target);
 bool target_is_held(const struct target *target);
 /* The process ended after it was opened, so reads may have failed for that alone. */
 bool target_died(struct target *target);
+/* Fails if it did. */
+bool target_check_alive(struct target *target, struct error *error);
 
 /* Adds what else belongs to one thread, besides its C stack. It reads by target_copy only. */
 typedef void thread_memory_finder(void *context, const struct os_thread *thread,

@@ -210,7 +210,7 @@ static void settle_some(struct tracer *tracer, os_thread_pointers *threads,
             ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
             LIST_ADD(tracer->arena, interrupted, thread);
         } else {
-            thread->tid = 0;
+            *thread = (struct os_thread){0};
         }
     }
     threads->count = kept;
@@ -274,6 +274,16 @@ static os_thread_pointers add_new_threads(struct tracer *tracer)
     for (size_t i = known; i < threads->count; i++)
         LIST_ADD(tracer->arena, &added, &threads->items[i]);
     return added;
+}
+
+bool tracer_misses_threads(const struct tracer *tracer)
+{
+    SCRATCH_ARENA(scratch);
+    tid_list tids = proc_threads(&scratch, tracer->pid);
+    LIST_EACH (tid, &tids)
+        if (!map_get(&tracer->tracees, *tid))
+            return true;
+    return false;
 }
 
 static bool stop_process(struct tracer *tracer)

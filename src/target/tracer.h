@@ -22,5 +22,7 @@ void tracer_catch(struct tracer *tracer, const os_thread_pointers *woken);
 bool tracer_finds_asleep(const struct tracer *tracer, const struct os_thread *thread);
 /* If the thread is in another sleep that a stop would harm, it is now left in that one. */
 bool tracer_leave_again(struct tracer *tracer, struct os_thread *thread);
+/* The process has threads that were started since it was stopped. */
+bool tracer_misses_threads(const struct tracer *tracer);
 /* Call it on the thread that called tracer_stop. */
 void tracer_release(struct tracer *tracer);

@@ -34,7 +34,7 @@ bool trace_target(struct vm *vm, const struct registers *start, struct range cod
                               read_memory,
                               visitor,
                               visit,
-                              target_is_redacted(vm->target) ? fetch_redacted : NULL};
+                              .fetch = target_is_redacted(vm->target) ? fetch_redacted : NULL};
     return trace_from(&plan, start);
 }
 

@@ -141,8 +141,9 @@ static void fuzz_instructions(struct arena *arena, struct cursor *input)
     register_set(&start, arch->pc, code.start);
     register_set(&start, arch->sp, code.start + input->size / 2);
     register_set(&start, arch->fp, code.end - WORD_SIZE);
-    trace_from(&(struct trace_plan){arch, code, target, read_memory, NULL, follow_every_path, NULL},
-               &start);
+    trace_from(
+        &(struct trace_plan){arch, code, target, read_memory, NULL, .visit = follow_every_path},
+        &start);
 
     struct kept_value value;
     arch->find_printed_value(input->bytes, code, code.end, code.start + 0x107, &value);

@@ -2,8 +2,7 @@
  */
 #include <jni.h>
 
-#include <errno.h>
-#include <fcntl.h>
+#include <alloca.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -14,7 +13,6 @@
 #include <sys/sem.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
-#include <sys/timerfd.h>
 #include <sys/uio.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -91,6 +89,16 @@ static SHAPE void in_growing_frame(void)
     unknown_size += read(timed_socket(), buffer, sizeof buffer) < 0;
 }
 
+/* One path has no alloca. The buffer is full of what looks like return addresses. */
+static SHAPE void in_sometimes_growing_frame(void *return_address)
+{
+    size_t size = unknown_size;
+    void **buffer = __builtin_expect(size > 4096, 1) ? malloc(size) : alloca(size);
+    for (size_t i = 0; i < size / sizeof *buffer; i++)
+        buffer[i] = return_address;
+    unknown_size += read(timed_socket(), buffer, size) < 0;
+}
+
 static SHAPE void in_aligned_frame(void)
 {
     char buffer[64] __attribute__((aligned(64)));
@@ -145,6 +153,8 @@ static SHAPE void block(const char *call)
         in_large_frame();
     else if (!strcmp(call, "growing-frame"))
         in_growing_frame();
+    else if (!strcmp(call, "sometimes-growing-frame"))
+        in_sometimes_growing_frame(__builtin_return_address(0));
     else if (!strcmp(call, "aligned-frame"))
         in_aligned_frame();
     else

@@ -88,7 +88,8 @@ static bool keep_file(struct dump *dump, struct error *error)
 {
     if (*dump->file.failed)
         *error = dump->file.error;
-    return !*dump->file.failed && target_check_files(dump->vm->target, CHECK_FILE_SYSTEM, error) &&
+    return !*dump->file.failed && target_check_alive(dump->vm->target, error) &&
+           target_check_files(dump->vm->target, CHECK_FILE_SYSTEM, error) &&
            new_file_keep(&dump->file.file, error);
 }
 

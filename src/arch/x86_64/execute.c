@@ -158,12 +158,14 @@ static void forget_results(struct step *step)
  */
 static void compare(struct step *step)
 {
-    enum { SHORT_JNE = 0x75 };
+    enum { SHORT_JNE = 0x75, SHORT_JUMP_SIZE = 2 };
     const ZydisDecodedOperand *first = &step->operands[0], *second = &step->operands[1];
     if (first->type == ZYDIS_OPERAND_TYPE_REGISTER && first->reg.value == ZYDIS_REGISTER_RSP &&
-        second->type == ZYDIS_OPERAND_TYPE_REGISTER && step->next_size >= 2 &&
-        step->next_bytes[0] == SHORT_JNE && (int8_t)step->next_bytes[1] < 0)
+        second->type == ZYDIS_OPERAND_TYPE_REGISTER && step->next_size >= SHORT_JUMP_SIZE &&
+        step->next_bytes[0] == SHORT_JNE && (int8_t)step->next_bytes[1] < 0) {
         set(step, first, get(step, second));
+        register_set(step->registers, X86_RIP, step->next_pc + SHORT_JUMP_SIZE);
+    }
 }
 
 static bool run(struct step *step, struct trace_effect *effect)
