@@ -110,7 +110,7 @@ def questions_on(thread, method):
         ("frame", *choice, frame["index"]),
         ("frame", *choice, 0),
         ("disasm", method, "--bytecode"),
-        ("disasm", frame["pc"]),
+        ("disasm", frame.get("pc") or thread["frames"][0]["pc"]),
         ("whatis", frame["sp"]),
     ]
 
