@@ -21,8 +21,8 @@ def build(build_id, level="-O1"):
     return programs.jni_library("crasher", (level, "-g", build_id))
 
 
-def crash_in(launch, library):
-    flags = [f"-Djava.library.path={library.parent}", "-XX:+UseSerialGC"]
+def crash_in(launch, library, *more_flags):
+    flags = [f"-Djava.library.path={library.parent}", "-XX:+UseSerialGC", *more_flags]
     jvm = launch(DEBIAN, "Crasher", "fault", flags=flags)
     jvm.resume()
     return jvm.crash_core()
@@ -91,7 +91,7 @@ def move_program_headers(library):
     )
     headers = content[table : table + count * segment.size]
     end = max(address + size for _, _, _, address, _, _, size, _ in segment.iter_unpack(headers))
-    address, size = end + 4095 & -4096, len(headers) + segment.size
+    address, size = (end + 4095 & -4096) + 4096, len(headers) + segment.size
     offset = len(content) + address + 2**20 & -4096
     headers += segment.pack(1, 6, offset, address, address, size, size, 4096)
     struct.pack_into("<Q", content, 32, offset)
@@ -99,10 +99,13 @@ def move_program_headers(library):
     library.write_bytes(content.ljust(offset, b"\0") + headers)
 
 
-def test_library_whose_program_headers_were_moved(jvmscope, launch, tmp_path):
+@pytest.mark.parametrize("dumped", "+-")
+def test_library_whose_program_headers_were_moved(jvmscope, launch, tmp_path, dumped):
     library = Path(shutil.copy(build(BUILD_IDS[0]), tmp_path))
     move_program_headers(library)
-    core = crash_in(launch, library)
+    core = crash_in(
+        launch, library, "-XX:+UnlockDiagnosticVMOptions", f"-XX:{dumped}DumpPrivateMappingsInCore"
+    )
     assert top_frames(jvmscope, core) == (WITH_DEBUG_DATA, [])
     jvmscope.run("capture", core, "-o", tmp_path / "capture")
     library.unlink()

@@ -39,11 +39,12 @@ static void rebuild_image(const struct target *target, const struct loaded_elf *
 void image_open(struct image *image, struct target *target, addr_t start)
 {
     const struct mapping *mapping = target_mapping_at(target, start);
-    if (!mapping || !loaded_elf_read(target, start, &image->headers)) {
+    bool has_headers = mapping && loaded_elf_read(target, start, &image->headers);
+    const struct local_file *file = mapping ? target_mapped_file(target, mapping) : NULL;
+    if (!has_headers && !(file && loaded_elf_complete(target, file, start, &image->headers))) {
         image->headers.segment_count = 0;
         return;
     }
-    const struct local_file *file = target_mapped_file(target, mapping);
     if (file)
         image->file = *file;
     else

@@ -104,7 +104,8 @@ enum file_match match_file(const struct target *target, const struct mapping *ma
     struct comparison comparison = {.target = target, .file = file};
     const struct mapping *first = first_mapping_of_file(target, mapping);
     struct loaded_elf elf;
-    if (first && loaded_elf_read(target, first->range.start, &elf))
+    if (first && (loaded_elf_read(target, first->range.start, &elf) ||
+                  loaded_elf_complete(target, file, first->range.start, &elf)))
         return match_elf(&comparison, &elf);
     /* Two builds of a library can agree in most of their data, so that is no evidence. */
     const uint8_t *magic = local_file_bytes(file, 0, SELFMAG);

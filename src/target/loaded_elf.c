@@ -66,6 +66,15 @@ bool loaded_elf_of_file(const struct local_file *file, addr_t start, struct load
     return bytes && memcpy(elf->segments, bytes, size) && place_segments(elf, start);
 }
 
+bool loaded_elf_complete(const struct target *target, const struct local_file *file, addr_t start,
+                         struct loaded_elf *elf)
+{
+    Elf64_Ehdr header;
+    return target_copy(target, start, &header, sizeof header) == sizeof header &&
+           loaded_elf_of_file(file, start, elf) &&
+           memcmp(&header, &elf->header, sizeof header) == 0;
+}
+
 const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t address)
 {
     for (size_t i = 0; i < elf->segment_count; i++) {

@@ -23,6 +23,9 @@ addr_t loaded_file_address(const struct target *target, addr_t start, uint64_t o
 bool loaded_elf_read(const struct target *target, addr_t start, struct loaded_elf *elf);
 /* As it would be if this file were loaded there. */
 bool loaded_elf_of_file(const struct local_file *file, addr_t start, struct loaded_elf *elf);
+/* Where the target has only the first header: from the file, if that header is the file's. */
+bool loaded_elf_complete(const struct target *target, const struct local_file *file, addr_t start,
+                         struct loaded_elf *elf);
 /* The loadable segment whose pages hold the target address, or NULL. */
 const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t address);
 /* The first, or NULL. */
