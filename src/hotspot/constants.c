@@ -80,6 +80,9 @@ static bool decode(struct pool *pool, enum tag tag, uint64_t entry, struct java_
         constant->bits = tag < TAG_LONG ? (uint32_t)entry : entry;
         return true;
     case TAG_STRING:
+        /* JDK 9 marks every name, and a patched string with the next bit. */
+        if (pool->hs->layout.release == 9)
+            entry = entry & SLOT_MARK << 1 ? 0 : entry & ~(uint64_t)SLOT_MARK;
         if (!entry || entry & SLOT_MARK)
             return true;
         constant->kind = CONSTANT_STRING;
