@@ -3,15 +3,19 @@
 import os
 import re
 import struct
+import subprocess
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from support import damage, jdks
+from support.gdb import target_arguments
 from support.jvm import PATIENCE_SECONDS, wait_for
 from support.params import jdk_param
 from support.product import NO_ANSWER, PARTIAL, WHOLE, checks_of, frame_named, locals_of
+from support.sanitizers import GCC_UBSAN
 from support.tables import WORD, Tables
 
 NEVER_TESTED = "never tested"
@@ -60,6 +64,28 @@ def test_an_untested_release_is_answered_with_a_warning(jvmscope, launch, jdk, s
     assert any(NEVER_TESTED in it for it in jvmscope.json("stack", target)["warnings"])
     frame = frame_named(jvmscope.thread(target, "worker"), "Sleeper.work")
     assert locals_of(frame)["n"]["value"] == jvm.facts["n"]
+
+
+def test_gdb_warns_once(gdb, launch):
+    jvm = launch(jdks.DEBIAN, "Sleeper")
+    pose_as_untested(jvm)
+    command = gdb.command("-batch", "-ex", "thread apply all bt", *target_arguments(jvm, "core"))
+    result = subprocess.run(command, env=gdb.env, capture_output=True, text=True, check=True)
+    assert "Sleeper.work" in result.stdout
+    assert result.stderr.count(NEVER_TESTED) == 1
+
+
+def test_a_sanitizers_report_has_the_warning(jvmscope, launch):
+    held = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+PauseAtStartup"]
+    java = GCC_UBSAN.java(jdks.DEBIAN, "overflow", flags=held)
+    run = launch.command(jdks.DEBIAN, jvmscope.command("run", "--", *java))
+    wait_for(lambda: list(run.directory.glob("vm.paused.*")), "the JVM to be held")
+    (latch,) = run.directory.glob("vm.paused.*")
+    pose_as_untested(SimpleNamespace(jdk=jdks.DEBIAN, pid=latch.suffix[1:]))
+    latch.unlink()
+    run.read_to_end()
+    assert run.process.wait() == 0
+    assert run.stderr.count(NEVER_TESTED) == 1
 
 
 def swap(first, second):

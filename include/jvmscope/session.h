@@ -81,6 +81,8 @@ bool jvmscope_is_live(const jvmscope_session *session);
 const char *jvmscope_vm_kind(const jvmscope_session *session);
 /** NULL when not known. A live target may have none before its first pause. */
 const char *jvmscope_vm_version(const jvmscope_session *session);
+/** This moment's warning that the JVM's release was never tested; NULL for a tested one. */
+const char *jvmscope_untested_warning(const jvmscope_session *session);
 
 /** Warnings from opening the session and from this moment. Accessors can add to them. */
 size_t jvmscope_warning_count(const jvmscope_session *session);

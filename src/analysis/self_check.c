@@ -383,10 +383,11 @@ bool vouch_for_vm(struct vm *vm, struct error *error)
                     "the JVM in %s (%s %s) is of a release that jvmscope was never tested on, and "
                     "fails its self-check: %s; get a newer jvmscope, or report this message",
                     target_facts(vm->target)->name, vm->ops->kind, version, vm->self_check_note);
-    warn(vm->warnings,
-         "jvmscope was never tested on this JVM's release (%s %s); its self-check %s%s",
-         vm->ops->kind, version,
-         vm->self_check == SELF_CHECK_PASSED ? "passed" : "could not be finished: ",
-         vm->self_check_note);
+    vm->caches.untested_warning = arena_format(
+        &vm->arena, "jvmscope was never tested on this JVM's release (%s %s); its self-check %s%s",
+        vm->ops->kind, version,
+        vm->self_check == SELF_CHECK_PASSED ? "passed" : "could not be finished: ",
+        vm->self_check_note);
+    warn(vm->warnings, "%s", vm->caches.untested_warning);
     return true;
 }

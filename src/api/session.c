@@ -219,6 +219,11 @@ const char *jvmscope_vm_version(const jvmscope_session *session)
     return session->vm->version;
 }
 
+const char *jvmscope_untested_warning(const jvmscope_session *session)
+{
+    return session->vm->caches.untested_warning;
+}
+
 size_t jvmscope_warning_count(const jvmscope_session *session)
 {
     bool changed = target_changed_file(session->target, CHECK_FILE_SYSTEM);

@@ -168,10 +168,10 @@ struct vm *hotspot_open(struct target *target, struct native *native, struct err
     hs->vm.lost = hs->layout_problem && truncated;
     if (hs->layout_problem && !truncated && has_begun(hs)) {
         fail(error, ERROR_UNSUPPORTED,
-             "the HotSpot in %s cannot be read: %s; jvmscope knows JDK %d to %d, but not 12 to 14, "
-             "so "
+             "the HotSpot in %s cannot be read: %s; jvmscope is tested on JDK 8, 11, 17 and 20 to "
+             "25, so "
              "get a newer jvmscope, or report this JVM's version",
-             name, hs->layout_problem, OLDEST_RELEASE, NEWEST_RELEASE);
+             name, hs->layout_problem);
         vm_close(&hs->vm);
         return NULL;
     }

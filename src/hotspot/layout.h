@@ -33,7 +33,7 @@ struct compiler_layout {
 enum { HEAP_PEAK = -8, HEAP_BLOBS = 12, HEAP_METHODS = 16, HEAP_TIMES_FULL = 24 };
 
 /* Feature releases, as in `java -version`. */
-enum { OLDEST_RELEASE = 8, NEWEST_RELEASE = 27, LATEST = 999 };
+enum { OLDEST_RELEASE = 8, LATEST = 999 };
 
 struct layout {
 #define NEED(member, ...) struct vm_item member;

@@ -245,6 +245,8 @@ static void write_frames(struct page *page, struct invocation *call, const jvmsc
     for (size_t i = 0; jvmscope_is_partial(call->session) && jvmscope_warning(call->session, i);
          i++)
         write_note(page, "warning: ", jvmscope_warning(call->session, i));
+    if (!jvmscope_is_partial(call->session) && jvmscope_untested_warning(call->session))
+        write_note(page, "warning: ", jvmscope_untested_warning(call->session));
     out_plain(page->out, "    jvmscope: thread ");
     write_thread_heading(page->out, thread);
 }

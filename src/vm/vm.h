@@ -270,6 +270,7 @@ struct vm {
         struct map fields, lines, code, flows, entry_values, summaries, virtual_states;
         class_list classes;
         bool lacks_classes;
+        const char *untested_warning;
     } caches;
 };
 

@@ -102,6 +102,7 @@ _ACCESSORS: dict[str, tuple[Any, ...]] = {
     "ran_out_of_memory": (c_bool, c_void_p),
     "is_vm_library": (c_bool, c_char_p),
     "routine_signals": (POINTER(c_int),),
+    "untested_warning": (c_char_p, c_void_p),
     "register_name": (c_char_p, c_void_p, c_size_t),
     "thread_tid": (c_int, c_void_p),
     "thread_object": (c_uint64, c_void_p),

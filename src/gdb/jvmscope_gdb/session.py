@@ -61,6 +61,7 @@ class Session:
         self._inferior = inferior
         self._threads: Sequence[OsThread] = ()
         self._maps = ctypes.create_string_buffer(0)
+        self._has_warned = False
         self._interruption: BaseException | None = None
         self._callbacks = library.Callbacks(
             ctypes.sizeof(library.Callbacks),
@@ -98,6 +99,9 @@ class Session:
         """Begins a moment, which ends all earlier handles."""
         self._threads = threads
         self.read("pause")
+        if not self._has_warned and (warning := self.lib.untested_warning(self.handle)):
+            self._has_warned = True
+            gdb.write(f"warning: {self.lib.text(warning)}\n", gdb.STDERR)
 
     def read(self, name: str, *arguments: Any) -> int:
         return self._attempt(name, self.handle, *arguments)
