@@ -1,5 +1,6 @@
 #include "analysis/open_vm.h"
 #include "analysis/properties.h"
+#include "analysis/self_check.h"
 #include "base/text.h"
 #include "capture/answers.h"
 #include "capture/plan.h"
@@ -235,7 +236,9 @@ static bool choose_memory(struct plan *plan, struct error *error)
     target_record(vm->target, &plan->read);
     vm->warnings = &plan->warnings;
     vm_begin(vm);
+    /* A reader will ask which release this is, and check the decoders if it is an untested one. */
     bool chosen =
+        vouch_for_vm(vm, error) &&
         (plan->request.answers_only ? choose_for_answers : choose_for_all_commands)(plan, error);
     target_record(vm->target, NULL);
     return chosen;

@@ -87,6 +87,7 @@ static bool read_needed(struct pass *pass, bool sift, struct error *error)
     if (!vm)
         return false;
     vm_begin(vm);
+    vm->ops->is_tested(vm);
     plan->sieve = sift ? &pass->sieve : NULL;
     outcome->answers.arena = outcome->arena;
     if (!plan_visit_threads(plan, name_and_read, pass, error))
@@ -174,7 +175,9 @@ static bool write_redacted(struct pass *pass, bool sifted, const struct new_file
     summary->record.version = REDACTED_VERSION;
     summary->record.flags |= CAPTURE_REDACTED;
     plan->writer = capture_begin_redacted(pass->target, &plan->arena, file, summary->record, &facts,
-                                          &pass->kept);
+                                          &pass->kept, error);
+    if (!plan->writer)
+        return false;
     add_module_tables(plan);
     return capture_finish(plan->writer, &summary->size, error);
 }

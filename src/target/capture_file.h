@@ -37,13 +37,13 @@ struct capture_writer *capture_begin(struct target *target, struct arena *arena,
                                      const range_list *ranges);
 /*
  * The same for a redacted one, which has those bytes of the target, and tells of the process only
- * what the facts do. There is no memory left to copy.
+ * what the facts do. There is no memory left to copy. NULL is failure.
  */
 struct capture_writer *capture_begin_redacted(const struct target *target, struct arena *arena,
                                               const struct new_file *file,
                                               struct capture_record record,
                                               const struct target_facts *facts,
-                                              const struct byte_set *bytes);
+                                              const struct byte_set *bytes, struct error *error);
 uint64_t capture_memory_size(const struct capture_writer *writer);
 /*
  * Copies that memory. A live target may run on afterwards. Given a zeroed buffer of that size to

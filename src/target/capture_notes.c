@@ -210,51 +210,8 @@ void write_process_notes(struct text *notes, const struct target *target,
         write_mapping(&out, mapping);
 }
 
-struct piece_writer {
-    struct note_writer *out;
-    const struct target *target;
-    addr_t end; /* of the last piece */
-    uint64_t count;
-};
-
-static void add_number(struct note_writer *out, uint64_t number)
-{
-    for (; number >= LEB_MORE; number >>= LEB_DIGIT_BITS)
-        text_add_char(&out->contents, (char)(number | LEB_MORE));
-    text_add_char(&out->contents, (char)number);
-}
-
-static void add_pieces(void *context, struct range range)
-{
-    struct piece_writer *pieces = context;
-    uint8_t bytes[TARGET_PAGE_SIZE];
-    for (addr_t at = range.start; at < range.end;) {
-        size_t size = target_copy(pieces->target, at, bytes, min_u64(range.end - at, sizeof bytes));
-        if (!size) {
-            at = target_gap_end(pieces->target, at);
-            continue;
-        }
-        add_number(pieces->out, at - pieces->end);
-        add_number(pieces->out, size);
-        add(pieces->out, bytes, size);
-        pieces->end = at += size;
-        pieces->count++;
-    }
-}
-
-static void write_pieces(struct note_writer *out, const struct target *target,
-                         const struct byte_set *bytes)
-{
-    struct piece_writer pieces = {.out = out, .target = target};
-    add(out, &pieces.count, sizeof pieces.count);
-    byte_set_visit(bytes, add_pieces, &pieces);
-    memcpy(out->contents.bytes, &pieces.count, sizeof pieces.count);
-    end_note(out, CAPTURE_NOTE_OWNER, NOTE_PIECES);
-}
-
 void write_redacted_notes(struct text *notes, const struct target *target,
-                          struct capture_record record, const struct target_facts *facts,
-                          const struct byte_set *bytes)
+                          struct capture_record record, const struct target_facts *facts)
 {
     SCRATCH_ARENA(scratch);
     struct note_writer out = {notes, {.arena = &scratch}};
@@ -266,5 +223,4 @@ void write_redacted_notes(struct text *notes, const struct target *target,
         write_thread(&out, target, thread);
     LIST_EACH (mapping, &facts->mappings)
         write_mapping(&out, mapping);
-    write_pieces(&out, target, bytes);
 }

@@ -10,8 +10,10 @@ void write_process_notes(struct text *notes, const struct target *target,
                          struct capture_record record);
 /* Ours alone, since other tools would take a register that is left out for zero. */
 void write_redacted_notes(struct text *notes, const struct target *target,
-                          struct capture_record record, const struct target_facts *facts,
-                          const struct byte_set *bytes);
+                          struct capture_record record, const struct target_facts *facts);
+/* Writes the note of those bytes at that offset, and sets the size that it has there. */
+bool write_pieces(const struct new_file *file, uint64_t offset, const struct target *target,
+                  const struct byte_set *bytes, uint64_t *size, struct error *error);
 /* What precedes the `size` bytes of a note's contents. */
 void write_note_header(struct text *notes, const char *owner, uint32_t type, size_t size);
 

@@ -22,7 +22,8 @@ struct capture_writer {
     LIST(Elf64_Phdr) runs;
     LIST(struct table_note) tables;
     uint64_t notes_offset, memory_offset, size;
-    uint8_t *held; /* the part of the file from memory_offset, until it is written */
+    uint64_t pieces_size; /* of the note that follows the others in a redacted capture */
+    uint8_t *held;        /* the part of the file from memory_offset, until it is written */
 };
 
 /* How many bytes from the address on should be readable. Only reading them makes sure. */
@@ -78,13 +79,17 @@ struct capture_writer *capture_begin_redacted(const struct target *target, struc
                                               const struct new_file *file,
                                               struct capture_record record,
                                               const struct target_facts *facts,
-                                              const struct byte_set *bytes)
+                                              const struct byte_set *bytes, struct error *error)
 {
     struct capture_writer *writer = ARENA_NEW(arena, struct capture_writer);
     *writer = (struct capture_writer){
         .arch = facts->arch, .arena = arena, .file = file, .notes = {.arena = arena}};
-    write_redacted_notes(&writer->notes, target, record, facts, bytes);
+    write_redacted_notes(&writer->notes, target, record, facts);
     lay_out(writer);
+    uint64_t offset = writer->notes_offset + writer->notes.length;
+    if (!write_pieces(file, offset, target, bytes, &writer->pieces_size, error))
+        return NULL;
+    writer->size = align_up(offset + writer->pieces_size, WORD_SIZE);
     return writer;
 }
 
@@ -229,7 +234,7 @@ static bool write_headers(struct capture_writer *writer, Elf64_Phdr tables, stru
          .e_ehsize = sizeof(Elf64_Ehdr),
          .e_phentsize = sizeof(Elf64_Phdr),
          .e_phnum = min_u64(count, PN_XNUM)},
-        {note_segment(writer->notes_offset, writer->notes.length), tables}};
+        {note_segment(writer->notes_offset, writer->notes.length + writer->pieces_size), tables}};
     if (count >= PN_XNUM) {
         start.header.e_shoff = writer->size;
         start.header.e_shentsize = sizeof(Elf64_Shdr);
