@@ -107,6 +107,7 @@ def test_library_whose_program_headers_were_moved(jvmscope, launch, tmp_path, du
         launch, library, "-XX:+UnlockDiagnosticVMOptions", f"-XX:{dumped}DumpPrivateMappingsInCore"
     )
     assert top_frames(jvmscope, core) == (WITH_DEBUG_DATA, [])
-    jvmscope.run("capture", core, "-o", tmp_path / "capture")
-    library.unlink()
-    assert top_frames(jvmscope, tmp_path / "capture") == (WITH_DEBUG_DATA, [])
+    if dumped == "+":  # a capture takes no writable page from a file
+        jvmscope.run("capture", core, "-o", tmp_path / "capture")
+        library.unlink()
+        assert top_frames(jvmscope, tmp_path / "capture") == (WITH_DEBUG_DATA, [])
