@@ -12,8 +12,7 @@ from support.product import Product
 
 THREADS = 200_000
 ROUNDS = 3
-# A live JVM's output waits in memory, compressed, and its JSON is gigabytes.
-MEGABYTES = {"stack --all": 400, "stack --all --locals": 400, "stack --all --locals --json": 700}
+MEGABYTES = 400
 # Ten times the threads, with room for a heap that no longer fits in the CPU's caches.
 LINEAR = 15
 
@@ -70,7 +69,7 @@ def measure_on(product: Product, jdk: Jdk) -> Iterator[Figure]:
             time, base = medians(command, small[name], rounds=ROUNDS)
             yield time_ratio(f"{name} / a tenth", time, base, at_most=LINEAR)
             peak = peak_anonymous_megabytes(command)
-            yield Figure("  anonymous memory", peak, "MB", under=MEGABYTES.get(name))
+            yield Figure("  anonymous memory", peak, "MB", under=MEGABYTES)
 
 
 def measure(product: Product) -> Iterator[Figure]:
