@@ -8,8 +8,9 @@ enum { MAX_PROPERTIES = 1 << 16 };
 /* The class library matters too: it decides what a string, a thread and a method handle are. */
 static const struct {
     const char *release, *java;
+    const char *update; /* of the class library that came with it */
 } tested[] = {
-    {"openj9-0.59.", "21."},
+    {"openj9-0.59.", "21.", "21.0.11"},
 };
 
 /* It reads no further than they agree, so that a capture gets nothing of other properties. */
@@ -41,8 +42,13 @@ static const char *vm_version(struct j9 *j9)
 bool j9_is_tested(struct vm *vm)
 {
     const char *version = vm_version(j9_of(vm));
-    for (size_t i = 0; version && vm->version && i < COUNT_OF(tested); i++)
-        if (strstr(version, tested[i].release) && starts_with(vm->version, tested[i].java))
+    /* The captures of jvmscope 0.1 lack the property. */
+    bool by_update = !version && target_facts(vm->target)->capture;
+    for (size_t i = 0; vm->version && i < COUNT_OF(tested); i++) {
+        bool same_release = by_update ? starts_with(vm->version, tested[i].update)
+                                      : version && strstr(version, tested[i].release);
+        if (same_release && starts_with(vm->version, tested[i].java))
             return true;
+    }
     return false;
 }
