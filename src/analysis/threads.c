@@ -142,10 +142,11 @@ thread_list collect_deferred(struct vm *vm, const struct thread *deferred, size_
 {
     SCRATCH_ARENA(scratch);
     struct collector in = {.vm = vm, .scratch = &scratch};
-    for (size_t i = 0, walked = 0; i < count && walked < frames; i++) {
-        add_unmounted(&in, unmounted_thread(vm, deferred[i].object));
-        walked += max_u64(in.threads.items[i].frames.count, 1);
-    }
+    size_t walked = 0;
+    do {
+        add_unmounted(&in, unmounted_thread(vm, deferred[in.threads.count].object));
+        walked += max_u64(in.threads.items[in.threads.count - 1].frames.count, 1);
+    } while (in.threads.count < count && walked < frames);
     return in.threads;
 }
 

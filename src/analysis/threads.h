@@ -44,7 +44,7 @@ struct thread_choice {
 
 /* The same, without walking those that are not chosen. */
 thread_list collect_some_threads(struct vm *vm, struct thread_choice choice);
-/* Walks the first of these, up to the one that brings their frames to `frames`. */
+/* Walks the first of these, at least one, up to the one that brings their frames to `frames`. */
 thread_list collect_deferred(struct vm *vm, const struct thread *deferred, size_t count,
                              size_t frames);
 /*
