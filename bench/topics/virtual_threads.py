@@ -14,7 +14,7 @@ THREADS = 200_000
 ROUNDS = 3
 MEGABYTES = 400
 # Ten times the threads, with room for a heap that no longer fits in the CPU's caches.
-LINEAR = 15
+LINEAR = 12
 
 
 def start(launch: Launcher, jdk: Jdk, threads: int) -> Jvm:
