@@ -9,6 +9,7 @@ import pytest
 
 from support import jdks, namespaces, programs
 from support.jdks import DEBIAN
+from support.jvm import wait_for
 from support.locking import lock_params
 from support.params import jdk_param
 from support.product import (
@@ -20,7 +21,8 @@ from support.product import (
     locals_of,
     thread_named,
 )
-from test_capture import Elsewhere
+from support.releases import RELEASES
+from test_capture import DERBY, Elsewhere, usually_on
 
 pytestmark = namespaces.needed
 
@@ -113,11 +115,6 @@ def answers(product, target, expect=WHOLE):
     return {"stack": stack, "locks": product.json("locks", target, expect=expect), "crash": crash}
 
 
-def usually_on(*usual):
-    params = [jdk_param(jdk, full=jdk.name not in usual) for jdk in jdks.ALL]
-    return pytest.mark.parametrize("jdk", params)
-
-
 def check_redacted(jvmscope, jdk, source, path, expected):
     redact(jvmscope, source, path)
     assert leaks(path) == []
@@ -157,7 +154,7 @@ def test_other_modes(jvmscope, launch, tmp_path, jdk, mode):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("jdk, flags", lock_params(since=25))
+@pytest.mark.parametrize("jdk, flags", lock_params(since=21))
 def test_collectors_and_locking_modes(jvmscope, launch, tmp_path, jdk, flags):
     jvm = start(launch, jdk, tmp_path, flags=flags)
     jvm.wait_idle()
@@ -236,7 +233,9 @@ def test_what_was_removed_reads_as_removed(jvmscope, redacted):
     assert {(local["status"], "redacted" in local["detail"]) for local in values} == {
         ("unreadable", True)
     }
-    assert len(locals_of(frame_named(thread_named(stack, "interpreted"), "Secrets.interpreted"))) == 4
+    assert (
+        len(locals_of(frame_named(thread_named(stack, "interpreted"), "Secrets.interpreted"))) == 4
+    )
 
     top = jvmscope.json("frame", redacted, "--thread", "native", "--frame", 0, expect=PARTIAL)
     assert set(top["registers"]) == {"rsp", "rip"}
@@ -277,9 +276,9 @@ def test_other_tools_find_no_registers_to_misread(redacted):
     assert "NT_" not in notes
 
 
-def test_format_version_keeps_the_first_release_from_reading_it(redacted):
-    contents = redacted.read_bytes()
-    assert struct.unpack_from("<II", contents, contents.index(b"JVMSCOPE\0") + 12) == (2, 2 | 4)
+def test_first_release_refuses_it(redacted):
+    refusal = RELEASES[0].product().run("stack", redacted, expect=NO_ANSWER)
+    assert "format version 2" in refusal.stderr
 
 
 def test_it_says_what_it_did(jvmscope, holder, tmp_path):
@@ -336,3 +335,20 @@ def test_more_virtual_threads_than_one_batch(jvmscope, launch, tmp_path, jdk, op
             assert jvmscope.run(command, path, *arguments).stdout == expected
     assert b"request-3999" in path.read_bytes()
     assert (b"/item/3999" in path.read_bytes()) == (not options)
+
+
+@pytest.mark.full
+@pytest.mark.jdks("8", "17", "25", "openj9")
+def test_samples_of_a_real_program(jvmscope, launch, tmp_path, jdk):
+    """As it starts, its threads are anywhere: in the interpreter, in compiled code, in stubs."""
+    jvm = launch(jdk, "Database", class_path=f"{programs.classes('Database')}:{DERBY}", wait=False)
+    plain, path, either = tmp_path / "plain", tmp_path / "redacted", (WHOLE, PARTIAL)
+
+    def has_begun():
+        return " Database.main" in jvmscope.run("stack", jvm.pid, expect=range(4)).stdout
+
+    wait_for(has_begun, "the program to begin")
+    for _ in range(12):
+        jvmscope.run("capture", jvm.pid, "-o", plain, "--force", expect=either)
+        redact(jvmscope, plain, path)
+        assert answers(jvmscope, path, either) == answers(jvmscope, plain, either)

@@ -1,6 +1,7 @@
 #include "hotspot/zgc.h"
 
 #include "hotspot/flags.h"
+#include "target/redaction.h"
 
 #include <string.h>
 
@@ -274,9 +275,12 @@ static addr_t find_watermark(struct hotspot *hs, addr_t thread)
     for (uint64_t offset = size & -(uint64_t)WORD_SIZE; offset;) {
         struct reader reader = hotspot_reader(hs);
         offset -= WORD_SIZE;
-        addr_t watermark = read_pointer(&reader, thread + offset);
-        if (read_pointer(&reader, word_at(watermark, WATERMARK_THREAD)) == thread &&
-            is_colour(read_u32(&reader, word_at(watermark, WATERMARK_STATE)) >> 1))
+        addr_t watermark = target_preview_word(reader.target, thread + offset);
+        addr_t owner = word_at(watermark, WATERMARK_THREAD);
+        if (target_preview_word(reader.target, owner) == thread &&
+            is_colour(read_u32(&reader, word_at(watermark, WATERMARK_STATE)) >> 1) &&
+            target_confirm(reader.target, thread + offset, WORD_SIZE) &&
+            target_confirm(reader.target, owner, WORD_SIZE))
             return watermark;
     }
     return 0;
@@ -288,7 +292,9 @@ static void add_older_bands(struct reader *reader, addr_t watermark, struct stac
     enum { MAX_OLDER = 3, PAIR_WORDS = 2 };
     for (int word = WATERMARK_ITERATOR + 1; word < WATERMARK_WORDS; word++) {
         addr_t pairs = word_at(watermark, word);
-        if (!is_colour(read_u64(reader, pairs)) || read_u64(reader, word_at(pairs, 1)))
+        if (!is_colour(target_preview_word(reader->target, pairs)) ||
+            target_preview_word(reader->target, word_at(pairs, 1)) ||
+            !target_confirm(reader->target, pairs, (size_t)PAIR_WORDS * WORD_SIZE))
             continue;
         int64_t newest = read_i32(reader, word_at(pairs, (int64_t)MAX_OLDER * PAIR_WORDS));
         for (; newest >= 0 && newest < MAX_OLDER; newest--)
@@ -330,11 +336,14 @@ uint32_t zgc_code_colour(struct hotspot *hs, addr_t entry)
 {
     enum { PROLOGUE_SIZE = 96, COLOUR_OFFSET = 4 };
     static const uint8_t compare[] = {0x41, 0x81, 0x7f};
-    uint8_t code[PROLOGUE_SIZE];
-    if (hs->now.heap.collector != COLLECTOR_GENERATIONAL_Z ||
-        !target_read(hs->vm.target, entry, code, sizeof code))
+    if (hs->now.heap.collector != COLLECTOR_GENERATIONAL_Z)
         return 0;
-    const uint8_t *found = memmem(code, sizeof code, compare, sizeof compare);
+    SCRATCH_ARENA(scratch);
+    const uint8_t *code = target_preview(hs->vm.target, &scratch, entry, PROLOGUE_SIZE);
+    const uint8_t *found = code ? memmem(code, PROLOGUE_SIZE, compare, sizeof compare) : NULL;
+    addr_t barrier = found ? entry + (addr_t)(found - code) : 0;
     struct reader reader = hotspot_reader(hs);
-    return found ? read_u32(&reader, entry + (addr_t)(found - code) + COLOUR_OFFSET) : 0;
+    return barrier && target_confirm(reader.target, barrier, sizeof compare)
+               ? read_u32(&reader, barrier + COLOUR_OFFSET)
+               : 0;
 }

@@ -12,6 +12,16 @@ const uint8_t *target_preview(struct target *target, struct arena *arena, addr_t
     return bytes;
 }
 
+uint64_t target_preview_word(struct target *target, addr_t address)
+{
+    uint64_t word = 0;
+    if (target_is_redacted(target))
+        target_copy_scattered(target, address, &word, sizeof word);
+    else if (!target_read(target, address, &word, sizeof word))
+        return 0;
+    return word;
+}
+
 bool target_confirm(struct target *target, addr_t address, size_t size)
 {
     SCRATCH_ARENA(scratch);

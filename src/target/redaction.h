@@ -24,6 +24,8 @@ static inline bool target_is_redacted(const struct target *target)
 /* As target_view, but in a redacted capture it is no read, and what was removed is zero. */
 const uint8_t *target_preview(struct target *target, struct arena *arena, addr_t address,
                               size_t size);
+/* The same for a word that a search tries, and that may be anyone's. 0 if it cannot be read. */
+uint64_t target_preview_word(struct target *target, addr_t address);
 /* Whether these bytes of a preview are real. This counts as reading them. */
 bool target_confirm(struct target *target, addr_t address, size_t size);
 
