@@ -94,7 +94,12 @@ def test_captures(jvmscope, compile_client, launch, tmp_path):
 def test_commands_run_on_an_open_session(jvmscope, compile_client, launch):
     commands = jvmscope.path.parents[1] / "libjvmscope_commands.a"
     client = compile_client(
-        PROGRAMS / "command_client.c", "-D_GNU_SOURCE", commands, "-ljansson", "-liberty"
+        PROGRAMS / "command_client.c",
+        "-D_GNU_SOURCE",
+        commands,
+        "-ljansson",
+        "-liberty",
+        "-ldeflate",
     )
     assert output(client, launch(DEBIAN, "Sleeper").core()).splitlines() == [
         "0: 127",

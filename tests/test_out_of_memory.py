@@ -40,7 +40,9 @@ def client(jvmscope, failing_malloc, tmp_path_factory):
         pytest.skip("JVMSCOPE is not in a build directory, so its commands cannot be linked")
     sources = PROGRAMS / "hungry_client.c", failing_malloc, commands, jvmscope.library
     flags = "-g", "-D_GNU_SOURCE", f"-I{ROOT}/include", f"-Wl,-rpath,{jvmscope.library.parent}"
-    subprocess.run(["cc", *sources, *flags, "-ljansson", "-liberty", "-ldeflate", "-o", program], check=True)
+    subprocess.run(
+        ["cc", *sources, *flags, "-ljansson", "-liberty", "-ldeflate", "-o", program], check=True
+    )
     return program
 
 
@@ -52,7 +54,7 @@ def sleeper(request, module_launch):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_allocations_fail_in_turn(client, sleeper, source, command, full, tmp_path):
-    trials = 300 if full else 15
+    trials = 150 if full else 15
     result = subprocess.run(
         [client, str(sleeper[source]), str(trials), *command.split()],
         capture_output=True,

@@ -95,9 +95,14 @@ bool jvmscope_pause(jvmscope_session *session, jvmscope_error *error)
 /* This and jvmscope_close() must work when there is no memory left. */
 void jvmscope_resume(jvmscope_session *session)
 {
-    if (session->paused)
-        target_resume(session->target);
+    if (!session->paused)
+        return;
     session->paused = false;
+    IF_OUT_OF_MEMORY () {
+        api_give_up(session, NULL);
+        return;
+    }
+    target_resume(session->target);
 }
 
 /* Half of what the kernel says can be had without swapping. */

@@ -138,11 +138,12 @@ static void process_resume(struct target *target)
     struct process *process = (struct process *)target;
     if (!process->tracer)
         return;
-    if (!within_memory(take_last_look, process))
-        target->facts.warnings->partial = true;
+    bool looked = within_memory(take_last_look, process);
     tracer_release(process->tracer);
     process->tracer = NULL;
     process->living_is_stopped = false;
+    if (!looked)
+        out_of_memory();
 }
 
 static bool process_hold_sleepers(struct target *target, thread_memory_finder *find, void *context)

@@ -59,6 +59,12 @@ static FILE *open_text(char *text)
     return file;
 }
 
+/* The size of a compressed dump varies with its date, and with how its threads took turns. */
+static const char *lasting_part(const char *text)
+{
+    return strncmp(text, "Wrote ", strlen("Wrote ")) == 0 ? strchr(text, ':') : text;
+}
+
 /* Returns the exit code, and sets how many allocations were tried. */
 static int trial(int argc, char **argv, bool for_good, long *allocations)
 {
@@ -109,7 +115,7 @@ int main(int argc, char **argv)
         long bytes = allocated_bytes;
         int status = trial(argc, argv, i % 2, &tried);
         if (status == EXIT_WHOLE)
-            require(atoi(target) || strcmp(out, right) == 0, "the answer is right");
+            require(atoi(target) || strcmp(lasting_part(out), lasting_part(right)) == 0, "the answer is right");
         else
             require(status == EXIT_NO_ANSWER &&
                         (strstr(err, "out of memory; ") || strstr(err, "Cannot allocate memory") ||

@@ -177,7 +177,9 @@ class Library:
         result = self.call(f"jvmscope_{name}", *arguments, ctypes.byref(self._error))
         if self._error.code:
             message = self.text(self._error.message)
-            raise MemoryError if message == OUT_OF_MEMORY else LibraryError(message, self._error.code)
+            if message == OUT_OF_MEMORY:
+                raise MemoryError
+            raise LibraryError(message, self._error.code)
         return result
 
     def run(self, session: int, words: list[bytes]) -> tuple[int, str, str]:
