@@ -21,10 +21,13 @@ enum {
 
 void keep_range(struct plan *plan, struct range range)
 {
-    struct range *last = plan->kept.count ? &plan->kept.items[plan->kept.count - 1] : NULL;
-    if (last && range.start >= last->start && range.start <= last->end)
-        last->end = max_u64(last->end, range.end);
-    else if (range.start < range.end)
+    if (range.start >= range.end)
+        return;
+    size_t last = plan->kept.count - 1;
+    if (plan->kept.count && range.start >= plan->kept.items[last].start &&
+        range.start <= plan->kept.items[last].end)
+        plan->kept.items[last].end = max_u64(plan->kept.items[last].end, range.end);
+    else
         LIST_ADD(&plan->arena, &plan->kept, range);
 }
 

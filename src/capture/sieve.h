@@ -19,8 +19,8 @@ struct sieve {
 };
 
 void sieve_init(struct sieve *sieve, struct arena *arena, struct byte_set *kept);
-/* As unwind, for supervise_walks. */
-void sieve_walk(void *sieve, struct vm *vm, struct walk *walk);
+/* As unwind, for supervise_walks. The context is the sieve. */
+void sieve_walk(void *context, struct vm *vm, struct walk *walk);
 /* Keeps what it takes for `answer` to return what it does now. */
 void sieve_answer(struct sieve *sieve, uint64_t (*answer)(void *context), void *context);
 /* Those of a thread's registers that its walk needs. */

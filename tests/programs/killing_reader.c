@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -15,17 +16,18 @@ static bool is_traced(pid_t pid)
     char text[256];
     snprintf(text, sizeof text, "/proc/%d/status", pid);
     FILE *status = fopen(text, "r");
-    int tracer = 0;
+    static const char label[] = "TracerPid:";
+    long tracer = 0;
     while (status && fgets(text, sizeof text, status))
-        sscanf(text, "TracerPid: %d", &tracer);
+        if (strncmp(text, label, strlen(label)) == 0)
+            tracer = strtol(text + strlen(label), NULL, 10);
     if (status)
         fclose(status);
     return tracer;
 }
 
-ssize_t process_vm_readv(pid_t pid, const struct iovec *local, unsigned long local_count,
-                         const struct iovec *remote, unsigned long remote_count,
-                         unsigned long flags)
+ssize_t process_vm_readv(pid_t pid, const struct iovec *lvec, unsigned long liovcnt,
+                         const struct iovec *rvec, unsigned long riovcnt, unsigned long flags)
 {
     static long reads;
     bool kills = (reads || getenv("FROM_START") || is_traced(pid)) &&
@@ -34,7 +36,7 @@ ssize_t process_vm_readv(pid_t pid, const struct iovec *local, unsigned long loc
         kill(pid, SIGKILL);
     ssize_t size;
     do /* until its memory has gone */
-        size = syscall(SYS_process_vm_readv, pid, local, local_count, remote, remote_count, flags);
+        size = syscall(SYS_process_vm_readv, pid, lvec, liovcnt, rvec, riovcnt, flags);
     while (kills && size > 0);
     return size;
 }
