@@ -3,6 +3,7 @@
 #include "ddr_builder.h"
 #include "openj9/frames.h"
 #include "openj9/monitors.h"
+#include "openj9/objects.h"
 #include "openj9/running.h"
 #include "openj9/x86_64.h"
 
@@ -27,7 +28,7 @@ enum { OUTER, COMPILED, INLINED, LEAF, METHOD_COUNT };
 struct image {
     struct j9 j9;
     uint8_t *bytes;
-    addr_t next, methods[METHOD_COUNT], bytecodes[METHOD_COUNT], thread, compiled_sp;
+    addr_t next, class, methods[METHOD_COUNT], bytecodes[METHOD_COUNT], thread, compiled_sp;
     struct java_cursor top;
 };
 
@@ -85,7 +86,7 @@ static void add_methods(struct image *image)
 {
     const struct j9_layout *l = &image->j9.layout;
     static const char *const names[] = {"outer", "compiled", "inlined", "leaf"};
-    addr_t class = reserve(image, 256), pool = reserve(image, WORD_SIZE);
+    addr_t class = image->class = reserve(image, 256), pool = reserve(image, WORD_SIZE);
     addr_t rom = put_word(image, class + l->class_rom, reserve(image, l->rom_size));
     addr_t table = put_word(image, class + l->class_methods, reserve(image, 256));
     put_word(image, class + l->class_eyecatcher, 0x99669966);
@@ -287,6 +288,76 @@ static void a_broken_chain_of_monitor_records_is_not_whole(void **state)
     arena_clear(&image.j9.vm.arena);
 }
 
+/* One class has the fields of a virtual thread, of its continuation and of any object. */
+enum { LOCK_WORD = 8, CONT = 16, VM_REF = 24, BLOCKER = 32, OBJECT_SIZE = 40 };
+
+static bool thread_fields(struct vm *vm, const struct java_class *class, field_list *fields)
+{
+    const struct java_field all[] = {
+        {.holder = class, .name = "cont", .descriptor = "LAny;", .offset = CONT},
+        {.holder = class, .name = "vmRef", .descriptor = "J", .offset = VM_REF},
+        {.holder = class, .name = "blocker", .descriptor = "LAny;", .offset = BLOCKER},
+    };
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        LIST_ADD(&vm->arena, fields, all[i]);
+    return true;
+}
+
+static addr_t new_object(struct image *image)
+{
+    addr_t object = reserve(image, OBJECT_SIZE);
+    put_word(image, object, image->class);
+    return object;
+}
+
+static struct vm *open_with_objects(struct core_builder *builder, struct image *image)
+{
+    static const struct vm_ops ops = {
+        .class_of = j9_class_of, .fields = thread_fields, .field_value = j9_field_value};
+    struct j9 *j9 = open_image(builder, image);
+    j9->vm.ops = &ops;
+    j9->vm.caches = (struct vm_caches){0};
+    j9->now.heap = (struct j9_heap){{MEMORY, MEMORY + MEMORY_SIZE}, .reference_size = WORD_SIZE};
+    return &j9->vm;
+}
+
+static void monitors_of_an_unmounted_thread_are_followed(void **state)
+{
+    enum { DETACHED_OWNER = 1 };
+    struct image image;
+    build(*state, &image);
+    struct j9_layout *l = &image.j9.layout;
+    l->lock_inflated = 1;
+    put_word(&image, image.class + l->class_lock, LOCK_WORD);
+    addr_t thread = new_object(&image), held = new_object(&image), wanted = new_object(&image);
+    addr_t object = put_word(&image, thread + CONT, new_object(&image));
+    addr_t continuation = put_word(&image, object + VM_REF, reserve(&image, 256));
+    addr_t inflated = reserve(&image, 64);
+    addr_t monitor = put_word(&image, inflated + l->object_monitor_monitor, reserve(&image, 64));
+    put_word(&image, held + LOCK_WORD, inflated | l->lock_inflated);
+    put_word(&image, monitor + l->monitor_owner, DETACHED_OWNER);
+    put_word(&image, inflated + l->object_monitor_continuation, continuation);
+    put_word(&image, continuation + l->continuation_thread, thread);
+    put_word(&image, object + BLOCKER, wanted);
+
+    addr_t owner;
+    struct vm *vm = open_with_objects(*state, &image);
+    assert_true(j9_monitor_owner(vm, held, &owner));
+    assert_int_equal(owner, thread);
+    struct vm_thread parked = {.object = thread, .state = "WAITING"}, waiting = parked;
+    j9_unmounted_monitor(vm, &parked);
+    assert_false(parked.entering || parked.waiting_on || parked.monitor_unreadable);
+
+    put_word(&image, continuation + l->continuation_monitor, reserve(&image, 64));
+    vm = open_with_objects(*state, &image);
+    struct vm_thread blocked = {.object = thread, .state = "BLOCKED"};
+    j9_unmounted_monitor(vm, &blocked);
+    j9_unmounted_monitor(vm, &waiting);
+    assert_true(blocked.entering == wanted && !blocked.waiting_on);
+    assert_true(waiting.waiting_on == wanted && !waiting.entering);
+    arena_clear(&vm->arena);
+}
+
 /* Each word in turn is replaced by the address of another, which is how loops come about. */
 static void damage_ends_the_walk(void **state)
 {
@@ -319,6 +390,7 @@ int main(void)
         CORE_TEST(a_running_thread_is_found_from_its_registers),
         CORE_TEST(a_dead_slot_is_stale_once_a_frame_was_decompiled),
         CORE_TEST(a_broken_chain_of_monitor_records_is_not_whole),
+        CORE_TEST(monitors_of_an_unmounted_thread_are_followed),
         CORE_TEST(damage_ends_the_walk),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
