@@ -148,8 +148,9 @@ def test_wrong_line_tables_are_refused(jvmscope, launch):
     assert "the line table of java.lang.Object.<init> is misread" in said
 
 
-def test_a_refused_jvm_runs_on(jvmscope, launch):
-    jvm = launch(jdks.DEBIAN, "Sleeper")
+@pytest.mark.jdks("17", "openj9")
+def test_a_refused_jvm_runs_on(jvmscope, launch, jdk):
+    jvm = launch(jdk, "Sleeper")
     pose_as_untested(jvm)
     value = jvmscope.json("print", jvm.pid, "java.lang.String.serialVersionUID")
     with Path(f"/proc/{jvm.pid}/mem").open("r+b", buffering=0) as memory:
@@ -157,7 +158,7 @@ def test_a_refused_jvm_runs_on(jvmscope, launch):
         memory.write(WORD.pack(0))
     said = jvmscope.run("stack", jvm.pid, expect=NO_ANSWER).stderr
     assert "the serialVersionUID of java.lang.String is misread" in said
-    jvm.wait_idle()
+    assert not set(jvm.thread_states().values()) & {"t", "T"}
 
 
 @pytest.mark.jdks("17", "25", "openj9")
@@ -165,7 +166,7 @@ def test_memory_that_is_merely_absent_is_no_failure(jvmscope, launch, jdk):
     jvm = launch(jdk, "Sleeper")
     pose_as_untested(jvm)
     core, some = jvm.core(), (WHOLE, PARTIAL)
-    for number, options in enumerate([[], ["--depth", 0], ["--heap"]]):
+    for number, options in enumerate([[], ["--depth", 0], ["--redact"], ["--heap"]]):
         capture = core.with_name(f"capture-{number}")
         jvmscope.run("capture", core, "-o", capture, *options)
         assert "fails" not in warning_of(jvmscope, "stack", capture)

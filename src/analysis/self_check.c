@@ -312,14 +312,19 @@ static const struct check {
     {check_statics, true},  {check_objects, true}, {check_stacks, true},
 };
 
-/* Threads without objects are those of a VM that is starting, unless their objects are unreadable.
- */
+/* Its threads have no objects yet, or no more. Those that seem to have none may be misread. */
 static bool is_starting(struct examination *exam)
 {
+    struct vm *vm = exam->vm;
     size_t named = 0;
     LIST_EACH (thread, &exam->threads)
         named += thread->name && thread->object;
-    return exam->vm->starting || (named < FEWEST_THREADS && !exam->vm->warnings->partial);
+    if (vm->starting || named >= FEWEST_THREADS)
+        return vm->starting;
+    if (vm->warnings->partial || heap_is_collecting(vm))
+        return false;
+    return named || exam->threads.count < FEWEST_THREADS ||
+           !vm_find_class(vm, "sun.launcher.LauncherHelper");
 }
 
 /* `note` is what failed, or why there is no verdict yet. */
