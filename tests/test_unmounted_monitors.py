@@ -38,11 +38,12 @@ def test_held_entered_and_awaited(jvmscope, launch, jdk, tier, kind):
 
     answer = jvmscope.json("locks", target)
     assert [sorted(it["threads"]) for it in answer["deadlocks"]] == [["left", "right"]]
-    assert LOCKS == {
+    shown = {
         it["class"]: (it.get("owner"), sorted(it["waiters"]), sorted(it.get("in_wait", [])))
         for it in answer["locks"]
         if it["class"].startswith(("Unmounted", "[I"))
     }
+    assert shown == LOCKS
 
     stack = jvmscope.json("stack", target, "--all", "--java-only")
     for name, locks in FRAME_LOCKS.items():
