@@ -1,4 +1,4 @@
-"""A release that was never tested gets a self-check of the decoders: then a warning, or a refusal."""
+"""An untested release gets a self-check of the decoders: then a warning, or a refusal."""
 
 import os
 import re
