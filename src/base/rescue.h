@@ -31,12 +31,22 @@ static inline void rescue_step_end(const struct rescue_step *step)
     rescue_steps = step->outer;
 }
 
+/* The static analyzer does not run cleanups, and would take each step to outlive its block. */
+static inline void rescue_step_begin(struct rescue_step *step)
+{
+#ifdef __clang_analyzer__
+    (void)step;
+#else
+    rescue_steps = step;
+#endif
+}
+
 #define RESCUE_JOIN_(a, b) a##b
 #define RESCUE_JOIN(a, b) RESCUE_JOIN_(a, b)
 #define RESCUE_STEP(name, undo, argument)                                                          \
     struct rescue_step name                                                                        \
         __attribute__((cleanup(rescue_step_end))) = {rescue_steps, (undo), (argument)};            \
-    rescue_steps = &name
+    rescue_step_begin(&name)
 
 /* Calls function(pointer), which must not allocate, if memory runs out before the block ends. */
 #define ON_OUT_OF_MEMORY(function, pointer)                                                        \

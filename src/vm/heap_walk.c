@@ -341,7 +341,7 @@ struct heap_losses heap_walk(struct heap_plan *plan, struct heap_visitor visitor
     struct shared_walk walk = {.plan = plan, .visitor = visitor, .total = heap_plan_bytes(plan)};
     struct worker team[MAX_WORKERS] = {0};
     ON_OUT_OF_MEMORY(close_team, team);
-    for (unsigned i = 0; i < plan->worker_count; i++)
+    for (unsigned i = 0; i == 0 || i < plan->worker_count; i++)
         team[i] = (struct worker){.walk = &walk,
                                   .state = (char *)visitor.states + i * visitor.state_size,
                                   .progress = i ? (struct progress_sink){0} : progress,

@@ -49,7 +49,7 @@ __attribute__((constructor)) static void obey_environment(void)
 {
     const char *number = getenv("FAIL_ALLOCATION");
     if (number)
-        fail_allocation(atol(number), true, true);
+        fail_allocation(strtol(number, NULL, 10), true, true);
 }
 
 static bool fails(void *caller)
@@ -74,21 +74,21 @@ void *malloc(size_t size)
     return fails(__builtin_return_address(0)) ? NULL : booked(__libc_malloc(size));
 }
 
-void *calloc(size_t count, size_t size)
+void *calloc(size_t nmemb, size_t size)
 {
-    return fails(__builtin_return_address(0)) ? NULL : booked(__libc_calloc(count, size));
+    return fails(__builtin_return_address(0)) ? NULL : booked(__libc_calloc(nmemb, size));
 }
 
-void *realloc(void *old, size_t size)
+void *realloc(void *ptr, size_t size)
 {
     if (size && fails(__builtin_return_address(0)))
         return NULL;
-    allocated_bytes -= (long)malloc_usable_size(old);
-    return booked(__libc_realloc(old, size));
+    allocated_bytes -= (long)malloc_usable_size(ptr);
+    return booked(__libc_realloc(ptr, size));
 }
 
-void free(void *memory)
+void free(void *ptr)
 {
-    allocated_bytes -= (long)malloc_usable_size(memory);
-    __libc_free(memory);
+    allocated_bytes -= (long)malloc_usable_size(ptr);
+    __libc_free(ptr);
 }

@@ -20,6 +20,7 @@ enum { LEAK_ALLOWED = 64 << 10, TEXT_SIZE = 8 << 20, MOST_WORDS = 16 };
 static const char *target;
 static char out[TEXT_SIZE], err[TEXT_SIZE], right[TEXT_SIZE];
 static long doomed;
+static int pid; /* 0 for a core */
 
 static void require(bool condition, const char *claim)
 {
@@ -39,16 +40,16 @@ static int entries(const char *path)
     return count;
 }
 
-static bool is_traced(int pid)
+static bool is_traced(void)
 {
     char line[256];
-    int tracer = 0;
+    bool untraced = false;
     snprintf(line, sizeof line, "/proc/%d/status", pid);
     FILE *status = fopen(line, "r");
     while (fgets(line, sizeof line, status))
-        sscanf(line, "TracerPid: %d", &tracer);
+        untraced |= strcmp(line, "TracerPid:\t0\n") == 0;
     fclose(status);
-    return tracer;
+    return !untraced;
 }
 
 static FILE *open_text(char *text)
@@ -71,7 +72,7 @@ static int trial(int argc, char **argv, bool for_good, long *allocations)
     char *words[MOST_WORDS] = {0};
     memcpy(words, argv, argc * sizeof *words);
     FILE *out_file = open_text(out), *err_file = open_text(err);
-    int pid = atoi(target), status = EXIT_NO_ANSWER;
+    int status = EXIT_NO_ANSWER;
     jvmscope_error error;
 
     fail_allocation(doomed, for_good, true);
@@ -83,7 +84,7 @@ static int trial(int argc, char **argv, bool for_good, long *allocations)
         fputs(error.message, err_file);
     *allocations = fail_allocation(0, false, false);
 
-    require(!pid || !is_traced(pid), "the JVM runs");
+    require(!pid || !is_traced(), "the JVM runs");
     if (session && jvmscope_ran_out_of_memory(session))
         require(!jvmscope_pause(session, &error) && !jvmscope_read_info(session, &error) &&
                     strstr(error.message, "out of memory") && jvmscope_is_partial(session),
@@ -99,12 +100,13 @@ static int trial(int argc, char **argv, bool for_good, long *allocations)
 int main(int argc, char **argv)
 {
     target = argv[1];
-    long trials = atol(argv[2]), total, tried, failures = 0;
+    pid = (int)strtol(target, NULL, 10);
+    long trials = strtol(argv[2], NULL, 10), total, tried, failures = 0;
     argc -= 2;
     argv += 2;
     doomed = LONG_MAX;
     require(trial(argc, argv, false, &total) == EXIT_WHOLE, "the command works");
-    strcpy(right, out);
+    memcpy(right, out, strlen(out) + 1);
     int descriptors = entries("/proc/self/fd");
 
     /* Most allocations come last and are alike, so the early ones are tried more densely. */
@@ -115,7 +117,8 @@ int main(int argc, char **argv)
         long bytes = allocated_bytes;
         int status = trial(argc, argv, i % 2, &tried);
         if (status == EXIT_WHOLE)
-            require(atoi(target) || strcmp(lasting_part(out), lasting_part(right)) == 0, "the answer is right");
+            require(pid || strcmp(lasting_part(out), lasting_part(right)) == 0,
+                    "the answer is right");
         else
             require(status == EXIT_NO_ANSWER &&
                         (strstr(err, "out of memory; ") || strstr(err, "Cannot allocate memory") ||
