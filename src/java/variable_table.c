@@ -14,12 +14,18 @@ struct store {
     bool wide;
 };
 
+/* A loop that is entered by a jump to its test, which follows its body. */
+struct loop {
+    uint32_t test, end; /* the end is 0 until a branch back to the body is found */
+};
+
 struct checking {
     struct arena *scratch;
     const variable_table *parameters;
     uint32_t parameter_slots;
     variable_table rows;
     LIST(struct store) stores; /* by slot, then bci */
+    struct map loops;          /* by the bci of the body */
 };
 
 static int compare_numbers(uint32_t a, uint32_t b)
@@ -67,7 +73,20 @@ static bool is_same_variable(const struct java_variable *a, const struct java_va
     return a->slot == b->slot && equals(a->name, b->name) && stack_type_of(a) == stack_type_of(b);
 }
 
-static void list_stores(struct checking *in, const struct java_code *code)
+static void note_loop(struct checking *in, const struct bytecode *at, enum action action)
+{
+    uint32_t next = at->bci + at->length;
+    if (action == ACTION_GOTO && at->target > next) {
+        struct loop loop = {.test = at->target};
+        map_put(in->scratch, &in->loops, next, arena_copy(in->scratch, &loop, sizeof loop));
+    } else if (action == ACTION_IF) {
+        struct loop *loop = map_get(&in->loops, at->target);
+        if (loop && loop->test <= at->bci)
+            loop->end = next;
+    }
+}
+
+static void scan_code(struct checking *in, const struct java_code *code)
 {
     struct bytecode at;
     for (uint32_t bci = 0; bytecode_decode(code->bytes, code->size, bci, &at); bci += at.length) {
@@ -75,6 +94,7 @@ static void list_stores(struct checking *in, const struct java_code *code)
         if (info->action == ACTION_STORE || info->action == ACTION_INCREMENT)
             LIST_ADD(in->scratch, &in->stores,
                      (struct store){at.local, bci + at.length, java_type_slots(info->type) == 2});
+        note_loop(in, &at, info->action);
     }
     if (in->stores.count)
         qsort(in->stores.items, in->stores.count, sizeof(struct store), compare_stores);
@@ -202,6 +222,14 @@ static bool agrees_with_stores(const struct checking *in)
     return true;
 }
 
+/* As Eclipse compiles `while ((line = next()) != null)`: the first row comes before the store. */
+static bool is_set_by_loop_test(const struct checking *in, const struct java_variable *row)
+{
+    const struct loop *loop = map_get(&in->loops, row->start_bci);
+    const struct store *store = loop ? next_store(in, row->slot, loop->test + 1) : NULL;
+    return store && store->end < loop->end;
+}
+
 /*
  * A slot holds one variable's value until it is given the next one's, whatever their rows say.
  * A variable that has had a row before may have been given its value on another path.
@@ -210,7 +238,7 @@ static void hand_over(const struct checking *in, struct java_variable *old,
                       struct java_variable *next, bool seen_before)
 {
     uint32_t change = next->start_bci;
-    if (!seen_before) {
+    if (!seen_before && !is_set_by_loop_test(in, next)) {
         uint32_t earliest = (uint32_t)min_u64(end_of(old), next->start_bci);
         const struct store *store = next_store(in, next->slot, earliest);
         change = store ? store->end : UINT32_MAX;
@@ -259,7 +287,7 @@ variable_table check_variable_table(struct arena *arena, const variable_table *p
     }
     if (!in.rows.count)
         return (variable_table){0};
-    list_stores(&in, code);
+    scan_code(&in, code);
     sort_rows(&in.rows);
     drop_rivals(&in.rows);
     extend_to_entry(&in);
