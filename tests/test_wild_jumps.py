@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from support.damage import overwrite
 from support.product import PARTIAL, frame_name
 
 pytestmark = pytest.mark.kernel_core
@@ -65,6 +66,20 @@ def test_jump_into_the_interpreter_with_no_frame(jvmscope, launch, jdk):
     core, registers = die(launch, jdk, "Jumper", "frameless", jni=["jumper"], mode="interpreted")
     crash = jvmscope.json("crash", core, expect=PARTIAL)
     assert assert_at_the_fault(crash, registers)
+
+
+@pytest.mark.jdks("17")
+def test_code_whose_record_is_damaged_is_not_called_freed(jvmscope, launch, jdk):
+    flags = ["-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=2000"]
+    core, registers = die(launch, jdk, "Crasher", "unsafe", jni=["crasher"], flags=flags)
+    listing = jvmscope.run("disasm", core, hex(registers["rip"])).stdout
+    entry = int(re.findall(r"^\W*(0x[0-9a-f]+)", listing, re.MULTILINE)[0], 16)
+    header_size = 512  # with the relocations of so small a method
+    overwrite(core, entry - header_size, b"\x7f" * header_size)
+    crash = jvmscope.json("crash", core, expect=PARTIAL)
+    assert_at_the_fault(crash, registers)
+    assert names(crash)[0] == "generated code"
+    assert "record cannot be read" in crash["thread"]["stopped_because"]
 
 
 @pytest.mark.jdks("25")

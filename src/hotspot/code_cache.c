@@ -80,16 +80,21 @@ bool in_code_cache(const struct hotspot *hs, addr_t address)
 }
 
 /* Each segment's entry in the map says how far to step back; a block's first says zero. */
-static addr_t find_blob(struct hotspot *hs, const struct code_heap *heap, addr_t address)
+static addr_t find_blob(struct hotspot *hs, struct reader *reader, const struct code_heap *heap,
+                        addr_t address)
 {
-    struct reader reader = hotspot_reader(hs);
     uint64_t segment = (address - heap->range.start) >> heap->segment_shift;
-    for (uint8_t back; (back = read_u8(&reader, heap->segment_map + segment)); segment -= back)
-        if (back == FREE_SEGMENT || back > segment)
+    for (uint8_t back; (back = read_u8(reader, heap->segment_map + segment)); segment -= back) {
+        if (back == FREE_SEGMENT)
             return 0;
+        if (back > segment) {
+            reader_fail(reader, heap->segment_map + segment);
+            return 0;
+        }
+    }
     addr_t block = heap->range.start + (segment << heap->segment_shift);
-    bool used = read_field(&reader, block, hs->layout.block_used);
-    return used && !reader.failed ? block + hs->layout.block_size.value : 0;
+    bool used = read_field(reader, block, hs->layout.block_used);
+    return used && !reader->failed ? block + hs->layout.block_size.value : 0;
 }
 
 static void read_sections(const struct layout *layout, struct reader *reader, struct blob *blob)
@@ -219,7 +224,16 @@ static const struct blob *read_blob(struct hotspot *hs, addr_t at)
 const struct blob *blob_at(struct hotspot *hs, addr_t address)
 {
     const struct code_heap *heap = code_heap_at(hs, address);
-    return heap ? read_blob(hs, find_blob(hs, heap, address)) : NULL;
+    struct reader reader = hotspot_reader(hs);
+    return heap ? read_blob(hs, find_blob(hs, &reader, heap, address)) : NULL;
+}
+
+bool blob_is_unreadable(struct hotspot *hs, addr_t address)
+{
+    const struct code_heap *heap = code_heap_at(hs, address);
+    struct reader reader = hotspot_reader(hs);
+    addr_t blob = heap ? find_blob(hs, &reader, heap, address) : 0;
+    return reader.failed || (blob && !read_blob(hs, blob));
 }
 
 blob_list method_blobs(struct hotspot *hs, const struct java_method *method)

@@ -39,6 +39,8 @@ struct blob {
 void code_cache_begin(struct hotspot *hs);
 bool in_code_cache(const struct hotspot *hs, addr_t address);
 const struct blob *blob_at(struct hotspot *hs, addr_t address);
+/* Whether blob_at finds none because records are absent or damaged, not because none is there. */
+bool blob_is_unreadable(struct hotspot *hs, addr_t address);
 
 typedef LIST(const struct blob *) blob_list;
 /* The compiled methods and native wrappers of one method, or with NULL of all. */

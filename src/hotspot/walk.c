@@ -338,6 +338,8 @@ enum vm_step hotspot_walk_step(struct vm *vm, struct walk *walk)
     if (!walker->at_call && !in_code_cache(hs, pc))
         return VM_STEP_NOT_MINE;
     struct site *site = site_at(hs, pc);
+    if (!site && blob_is_unreadable(hs, pc))
+        return stuck(walker, "the VM's record cannot be read for the generated code", pc);
     /* C code may still call an upcall stub that has been freed, and its instructions stay. */
     walk->in_freed_code = !site && !walker->at_call;
     if (walk->in_freed_code)
