@@ -19,6 +19,7 @@ from support.product import frame_named, java_frames, thread_named
 
 SOURCES = PROGRAMS / "kotlin"
 KOTLIN = CACHE / "kotlin" / "libexec" / "kotlin"
+ANNOTATION = "Lkotlin/jvm/internal/SourceDebugExtension;"
 
 
 def line_of(file, mark):
@@ -90,7 +91,7 @@ def imitation(directory, source_map=SOURCE_MAP, annotated=True):
     class_file.set_source_file("Inlining.kt")
     class_file.attributes["SourceDebugExtension"] = source_map.encode()
     if annotated:
-        class_file.add_texts("Lkotlin/jvm/internal/SourceDebugExtension;", "value", source_map)
+        class_file.add_texts(ANNOTATION, "value", source_map)
     class_file.save()
     return directory / "classes"
 
@@ -147,6 +148,20 @@ def test_stacks_and_captures(jvmscope, program, tmp_path):
         check_stacks(jvmscope.json("stack", tmp_path / name), program)
     text = jvmscope.run("stack", pid, "--thread", "worker1").stdout
     assert f"Inlining.kt:23 ({LOGGED_TEXT})\n" in text
+
+
+def test_the_search_for_a_map_leaves_no_literal_in_a_redacted_capture(jvmscope, launch, tmp_path):
+    """ProGuard sorts a pool, so that any literal may follow the annotation's name."""
+    classes = imitation(tmp_path, annotated=False)
+    class_file = ClassFile(classes / "Mapped.class")
+    neighbour, lookalike = "Ls3cr3t-pa55w0rd", ANNOTATION.replace("Source", "Qource")
+    class_file.add_texts(ANNOTATION, neighbour, lookalike)
+    class_file.save()
+    jvm = launch(DEBIAN, "Mapped", mode="interpreted", class_path=classes)
+    jvmscope.run("capture", jvm.pid, "-o", tmp_path / "redacted", "--redact")
+    contents = (tmp_path / "redacted").read_bytes()
+    texts = ANNOTATION, neighbour, lookalike[: lookalike.index("Q") + 1]
+    assert [text for text in texts if text.encode() in contents] == [ANNOTATION]
 
 
 @pytest.mark.jdks("8", "17", "25", "openj9")

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "hotspot/classes.h"
 #include "hotspot/symbols.h"
+#include "target/redaction.h"
 #include "vm/mapped_lines.h"
 
 /* The compiler writes the annotation among the last 16 entries, and an agent may add more. */
@@ -25,14 +26,19 @@ static struct pool_text text_at(struct hotspot *hs, addr_t pool, uint64_t index)
     return (struct pool_text){symbol + layout->symbol_body.value, reader.failed ? 0 : size};
 }
 
-/* It stops at the first difference, since a capture keeps what is read, and these are literals. */
+/* Most of these texts are literals, of which a redacted capture must keep no letter. */
+static bool begins_with(struct hotspot *hs, struct pool_text text, const char *wanted)
+{
+    size_t size = strlen(wanted);
+    const uint8_t *bytes =
+        text.size >= size ? target_preview(hs->vm.target, &hs->vm.arena, text.bytes, size) : NULL;
+    return bytes && memcmp(bytes, wanted, size) == 0 &&
+           target_confirm(hs->vm.target, text.bytes, size);
+}
+
 static bool spells(struct hotspot *hs, struct pool_text text, const char *wanted)
 {
-    struct reader reader = hotspot_reader(hs);
-    bool same = text.size == strlen(wanted);
-    for (uint32_t i = 0; same && i < text.size; i++)
-        same = read_u8(&reader, text.bytes + i) == (uint8_t)wanted[i];
-    return same;
+    return text.size == strlen(wanted) && begins_with(hs, text, wanted);
 }
 
 void find_kotlin_map(struct hotspot *hs, const struct java_class *class)
@@ -53,7 +59,8 @@ void find_kotlin_map(struct hotspot *hs, const struct java_class *class)
         struct pool_text map = text_at(hs, klass->pool, index + 1);
         if (spells(hs, map, "value"))
             map = text_at(hs, klass->pool, index + 2);
-        if (map.size)
+        /* A tool that rewrites classes may have put anything here. */
+        if (begins_with(hs, map, "SMAP"))
             klass->class.debug_extension = debug_extension_at(&hs->vm, map.bytes, map.size);
         return;
     }
