@@ -173,6 +173,18 @@ def test_the_attribute_alone_in_compiled_code(jvmscope, launch, jdk, tmp_path):
     assert f"Inlining.kt:23 ({LOGGED_TEXT})" in jvmscope.run("disasm", core, "Mapped.work").stdout
 
 
+@pytest.mark.parametrize("moved", [0, 100], ids=["same", "edited"])
+def test_a_redefined_class_is_not_given_its_old_map(jvmscope, launch, tmp_path, moved):
+    """HotSpot adds the new version's constants to the old pool, so both maps are there."""
+    newer = SOURCE_MAP.replace(f"{IN_LOGGED}#2,", f"{IN_LOGGED + moved}#2,")
+    class_file = imitation(tmp_path / "new", newer) / "Mapped.class"
+    class_path = f"{imitation(tmp_path / 'old')}:{programs.classes('Remapped')}"
+    jvm = launch(DEBIAN, "Remapped", class_file, jni=["redefine"], class_path=class_path)
+    assert jvm.facts["error"] == "0"
+    frame = frame_named(jvmscope.thread(jvm.pid, "worker1"), "Mapped.work")
+    assert frame.get("mapped", {}).get("line") == (None if moved else IN_LOGGED)
+
+
 def test_source_and_bytecode(jvmscope, program):
     def frame(thread):
         index = frame_named(jvmscope.thread(program.jvm.pid, thread), program.method)["index"]

@@ -41,6 +41,15 @@ static bool spells(struct hotspot *hs, struct pool_text text, const char *wanted
     return text.size == strlen(wanted) && begins_with(hs, text, wanted);
 }
 
+/* A redefinition appends its constants to the old pool, and nothing says which map is in force. */
+static bool has_several_maps(struct hotspot *hs, addr_t pool, uint64_t first, uint64_t length)
+{
+    size_t maps = 0;
+    for (uint64_t index = first; index < length; index++)
+        maps += begins_with(hs, text_at(hs, pool, index), "SMAP");
+    return maps > 1;
+}
+
 void find_kotlin_map(struct hotspot *hs, const struct java_class *class)
 {
     struct klass *klass = (struct klass *)klass_of(class);
@@ -60,7 +69,7 @@ void find_kotlin_map(struct hotspot *hs, const struct java_class *class)
         if (spells(hs, map, "value"))
             map = text_at(hs, klass->pool, index + 2);
         /* A tool that rewrites classes may have put anything here. */
-        if (begins_with(hs, map, "SMAP"))
+        if (begins_with(hs, map, "SMAP") && !has_several_maps(hs, klass->pool, index, length))
             klass->class.debug_extension = debug_extension_at(&hs->vm, map.bytes, map.size);
         return;
     }
