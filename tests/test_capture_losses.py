@@ -45,7 +45,7 @@ def test_truncated_core(jvmscope, launch, tmp_path, options):
     assert jvmscope.json("stack", path, "--thread", "worker")["threads"] == [
         thread_named(stack, "worker")
     ]
-    assert jvmscope.json("capture", path, "-o", path, "--force", expect=PARTIAL)["bytes"]
+    assert jvmscope.json("capture", path, "-o", tmp_path / "again", expect=PARTIAL)["bytes"]
 
     path.unlink()
     for size in range(core.stat().st_size, 0, -core.stat().st_size // 8):
