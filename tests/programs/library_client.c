@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct jvmscope_thread_options worker = {sizeof worker, "worker", false};
+static const struct jvmscope_thread_options worker = {.size = sizeof worker, .pattern = "worker"};
 
 static void check_refusals(jvmscope_session *session)
 {
@@ -44,8 +44,9 @@ static void check_options(jvmscope_session *session)
     struct {
         struct jvmscope_thread_options known;
         long future;
-    } newer = {{sizeof newer, "worker", false}, 0};
-    struct jvmscope_thread_options older = {sizeof older.size, "beyond its size", false};
+    } newer = {{.size = sizeof newer, .pattern = "worker"}, 0};
+    struct jvmscope_thread_options older = {.size = sizeof older.size,
+                                            .pattern = "beyond its size"};
     struct jvmscope_thread_options unsized = {0};
     jvmscope_error error;
     jvmscope_pause(session, NULL);
