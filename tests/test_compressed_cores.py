@@ -193,7 +193,7 @@ def missing_bytes(answer):
 def test_core_without_its_last_pages(jvmscope, jvm, tmp_path, scratch):
     size = jvm.core().stat().st_size
     core = cut(jvm.core(), size - 100_000, tmp_path / "core")
-    shipped.check_commands(jvmscope, jvm, core)
+    shipped.check_commands(jvmscope, jvm, core, truncated=True)
     assert missing_bytes(jvmscope.json("stack", core, "--thread", "worker")) == 100_000
     assert jvmscope.json("info", core)["missing_bytes"] == 100_000
     assert "truncated by 100000 bytes" in checks_of(jvmscope, core)["core.whole"]["detail"]

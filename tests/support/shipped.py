@@ -9,7 +9,16 @@ from typing import Any
 from support import programs
 from support.jdks import Jdk
 from support.jvm import Jvm, Launcher
-from support.product import Json, Product, frame_name, frame_named, java_frames, locals_of
+from support.product import (
+    PARTIAL,
+    WHOLE,
+    Json,
+    Product,
+    frame_name,
+    frame_named,
+    java_frames,
+    locals_of,
+)
 
 
 def library(*flags: str) -> Path:
@@ -50,7 +59,12 @@ WITH_EXPORTS = [("", None), ("Java_Shipped_relay", None)]
 
 
 def check_commands(
-    jvmscope: Product, jvm: Jvm, target: object, *options: object, **run: Any
+    jvmscope: Product,
+    jvm: Jvm,
+    target: object,
+    *options: object,
+    truncated: bool = False,
+    **run: Any,
 ) -> Json:
     """Asks each command that reads a target for something known. Returns the worker's stack."""
 
@@ -79,7 +93,8 @@ def check_commands(
     ask("hprof", "-o", output)
     assert struct.pack(">qq", 3, 2**40) in output.read_bytes()
     output.unlink()
-    ask("capture", "-o", output)
+    expect = PARTIAL if truncated else WHOLE
+    jvmscope.json("capture", target, "-o", output, *options, expect=expect, **run)
     assert jvmscope.thread(output, "worker", **run)["frames"] == worker["frames"]
     output.unlink()
     return worker
