@@ -104,6 +104,7 @@ def test_source_around_the_frame(jvmscope, core, tmp_path):
     path, line = PROGRAMS / "Listed.java", line_of("inner();")
     assert whole_frame(jvmscope, core, frame, "--source-path", PROGRAMS)["source"] == {
         "path": str(path),
+        "line": line,
         "first_line": line - 3,
         "lines": path.read_text().splitlines()[line - 4 : line + 3],
     }
