@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from support import programs
 from support.gdb import Gdb, Mi, backtrace, select_thread, target_arguments
 from support.jdks import DEBIAN
 from support.jvm import SOURCES, Launcher
@@ -216,6 +217,19 @@ def test_java_and_c_that_call_each_other(gdb, jvmscope, launch, jdk):
     depths = [re.search(r"depth=(\d)", f.arguments)[1] for f in frames if f.name == cycle[0]]
     assert depths == ["0", "1", "2"]
     assert re.search(r"<signal handler called>.*Nested\.sleepInSignalHandler", second, re.DOTALL)
+
+
+def test_mi_lists_parameters_that_have_no_location(gdb, jvmscope, launch):
+    library = programs.jni_library("nested", ("-O2", "-g", "-fno-var-tracking"))
+    flags = [f"-Djava.library.path={library.parent}"]
+    jvm = launch(DEBIAN, "Nested", 2, mode="interpreted", flags=flags)
+    tid = jvmscope.thread(jvm.pid, "nested")["tid"]
+    with Mi(gdb, *target_arguments(jvm, "live")) as mi:
+        mi.wait_for_stop()
+        mi.command("-enable-frame-filters")
+        mi.console(select_thread(tid))
+        frames = mi.command("-stack-list-arguments --all-values")["stack-args"]
+    assert "<optimized out>" in [each["value"] for frame in frames for each in frame["args"]]
 
 
 @pytest.mark.jdks("25", "openj9")

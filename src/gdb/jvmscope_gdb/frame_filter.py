@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import gdb
 from gdb.FrameDecorator import FrameDecorator
@@ -122,6 +123,27 @@ class _NativeFrame(FrameDecorator):
         return (self.inferior_frame().name() or "??") + self._caveats
 
 
+def _has_no_location(argument: Any) -> bool:
+    symbol = argument.symbol()
+    return isinstance(symbol, gdb.Symbol) and symbol.addr_class == gdb.SYMBOL_LOC_OPTIMIZED_OUT
+
+
+class _OptimizedFrame(FrameDecorator):
+    """gdb's MI loops for ever on a filtered frame's parameter that has no location."""
+
+    def __init__(self, base: FrameDecorator, printer: TextPrinter) -> None:
+        super().__init__(base)
+        self._arguments = [
+            _Symbol(each.symbol().print_name, printer.value("<optimized out>"))
+            if _has_no_location(each)
+            else each
+            for each in base.frame_args() or ()
+        ]
+
+    def frame_args(self) -> list[Any]:
+        return self._arguments
+
+
 class Filter:
     name = "jvmscope"
     priority = 200  # above the usual, so that this is asked before any rival
@@ -177,4 +199,7 @@ class Filter:
             return _GeneratedFrame(base, self, *found)
         caveats = found[0].caveats(found[1]) if found and found[1].claimed else ""
         nameless = theirs.type() == gdb.NORMAL_FRAME and not theirs.name()
-        return _NativeFrame(base, caveats) if caveats or nameless else None
+        frame = _NativeFrame(base, caveats) if caveats or nameless else base
+        if any(map(_has_no_location, base.frame_args() or ())):
+            return _OptimizedFrame(frame, self.printer)
+        return frame
