@@ -48,6 +48,8 @@ def test_size_that_puts_every_object_inside_another(core):
     ],
 )
 def test_format_of_objects_that_no_vm_has(jvmscope, core, name, value, part):
+    if f"J9JavaVM.{name}" not in core.entries:
+        pytest.skip(f"this release has no {name}")
     with core.with_field(core.vm, f"J9JavaVM.{name}", value):
         stack = jvmscope.json("stack", core.core, "--locals", expect=PARTIAL)
         assert part.encode() in core.answer(["histo", core.core])

@@ -12,7 +12,8 @@ from support.product import NO_ANSWER
 
 SEED = os.environ.get("JVMSCOPE_SEED", "")
 ROW = re.compile(r"^\w+\(\w+, (\w+)(?:, (\w+))?\)$", re.MULTILINE)
-ARRAY_HEADER = "J9JavaVM.contiguousIndexableHeaderSize"
+ARRAY_FIELDS = [f"J9JavaVM.{it}IndexableHeaderSize" for it in ("contiguous", "discontiguous")]
+ARRAY_TYPES = [f"J9IndexableObject{it}Compressed" for it in ("Contiguous", "Discontiguous")]
 
 
 @pytest.fixture(scope="module", params=jdk_params("openj9"))
@@ -81,16 +82,33 @@ def test_an_unknown_release_passes_the_self_check(jvmscope, core):
     assert "self-check passed" in warning
 
 
-def test_a_release_before_0_39_is_refused(jvmscope, core):
-    with core.with_entries({ARRAY_HEADER: None}):
-        assert "older than 0.39" in jvmscope.run("stack", core.core, expect=NO_ANSWER).stderr
+def array_headers(core):
+    """The sizes in the core's arrays: of a whole one's header, and of a split one's."""
+    if ARRAY_FIELDS[0] not in core.entries:
+        return [core.entry(name) for name in ARRAY_TYPES]
+    return [core.follow(core.vm, name) for name in ARRAY_FIELDS]
+
+
+def fixed_headers(core, sizes):
+    """The blob as it was before 0.39, when only the types gave the sizes."""
+    absent = dict.fromkeys(name for name in ARRAY_FIELDS if name in core.entries)
+    return absent | dict(zip(ARRAY_TYPES, sizes, strict=True))
+
+
+def test_headers_of_arrays_come_from_their_types_in_older_releases(jvmscope, core):
+    truth = jvmscope.json("histo", core.core)
+    with core.with_entries(fixed_headers(core, array_headers(core))):
+        assert jvmscope.json("histo", core.core) == truth
+        assert jvmscope.json("print", core.core, "java.io.File.separator")["value"] == '"/"'
 
 
 @pytest.mark.parametrize("fault", ["arrays", "references"])
 def test_the_self_check_catches_a_misread(jvmscope, core, fault):
-    """Headers of 16 bytes are possible with either width, and are not those of this core."""
-    full_width = ["J9JavaVM.compressedPointersShift", "J9VMThread.compressObjectReferences"]
-    changes = dict.fromkeys(core.entries.keys() & full_width) if fault == "references" else {}
-    assert core.follow(core.vm, ARRAY_HEADER) == 8
-    with core.with_entries(UNKNOWN_RELEASE | changes), core.with_field(core.vm, ARRAY_HEADER, 16):
+    changes = {
+        "arrays": fixed_headers(core, [size + 8 for size in array_headers(core)]),
+        "references": fixed_headers(core, array_headers(core))
+        | {"J9JavaVM.compressedPointersShift": None}
+        | dict.fromkeys({"J9VMThread.compressObjectReferences"} & core.entries.keys()),
+    }
+    with core.with_entries(UNKNOWN_RELEASE | changes[fault]):
         assert "fails its self-check" in jvmscope.run("stack", core.core, expect=NO_ANSWER).stderr

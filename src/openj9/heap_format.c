@@ -13,12 +13,18 @@ static bool has_compressed_references(struct j9 *j9)
     return has_flag(j9_word(j9, j9->java_vm, l->vm_flags2), l->compress_references);
 }
 
+/* Since 0.39 the VM chooses its arrays' headers as it starts. Before, they were fixed types. */
 static void read_array_format(struct j9 *j9, struct j9_heap *heap)
 {
     const struct j9_layout *l = &j9->layout;
     bool compressed = heap->reference_size < WORD_SIZE;
-    heap->array_header = j9_word(j9, j9->java_vm, l->vm_array_header);
-    heap->split_array_header = j9_word(j9, j9->java_vm, l->vm_split_array_header);
+    if (l->vm_array_header != ABSENT) {
+        heap->array_header = j9_word(j9, j9->java_vm, l->vm_array_header);
+        heap->split_array_header = j9_word(j9, j9->java_vm, l->vm_split_array_header);
+    } else {
+        heap->array_header = compressed ? l->compressed_array_size : l->full_array_size;
+        heap->split_array_header = compressed ? l->compressed_split_size : l->full_split_size;
+    }
     heap->leaf_size = j9_word(j9, j9->java_vm, l->vm_leaf_size);
     heap->array_data = ABSENT;
     if ((uint32_t)j9_word(j9, j9->java_vm, l->vm_array_layout) == l->array_layout_off_heap)

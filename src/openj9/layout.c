@@ -67,20 +67,8 @@ static void name_missing(struct text *text, const struct entry *entry)
                 entry->name);
 }
 
-/* In 0.39 the VM began to choose its arrays' headers as it starts. No older one has been run. */
-static bool is_too_old(const struct ddr *ddr)
-{
-    uint64_t offset;
-    return ddr_field(ddr, "J9JavaVM", "mainThread", &offset) &&
-           !ddr_field(ddr, "J9JavaVM", "contiguousIndexableHeaderSize", &offset);
-}
-
 bool j9_layout_resolve(const struct ddr *ddr, struct j9_layout *layout, struct error *error)
 {
-    if (is_too_old(ddr))
-        return fail(error, ERROR_UNSUPPORTED,
-                    "this OpenJ9 is older than 0.39, and lays its objects out in another way; run "
-                    "the program on 0.39 or newer, or open a dump with that JDK's jdmpview");
     SCRATCH_ARENA(scratch);
     LIST(struct ddr_constant) constants = {0};
     for (size_t i = 0; i < COUNT_OF(entries); i++)

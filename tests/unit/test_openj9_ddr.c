@@ -110,8 +110,6 @@ static void only_required_entries_must_be_there(void **state UNUSED)
     assert_mentions(error.message, "describe J9VMThread.linkNext;");
     assert_false(resolve_without("J9AccClassArray", &layout, &error));
     assert_mentions(error.message, "describe J9AccClassArray;");
-    assert_false(resolve_without("contiguousIndexableHeaderSize", &layout, &error));
-    assert_mentions(error.message, "older than 0.39");
 }
 
 static void values_out_of_bounds_are_refused_by_name(void **state UNUSED)

@@ -1,4 +1,4 @@
-/* The width of references and the headers of arrays, as each kind of build records them. */
+/* The width of references and the headers of arrays, as each range of releases records them. */
 #include "core_builder.h"
 #include "openj9/heap_format.h"
 
@@ -15,11 +15,10 @@ enum { RECORD = 0x10000, COMPRESS = 2 };
 
 #define AT(member) offsetof(struct record, member)
 
-static const struct record started = {RECORD,     0x100000,     0x200000,
-                                      .shift = 3, .header = 16, .split_header = 24};
+static const struct record started = {RECORD, 0x100000, 0x200000, .shift = 3};
 
-/* A build for full references alone. */
-static struct j9_layout full_width_layout(void)
+/* A build of 0.24 for full references. */
+static struct j9_layout oldest_layout(void)
 {
     struct j9_layout l;
     memset(&l, 0xff, sizeof l); /* every entry is ABSENT */
@@ -30,8 +29,8 @@ static struct j9_layout full_width_layout(void)
     l.vm_flags2 = AT(flags);
     l.compress_references = COMPRESS;
     l.array_layout_off_heap = 2;
-    l.vm_array_header = AT(header);
-    l.vm_split_array_header = AT(split_header);
+    l.compressed_array_size = 8;
+    l.compressed_split_size = l.full_array_size = l.full_split_size = 16;
     return l;
 }
 
@@ -52,19 +51,25 @@ static const char *format_of(struct core_builder *builder, struct j9_layout layo
                               heap.shift, heap.array_header, heap.split_array_header);
 }
 
-static void each_kind_of_build_is_read(void **state)
+static void each_range_of_releases_is_read(void **state)
 {
     struct core_builder *builder = *state;
     core_add_thread(builder, 1, 0, 0, 0);
-    struct j9_layout l = full_width_layout();
+    struct j9_layout l = oldest_layout();
     struct record vm = started;
-    assert_string_equal(format_of(builder, l, vm), "8<<0 16/24");
+    assert_string_equal(format_of(builder, l, vm), "8<<0 16/16");
     l.vm_reference_shift = AT(shift); /* a build for compressed references, which sets no flag */
+    assert_string_equal(format_of(builder, l, vm), "4<<3 8/16");
+
+    l.thread_compresses = 0; /* 0.25 to 0.38, for both widths */
+    l.compressed_array_size = 16;
+    l.compressed_split_size = l.full_array_size = l.full_split_size = 24;
+    assert_string_equal(format_of(builder, l, vm), "8<<0 24/24");
+    vm.flags = COMPRESS;
     assert_string_equal(format_of(builder, l, vm), "4<<3 16/24");
 
-    l.thread_compresses = 0; /* a build for both widths */
-    assert_string_equal(format_of(builder, l, vm), "8<<0 16/24");
-    vm.flags = COMPRESS;
+    l.vm_array_header = AT(header); /* since 0.39 */
+    l.vm_split_array_header = AT(split_header);
     vm.header = 8;
     vm.split_header = 16;
     assert_string_equal(format_of(builder, l, vm), "4<<3 8/16");
@@ -74,9 +79,9 @@ static void a_format_that_no_vm_has_is_not_used(void **state)
 {
     struct core_builder *builder = *state;
     core_add_thread(builder, 1, 0, 0, 0);
-    struct j9_layout l = full_width_layout();
+    struct j9_layout l = oldest_layout();
     struct record vm = started;
-    vm.header = 8; /* which leaves no room for a length */
+    l.full_array_size = ABSENT;
     assert_string_equal(format_of(builder, l, vm), "none");
     assert_true(core_warned(builder, "array's header"));
 
@@ -89,7 +94,7 @@ static void a_format_that_no_vm_has_is_not_used(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(each_kind_of_build_is_read, core_builder_setup,
+        cmocka_unit_test_setup_teardown(each_range_of_releases_is_read, core_builder_setup,
                                         core_builder_teardown),
         cmocka_unit_test_setup_teardown(a_format_that_no_vm_has_is_not_used, core_builder_setup,
                                         core_builder_teardown),
