@@ -9,9 +9,9 @@ if(JVMSCOPE_TEST_TOOLS)
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools/read_log)
 
     # One whose limits can be lowered. Its copies of these files take the place of the archive's.
-    add_library(low_limits SHARED $<TARGET_OBJECTS:jvmscope> src/analysis/virtual_threads.c
-        src/hotspot/classes.c src/hotspot/compiler.c src/hotspot/threads.c
-        src/openj9/classes.c src/openj9/compiler_queue.c src/openj9/threads.c)
+    add_library(low_limits SHARED $<TARGET_OBJECTS:jvmscope> src/analysis/stack/virtual_threads.c
+        src/hotspot/metadata/classes.c src/hotspot/code/compiler.c src/hotspot/stack/threads.c
+        src/openj9/metadata/classes.c src/openj9/code/compiler_queue.c src/openj9/stack/threads.c)
     target_compile_options(low_limits PRIVATE -include ${PROJECT_SOURCE_DIR}/tests/tools/low_limits.h)
     target_link_libraries(low_limits PRIVATE jvmscope_internal)
     target_link_options(low_limits PRIVATE LINKER:--version-script=${version_script})
@@ -23,7 +23,7 @@ endif()
 if(JVMSCOPE_TESTS OR JVMSCOPE_FUZZ)
     file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
     add_library(fuzz_targets OBJECT ${fuzz_sources})
-    target_include_directories(fuzz_targets PRIVATE src/cli tests/unit)
+    target_include_directories(fuzz_targets PRIVATE tests/unit)
     target_link_libraries(fuzz_targets PUBLIC jvmscope_commands jvmscope_internal deps::jansson)
 endif()
 

@@ -1,16 +1,16 @@
-# libarchive and libdebuginfod are not linked: only their headers are used.
-add_library(jvmscope_lazy OBJECT src/lazy/lazy.c)
-target_include_directories(jvmscope_lazy PUBLIC ${archive_INCLUDE_DIR} ${debuginfod_INCLUDE_DIR})
-target_link_libraries(jvmscope_lazy PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+# The library and the front ends each link a copy. Of what base/lazy.c loads, only headers are used.
+file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.c)
+add_library(jvmscope_base STATIC ${base_sources})
+target_include_directories(jvmscope_base PUBLIC src ${archive_INCLUDE_DIR} ${debuginfod_INCLUDE_DIR})
+target_link_libraries(jvmscope_base PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
 
-# Everything below the public API, as an archive that the unit tests can link too.
-set(layers base arch target native java vm hotspot openj9 analysis capture doctor)
+# Everything between that and the public API, as an archive that the unit tests can link too.
+set(layers cpu target native java vm hotspot openj9 analysis capture doctor)
 list(TRANSFORM layers REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE internal_sources CONFIGURE_DEPENDS ${patterns})
 add_library(jvmscope_internal STATIC ${internal_sources})
-target_include_directories(jvmscope_internal PUBLIC src)
 target_link_libraries(jvmscope_internal PUBLIC
-    jvmscope_lazy deps::dw deps::elf deps::iberty deps::deflate deps::Zydis Threads::Threads m)
+    jvmscope_base deps::dw deps::elf deps::iberty deps::deflate deps::Zydis m)
 
 # libjvmscope. Its version script hides all but the public functions.
 file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.c)

@@ -1,6 +1,5 @@
 # The man page and the shells' completion, made from the table of commands.
 add_executable(describe packaging/describe.c)
-target_include_directories(describe PRIVATE src/cli)
 target_link_libraries(describe PRIVATE jvmscope_commands)
 set_target_properties(describe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
 

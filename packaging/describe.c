@@ -2,7 +2,7 @@
  * usage: describe man|bash|zsh TEMPLATE OUTPUT
  * Copies a template, with the table of commands in place of its line "@COMMANDS@".
  */
-#include "command.h"
+#include "cli/commands.h"
 
 #include <stdlib.h>
 #include <string.h>

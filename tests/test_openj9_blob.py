@@ -25,7 +25,7 @@ def core(request, jvmscope, module_launch):
 
 @pytest.fixture(scope="module")
 def used(core):
-    rows = ROW.findall((ROOT / "src/openj9/layout.def").read_text())
+    rows = ROW.findall((ROOT / "src/openj9/layout/layout.def").read_text())
     names = sorted({".".join(filter(None, row)) for row in rows} & core.entries.keys())
     assert len(names) > len(rows) * 3 // 4
     return names

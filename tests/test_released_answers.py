@@ -185,7 +185,8 @@ def test_no_key_is_lost_from_an_answer(release, jvmscope, varied, tmp_path):
 
 
 def literals(tree, pattern):
-    files = (path for part in ("cli", "dap", "sweep") for path in tree.glob(f"src/{part}/*.c"))
+    parts = ("cli", "command", "render", "dap", "sweep")
+    files = (path for part in parts for path in tree.glob(f"*/{part}/*.c"))
     return {word for path in files for word in re.findall(pattern, path.read_text())}
 
 

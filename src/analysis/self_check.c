@@ -1,6 +1,6 @@
 #include "analysis/self_check.h"
 
-#include "analysis/unwind.h"
+#include "analysis/stack/unwind.h"
 #include "base/text.h"
 #include "java/bytecode.h"
 #include "java/descriptor.h"

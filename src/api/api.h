@@ -1,9 +1,9 @@
 /* What the public handles are, and what the files of the API share. */
 #pragma once
 
-#include "analysis/threads.h"
-#include "analysis/values.h"
-#include "analysis/whatis.h"
+#include "analysis/memory/whatis.h"
+#include "analysis/stack/threads.h"
+#include "analysis/values/values.h"
 
 #include <jvmscope/jvmscope.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/code_comments.h"
+#include "analysis/code/code_comments.h"
 #include "api/api.h"
 #include "java/strings.h"
 

@@ -2,7 +2,7 @@
 
 #include "api/api.h"
 #include "capture/redact.h"
-#include "target/file_watch.h"
+#include "target/files/file_watch.h"
 
 enum { USUAL_DEPTH = 3, USUAL_MAX_OBJECTS = 30 * 1000, MAX_OBJECTS = 4 << 20 };
 

@@ -1,6 +1,6 @@
-#include "analysis/bytecode_listing.h"
-#include "analysis/code_comments.h"
-#include "analysis/find_code.h"
+#include "analysis/code/bytecode_listing.h"
+#include "analysis/code/code_comments.h"
+#include "analysis/code/find_code.h"
 #include "api/api.h"
 #include "java/descriptor.h"
 

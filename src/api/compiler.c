@@ -1,5 +1,5 @@
-#include "analysis/code_comments.h"
-#include "analysis/find_code.h"
+#include "analysis/code/code_comments.h"
+#include "analysis/code/find_code.h"
 #include "api/api.h"
 #include "java/strings.h"
 

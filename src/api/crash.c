@@ -1,4 +1,4 @@
-#include "analysis/crash.h"
+#include "analysis/crash/crash.h"
 #include "api/api.h"
 
 #include <signal.h>

@@ -1,5 +1,5 @@
+#include "analysis/crash/routine_signals.h"
 #include "analysis/open_vm.h"
-#include "analysis/routine_signals.h"
 #include "api/api.h"
 #include "target/signals.h"
 

@@ -1,6 +1,6 @@
 /* What is read from a frame on request: its locals and its locks. */
-#include "analysis/locals.h"
-#include "analysis/monitors.h"
+#include "analysis/values/locals.h"
+#include "analysis/waits/monitors.h"
 #include "api/api.h"
 
 /* A handle is const for its holder. Its thread owns the memory that remembers what was read. */

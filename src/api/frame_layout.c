@@ -1,5 +1,5 @@
-#include "analysis/frame_layout.h"
-#include "analysis/whatis.h"
+#include "analysis/code/frame_layout.h"
+#include "analysis/memory/whatis.h"
 #include "api/api.h"
 
 static const jvmscope_explanation *points_to(jvmscope_session *session,

@@ -1,5 +1,5 @@
 #include "analysis/heap/histogram.h"
-#include "analysis/hprof/hprof.h"
+#include "analysis/heap/hprof/hprof.h"
 #include "api/api.h"
 
 enum { PATIENCE_MS = 10 * 1000 };

@@ -1,4 +1,4 @@
-#include "analysis/properties.h"
+#include "analysis/values/properties.h"
 #include "api/api.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "analysis/locks.h"
+#include "analysis/waits/locks.h"
 #include "api/api.h"
 
 static const struct jvmscope_threads *wrap_threads(jvmscope_session *session,

@@ -1,9 +1,9 @@
 /* Beginning and ending a moment. */
 #include "analysis/self_check.h"
-#include "analysis/sleepers.h"
+#include "analysis/stack/sleepers.h"
 #include "api/api.h"
 #include "base/clock.h"
-#include "target/procfs.h"
+#include "base/procfs.h"
 #include "vm/heap_walk.h"
 
 #include <unistd.h>

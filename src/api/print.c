@@ -1,4 +1,4 @@
-#include "analysis/expression.h"
+#include "analysis/values/expression.h"
 #include "api/api.h"
 
 enum { PRINTED_CHARACTERS = 1 << 20 };

@@ -1,7 +1,7 @@
 #include "analysis/open_vm.h"
 #include "analysis/self_check.h"
 #include "api/api.h"
-#include "target/file_watch.h"
+#include "target/files/file_watch.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

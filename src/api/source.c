@@ -1,6 +1,6 @@
 /* Finds a frame's source file on this machine. */
 #include "api/api.h"
-#include "target/local_file.h"
+#include "target/files/local_file.h"
 #include "vm/mapped_lines.h"
 
 const char *api_source_name(struct arena *arena, const char *class, const char *file)

@@ -1,5 +1,5 @@
 /* A frame's accessors. None of them reads the target's memory. */
-#include "analysis/code_comments.h"
+#include "analysis/code/code_comments.h"
 #include "api/api.h"
 #include "java/strings.h"
 

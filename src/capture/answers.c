@@ -1,7 +1,7 @@
 #include "capture/answers.h"
 
-#include "analysis/monitors.h"
-#include "analysis/values.h"
+#include "analysis/values/values.h"
+#include "analysis/waits/monitors.h"
 
 static uint64_t add_words(uint64_t digest, const uint64_t *words, size_t count)
 {

@@ -1,8 +1,8 @@
 /* Hundreds of thousands of virtual threads are walked a few at a time, and then forgotten. */
-#include "analysis/locks.h"
 #include "analysis/open_vm.h"
 #include "analysis/redacted_vm.h"
-#include "analysis/synchronizers.h"
+#include "analysis/waits/locks.h"
+#include "analysis/waits/synchronizers.h"
 #include "capture/plan.h"
 #include "capture/sieve.h"
 

@@ -1,10 +1,10 @@
 #include "analysis/open_vm.h"
-#include "analysis/properties.h"
 #include "analysis/self_check.h"
+#include "analysis/values/properties.h"
 #include "base/text.h"
 #include "capture/answers.h"
 #include "capture/plan.h"
-#include "target/data_files.h"
+#include "target/files/data_files.h"
 
 #include <elf.h>
 #include <time.h>

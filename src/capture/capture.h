@@ -5,7 +5,7 @@
 #pragma once
 
 #include "native/native.h"
-#include "target/capture_file.h"
+#include "target/capture/file.h"
 
 struct capture_request {
     unsigned depth;     /* levels of objects whose fields are to be readable */

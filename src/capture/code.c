@@ -1,6 +1,6 @@
 /* Keeps the code that frames are in, and what it takes to explain the words in their slots. */
-#include "analysis/machine_code.h"
-#include "analysis/whatis.h"
+#include "analysis/code/machine_code.h"
+#include "analysis/memory/whatis.h"
 #include "capture/plan.h"
 
 enum {

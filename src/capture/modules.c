@@ -1,5 +1,5 @@
 /* Keeps the unwind data, variables, symbols and source lines of the executable and libraries. */
-#include "analysis/machine_code.h"
+#include "analysis/code/machine_code.h"
 #include "capture/plan.h"
 #include "native/captured.h"
 #include "target/reader.h"

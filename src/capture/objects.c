@@ -1,6 +1,6 @@
 /* Keeps the objects that frames reach, nearest first, and their classes. */
 #include "vm/objects.h"
-#include "analysis/values.h"
+#include "analysis/values/values.h"
 #include "capture/plan.h"
 #include "vm/heap_walk.h"
 

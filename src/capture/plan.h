@@ -1,8 +1,8 @@
 /* What a capture is going to hold. Private to this directory. */
 #pragma once
 
-#include "analysis/crash.h"
-#include "analysis/locks.h"
+#include "analysis/crash/crash.h"
+#include "analysis/waits/locks.h"
 #include "base/worker.h"
 #include "capture/capture.h"
 

@@ -1,6 +1,6 @@
 #include "capture/sieve.h"
 
-#include "analysis/unwind.h"
+#include "analysis/stack/unwind.h"
 #include "capture/answers.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Keeps each thread's stack, and all that its frames lead to but other objects. */
-#include "analysis/bytecode_listing.h"
-#include "analysis/locals.h"
-#include "analysis/monitors.h"
-#include "analysis/values.h"
+#include "analysis/code/bytecode_listing.h"
+#include "analysis/values/locals.h"
+#include "analysis/values/values.h"
+#include "analysis/waits/monitors.h"
 #include "capture/plan.h"
 
 enum {

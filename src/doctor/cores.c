@@ -1,9 +1,9 @@
 /* Where the kernel would write a process's core, and what would cut it short or prevent it. */
+#include "base/procfs.h"
 #include "base/text.h"
 #include "doctor/doctor.h"
-#include "target/denial.h"
-#include "target/procfs.h"
-#include "target/roots.h"
+#include "target/files/roots.h"
+#include "target/live/denial.h"
 
 #include <errno.h>
 #include <stdlib.h>

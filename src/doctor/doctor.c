@@ -2,13 +2,13 @@
 
 #include "analysis/open_vm.h"
 #include "analysis/self_check.h"
+#include "base/lazy.h"
 #include "base/map.h"
+#include "base/procfs.h"
 #include "base/text.h"
-#include "lazy/lazy.h"
-#include "target/debug_server.h"
-#include "target/denial.h"
-#include "target/file_watch.h"
-#include "target/procfs.h"
+#include "target/files/debug_server.h"
+#include "target/files/file_watch.h"
+#include "target/live/denial.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Whether each of a JDK's libraries has symbols, line tables and source. */
 #include "base/text.h"
 #include "doctor/doctor.h"
-#include "target/local_file.h"
+#include "target/files/local_file.h"
 
 #include <glob.h>
 

@@ -1,17 +1,17 @@
 #include "hotspot/hotspot.h"
 
-#include "hotspot/archives.h"
-#include "hotspot/classes.h"
-#include "hotspot/code_names.h"
-#include "hotspot/compiler.h"
+#include "hotspot/code/code_names.h"
+#include "hotspot/code/compiler.h"
+#include "hotspot/code/faults.h"
 #include "hotspot/fatal_error.h"
-#include "hotspot/faults.h"
 #include "hotspot/flags.h"
-#include "hotspot/heap.h"
-#include "hotspot/methods.h"
-#include "hotspot/objects.h"
-#include "hotspot/threads.h"
-#include "hotspot/walk.h"
+#include "hotspot/gc/heap.h"
+#include "hotspot/gc/objects.h"
+#include "hotspot/metadata/archives.h"
+#include "hotspot/metadata/classes.h"
+#include "hotspot/metadata/methods.h"
+#include "hotspot/stack/threads.h"
+#include "hotspot/stack/walk.h"
 
 #include <stdlib.h>
 

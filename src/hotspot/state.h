@@ -1,7 +1,7 @@
 /* What the HotSpot back end knows of its target. */
 #pragma once
 
-#include "hotspot/layout.h"
+#include "hotspot/layout/layout.h"
 #include "vm/vm.h"
 
 enum collector {

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "java/bytecode.h"
 #include "java/descriptor.h"
-#include "java/origins.h"
+#include "java/flow/origins.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "native/native.h"
-#include "target/capture_file.h"
+#include "target/capture/file.h"
 
 /* Parts of the module's memory. */
 struct module_parts {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/map.h"
+#include "native/elf/symbol_table.h"
 #include "native/native.h"
-#include "native/symbol_table.h"
-#include "target/capture_format.h"
+#include "target/capture/format.h"
 
 #include <elfutils/libdw.h>
 

@@ -1,7 +1,7 @@
 /* Groups a target's mappings into modules. */
 #include "base/text.h"
+#include "native/dwarf/unpack.h"
 #include "native/module.h"
-#include "native/unpack_dwarf.h"
 
 struct native *native_open(struct target *target)
 {

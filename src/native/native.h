@@ -1,7 +1,7 @@
 /* The target's executable and shared libraries: their symbols, source lines and unwind data. */
 #pragma once
 
-#include "target/loaded_elf.h"
+#include "target/files/loaded_elf.h"
 
 struct native;
 

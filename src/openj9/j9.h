@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "openj9/layout.h"
+#include "openj9/layout/layout.h"
 #include "target/reader.h"
 #include "vm/vm.h"
 

@@ -2,7 +2,7 @@
  * JNI's FatalError prints its message and shuts the VM down, and records nothing. The only sign of
  * it is a thread that is inside that function.
  */
-#include "openj9/ras.h"
+#include "openj9/layout/ras.h"
 
 enum {
     FATAL_ERROR_INDEX = 18, /* in the table of functions, by the JNI specification */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "target/capture_format.h"
+#include "target/capture/format.h"
 #include "target/target.h"
 
 /* Stands for a text that a redacted capture does not have. */

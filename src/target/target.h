@@ -1,8 +1,8 @@
 /* The memory, threads and mappings of a core, a live process or a debugger's inferior. */
 #pragma once
 
-#include "arch/arch.h"
 #include "base/error.h"
+#include "cpu/cpu.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "vm/frame.h"
 
-#include "arch/arch.h"
+#include "cpu/cpu.h"
 
 struct frame *walk_add_frame(struct walk *walk, enum frame_kind kind)
 {

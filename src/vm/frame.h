@@ -1,7 +1,7 @@
 /* Frames, and the state of a walk over one thread's stack. */
 #pragma once
 
-#include "arch/registers.h"
+#include "cpu/registers.h"
 #include "java/model.h"
 
 enum frame_kind {

@@ -1,8 +1,8 @@
 /* Traces of a target's code, for the unwinders. */
 #pragma once
 
-#include "arch/instruction.h"
-#include "arch/trace.h"
+#include "cpu/instruction.h"
+#include "cpu/trace.h"
 #include "vm/vm.h"
 
 /* trace_from, over the target's memory. */

@@ -1,6 +1,6 @@
 /* The expressions of `print`, on a VM that has one object and one array, which hold each other. */
-#include "analysis/expression.h"
-#include "analysis/values.h"
+#include "analysis/values/expression.h"
+#include "analysis/values/values.h"
 #include "fuzz.h"
 
 enum { NODE = 0x1000, ARRAY = 0x2000, LENGTH = 3 };

@@ -1,8 +1,8 @@
 /* What the front ends read from other programs. */
-#include "../../src/dap/wire.h"
-#include "../../src/run/report.h"
-#include "../../src/sweep/verdict.h"
+#include "dap/wire.h"
 #include "fuzz.h"
+#include "run/report.h"
+#include "sweep/verdict.h"
 
 static void fuzz_dap_framing(struct arena *arena, struct cursor *input)
 {

@@ -1,9 +1,9 @@
 /* HotSpot's compressed streams and tables. The first byte of an input picks the release's form. */
 #include "fuzz.h"
-#include "hotspot/classes.h"
-#include "hotspot/methods.h"
-#include "hotspot/oop_maps.h"
-#include "hotspot/scope_values.h"
+#include "hotspot/code/oop_maps.h"
+#include "hotspot/code/scope_values.h"
+#include "hotspot/metadata/classes.h"
+#include "hotspot/metadata/methods.h"
 #include "java/opcodes.h"
 
 static void fuzz_hotspot_scopes(struct arena *arena, struct cursor *input)

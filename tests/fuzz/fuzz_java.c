@@ -1,9 +1,9 @@
 /* Descriptors, strings, numbers, and bytecode with its data flow. */
-#include "analysis/locals.h"
+#include "analysis/values/locals.h"
 #include "fake_java.h"
 #include "fuzz.h"
 #include "java/descriptor.h"
-#include "java/flow.h"
+#include "java/flow/flow.h"
 #include "java/numbers.h"
 #include "java/source_map.h"
 #include "java/strings.h"

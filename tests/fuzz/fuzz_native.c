@@ -1,10 +1,10 @@
 /* DWARF expressions, symbol tables, compressed debug sections and machine code. */
-#include "arch/listing.h"
-#include "arch/trace.h"
+#include "cpu/listing.h"
+#include "cpu/trace.h"
 #include "fuzz.h"
-#include "native/expression.h"
-#include "native/symbol_table.h"
-#include "native/unpack_dwarf.h"
+#include "native/dwarf/unpack.h"
+#include "native/elf/symbol_table.h"
+#include "native/unwind/expression.h"
 
 #include <dwarf.h>
 

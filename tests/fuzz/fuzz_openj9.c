@@ -2,11 +2,11 @@
 #include "ddr_builder.h"
 #include "fuzz.h"
 #include "java/bytecode.h"
-#include "openj9/bytecode.h"
-#include "openj9/debug_tables.h"
-#include "openj9/jit_maps.h"
+#include "openj9/code/jit_maps.h"
+#include "openj9/layout/ras.h"
+#include "openj9/metadata/bytecode.h"
+#include "openj9/metadata/debug_tables.h"
 #include "openj9/options.h"
-#include "openj9/ras.h"
 
 static void fuzz_ddr(struct arena *arena, struct cursor *input)
 {

@@ -1,7 +1,7 @@
 /* Core files and captures with their notes, and /proc/PID/maps. */
 #include "core_builder.h"
 #include "fuzz.h"
-#include "target/capture_file.h"
+#include "target/capture/file.h"
 #include "target/maps.h"
 
 #include <libdeflate.h>

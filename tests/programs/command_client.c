@@ -1,5 +1,5 @@
 /* Runs several commands on one session and captures their output, as a front end would. */
-#include "../../src/cli/cli.h"
+#include "cli/cli.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
  * end would, while one allocation after another fails. Each trial must end in the right answer or
  * a clear error, with the JVM running, and give back what it took.
  */
-#include "../../src/cli/cli.h"
+#include "cli/cli.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -13,7 +13,7 @@ from support.jvm import Jvm
 from support.paths import ROOT
 
 WORD = struct.Struct("<Q")
-_LAYOUT = ROOT / "src" / "hotspot" / "layout.def"
+_LAYOUT = ROOT / "src" / "hotspot" / "layout" / "layout.def"
 _LONGEST_NAME = 256
 
 

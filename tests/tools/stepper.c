@@ -4,7 +4,7 @@
  * distinct stack as JSON.
  */
 #include "analysis/open_vm.h"
-#include "analysis/unwind.h"
+#include "analysis/stack/unwind.h"
 #include "base/text.h"
 #include "target/backend.h"
 

@@ -1,6 +1,6 @@
 #include "child.h"
 
-#include "target/procfs.h"
+#include "base/procfs.h"
 
 #include <setjmp.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "ddr_builder.h"
 
 #include "base/list.h"
-#include "openj9/layout.h"
+#include "openj9/layout/layout.h"
 
 static void add_number(struct text *text, uint64_t number, size_t size)
 {
@@ -67,7 +67,7 @@ static const struct {
     const char *type, *name;
 } entries[] = {
 #define ENTRY(kind, required, member, type, name) {kind, type, name},
-#include "openj9/layout.def"
+#include "openj9/layout/layout.def"
 };
 
 static bool is_first_of_type(size_t index)

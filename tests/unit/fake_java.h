@@ -1,7 +1,7 @@
 /* A VM whose methods are bytecode that a test spells out, and whose frames hold what it says. */
 #pragma once
 
-#include "analysis/locals.h"
+#include "analysis/values/locals.h"
 #include "java/opcodes.h"
 
 #define U16(value) (uint8_t)((unsigned)(value) >> 8), (uint8_t)(value)

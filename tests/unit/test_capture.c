@@ -1,5 +1,5 @@
 #include "core_builder.h"
-#include "target/capture_file.h"
+#include "target/capture/file.h"
 
 #include <setjmp.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
-#include "arch/x86_64/x86_64.h"
 #include "core_builder.h"
+#include "cpu/x86_64/x86_64.h"
 
 #include <setjmp.h>
 #include <signal.h>

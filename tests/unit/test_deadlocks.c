@@ -1,4 +1,4 @@
-#include "analysis/locks.h"
+#include "analysis/waits/locks.h"
 
 #include <setjmp.h>
 

@@ -1,5 +1,5 @@
 /* Bytecode decoding, data flow, and the variables that follow from it. */
-#include "analysis/scope.h"
+#include "analysis/values/scope.h"
 #include "fake_java.h"
 
 #include <setjmp.h>

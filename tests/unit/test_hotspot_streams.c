@@ -1,4 +1,4 @@
-#include "hotspot/scope_values.h"
+#include "hotspot/code/scope_values.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

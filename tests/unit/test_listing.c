@@ -1,5 +1,5 @@
-#include "arch/listing.h"
-#include "arch/x86_64/x86_64.h"
+#include "cpu/listing.h"
+#include "cpu/x86_64/x86_64.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

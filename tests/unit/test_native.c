@@ -1,9 +1,9 @@
-#include "arch/x86_64/x86_64.h"
 #include "base/text.h"
 #include "child.h"
-#include "native/expression.h"
+#include "cpu/x86_64/x86_64.h"
+#include "native/elf/symbol_table.h"
 #include "native/native.h"
-#include "native/symbol_table.h"
+#include "native/unwind/expression.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>

@@ -1,7 +1,7 @@
 /* The DDR blob, and how it is found. */
 #include "core_builder.h"
 #include "ddr_builder.h"
-#include "openj9/layout.h"
+#include "openj9/layout/layout.h"
 #include "openj9/openj9.h"
 
 #include <setjmp.h>

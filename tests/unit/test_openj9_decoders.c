@@ -1,13 +1,13 @@
 /* OpenJ9's encodings, on bytes that are put together here. */
 #include "base/text.h"
 #include "java/opcodes.h"
-#include "openj9/bytecode.h"
-#include "openj9/debug_tables.h"
-#include "openj9/jit_maps.h"
+#include "openj9/code/jit_maps.h"
+#include "openj9/cpu/x86_64.h"
+#include "openj9/layout/ras.h"
+#include "openj9/metadata/bytecode.h"
+#include "openj9/metadata/debug_tables.h"
+#include "openj9/metadata/placement.h"
 #include "openj9/options.h"
-#include "openj9/placement.h"
-#include "openj9/ras.h"
-#include "openj9/x86_64.h"
 
 #include <setjmp.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The width of references and the headers of arrays, as each range of releases records them. */
 #include "core_builder.h"
-#include "openj9/heap_format.h"
+#include "openj9/gc/heap_format.h"
 
 #include <setjmp.h>
 

@@ -1,11 +1,11 @@
 /* A Java stack that is put together here: interpreted, then compiled with inlining, then again. */
 #include "core_builder.h"
 #include "ddr_builder.h"
-#include "openj9/frames.h"
-#include "openj9/monitors.h"
-#include "openj9/objects.h"
-#include "openj9/running.h"
-#include "openj9/x86_64.h"
+#include "openj9/cpu/x86_64.h"
+#include "openj9/gc/objects.h"
+#include "openj9/stack/frames.h"
+#include "openj9/stack/monitors.h"
+#include "openj9/stack/running.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
@@ -69,7 +69,7 @@ static void choose_layout(struct arena *arena, struct j9_layout *l)
     assert_true(ddr_parse(arena, (const uint8_t *)blob.bytes, blob.length, &ddr, &error));
     assert_true(j9_layout_resolve(&ddr, l, &error));
 #define ENTRY(kind, required, member, type, name) l->member *= sizeof(type) > 1;
-#include "openj9/layout.def"
+#include "openj9/layout/layout.def"
     l->class_alignment = 256;
     l->name_descriptor = SRP_SIZE;
     l->pc_last_special = 16;

@@ -1,4 +1,4 @@
-#include "arch/x86_64/x86_64.h"
+#include "cpu/x86_64/x86_64.h"
 
 #include <setjmp.h>
 

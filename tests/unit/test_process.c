@@ -1,7 +1,7 @@
-#include "arch/x86_64/x86_64.h"
+#include "base/procfs.h"
 #include "child.h"
-#include "target/denial.h"
-#include "target/procfs.h"
+#include "cpu/x86_64/x86_64.h"
+#include "target/live/denial.h"
 #include "target/reader.h"
 
 #include <pthread.h>

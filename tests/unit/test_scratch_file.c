@@ -1,5 +1,5 @@
 #include "core_builder.h"
-#include "target/scratch_file.h"
+#include "target/core/scratch_file.h"
 
 #include <setjmp.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-#include "arch/trace.h"
-#include "arch/x86_64/x86_64.h"
+#include "cpu/trace.h"
+#include "cpu/x86_64/x86_64.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "analysis/heap/roots.h"
 
-#include "analysis/scope.h"
+#include "analysis/values/scope.h"
 #include "base/text.h"
 
 enum { MAX_GUESSED_SLOTS = 4096 };

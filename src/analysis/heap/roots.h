@@ -1,7 +1,7 @@
 /* Everything outside the heap that keeps an object alive. */
 #pragma once
 
-#include "analysis/threads.h"
+#include "analysis/stack/threads.h"
 
 enum { NO_INDEX = UINT32_MAX };
 

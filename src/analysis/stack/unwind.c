@@ -1,0 +1,223 @@
+#include "analysis/stack/unwind.h"
+
+#include "analysis/redacted_vm.h"
+#include "base/limits.h"
+#include "vm/tracing.h"
+
+#include <string.h>
+
+struct return_search {
+    struct vm *vm;
+    struct registers caller;
+};
+
+static enum trace_verdict visit_return(void *visitor, enum trace_event event,
+                                       const struct trace *trace)
+{
+    struct return_search *search = visitor;
+    const struct arch *arch = search->vm->arch;
+    const struct registers *registers = trace_registers(trace);
+    if (event != TRACE_RETURN || !register_known(registers, arch->sp) ||
+        !follows_call(search->vm, register_get(registers, arch->pc)))
+        return TRACE_GO_ON;
+    search->caller = *registers;
+    search->caller.known &= arch->callee_saved | register_bit(arch->sp) | register_bit(arch->pc);
+    return TRACE_DONE;
+}
+
+/* A call through a bad pointer has pushed its return address, and done nothing else. */
+static bool step_wild_call(struct vm *vm, struct walk *walk)
+{
+    const struct arch *arch = vm->arch;
+    addr_t sp = register_get(&walk->registers, arch->sp), pc;
+    if (!target_read(vm->target, sp, &pc, sizeof pc) || !follows_call(vm, pc))
+        return false;
+    walk->registers.known &= arch->callee_saved;
+    register_set(&walk->registers, arch->pc, pc);
+    register_set(&walk->registers, arch->sp, sp + WORD_SIZE);
+    return true;
+}
+
+/* Only within the function, or a call that never returns would run on into the next. */
+static struct range code_around(struct vm *vm, const struct frame *frame)
+{
+    const struct mapping *mapping = target_mapping_at(vm->target, frame->pc);
+    struct range code;
+    if (!mapping || !mapping->executable)
+        return (struct range){0};
+    return native_symbol_extent(vm->native, frame_lookup_pc(frame), &code) ? code : mapping->range;
+}
+
+/* Garbage leads to no return. But if a register still points at it, none of it has run. */
+static bool is_just_called(struct vm *vm, const struct walk *walk, const struct frame *frame)
+{
+    if (!frame->interrupted || native_module_at(vm->native, frame->pc))
+        return false;
+    for (unsigned number = 0; number < vm->arch->register_count; number++)
+        if (number != vm->arch->pc && register_get(&walk->registers, number) == frame->pc)
+            return true;
+    return false;
+}
+
+static bool step_without_rules(struct vm *vm, struct walk *walk, const struct frame *frame)
+{
+    struct range code = code_around(vm, frame);
+    if (!code.end)
+        return frame->interrupted && step_wild_call(vm, walk);
+    struct return_search search = {.vm = vm};
+    if (!trace_target(vm, &walk->registers, code, visit_return, &search))
+        return is_just_called(vm, walk, frame) && step_wild_call(vm, walk);
+    walk->registers = search.caller;
+    return true;
+}
+
+/* A program's entry point may lack unwind data. It clears fp, and has a trap after its one call. */
+static bool is_entry_point(struct vm *vm, const struct walk *walk, addr_t pc)
+{
+    struct instruction next;
+    return register_known(&walk->registers, vm->arch->fp) &&
+           !register_get(&walk->registers, vm->arch->fp) && instruction_at(vm, pc, &next) &&
+           next.is_trap;
+}
+
+static enum trace_verdict visit_outermost(void *visitor, enum trace_event event,
+                                          const struct trace *trace)
+{
+    struct vm *vm = visitor;
+    struct registers registers = *trace_registers(trace);
+    return event == TRACE_NEXT && native_step(vm->native, &registers, true) == NATIVE_STEP_OUTERMOST
+               ? TRACE_DONE
+               : TRACE_GO_ON;
+}
+
+/*
+ * A thread that has not yet run is just past the system call that made it, with a result of 0. Its
+ * creator comes out there too, so the C library has no rules until their ways part.
+ */
+static bool is_new_thread(struct vm *vm, const struct walk *walk, const struct frame *frame)
+{
+    return frame->interrupted && register_known(&walk->registers, vm->arch->result) &&
+           !register_get(&walk->registers, vm->arch->result) &&
+           trace_target(vm, &walk->registers, code_around(vm, frame), visit_outermost, vm);
+}
+
+static enum vm_step stuck(struct vm *vm, struct walk *walk, const char *problem, addr_t pc)
+{
+    const struct module *module = native_module_at(vm->native, pc);
+    walk_incomplete(walk, "%s at " ADDR_FORMAT "%s%s", problem, pc, module ? " in " : "",
+                    module ? module->name : "");
+    return VM_STEP_STUCK;
+}
+
+/* One of which only the registers are known. */
+static struct frame *add_bare_frame(struct vm *vm, struct walk *walk)
+{
+    struct frame *frame = walk_add_frame(walk, FRAME_NATIVE);
+    if (!native_module_at(vm->native, frame->pc)) {
+        const struct code_blob *blob = vm->lost ? NULL : vm->ops->code_at(vm, frame->pc);
+        frame->kind = FRAME_STUB;
+        frame->stub_name = blob && blob->name ? blob->name : "generated code";
+    }
+    return frame;
+}
+
+static enum vm_step step_native(struct vm *vm, struct walk *walk)
+{
+    addr_t pc = register_get(&walk->registers, vm->arch->pc);
+    const struct mapping *code = vm->lost ? target_mapping_at(vm->target, pc) : NULL;
+    if (code && code->executable && !native_module_at(vm->native, pc)) {
+        if (walk->interrupted)
+            add_bare_frame(vm, walk);
+        return stuck(vm, walk, "the VM's records are needed for the generated code", pc);
+    }
+    struct frame *frame = walk_add_frame(walk, walk->in_freed_code ? FRAME_STUB : FRAME_NATIVE);
+    frame->stub_name = walk->in_freed_code ? "freed or unused code" : NULL;
+    walk->in_freed_code = false;
+    enum native_step step = native_step(vm->native, &walk->registers, walk->interrupted);
+    if (step == NATIVE_STEP_OUTERMOST ||
+        (step == NATIVE_STEP_NO_RULE && is_entry_point(vm, walk, frame->pc)))
+        return VM_STEP_END;
+    if (step == NATIVE_STEP_FAILED)
+        return stuck(vm, walk,
+                     register_known(&walk->registers, vm->arch->fp)
+                         ? "the stack cannot be read for the frame"
+                         : "the frame pointer is not known for the frame",
+                     frame->pc);
+    if (step == NATIVE_STEP_NO_RULE && !step_without_rules(vm, walk, frame))
+        return is_new_thread(vm, walk, frame)
+                   ? VM_STEP_END
+                   : stuck(vm, walk, "there is no unwind data for the code", frame->pc);
+
+    addr_t sp = register_get(&walk->registers, vm->arch->sp);
+    walk->interrupted = step == NATIVE_STEP_SIGNAL;
+    if (step == NATIVE_STEP_SIGNAL) {
+        /* The trampoline is entered by a return, but at its first instruction. */
+        frame->kind = FRAME_SIGNAL;
+        frame->interrupted = true;
+        return VM_STEP_MOVED;
+    }
+    if (sp < frame->sp || (sp == frame->sp && !frame->interrupted))
+        return stuck(vm, walk, "the stack is damaged above the frame", frame->pc);
+    frame->end = sp;
+    return VM_STEP_MOVED;
+}
+
+/*
+ * Where a VM cannot make sense of the place at which a thread was interrupted, it goes on from a
+ * record of its own. That must not pass for the place, least of all after a fault.
+ */
+static enum vm_step offer_interrupted(struct vm *vm, struct walk *walk)
+{
+    struct walk before = *walk;
+    size_t index = walk->frames.count;
+    enum vm_step step = vm->ops->walk_step(vm, walk);
+    size_t added = walk->frames.count - index;
+    bool after_signal = index && walk->frames.items[index - 1].kind == FRAME_SIGNAL;
+    addr_t pc = register_get(&before.registers, vm->arch->pc);
+    bool passed_over =
+        added ? after_signal && walk->frames.items[index].pc != pc : step == VM_STEP_STUCK;
+    if (!passed_over || step == VM_STEP_NOT_MINE)
+        return step;
+    before.frames = walk->frames;
+    struct frame bare = *add_bare_frame(vm, &before);
+    walk->frames = before.frames;
+    struct frame *place = &walk->frames.items[index];
+    memmove(place + 1, place, added * sizeof *place);
+    *place = bare;
+    if (index) {
+        place->gap_follows = place[-1].gap_follows;
+        place[-1].gap_follows = false;
+    }
+    return step;
+}
+
+void unwind_directly(struct vm *vm, struct walk *walk)
+{
+    vm->ops->walk_begin(vm, walk);
+    if (!walk->registers.known && !vm->ops->walk_resume(vm, walk))
+        return;
+    /* Steps are counted, not frames: a damaged stack may lead round without adding any. */
+    for (size_t steps = 0; steps < MAX_FRAMES && walk->frames.count < MAX_FRAMES; steps++) {
+        enum vm_step step =
+            walk->interrupted ? offer_interrupted(vm, walk) : vm->ops->walk_step(vm, walk);
+        if (step == VM_STEP_END)
+            return;
+        if (step == VM_STEP_NOT_MINE)
+            step = step_native(vm, walk);
+        if (step == VM_STEP_MOVED)
+            continue;
+        if (!vm->ops->walk_resume(vm, walk))
+            return;
+        size_t count = walk->frames.count;
+        walk_incomplete(walk, "the native frames end before they reach the Java frames");
+        if (count)
+            walk->frames.items[count - 1].gap_follows = true;
+    }
+    walk_incomplete(walk, "the stack has more than %d frames", MAX_FRAMES);
+}
+
+void unwind(struct vm *vm, struct walk *walk)
+{
+    if (!walk_supervised(vm, walk))
+        unwind_directly(vm, walk);
+}

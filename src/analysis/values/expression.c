@@ -1,0 +1,309 @@
+#include "analysis/values/expression.h"
+
+#include "analysis/values/values.h"
+#include "base/text.h"
+#include "java/descriptor.h"
+#include "vm/absence.h"
+#include "vm/objects.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum { NAMES_IN_MESSAGE = 20 };
+
+struct evaluation {
+    struct vm *vm;
+    struct error *error;
+    const char *expression;
+    const char *next; /* what is left of it */
+    struct typed_value current;
+};
+
+static size_t name_length(const char *text)
+{
+    return strcspn(text, ".[] \t");
+}
+
+/* The part that has been evaluated, for messages. */
+static const char *so_far(const struct evaluation *at)
+{
+    return arena_substring(&at->vm->arena, at->expression, (size_t)(at->next - at->expression));
+}
+
+/* The length of the ".field" or "[index]" that starts the text, or 0. */
+static size_t step_length(const char *text)
+{
+    if (text[0] == '.')
+        return name_length(text + 1) ? 1 + name_length(text + 1) : 0;
+    if (text[0] != '[')
+        return 0;
+    size_t sign = text[1] == '-', digits = strspn(text + 1 + sign, "0123456789");
+    return digits && text[1 + sign + digits] == ']' ? sign + digits + 2 : 0;
+}
+
+/* The "0x..." of an address root, or NULL. */
+static const char *address_in(const char *expression)
+{
+    const char *at_sign = strchr(expression, '@');
+    const char *start = at_sign ? at_sign + 1 : expression;
+    return strncasecmp(start, "0x", 2) == 0 ? start : NULL;
+}
+
+static bool check_syntax(const char *expression, struct error *error)
+{
+    const char *address = address_in(expression);
+    const char *next = address ? address + 2 : expression;
+    size_t root = address ? strspn(next, "0123456789abcdefABCDEF") : name_length(next);
+    for (next += root; root && step_length(next);)
+        next += step_length(next);
+    return (root && !*next) ||
+           fail(error, ERROR_USAGE,
+                "'%.200s' is malformed at character %zu; write 0xADDRESS, pkg.Class.staticField "
+                "or a local's name, then any .field and [index]",
+                expression, (size_t)(next - expression) + 1);
+}
+
+static void list_name(struct text *names, size_t *count, const char *name)
+{
+    if (*count <= NAMES_IN_MESSAGE)
+        text_format(names, "%s%.60s", *count ? ", " : "", *count < NAMES_IN_MESSAGE ? name : "...");
+    ++*count;
+}
+
+static bool no_such_field(struct evaluation *at, const struct java_class *class, const char *name,
+                          unsigned wanted)
+{
+    struct text names = {.arena = &at->vm->arena};
+    size_t count = 0;
+    field_pointer_list fields = {0};
+    bool read = wanted ? vm_fields(at->vm, class) != NULL
+                       : instance_fields(at->vm, &at->vm->arena, class, &fields);
+    if (!read)
+        return fail(at->error, ERROR_UNREADABLE, "the fields of %s are %s; %s", class->name,
+                    target_absence(at->vm->target), target_remedy_for_absence(at->vm->target));
+    LIST_EACH (field, &fields)
+        list_name(&names, &count, (*field)->name);
+    if (wanted)
+        LIST_EACH (field, vm_fields(at->vm, class))
+            if (field->access & wanted)
+                list_name(&names, &count, field->name);
+    const char *kind = wanted ? "static field" : "field";
+    const char *choice = count ? text_string(&names) : "none";
+    if (!*name)
+        return fail(at->error, ERROR_NOT_FOUND, "%s is a class; add one of its static fields: %s",
+                    class->name, choice);
+    return fail(at->error, ERROR_NOT_FOUND, "%s has no %s '%.200s'; its %ss are: %s", class->name,
+                kind, name, kind, choice);
+}
+
+static bool start_at_address(struct evaluation *at, const char *digits)
+{
+    struct vm *vm = at->vm;
+    char *end;
+    errno = 0;
+    addr_t address = strtoull(digits, &end, 16);
+    if (errno)
+        return fail(at->error, ERROR_USAGE, "the address is too long; give at most 64 bits");
+    at->next = end;
+    at->current.value = live_reference(address);
+    if (vm->ops->in_heap(vm, address) && object_class(vm, address))
+        return true;
+    if (object_is_absent(vm, address))
+        return true; /* and it will show as unreadable */
+    return fail(at->error, ERROR_NOT_FOUND,
+                "no Java object starts at " ADDR_FORMAT "; `jvmscope whatis` says what is there",
+                address);
+}
+
+static bool start_at_local(struct evaluation *at, const local_list *locals)
+{
+    size_t length = name_length(at->next);
+    LIST_EACH (local, locals) {
+        if (strlen(local->name) == length && strncmp(local->name, at->next, length) == 0) {
+            at->current = (struct typed_value){local->descriptor, local->value};
+            at->next += length;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* What follows the class's name in the text, where a nested class may be after a dot; or NULL. */
+static const char *after_class(const char *name, const char *text)
+{
+    for (; *name; name++, text++)
+        if (*text != *name && !(*name == '$' && *text == '.'))
+            return NULL;
+    return *text == '.' || !*text ? text : NULL;
+}
+
+static const char *name_after(struct vm *vm, const char *rest)
+{
+    return *rest ? arena_substring(&vm->arena, rest + 1, name_length(rest + 1)) : "";
+}
+
+static bool no_such_root(struct evaluation *at, const local_list *locals)
+{
+    if (!locals)
+        return fail(at->error, ERROR_NOT_FOUND,
+                    "'%.200s' starts with no loaded class; give the class with its package, or "
+                    "add --thread and --frame for a local",
+                    at->expression);
+    struct text names = {.arena = &at->vm->arena};
+    size_t count = 0;
+    LIST_EACH (local, locals)
+        list_name(&names, &count, local->name);
+    return fail(at->error, ERROR_NOT_FOUND,
+                "'%.200s' starts with no local and no loaded class; the frame's locals are: %s",
+                at->expression, count ? text_string(&names) : "none");
+}
+
+static bool start_at_static(struct evaluation *at, const local_list *locals)
+{
+    struct vm *vm = at->vm;
+    const struct java_class *chosen = NULL, *longest = NULL;
+    const struct java_field *field = NULL;
+    LIST_EACH (class, vm_classes(vm)) {
+        const char *rest = after_class((*class)->name, at->next);
+        if (!rest)
+            continue;
+        if (!longest || strlen((*class)->name) > strlen(longest->name))
+            longest = *class;
+        const struct java_field *found = class_field(vm, *class, name_after(vm, rest));
+        if (!found || !(found->access & ACCESS_STATIC))
+            continue;
+        if (chosen && equals(chosen->name, (*class)->name))
+            warn(vm->warnings, "several class loaders have a class %s; this is the first one's",
+                 chosen->name);
+        /* As in Java, a field hides a nested class of the same name. */
+        if (!chosen || strlen((*class)->name) < strlen(chosen->name)) {
+            chosen = *class;
+            field = found;
+        }
+    }
+    if (!field && longest)
+        return no_such_field(at, longest, name_after(vm, at->next + strlen(longest->name)),
+                             ACCESS_STATIC);
+    if (!field)
+        return no_such_root(at, locals);
+    at->next += strlen(chosen->name) + 1 + strlen(field->name);
+    at->current = (struct typed_value){field->descriptor, vm->ops->field_value(vm, 0, field)};
+    return true;
+}
+
+static const struct virtual_object *scalar_replaced(const struct java_value *value)
+{
+    const struct virtual_object *object = value->virtual_object;
+    return object && object->kind == VIRTUAL_SCALAR_REPLACED && object->class ? object : NULL;
+}
+
+static bool step_in_array(struct evaluation *at, const struct java_class *class)
+{
+    struct vm *vm = at->vm;
+    addr_t array = at->current.value.bits;
+    const struct virtual_object *replaced = scalar_replaced(&at->current.value);
+    uint32_t length = replaced ? replaced->members.count : 0;
+    if (!replaced && !vm->ops->array_length(vm, array, &length)) {
+        at->current = (struct typed_value){.value = {JAVA_REFERENCE, .status = VALUE_UNREADABLE}};
+        return true;
+    }
+    if (*at->next == '.') {
+        if (!equals(name_after(vm, at->next), "length"))
+            return fail(at->error, ERROR_NOT_FOUND, "%s is an array; use [index] or .length",
+                        so_far(at));
+        at->current = (struct typed_value){"I", {JAVA_INT, VALUE_LIVE, .bits = length}};
+        return true;
+    }
+    long long index = strtoll(at->next + 1, NULL, 10);
+    if (index < 0 || index >= length)
+        return fail(at->error, ERROR_NOT_FOUND,
+                    "index %lld is out of bounds; %s has length %" PRIu32, index, so_far(at),
+                    length);
+    at->current.descriptor = descriptor_of_class(&vm->arena, class->name) + 1;
+    at->current.value = replaced ? replaced->members.items[index].value
+                                 : vm->ops->array_element(vm, array, (uint32_t)index);
+    return true;
+}
+
+static bool step_in_object(struct evaluation *at, const struct java_class *class)
+{
+    struct vm *vm = at->vm;
+    if (*at->next == '[')
+        return fail(at->error, ERROR_NOT_FOUND, "%s is a %s, not an array; use .field", so_far(at),
+                    class->name);
+    const char *name = name_after(vm, at->next);
+    const struct java_field *field = class_field(vm, class, name);
+    if (!field)
+        return no_such_field(at, class, name, 0);
+
+    const struct virtual_object *replaced = scalar_replaced(&at->current.value);
+    struct java_value value = {java_type_of(field->descriptor), VALUE_OPTIMIZED_OUT, .bits = 0};
+    if (!replaced || (field->access & ACCESS_STATIC))
+        value = vm->ops->field_value(vm, at->current.value.bits, field);
+    else
+        LIST_EACH (member, &replaced->members)
+            if (member->field && member->field->holder == field->holder &&
+                equals(member->field->name, name))
+                value = member->value;
+    at->current = (struct typed_value){field->descriptor, value};
+    return true;
+}
+
+/* Ends the path at a value that cannot be followed. */
+static void give_up(struct evaluation *at)
+{
+    const struct java_value *value = &at->current.value;
+    const char *why = "unreadable";
+    enum value_status status = VALUE_OPTIMIZED_OUT;
+    if (value->status == VALUE_STALE)
+        why = "a stale reference, which is not safe to follow";
+    else if (value->status == VALUE_OPTIMIZED_OUT)
+        why = "optimized out";
+    else if (value->virtual_object)
+        why = "known by its value alone, and has no address";
+    else
+        status = VALUE_UNREADABLE;
+    const char *reason = arena_format(&at->vm->arena, "%s is %s", so_far(at), why);
+    at->current = (struct typed_value){.value = {JAVA_REFERENCE, status, .reason = reason}};
+    at->next += strlen(at->next);
+}
+
+static bool step(struct evaluation *at)
+{
+    struct java_value from = at->current.value;
+    if (from.type != JAVA_REFERENCE)
+        return fail(at->error, ERROR_NOT_FOUND,
+                    "%s is a primitive, which has no fields or elements; end the path there",
+                    so_far(at));
+    if (value_is_known(&from) && !from.bits && !from.virtual_object)
+        return fail(at->error, ERROR_NOT_FOUND, "%s is null; end the path there", so_far(at));
+    const struct java_class *class = scalar_replaced(&from)
+                                         ? from.virtual_object->class
+                                         : object_class(at->vm, value_reference(from));
+    if (!class) {
+        give_up(at);
+        return true;
+    }
+    if (!(class->element_type ? step_in_array(at, class) : step_in_object(at, class)))
+        return false;
+    /* It is read now, but from the object that the parameter referred to on entry. */
+    if (from.status == VALUE_ENTRY && at->current.value.status == VALUE_LIVE)
+        at->current.value.status = VALUE_ENTRY;
+    at->next += step_length(at->next);
+    return true;
+}
+
+bool evaluate(struct vm *vm, const char *expression, const local_list *locals,
+              struct typed_value *result, struct error *error)
+{
+    if (!check_syntax(expression, error))
+        return false;
+    struct evaluation at = {.vm = vm, .error = error, .expression = expression, .next = expression};
+    const char *address = address_in(expression);
+    bool good = address ? start_at_address(&at, address)
+                        : (locals && start_at_local(&at, locals)) || start_at_static(&at, locals);
+    while (good && *at.next)
+        good = step(&at);
+    *result = at.current;
+    return good;
+}

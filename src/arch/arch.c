@@ -1,8 +1,0 @@
-#include "arch/arch.h"
-
-#include "arch/x86_64/x86_64.h"
-
-const struct arch *arch_for_machine(unsigned elf_machine)
-{
-    return elf_machine == arch_x86_64.elf_machine ? &arch_x86_64 : NULL;
-}

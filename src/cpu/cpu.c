@@ -1,0 +1,8 @@
+#include "cpu/cpu.h"
+
+#include "cpu/x86_64/x86_64.h"
+
+const struct arch *arch_for_machine(unsigned elf_machine)
+{
+    return elf_machine == arch_x86_64.elf_machine ? &arch_x86_64 : NULL;
+}

@@ -1,0 +1,135 @@
+#include "target/capture/notes.h"
+#include "base/cursor.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "target/core/records.h"
+#include "target/signals.h"
+
+static void read_thread(struct target *target, struct cursor *note)
+{
+    const struct arch *arch = target->facts.arch;
+    struct thread_status status;
+    if (!cursor_read(note, &status, sizeof status))
+        return;
+    struct os_thread thread = {.tid = status.tid, .inner_tid = status.tid};
+    /* The kernel repeats the fatal signal in every thread; the one that took it comes first. */
+    if (!target->facts.threads.count)
+        thread.signal.number = status.current_signal;
+    const uint8_t *registers = cursor_take(note, arch->general_set_size);
+    thread.general_set = registers;
+    if (registers)
+        arch->load_general_set(registers, &thread.registers, &thread.thread_pointer);
+    else
+        thread.no_registers_because = "its registers are damaged in the core";
+    LIST_ADD(&target->arena, &target->facts.threads, thread);
+}
+
+static void read_process(struct core *core, struct cursor *note)
+{
+    struct target *target = &core->target;
+    struct process_status status;
+    if (!cursor_read(note, &status, sizeof status))
+        return;
+    size_t length = strnlen(status.arguments, sizeof status.arguments);
+    while (length && status.arguments[length - 1] == ' ')
+        length--;
+    target->facts.pid = status.pid;
+    core->leader_name = arena_substring(&target->arena, status.program,
+                                        strnlen(status.program, sizeof status.program));
+    target->facts.command_line = arena_substring(&target->arena, status.arguments, length);
+}
+
+static void read_signal(struct os_thread *thread, struct cursor *note)
+{
+    struct signal_info info;
+    if (cursor_read(note, &info, sizeof info))
+        thread->signal = decode_signal(&info);
+}
+
+static void read_auxiliary_vector(struct core *core, struct cursor *note)
+{
+    core->target.auxiliary_vector = *note;
+    for (Elf64_auxv_t entry; cursor_read(note, &entry, sizeof entry);)
+        if (entry.a_type == AT_SYSINFO_EHDR)
+            core->vdso = entry.a_un.a_val;
+        else if (entry.a_type == AT_EXECFN)
+            core->program_path = entry.a_un.a_val;
+}
+
+static void read_files(struct core *core, struct cursor *note)
+{
+    struct {
+        uint64_t start, end, page;
+    } entry;
+    uint64_t count = cursor_u64(note), page_size = cursor_u64(note);
+    if (count > cursor_left(note) / sizeof entry)
+        return;
+    struct cursor paths = *note;
+    cursor_take(&paths, count * sizeof entry);
+    for (uint64_t i = 0; i < count && cursor_read(note, &entry, sizeof entry); i++) {
+        const char *path = (const char *)paths.bytes + paths.position;
+        if (!cursor_take(&paths, strnlen(path, cursor_left(&paths)) + 1))
+            return;
+        struct mapping mapping = {.range = {entry.start, entry.end},
+                                  .file_offset = entry.page * page_size};
+        mapping_set_path(&core->target, &mapping, path);
+        LIST_ADD(&core->target.arena, &core->file_mappings, mapping);
+    }
+}
+
+static void read_note(struct core *core, unsigned type, struct cursor *note)
+{
+    struct target *target = &core->target;
+    const os_thread_list *threads = &target->facts.threads;
+    struct os_thread *thread = threads->count ? &threads->items[threads->count - 1] : NULL;
+    if (type == NT_PRSTATUS)
+        read_thread(target, note);
+    else if (type == NT_PRPSINFO)
+        read_process(core, note);
+    else if (type == NT_AUXV)
+        read_auxiliary_vector(core, note);
+    else if (type == NT_FILE)
+        read_files(core, note);
+    else if (type == NT_SIGINFO && thread)
+        read_signal(thread, note);
+    else if (type == NT_FPREGSET && thread && note->size >= target->facts.arch->float_set_size)
+        target->facts.arch->load_float_set(thread->float_set = note->bytes, &thread->registers);
+}
+
+static size_t count_threads(Elf_Data *data)
+{
+    GElf_Nhdr header;
+    size_t count = 0, name, contents;
+    for (size_t at = 0; (at = gelf_getnote(data, at, &header, &name, &contents));)
+        count += header.n_type == NT_PRSTATUS;
+    return count;
+}
+
+void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment)
+{
+    static const char owner[] = "CORE";
+    if (segment->p_offset >= core->file.size)
+        return;
+    size_t size = min_u64(segment->p_filesz, core->file.size - segment->p_offset);
+    /* Segments that overlap could make a small file list things without end. */
+    if ((core->notes_size += size) > core->file.size)
+        return;
+    Elf_Data *data =
+        NEEDING_MEMORY(elf_getdata_rawchunk(elf, (int64_t)segment->p_offset, size, ELF_T_NHDR));
+    if (!data || (core->listed_threads += count_threads(data)) > MAX_THREADS)
+        return;
+    GElf_Nhdr header;
+    size_t name, contents;
+    for (size_t at = 0; (at = gelf_getnote(data, at, &header, &name, &contents));) {
+        const uint8_t *bytes = core->file.bytes + segment->p_offset; /* outlives libelf's copy */
+        struct cursor note = cursor_over(bytes + contents, header.n_descsz);
+        if (header.n_namesz == sizeof owner && memcmp(bytes + name, owner, sizeof owner) == 0)
+            read_note(core, header.n_type, &note);
+        else if (header.n_namesz == sizeof CAPTURE_NOTE_OWNER &&
+                 memcmp(bytes + name, CAPTURE_NOTE_OWNER, sizeof CAPTURE_NOTE_OWNER) == 0)
+            capture_read_note(core, header.n_type, &note);
+    }
+    LIST_EACH (thread, &core->target.facts.threads)
+        if (thread->tid == core->target.facts.pid)
+            thread->name = core->leader_name;
+}

@@ -1,0 +1,394 @@
+/*
+ * All tracing is done by a thread of its own, which lets go by exiting. The kernel then detaches
+ * every tracee at once, even one that never stopped, which PTRACE_DETACH cannot do. It is also what
+ * happens when we are killed, so there is one way out, and every run tests it.
+ *
+ * No stop is ever consumed (WNOWAIT): a thread that stopped to take a signal keeps that signal in
+ * its unread status, and the kernel delivers it when the tracer is gone.
+ */
+#include "target/live/tracer.h"
+
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/procfs.h"
+#include "base/worker.h"
+#include "target/live/denial.h"
+#include "target/live/sleep.h"
+#include "target/signals.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <semaphore.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    POLL_MICROSECONDS = 20,
+    LOOK_AT_STATE_MS = 5,     /* after this long, ask /proc why a thread has not stopped */
+    UNINTERRUPTIBLE_MS = 200, /* how long to wait for a thread that sleeps in the kernel */
+    RUNNABLE_MS = 10 * 1000,  /* and for one that only needs a CPU */
+    OTHER_TRACER_MS = 2000,   /* and for another reader to let go */
+    RETRY_MICROSECONDS = 2000,
+    MAX_SCANS = 1000, /* for threads that were started meanwhile */
+    MAX_REGISTER_SET_SIZE = 1024,
+    /*
+     * A running thread may be inside a long write. It is watched until it sleeps, or has had this
+     * much CPU time without sleeping, or at the longest for that long. One that is likely to be in
+     * a call gets all of that time.
+     */
+    PROOF_MICROSECONDS = 1000,
+    LONGEST_WATCH_MICROSECONDS = 20 * 1000,
+    WATCH_STEP_MICROSECONDS = 50,
+};
+
+/* What is kept of each thread that has been seen. */
+struct tracee {
+    bool seized, likely_in_call;
+    uint64_t mark;       /* of the sleep in which it was left */
+    uint64_t first_time; /* its CPU time when it was first watched */
+};
+
+struct tracer {
+    struct arena *arena;
+    int pid, must_stop;
+    const struct arch *arch;
+    os_thread_list *threads; /* an exited one has a tid of 0 until it is taken off */
+    struct error error;
+    struct map tracees; /* by tid */
+    bool was_stopped;   /* by a signal, which has already ended every call */
+    bool failed, out_of_memory;
+
+    pthread_t thread;
+    int tid;
+    const os_thread_pointers *woken; /* what the thread is asked to catch; NULL to let go */
+    sem_t asked, answered;
+    sigset_t callers_signals;
+};
+
+static struct tracee *tracee_of(const struct tracer *tracer, const struct os_thread *thread)
+{
+    return map_get(&tracer->tracees, thread->tid);
+}
+
+static bool get_register_set(int tid, uintptr_t kind, void *set, size_t size)
+{
+    struct iovec vector = {set, size};
+    return ptrace(PTRACE_GETREGSET, tid, kind, &vector) == 0 && vector.iov_len == size;
+}
+
+static void read_stopped_thread(const struct tracer *tracer, struct os_thread *thread, int status)
+{
+    const struct arch *arch = tracer->arch;
+    uint64_t set[MAX_REGISTER_SET_SIZE / sizeof(uint64_t)];
+    if (!get_register_set(thread->tid, NT_PRSTATUS, set, arch->general_set_size)) {
+        thread->no_registers_because = "its registers could not be read";
+        return;
+    }
+    arch->load_general_set(set, &thread->registers, &thread->thread_pointer);
+    thread->general_set = arena_copy(tracer->arena, set, arch->general_set_size);
+    if (get_register_set(thread->tid, NT_FPREGSET, set, arch->float_set_size)) {
+        arch->load_float_set(set, &thread->registers);
+        thread->float_set = arena_copy(tracer->arena, set, arch->float_set_size);
+    }
+    union {
+        siginfo_t whole;
+        struct signal_info start;
+    } info;
+    bool taking_signal = status >> 8 != PTRACE_EVENT_STOP;
+    if (taking_signal && ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &info) == 0)
+        thread->signal = decode_signal(&info.start);
+}
+
+/* Returns false for a thread that has exited. */
+static bool await_stop(const struct tracer *tracer, struct os_thread *thread, int64_t since)
+{
+    for (;;) {
+        siginfo_t event = {0};
+        if (waitid(P_PID, thread->tid, &event, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL))
+            return false;
+        if (event.si_pid && event.si_code != CLD_TRAPPED)
+            return false;
+        if (event.si_pid) {
+            read_stopped_thread(tracer, thread, event.si_status);
+            return true;
+        }
+        int64_t waited = now_ms() - since;
+        char state = waited < LOOK_AT_STATE_MS ? 'R' : proc_thread_state(thread->tid);
+        if (state_is_dead(state))
+            return false;
+        if (waited > (state == 'D' ? UNINTERRUPTIBLE_MS : RUNNABLE_MS)) {
+            thread->no_registers_because = state == 'D'
+                                               ? "it is in uninterruptible sleep in the kernel"
+                                               : "it did not stop in time";
+            return true;
+        }
+        usleep(POLL_MICROSECONDS);
+    }
+}
+
+/* Seizing does not stop a thread. False when it has exited, or the attach was refused. */
+static bool seize(struct tracer *tracer, int tid, int64_t patience_ms)
+{
+    struct tracee *tracee = map_get(&tracer->tracees, tid);
+    int64_t since = now_ms();
+    while (!tracee->seized && ptrace(PTRACE_SEIZE, tid, NULL, NULL) != 0) {
+        if (state_is_dead(proc_thread_state(tid)))
+            return false;
+        if (now_ms() - since >= patience_ms) {
+            struct attach_facts facts = gather_attach_facts(tracer->pid, tid);
+            tracer->failed = true;
+            return fail_as_denied(&facts, &tracer->error);
+        }
+        usleep(RETRY_MICROSECONDS);
+    }
+    return tracee->seized = true;
+}
+
+/* Every jvmscope takes the same thread first, so a second one waits here while it holds nothing. */
+static void seize_first(struct tracer *tracer, const os_thread_pointers *threads)
+{
+    LIST_EACH (thread, threads) {
+        tracer->was_stopped = proc_thread_state((*thread)->tid) == 'T';
+        if (seize(tracer, (*thread)->tid, OTHER_TRACER_MS) || tracer->failed)
+            return;
+    }
+}
+
+static enum sleep_kind look(struct tracer *tracer, struct os_thread *thread)
+{
+    if (tracer->was_stopped || thread->tid == tracer->must_stop)
+        return SLEEP_SOUND;
+    enum sleep_kind kind = look_at_sleep(tracer->arch, thread->tid, &thread->registers,
+                                         &tracee_of(tracer, thread)->mark);
+    thread->left_asleep |= kind == SLEEP_FRAGILE;
+    return kind;
+}
+
+bool tracer_leave_again(struct tracer *tracer, struct os_thread *thread)
+{
+    return look(tracer, thread) == SLEEP_FRAGILE;
+}
+
+bool tracer_finds_asleep(const struct tracer *tracer, const struct os_thread *thread)
+{
+    return !has_run_since(thread->tid, tracee_of(tracer, thread)->mark);
+}
+
+static bool has_run_long(const struct tracer *tracer, const struct os_thread *thread,
+                         int64_t watched, bool has_suspects)
+{
+    uint64_t time;
+    return watched >= LONGEST_WATCH_MICROSECONDS ||
+           (watched >= PROOF_MICROSECONDS && !has_suspects &&
+            (!cpu_microseconds(thread->tid, &time) ||
+             time - tracee_of(tracer, thread)->first_time >= PROOF_MICROSECONDS));
+}
+
+/*
+ * Stops or leaves each thread that is asleep or has run long, and keeps the others in the list. The
+ * look comes right before the interrupt, since a thread that enters a call in between is harmed.
+ */
+static void settle_some(struct tracer *tracer, os_thread_pointers *threads,
+                        os_thread_pointers *interrupted, int64_t watched)
+{
+    /* Until those are settled the others may as well run. */
+    bool has_suspects = false;
+    LIST_EACH (thread, threads)
+        has_suspects |= tracee_of(tracer, *thread)->likely_in_call;
+    size_t kept = 0;
+    for (size_t i = 0; i < threads->count && !tracer->failed; i++) {
+        struct os_thread *thread = threads->items[i];
+        bool is_due = has_run_long(tracer, thread, watched, has_suspects);
+        enum sleep_kind kind = look(tracer, thread);
+        if (kind == SLEEP_FRAGILE)
+            continue;
+        if (kind == SLEEP_NONE && !is_due) {
+            threads->items[kept++] = thread;
+        } else if (seize(tracer, thread->tid, 0)) {
+            ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
+            LIST_ADD(tracer->arena, interrupted, thread);
+        } else {
+            *thread = (struct os_thread){0};
+        }
+    }
+    threads->count = kept;
+}
+
+static void await_stops(const struct tracer *tracer, os_thread_pointers *interrupted)
+{
+    int64_t since = now_ms();
+    LIST_EACH (item, interrupted) {
+        struct os_thread *thread = *item;
+        thread->left_asleep = false;
+        thread->registers.known = 0;
+        if (!await_stop(tracer, thread, since))
+            thread->tid = 0;
+    }
+    interrupted->count = 0;
+}
+
+static void forget_exited(os_thread_list *threads)
+{
+    size_t kept = 0;
+    LIST_EACH (thread, threads)
+        if (thread->tid && kept++ != (size_t)(thread - threads->items))
+            threads->items[kept - 1] = *thread;
+    threads->count = kept;
+}
+
+/* Sleeping threads go first, so that those with work to do lose the least time. */
+static void settle(struct tracer *tracer, os_thread_pointers threads, bool may_watch)
+{
+    os_thread_pointers interrupted = {0};
+    settle_some(tracer, &threads, &interrupted, may_watch ? 0 : LONGEST_WATCH_MICROSECONDS);
+    int64_t since = clock_microseconds(CLOCK_MONOTONIC);
+    LIST_EACH (thread, &threads) {
+        struct tracee *tracee = tracee_of(tracer, *thread);
+        cpu_microseconds((*thread)->tid, &tracee->first_time);
+        tracee->likely_in_call = (*thread)->left_asleep || is_often_in_kernel((*thread)->tid);
+    }
+    await_stops(tracer, &interrupted);
+    while (threads.count) {
+        settle_some(tracer, &threads, &interrupted, clock_microseconds(CLOCK_MONOTONIC) - since);
+        if (threads.count)
+            usleep(WATCH_STEP_MICROSECONDS);
+    }
+    await_stops(tracer, &interrupted);
+    forget_exited(tracer->threads);
+}
+
+static os_thread_pointers add_new_threads(struct tracer *tracer)
+{
+    os_thread_list *threads = tracer->threads;
+    size_t known = threads->count;
+    tid_list tids = proc_threads(tracer->arena, tracer->pid);
+    LIST_EACH (tid, &tids) {
+        if (map_get(&tracer->tracees, *tid))
+            continue;
+        map_put(tracer->arena, &tracer->tracees, *tid, ARENA_NEW(tracer->arena, struct tracee));
+        LIST_ADD(tracer->arena, threads, (struct os_thread){.tid = *tid, .inner_tid = *tid});
+    }
+    os_thread_pointers added = {0};
+    for (size_t i = known; i < threads->count; i++)
+        LIST_ADD(tracer->arena, &added, &threads->items[i]);
+    return added;
+}
+
+bool tracer_misses_threads(const struct tracer *tracer)
+{
+    SCRATCH_ARENA(scratch);
+    tid_list tids = proc_threads(&scratch, tracer->pid);
+    LIST_EACH (tid, &tids)
+        if (!map_get(&tracer->tracees, *tid))
+            return true;
+    return false;
+}
+
+static bool stop_process(struct tracer *tracer)
+{
+    for (int scan = 0; scan < MAX_SCANS && !tracer->failed; scan++) {
+        os_thread_pointers added = add_new_threads(tracer);
+        if (!added.count)
+            return tracer->threads->count ||
+                   fail(&tracer->error, ERROR_NOT_FOUND,
+                        "process %d has died or exited; if it left a core, read that", tracer->pid);
+        if (!scan)
+            seize_first(tracer, &added);
+        /* Threads that were watched could start others for ever. */
+        settle(tracer, added, !scan);
+    }
+    return !tracer->failed &&
+           fail(&tracer->error, ERROR_SYSTEM,
+                "process %d starts threads faster than they can be stopped; stop it with "
+                "`kill -STOP` first",
+                tracer->pid);
+}
+
+static void await(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0 && errno == EINTR)
+        continue;
+}
+
+static void do_as_asked(void *argument)
+{
+    struct tracer *tracer = argument;
+    if (tracer->woken)
+        settle(tracer, *tracer->woken, true);
+    else
+        tracer->failed = !stop_process(tracer);
+}
+
+static void *trace(void *argument)
+{
+    struct tracer *tracer = argument;
+    tracer->tid = gettid();
+    do {
+        tracer->out_of_memory = !within_memory(do_as_asked, tracer);
+        sem_post(&tracer->answered);
+        await(&tracer->asked);
+    } while (tracer->woken);
+    return NULL;
+}
+
+/* Ctrl-Z must wait, or it would leave the JVM frozen with us. */
+static void defer_suspension(struct tracer *tracer)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTSTP);
+    sigaddset(&signals, SIGTTIN);
+    sigaddset(&signals, SIGTTOU);
+    pthread_sigmask(SIG_BLOCK, &signals, &tracer->callers_signals);
+}
+
+struct tracer *tracer_stop(struct arena *arena, int pid, int must_stop, const struct arch *arch,
+                           os_thread_list *threads, struct error *error)
+{
+    struct tracer *tracer = ARENA_NEW(arena, struct tracer);
+    *tracer = (struct tracer){
+        .arena = arena, .pid = pid, .must_stop = must_stop, .arch = arch, .threads = threads};
+    sem_init(&tracer->answered, 0, 0);
+    sem_init(&tracer->asked, 0, 0);
+    defer_suspension(tracer);
+    int failure = start_worker(&tracer->thread, trace, tracer);
+    if (failure) {
+        pthread_sigmask(SIG_SETMASK, &tracer->callers_signals, NULL);
+        fail(error, ERROR_SYSTEM, "cannot start a thread: %s; raise `ulimit -u` or `ulimit -v`",
+             strerror(failure));
+        return NULL;
+    }
+    await(&tracer->answered);
+    if (!tracer->failed && !tracer->out_of_memory)
+        return tracer;
+    *error = tracer->error;
+    tracer_release(tracer);
+    if (tracer->out_of_memory)
+        out_of_memory();
+    return NULL;
+}
+
+void tracer_catch(struct tracer *tracer, const os_thread_pointers *woken)
+{
+    tracer->woken = woken;
+    sem_post(&tracer->asked);
+    await(&tracer->answered);
+    tracer->woken = NULL;
+    if (tracer->out_of_memory)
+        out_of_memory();
+}
+
+void tracer_release(struct tracer *tracer)
+{
+    sem_post(&tracer->asked);
+    pthread_join(tracer->thread, NULL);
+    /* A join returns a moment before the kernel has detached the tracees. */
+    int64_t since = now_ms();
+    while (tgkill(getpid(), tracer->tid, 0) == 0 && now_ms() - since < RUNNABLE_MS)
+        usleep(POLL_MICROSECONDS);
+    sem_destroy(&tracer->answered);
+    sem_destroy(&tracer->asked);
+    pthread_sigmask(SIG_SETMASK, &tracer->callers_signals, NULL);
+}

@@ -1,0 +1,138 @@
+#include "render/render.h"
+
+/* Few enough to stay in the CPU's caches, and enough to pay for reading their methods again. */
+enum { BATCH_FRAMES = 16384 };
+
+/* A thread that was asked for is shown even if it is no Java thread. */
+static bool is_shown(const struct invocation *call, const struct jvmscope_threads *threads,
+                     size_t index)
+{
+    return threads->exact || !option_given(call, "java-only") ||
+           jvmscope_thread_is_java(threads->items[index]);
+}
+
+static bool read_contents(struct invocation *call, const struct jvmscope_threads *threads,
+                          jvmscope_error *error)
+{
+    bool locals = option_given(call, "locals");
+    for (size_t i = 0; i < threads->count; i++)
+        if (!read_thread_contents(threads->items[i], locals, error))
+            return false;
+    return true;
+}
+
+/* `follows` says that a thread comes before these, and then whether one comes before the next. */
+static void write_threads(struct invocation *call, const struct jvmscope_threads *threads,
+                          size_t start, size_t end, bool *follows)
+{
+    bool json = option_given(call, "json"), java_only = option_given(call, "java-only");
+    for (size_t i = start; i < end; i++) {
+        if (!is_shown(call, threads, i))
+            continue;
+        if (json) {
+            call->json.needs_comma = *follows;
+            stream_thread(call, NULL, threads->items[i], 0, java_only);
+        } else {
+            if (*follows)
+                out_newline(&call->out);
+            write_thread(call, threads->items[i], java_only);
+        }
+        *follows = true;
+    }
+}
+
+static bool write_deferred(struct invocation *call, const struct jvmscope_threads *threads,
+                           jvmscope_error *error)
+{
+    bool follows = threads->deferred_index > 0;
+    for (size_t done = 0; done < threads->deferred_count && !call->out.failure;) {
+        const struct jvmscope_threads *batch = jvmscope_read_batch(threads, done, error);
+        if (!batch || !read_contents(call, batch, error))
+            return false;
+        write_threads(call, batch, 0, batch->count, &follows);
+        place_cache_clear(&call->places);
+        done += batch->count;
+    }
+    return true;
+}
+
+/* Those of a live JVM have to be read now, and would be too large to keep as they are read. */
+static bool spool_deferred(struct invocation *call, const struct jvmscope_threads *threads,
+                           jvmscope_error *error)
+{
+    struct json_stream unopened = call->json;
+    call->json.depth = 1; /* as elements of an array */
+    call->out.spool = call->spool = spool_open();
+    bool whole = write_deferred(call, threads, error);
+    out_flush(&call->out);
+    call->out.spool = NULL;
+    call->json = unopened;
+    return whole;
+}
+
+static const void *read_stacks(struct invocation *call, jvmscope_error *error)
+{
+    struct jvmscope_thread_options options = {.size = sizeof options,
+                                              .pattern = option_text(call, "thread"),
+                                              .unmounted = option_given(call, "all"),
+                                              .batch_frames = BATCH_FRAMES};
+    const struct jvmscope_threads *threads = jvmscope_read_threads(call->session, &options, error);
+    if (!threads)
+        return NULL;
+    call->self_contained = threads->exact;
+    bool spools = threads->deferred_count && jvmscope_is_live(call->session);
+    bool read =
+        read_contents(call, threads, error) && (!spools || spool_deferred(call, threads, error));
+    return read ? threads : NULL;
+}
+
+/* The first line waits for another thread to unpack it, so symbols are indexed meanwhile. */
+static void name_frames(const jvmscope_thread *thread)
+{
+    const jvmscope_frame *frame;
+    for (size_t i = 0; (frame = jvmscope_thread_frame(thread, i)); i++)
+        jvmscope_frame_title(frame);
+}
+
+static void write_stacks(struct invocation *call, const void *report)
+{
+    const struct jvmscope_threads *threads = report;
+    if (threads->count && !option_given(call, "java-only"))
+        name_frames(threads->items[0]);
+    bool follows = false;
+    write_threads(call, threads, 0, threads->deferred_index, &follows);
+    jvmscope_error error;
+    if (call->spool) {
+        spool_replay(call->spool, &call->out);
+    } else if (!write_deferred(call, threads, &error)) {
+        write_warning(call, error.message);
+        call->partial = true;
+    }
+    follows |= threads->deferred_count > 0;
+    write_threads(call, threads, threads->deferred_index, threads->count, &follows);
+}
+
+static void write_json(struct invocation *call, const void *report)
+{
+    stream_vm(call);
+    stream_open_array(&call->json, "threads");
+    write_stacks(call, report);
+    stream_close(&call->json);
+}
+
+const struct command stack_command = {
+    .name = "stack",
+    .summary = "What each thread is doing, in Java and native code, with which values",
+    .options =
+        (const struct option_spec[]){
+            {"thread", "T", "only the threads with this name, tid or glob", 0},
+            {"locals", NULL, "show each Java frame's parameters and local variables", 0},
+            {"java-only", NULL, "leave out native frames and threads; frame numbers stay", 0},
+            {"all", NULL, "add virtual threads that are not mounted", 0},
+            {0},
+        },
+    .read = read_stacks,
+    .shows_all_stacks = true,
+    .write_text = write_stacks,
+    .write_json = write_json,
+};

@@ -1,0 +1,174 @@
+/* Opens the target, and takes its moments. */
+#include "dap/server.h"
+
+#include <time.h>
+
+enum { MEGABYTE = 1 << 20 };
+
+static const struct {
+    const char *name;
+    enum target_kind kind;
+} target_arguments[] = {
+    {"core", TARGET_CORE},   {"coreFile", TARGET_CORE},     {"coreDumpPath", TARGET_CORE},
+    {"pid", TARGET_PROCESS}, {"processId", TARGET_PROCESS}, {"target", TARGET_EITHER},
+};
+
+/* A string to free(). Editors give a pid as a number or, from a picker, as a string. */
+static char *choose_target(struct request *request, enum target_kind *kind)
+{
+    char *target = NULL;
+    for (size_t i = 0; i < sizeof target_arguments / sizeof *target_arguments; i++) {
+        const char *name = target_arguments[i].name;
+        const json_t *value = argument(request, name);
+        if (!value)
+            continue;
+        if (target) {
+            refuse(request, formatted("\"%s\" names a second target; give only one", name));
+            break;
+        }
+        *kind = target_arguments[i].kind;
+        target = json_is_integer(value) && *kind != TARGET_CORE
+                     ? formatted("%" JSON_INTEGER_FORMAT, json_integer_value(value))
+                     : formatted("%s", text_argument(request, name) ?: "");
+    }
+    const struct invocation *call = request->server->call;
+    if (!target && call->operand_count)
+        return formatted("%s", call->operands[0]);
+    if (!target)
+        refuse(request, formatted("there is nothing to open; give \"core\" or \"pid\""));
+    return target;
+}
+
+static void add_path(struct request *request, const char *name, json_t *paths, const json_t *path)
+{
+    if (json_is_string(path))
+        json_array_append_new(paths, json_copy((json_t *)path));
+    else
+        refuse(request, formatted("\"%s\" must be a string or a list of strings", name));
+}
+
+/*
+ * The paths of an argument and its plural, then those of an option, ending in NULL. The caller
+ * frees the array, and `paths` holds the strings.
+ */
+static const char **path_list(struct request *request, json_t *paths, const char *singular,
+                              const char *option)
+{
+    OWNED_TEXT plural = formatted("%ss", singular);
+    size_t first = json_array_size(paths);
+    for (const char *const *name = (const char *[]){singular, plural, NULL}; *name; name++) {
+        const json_t *value = argument(request, *name);
+        if (value && !json_is_array(value))
+            add_path(request, *name, paths, value);
+        for (size_t i = 0; i < json_array_size(value); i++)
+            add_path(request, *name, paths, json_array_get(value, i));
+    }
+    const struct invocation *call = request->server->call;
+    size_t count = json_array_size(paths) - first;
+    const char **list = checked(
+        reallocarray(option_values(call, option), count + call->option_count + 1, sizeof *list));
+    memmove(list + count, list, (call->option_count + 1) * sizeof *list);
+    for (size_t i = 0; i < count; i++)
+        list[i] = json_string_value(json_array_get(paths, first + i));
+    return list;
+}
+
+static void open_session(struct request *request)
+{
+    struct server *server = request->server;
+    enum target_kind kind = TARGET_EITHER;
+    OWNED_TEXT target = choose_target(request, &kind);
+    json_auto_t *paths = json_array();
+    const char **libraries = path_list(request, paths, "libPath", "lib-path");
+    const char **sources = path_list(request, paths, "sourcePath", "source-path");
+    struct jvmscope_open_options options = {.size = sizeof options,
+                                            .sysroot = text_argument(request, "sysroot")
+                                                           ?: option_text(server->call, "sysroot"),
+                                            .library_paths = libraries,
+                                            .source_paths = sources};
+    jvmscope_error error;
+    if (target && !request->failure) {
+        take_source_archives(server, sources);
+        server->session = open_named_target(target, kind, &options, &error);
+        if (server->session)
+            open_jdk_sources(server);
+        else
+            refuse_for(request, &error);
+    }
+    free(libraries);
+    free(sources);
+}
+
+static void announce_snapshot(struct server *server)
+{
+    char clock[sizeof "23:59:59"];
+    time_t now = time(NULL);
+    struct tm parts;
+    strftime(clock, sizeof clock, "%T", localtime_r(&now, &parts));
+    send_output(server, "The JVM runs on. This is a snapshot of it, taken at ", clock);
+}
+
+static void take_moment(struct request *request)
+{
+    struct server *server = request->server;
+    retire_handles(server);
+    server->threads = NULL;
+    server->crash = NULL;
+    server->warnings_sent = 0;
+    struct jvmscope_thread_options options = {.size = sizeof options,
+                                              .unmounted = server->unmounted};
+    jvmscope_error error;
+    server->stopped = jvmscope_snapshot(server->session, server->snapshot_limit, &error) &&
+                      (server->crash = jvmscope_read_crash(server->session, &error)) &&
+                      (server->threads = jvmscope_read_threads(server->session, &options, &error));
+    if (!server->stopped) {
+        refuse_for(request, &error);
+        return;
+    }
+    if (jvmscope_is_live(server->session))
+        announce_snapshot(server);
+    announce_stop(server);
+}
+
+void on_launch(struct request *request)
+{
+    struct server *server = request->server;
+    if (server->session) {
+        refuse(request, formatted("a JVM is open already; start another session for another"));
+        return;
+    }
+    server->unmounted = flag_argument(request, "unmountedThreads", false);
+    server->handler_frames = flag_argument(request, "handlerFrames", false);
+    server->snapshot_limit =
+        (uint64_t)number_argument(request, "maxSnapshotMegabytes", 1, INT32_MAX, 0) * MEGABYTE;
+    open_session(request);
+    if (server->session)
+        take_moment(request);
+    if (request->failure) {
+        close_source_archives(server);
+        jvmscope_close(server->session);
+        server->session = NULL;
+    }
+}
+
+static bool require_live(struct request *request)
+{
+    if (!jvmscope_is_live(request->server->session))
+        refuse(request, formatted("a core cannot run or be paused; it holds one moment"));
+    return !request->failure;
+}
+
+/* The JVM never stopped, so only the view changes. */
+void on_continue(struct request *request)
+{
+    if (!require_live(request))
+        return;
+    request->server->stopped = false;
+    put_flag(request->body, "allThreadsContinued", true);
+}
+
+void on_pause(struct request *request)
+{
+    if (require_live(request))
+        take_moment(request);
+}

@@ -1,0 +1,194 @@
+/* Answers requests one at a time, until the client disconnects. */
+#include "dap/server.h"
+
+#include <signal.h>
+
+void send_event(struct server *server, const char *name, json_t *body)
+{
+    json_array_append_new(server->events,
+                          json_pack("{ssssso*}", "type", "event", "event", name, "body", body));
+}
+
+void send_output(struct server *server, const char *prefix, const char *text)
+{
+    OWNED_TEXT safe = escaped_if_needed(text, JVMSCOPE_ESCAPE_CONTROLS);
+    OWNED_TEXT line = formatted("%s%s\n", prefix, safe ? safe : text);
+    send_event(server, "output",
+               json_pack("{ssso}", "category", "console", "output", json_text(line)));
+}
+
+static void on_initialize(struct request *request)
+{
+    static const char *const capabilities[] = {
+        "supportsConfigurationDoneRequest", "supportsDelayedStackTraceLoading",
+        "supportsEvaluateForHovers",        "supportsExceptionInfoRequest",
+        "supportsDisassembleRequest",       "supportsReadMemoryRequest",
+    };
+    struct server *server = request->server;
+    server->first_line = flag_argument(request, "linesStartAt1", true);
+    server->first_column = flag_argument(request, "columnsStartAt1", true);
+    const char *format = text_argument(request, "pathFormat");
+    if (format && strcmp(format, "path") != 0)
+        refuse(request, formatted("the only pathFormat is \"path\""));
+    for (size_t i = 0; i < sizeof capabilities / sizeof *capabilities; i++)
+        put_flag(request->body, capabilities[i], true);
+    if (!request->failure)
+        send_event(server, "initialized", NULL);
+}
+
+static void on_configuration_done(struct request *request)
+{
+    if (request->server->configured)
+        return;
+    request->server->configured = true;
+    announce_stop(request->server);
+}
+
+static void on_disconnect(struct request *request)
+{
+    request->server->finished = true;
+}
+
+/* Editors send their breakpoints unasked, and an error would end the session. */
+static void on_set_breakpoints(struct request *request)
+{
+    json_t *answers = json_array();
+    for (size_t i = 0; i < json_array_size(argument(request, "breakpoints")); i++)
+        json_array_append_new(answers,
+                              json_pack("{sbss}", "verified", false, "message",
+                                        "jvmscope only reads a JVM, and sets no breakpoints"));
+    put(request->body, "breakpoints", answers);
+}
+
+static void on_step(struct request *request)
+{
+    refuse(request,
+           formatted("a core or a snapshot cannot be stepped; to step, use `jvmscope gdb`"));
+}
+
+enum need { NEEDS_NOTHING, NEEDS_TARGET, NEEDS_MOMENT };
+
+static const struct {
+    const char *command;
+    void (*answer)(struct request *request);
+    enum need need;
+} handlers[] = {
+    {"initialize", on_initialize, NEEDS_NOTHING},
+    {"launch", on_launch, NEEDS_NOTHING},
+    {"attach", on_launch, NEEDS_NOTHING},
+    {"configurationDone", on_configuration_done, NEEDS_NOTHING},
+    {"disconnect", on_disconnect, NEEDS_NOTHING},
+    {"setBreakpoints", on_set_breakpoints, NEEDS_NOTHING},
+    {"setExceptionBreakpoints", on_set_breakpoints, NEEDS_NOTHING},
+    {"next", on_step, NEEDS_NOTHING},
+    {"stepIn", on_step, NEEDS_NOTHING},
+    {"stepOut", on_step, NEEDS_NOTHING},
+    {"threads", on_threads, NEEDS_NOTHING},
+    {"continue", on_continue, NEEDS_TARGET},
+    {"pause", on_pause, NEEDS_TARGET},
+    {"source", on_source, NEEDS_TARGET},
+    {"exceptionInfo", on_exception_info, NEEDS_MOMENT},
+    {"stackTrace", on_stack_trace, NEEDS_MOMENT},
+    {"scopes", on_scopes, NEEDS_MOMENT},
+    {"variables", on_variables, NEEDS_MOMENT},
+    {"evaluate", on_evaluate, NEEDS_MOMENT},
+    {"readMemory", on_read_memory, NEEDS_MOMENT},
+    {"disassemble", on_disassemble, NEEDS_MOMENT},
+};
+
+static void dispatch(struct request *request, const char *command)
+{
+    for (size_t i = 0; i < sizeof handlers / sizeof *handlers; i++) {
+        if (strcmp(handlers[i].command, command) != 0)
+            continue;
+        if (handlers[i].need >= NEEDS_TARGET && !request->server->session)
+            refuse(request, formatted("no JVM is open; send launch or attach first"));
+        else if (handlers[i].need == NEEDS_MOMENT && !request->server->stopped)
+            refuse(request, formatted("there is no snapshot now; pause to take one"));
+        else
+            handlers[i].answer(request);
+        return;
+    }
+    refuse(request, formatted("jvmscope does not support the request \"%.100s\"", command));
+}
+
+static void respond(struct request *request, json_int_t number, const char *command)
+{
+    json_t *response = json_pack("{sssIsssb}", "type", "response", "request_seq", number, "command",
+                                 command ? command : "", "success", !request->failure);
+    if (request->failure) {
+        put_text(response, "message", request->failure);
+        json_object_clear(request->body);
+    }
+    put(response, "body", request->body);
+    wire_write(&request->server->wire, response);
+    free(request->failure);
+}
+
+static void send_events(struct server *server)
+{
+    while (server->session && server->warnings_sent < jvmscope_warning_count(server->session))
+        send_output(server,
+                    "warning: ", jvmscope_warning(server->session, server->warnings_sent++));
+    for (size_t i = 0; i < json_array_size(server->events); i++)
+        wire_write(&server->wire, json_incref(json_array_get(server->events, i)));
+    json_array_clear(server->events);
+}
+
+static bool answer_next(struct server *server)
+{
+    json_t *message;
+    struct request request = {.server = server};
+    if (!wire_read(&server->wire, &message, &request.failure))
+        return false;
+    const char *type = json_string_value(json_object_get(message, "type"));
+    const char *command = json_string_value(json_object_get(message, "command"));
+    const json_t *number = json_object_get(message, "seq");
+    request.arguments = json_object_get(message, "arguments");
+    request.body = checked(json_object());
+    if (!type || strcmp(type, "request") != 0 || !command || !json_is_integer(number))
+        refuse(&request, formatted("the message is no request; it needs \"type\": \"request\", a "
+                                   "number \"seq\" and a string \"command\""));
+    else if (request.arguments && !json_is_object(request.arguments) &&
+             !json_is_null(request.arguments))
+        refuse(&request, formatted("\"arguments\" must be an object"));
+    else
+        dispatch(&request, command);
+    if (server->session && !server->finished && jvmscope_ran_out_of_memory(server->session)) {
+        free(request.failure);
+        request.failure = formatted(OUT_OF_MEMORY ", and start debugging again");
+    }
+    jvmscope_error error;
+    if (server->session && !server->finished && !jvmscope_check_files(server->session, &error)) {
+        free(request.failure);
+        request.failure = formatted("%s", error.message);
+    }
+    respond(&request, json_integer_value(number), command);
+    send_events(server);
+    json_decref(message);
+    return !server->finished && !server->wire.out->failure;
+}
+
+int serve(struct invocation *call)
+{
+    struct server server = {.call = call,
+                            .wire = {.in = stdin, .out = &call->out},
+                            .events = checked(json_array()),
+                            .archived = checked(json_array()),
+                            .first_line = 1,
+                            .first_column = 1};
+    signal(SIGPIPE, SIG_IGN);
+    while (answer_next(&server))
+        continue;
+    retire_handles(&server);
+    free(server.handles);
+    close_source_archives(&server);
+    json_decref(server.archived);
+    json_decref(server.events);
+    jvmscope_close(server.session);
+    if (!server.wire.cut_short)
+        return EXIT_WHOLE;
+    out_format(&call->err, "jvmscope: the input ends inside a message; `jvmscope dap` is for an "
+                           "editor to run\n");
+    return EXIT_NO_ANSWER;
+}

@@ -1,0 +1,107 @@
+/* A Debug Adapter Protocol server for one moment of one JVM. See docs/editors.md. */
+#pragma once
+
+#include "command/command.h"
+#include "dap/wire.h"
+#include "dap/zip.h"
+
+/* Frames and scopes hold `frame`; HANDLE_VALUE holds `value` and `expression`. */
+enum handle_kind {
+    HANDLE_FRAME,
+    HANDLE_LOCALS,
+    HANDLE_MONITORS,
+    HANDLE_REGISTERS,
+    HANDLE_SLOTS,
+    HANDLE_FACTS,
+    HANDLE_VALUE,
+};
+
+/* What a frame id or a variables reference stands for. */
+struct handle {
+    enum handle_kind kind;
+    const jvmscope_frame *frame; /* NULL for a row that only says why a stack ends */
+    const jvmscope_value *value;
+    char *expression; /* that leads to the value; or NULL */
+};
+
+struct server {
+    struct invocation *call;
+    struct wire wire;
+    json_t *events; /* they follow the response that is being made */
+    bool configured, finished;
+    int first_line, first_column; /* 0 or 1, as the client counts */
+
+    jvmscope_session *session;
+    bool unmounted, handler_frames; /* what the launch asked to see */
+    uint64_t snapshot_limit;
+    size_t warnings_sent;
+
+    /* The moment. */
+    bool stopped;
+    const struct jvmscope_threads *threads;
+    const struct jvmscope_crash *crash;
+    struct handle *handles;
+    size_t handle_count, handle_capacity;
+    json_int_t retired_handles; /* no number is used again, so an old one is an error */
+
+    struct zip *zips;
+    size_t zip_count;
+    json_t *archived; /* [zip, name] for each source reference */
+};
+
+struct request {
+    struct server *server;
+    const json_t *arguments;
+    json_t *body;  /* of the response */
+    char *failure; /* the first reason to refuse it; or NULL */
+};
+
+int serve(struct invocation *call);
+/* Takes over the body. */
+void send_event(struct server *server, const char *name, json_t *body);
+/* A line for the debug console. */
+void send_output(struct server *server, const char *prefix, const char *text);
+
+/* Takes over the reason. */
+void refuse(struct request *request, char *reason);
+void refuse_for(struct request *request, const jvmscope_error *error);
+/* An argument of the wrong type, or out of range, refuses the request and counts as absent. */
+const json_t *argument(const struct request *request, const char *name);
+const char *text_argument(struct request *request, const char *name);
+bool flag_argument(struct request *request, const char *name, bool absent);
+int64_t number_argument(struct request *request, const char *name, int64_t least, int64_t most,
+                        int64_t absent);
+/* Refuses the request if the argument is absent. Returns whether it is still good. */
+bool require(struct request *request, const char *name);
+
+/* Copies the expression. */
+json_int_t add_handle(struct server *server, struct handle handle);
+/* Adding another handle moves it. NULL, with the request refused, for an unknown number. */
+const struct handle *handle_argument(struct request *request, const char *name);
+const jvmscope_frame *frame_argument(struct request *request);
+void retire_handles(struct server *server);
+
+/* The id of one of `server->threads`. */
+int thread_id(const struct server *server, size_t index);
+/* Tells the client which thread to show, once it is ready for that. */
+void announce_stop(struct server *server);
+
+/* Opens the archives in the list, and leaves the directories. */
+void take_source_archives(struct server *server, const char **source_paths);
+void open_jdk_sources(struct server *server);
+void close_source_archives(struct server *server);
+/* NULL when the frame has no source to speak of. */
+json_t *frame_source(struct server *server, const jvmscope_frame *frame, int *line);
+
+void on_launch(struct request *request);
+void on_continue(struct request *request);
+void on_pause(struct request *request);
+void on_exception_info(struct request *request);
+void on_threads(struct request *request);
+void on_stack_trace(struct request *request);
+void on_source(struct request *request);
+void on_scopes(struct request *request);
+void on_variables(struct request *request);
+void on_evaluate(struct request *request);
+void on_read_memory(struct request *request);
+void on_disassemble(struct request *request);

@@ -1,0 +1,125 @@
+/* Threads and frames as JSON. */
+#include "render/render.h"
+
+static void stream_contents(struct invocation *call, const jvmscope_frame *frame)
+{
+    const struct jvmscope_values *locals = jvmscope_frame_locals(frame);
+    const struct jvmscope_frame_locks *locks = jvmscope_frame_locks(frame);
+    struct json_stream *json = &call->json;
+    if (locals) {
+        stream_open_inline(json, "locals", '[');
+        for (size_t i = 0; i < locals->count; i++)
+            stream_value(call, locals->items[i]);
+        stream_close_inline(json, ']');
+    }
+    if (locks && locks->count) {
+        stream_open_inline(json, "locks", '[');
+        for (size_t i = 0; i < locks->count; i++) {
+            stream_open_inline(json, NULL, '{');
+            stream_members(json, lock_object_json(call, locks->items[i]->object));
+            stream_text(json, "state", locks->items[i]->state);
+            stream_close_inline(json, '}');
+        }
+        stream_close_inline(json, ']');
+    }
+    stream_flag(json, "locks_unknown", locks && locks->unknown);
+}
+
+json_t *mapped_json(const struct jvmscope_mapped_line *mapped)
+{
+    if (!mapped)
+        return NULL;
+    json_t *object = json_object();
+    put_text(object, "stratum", mapped->stratum);
+    put_text(object, "file", mapped->file);
+    put_text(object, "source_name", mapped->source_name);
+    put_number(object, "line", mapped->line);
+    put_text(object, "call_file", mapped->call_file);
+    if (mapped->call_file)
+        put_number(object, "call_line", mapped->call_line);
+    return object;
+}
+
+/* What all frames that are at the same place in the code have in common. */
+static void stream_place(struct invocation *call, const jvmscope_frame *frame)
+{
+    unsigned flags = jvmscope_frame_flags(frame);
+    json_t *object = json_object();
+    put_text(object, "kind", jvmscope_frame_kind_name(jvmscope_frame_kind(frame)));
+    /* A native frame at 0 is a call through a null pointer. */
+    if (jvmscope_frame_pc(frame) || !(flags & JVMSCOPE_FRAME_JAVA))
+        put(object, "pc", json_address(jvmscope_frame_pc(frame)));
+    put_text(object, "function", jvmscope_frame_function(frame));
+    put_text(object, "module", jvmscope_frame_module(frame));
+    put_address(object, "module_offset", jvmscope_frame_module_offset(frame));
+    put_text(object, "class", jvmscope_frame_class(frame));
+    put_text(object, "method", jvmscope_frame_method(frame));
+    put_text(object, "descriptor", jvmscope_frame_descriptor(frame));
+    if (jvmscope_frame_bci(frame) >= 0)
+        put_number(object, "bci", jvmscope_frame_bci(frame));
+    put_text(object, "tier", jvmscope_frame_tier(frame));
+    put_text(object, "file", jvmscope_frame_file(frame));
+    if (jvmscope_frame_line(frame) > 0)
+        put_number(object, "line", jvmscope_frame_line(frame));
+    put(object, "mapped", mapped_json(jvmscope_frame_mapped_line(frame)));
+    if (flags & JVMSCOPE_FRAME_JAVA) {
+        put_bool(object, "hidden", flags & JVMSCOPE_FRAME_HIDDEN);
+        put_bool(object, "approximate", flags & JVMSCOPE_FRAME_APPROXIMATE);
+    }
+    put_flag(object, "osr", flags & JVMSCOPE_FRAME_OSR);
+    put_flag(object, "deoptimized", flags & JVMSCOPE_FRAME_DEOPTIMIZED);
+    put_flag(object, "gap_follows", flags & JVMSCOPE_FRAME_GAP_FOLLOWS);
+    stream_members(&call->json, object);
+}
+
+void stream_frame(struct invocation *call, const char *key, const jvmscope_frame *frame)
+{
+    stream_open_object(&call->json, key);
+    stream_number(&call->json, "index", jvmscope_frame_index(frame));
+    call->out.column = 0; /* of no account here, so it is not to tell places apart */
+    write_cached(call, frame, stream_place);
+    stream_address(&call->json, "sp", jvmscope_frame_sp(frame));
+    if (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA)
+        stream_contents(call, frame);
+    stream_close(&call->json);
+}
+
+void stream_thread(struct invocation *call, const char *key, const jvmscope_thread *thread,
+                   size_t first_frame, bool java_only)
+{
+    const char *reason = jvmscope_thread_stopped_because(thread);
+    call->partial |= reason != NULL;
+    struct json_stream *json = &call->json;
+    stream_open_object(json, key);
+    stream_text(json, "name", jvmscope_thread_name(thread));
+    if (jvmscope_thread_tid(thread))
+        stream_number(json, "tid", (uint64_t)jvmscope_thread_tid(thread));
+    if (jvmscope_thread_inner_tid(thread))
+        stream_number(json, "inner_tid", (uint64_t)jvmscope_thread_inner_tid(thread));
+    stream_text(json, "state", jvmscope_thread_state(thread));
+    stream_bool(json, "java", jvmscope_thread_is_java(thread));
+    stream_bool(json, "virtual", jvmscope_thread_is_virtual(thread));
+    if (jvmscope_thread_carrier(thread))
+        stream_number(json, "carrier", (uint64_t)jvmscope_thread_carrier(thread));
+    stream_address(json, "address", jvmscope_thread_object(thread));
+    stream_bool(json, "complete", !reason);
+    stream_text(json, "stopped_because", reason);
+    if (jvmscope_thread_woke(thread))
+        stream_bool(json, "woke", true);
+
+    stream_open_array(json, "frames");
+    const jvmscope_frame *frame;
+    for (size_t i = first_frame; (frame = jvmscope_thread_frame(thread, i)); i++)
+        if (!java_only || (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA))
+            stream_frame(call, NULL, frame);
+    stream_close(json);
+    stream_close(json);
+}
+
+void stream_vm(struct invocation *call)
+{
+    json_t *vm = json_object();
+    put_text(vm, "kind", jvmscope_vm_kind(call->session));
+    put_text(vm, "version", jvmscope_vm_version(call->session));
+    stream_members(&call->json, json_pack("{so}", "vm", vm));
+}

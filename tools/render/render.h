@@ -1,0 +1,40 @@
+/*
+ * Threads, frames and values as every command shows them. Showing one that is incomplete or
+ * unreadable marks the answer as partial.
+ */
+#pragma once
+
+#include "command/command.h"
+
+/* Reads each frame's locks, and maybe its locals. What has been read is shown. */
+bool read_frame_contents(const jvmscope_frame *frame, bool locals, jvmscope_error *error);
+bool read_thread_contents(const jvmscope_thread *thread, bool locals, jvmscope_error *error);
+
+/* The line that names a thread. */
+void write_thread_heading(struct output *out, const jvmscope_thread *thread);
+/* The heading, the frames, and why they stop short if they do. */
+void write_thread(struct invocation *call, const jvmscope_thread *thread, bool java_only);
+/* Its parts, for a command that shows only some of the frames. */
+void write_frame_and_gap(struct invocation *call, const jvmscope_frame *frame, bool java_only);
+void write_thread_ending(struct invocation *call, const jvmscope_thread *thread);
+void write_frame(struct invocation *call, const jvmscope_frame *frame);
+/* A value and its marks, to the end of the line; then its members, indented from `indent`. */
+void write_value(struct invocation *call, const jvmscope_value *value, size_t indent);
+
+/* `key` as for stream_open_object. */
+void stream_thread(struct invocation *call, const char *key, const jvmscope_thread *thread,
+                   size_t first_frame, bool java_only);
+void stream_frame(struct invocation *call, const char *key, const jvmscope_frame *frame);
+/* As an element of the open array. */
+void stream_value(struct invocation *call, const jvmscope_value *value);
+/* Into the open object. `type` may be NULL. */
+void stream_value_members(struct invocation *call, const jvmscope_value *value, const char *type);
+/* The keys that identify a lock's object: object, address and detail. */
+json_t *lock_object_json(struct invocation *call, const jvmscope_value *object);
+/* For the key "mapped". NULL for NULL. */
+json_t *mapped_json(const struct jvmscope_mapped_line *mapped);
+/* What `capture` and `info` say of a capture. */
+json_t *capture_json(const struct jvmscope_capture *capture);
+void write_capture(struct output *out, const struct jvmscope_capture *capture);
+/* Adds the key "vm". */
+void stream_vm(struct invocation *call);

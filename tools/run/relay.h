@@ -1,0 +1,23 @@
+/* Makes jvmscope stand for the command: it gets our signals, and we stop and end as it does. */
+#pragma once
+
+#include "run/companion.h"
+
+#include <stdbool.h>
+
+struct relay {
+    pid_t child;
+    int signals;              /* from take_all_signals */
+    struct companion witness; /* shares our process group, to tell which signals went to all */
+    int stop_request;         /* the job control signal that we have yet to obey, or 0 */
+    bool child_stopped, child_ended;
+    int status; /* as waitpid gives it, once it has ended */
+};
+
+struct relay relay_begin(pid_t child, int signals);
+/* Handles the signals that have arrived. */
+void relay_serve(struct relay *relay);
+void relay_end(struct relay *relay);
+
+/* Dies of the signal, and leaves no core. */
+_Noreturn void die_of(int number);

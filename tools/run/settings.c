@@ -1,0 +1,87 @@
+#include "run/settings.h"
+
+#include "run/procfs.h"
+
+#define ASAN "ASAN_OPTIONS"
+#define UBSAN "UBSAN_OPTIONS"
+#define SEPARATORS " ,:\t\n\r"
+
+/* Where the value of an option starts; the last setting holds. NULL if it is not set. */
+static const char *option_value(const char *options, const char *name)
+{
+    const char *value = NULL;
+    for (const char *at = options; at && (at = strstr(at, name)); at++)
+        if ((at == options || strchr(SEPARATORS, at[-1])) && at[strlen(name)] == '=')
+            value = at + strlen(name) + 1;
+    return value;
+}
+
+static void join_variable(const char *name, const char *first, const char *second)
+{
+    bool both = first && *first && second && *second;
+    OWNED_TEXT value = formatted("%s%s%s", first ?: "", both ? ":" : "", second ?: "");
+    setenv(name, value, true);
+}
+
+void set_sanitizer_options(void)
+{
+    static const struct {
+        const char *name, *value;
+        bool asan, ubsan;
+    } needs[] = {
+        /* A JVM takes these signals in its normal work, and reports real faults itself. */
+        {"handle_segv", "0", true, true},
+        {"handle_sigbus", "0", true, true},
+        {"handle_sigfpe", "0", true, true},
+        /* It frees little before it exits. */
+        {"detect_leaks", "0", true, false},
+        /* This marks where the stack goes, and spares UBSan its slow reading of symbols. */
+        {"print_summary", "1", false, true},
+    };
+    for (size_t i = sizeof needs / sizeof *needs; i-- > 0;) {
+        /* clang's ASan reads both variables, so ours in one would override the user's in the other.
+         */
+        if (option_value(getenv(ASAN), needs[i].name) || option_value(getenv(UBSAN), needs[i].name))
+            continue;
+        OWNED_TEXT setting = formatted("%s=%s", needs[i].name, needs[i].value);
+        if (needs[i].asan)
+            join_variable(ASAN, setting, getenv(ASAN));
+        if (needs[i].ubsan)
+            join_variable(UBSAN, setting, getenv(UBSAN));
+    }
+}
+
+void claim_sanitizer_output(void)
+{
+    static const char ours[] = "log_path=stderr:print_summary=1:stack_trace_format=DEFAULT";
+    join_variable(ASAN, getenv(ASAN), ours);
+    join_variable(UBSAN, getenv(UBSAN), ours);
+}
+
+void preload_first(const char *library)
+{
+    join_variable("LD_PRELOAD", library, getenv("LD_PRELOAD"));
+}
+
+static bool logs_elsewhere(const char *variable)
+{
+    const char *path = option_value(getenv(variable), "log_path");
+    return path && !(has_prefix(path, "stderr") && strchr(SEPARATORS, path[strlen("stderr")]));
+}
+
+bool sanitizers_log_elsewhere(void)
+{
+    return logs_elsewhere(ASAN) || logs_elsewhere(UBSAN);
+}
+
+static bool is_on(const char *options, const char *name)
+{
+    const char *value = option_value(options, name);
+    return value && (*value == '1' || has_prefix(value, "true") || has_prefix(value, "yes"));
+}
+
+bool ubsan_ends_its_reports(pid_t pid)
+{
+    OWNED_TEXT options = proc_variable(pid, UBSAN);
+    return is_on(options, "print_summary") || is_on(options, "print_stacktrace");
+}

@@ -1,0 +1,19 @@
+/* Serves the filter's calls: it finds reports and crashes among them, and passes the rest. */
+#pragma once
+
+#include "run/jvm.h"
+#include "run/listener.h"
+
+#include <poll.h>
+
+struct watch {
+    struct listener *listener;
+    struct observer observer;
+    struct jvm *jvms; /* those that have reported or crashed, and not yet ended */
+    bool told_denial; /* the user knows why the command's JVMs cannot be read */
+};
+
+/* Waits as poll(2) does, and returns early once it has served something. */
+void watch_serve(struct watch *watch, struct pollfd *others, size_t count, int timeout_ms);
+/* Tells the crashes that are still untold. */
+void watch_end(struct watch *watch);
