@@ -12,8 +12,7 @@ static struct vm *(*const back_ends[])(struct target *, struct native *, struct 
 
 bool is_vm_library(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return starts_with(slash ? slash + 1 : path, "libjvm.so");
+    return starts_with(file_name_of(path), "libjvm.so");
 }
 
 static void explain_absence(struct target *target, struct native *native, struct error *error)

@@ -1,6 +1,7 @@
 #include "base/map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { FIRST_CAPACITY = 64 };
 
@@ -41,12 +42,16 @@ struct map_entry *map_sorted(const struct map *map, struct arena *arena)
     return entries;
 }
 
-/* FNV-1a, with the terminator counted so that ("ab", "c") and ("a", "bc") differ. */
-uint64_t hash_text(uint64_t seed, const char *text)
+uint64_t hash_bytes(uint64_t seed, const char *bytes, size_t size)
 {
     uint64_t hash = seed ^ UINT64_C(0xcbf29ce484222325);
-    do
-        hash = (hash ^ (uint8_t)*text) * UINT64_C(0x100000001b3);
-    while (*text++);
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ (uint8_t)bytes[i]) * UINT64_C(0x100000001b3);
     return hash;
+}
+
+/* The terminator counts, so that ("ab", "c") and ("a", "bc") differ. */
+uint64_t hash_text(uint64_t seed, const char *text)
+{
+    return hash_bytes(seed, text, strlen(text) + 1);
 }

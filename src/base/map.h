@@ -36,5 +36,7 @@ void map_put(struct arena *arena, struct map *map, uint64_t key, const void *val
 /* A copy of the `count` entries in use, in order of key. */
 struct map_entry *map_sorted(const struct map *map, struct arena *arena);
 
+/* FNV-1a. Users keep fingerprints that are made with it, so it never changes. */
+uint64_t hash_bytes(uint64_t seed, const char *bytes, size_t size);
 /* A key made from text. Chain calls through `seed` for a key of several parts; start with 0. */
 uint64_t hash_text(uint64_t seed, const char *text);

@@ -86,18 +86,23 @@ char proc_thread_state(int tid)
     return (char)(*state ?: 'X');
 }
 
+int_list proc_numbers(struct arena *arena, int pid, const char *directory)
+{
+    int_list numbers = {0};
+    DIR *entries = NEEDING_MEMORY(opendir(arena_format(arena, "/proc/%d/%s", pid, directory)));
+    if (!entries)
+        return numbers;
+    ON_OUT_OF_MEMORY(closedir, entries);
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (entry->d_name[0] != '.')
+            LIST_ADD(arena, &numbers, (int)strtol(entry->d_name, NULL, 10));
+    closedir(entries);
+    return numbers;
+}
+
 tid_list proc_threads(struct arena *arena, int pid)
 {
-    tid_list tids = {0};
-    DIR *directory = NEEDING_MEMORY(opendir(arena_format(arena, "/proc/%d/task", pid)));
-    if (!directory)
-        return tids;
-    ON_OUT_OF_MEMORY(closedir, directory);
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (entry->d_name[0] != '.')
-            LIST_ADD(arena, &tids, (int)strtol(entry->d_name, NULL, 10));
-    closedir(directory);
-    return tids;
+    return proc_numbers(arena, pid, "task");
 }
 
 int proc_living_thread(int pid)

@@ -4,7 +4,8 @@
 #include "base/error.h"
 #include "base/list.h"
 
-typedef LIST(int) tid_list;
+typedef LIST(int) int_list;
+typedef int_list tid_list;
 
 /* It is mounted, and its pids are those of our namespace. */
 bool proc_is_ours(struct error *error);
@@ -19,6 +20,8 @@ const char *status_field(const char *status, const char *key);
 long number_in_status(const char *status, const char *key);
 /* The kernel's letter for the thread's state: 'X' when it is gone. */
 char proc_thread_state(int tid);
+/* The entries of a directory of numbers, such as "fd". */
+int_list proc_numbers(struct arena *arena, int pid, const char *directory);
 tid_list proc_threads(struct arena *arena, int pid);
 /* Any thread that has not exited, or 0. */
 int proc_living_thread(int pid);

@@ -36,3 +36,9 @@ static inline bool ends_with(const char *string, const char *suffix)
     size_t length = strlen(string), suffix_length = strlen(suffix);
     return length >= suffix_length && equals(string + length - suffix_length, suffix);
 }
+
+static inline const char *file_name_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

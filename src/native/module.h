@@ -1,4 +1,4 @@
-/* What is loaded for one module. Private to this directory. */
+/* What is loaded for one module. Private to this layer. */
 #pragma once
 
 #include "base/map.h"

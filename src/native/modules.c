@@ -104,9 +104,8 @@ static struct module *new_module(struct native *native, const struct mapping *fi
                                  const struct mapping *last)
 {
     struct module *module = ARENA_NEW(&native->arena, struct module);
-    const char *slash = strrchr(first->path, '/');
     module->path = first->path;
-    module->name = slash ? slash + 1 : first->path;
+    module->name = file_name_of(first->path);
     module->range = (struct range){first->range.start, last->range.end};
     /* Zeroed variables follow in anonymous memory. */
     const struct mapping *after = target_mapping_at(native->target, last->range.end);

@@ -1,4 +1,4 @@
-/* What one kind of target supplies, and what all kinds share. Private to this directory. */
+/* What one kind of target supplies, and what all kinds share. Private to this layer. */
 #pragma once
 
 #include "base/cursor.h"

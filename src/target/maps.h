@@ -1,4 +1,4 @@
-/* Mappings in the format of /proc/PID/maps. Private to this directory. */
+/* Mappings in the format of /proc/PID/maps. Private to this layer. */
 #pragma once
 
 #include "target/backend.h"

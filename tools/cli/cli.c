@@ -45,7 +45,7 @@ static void write_warnings(struct invocation *call)
 
 static int report_lack_of_memory(FILE *err)
 {
-    fputs("jvmscope: " OUT_OF_MEMORY "\n", err);
+    fputs("jvmscope: " OUT_OF_MEMORY_TEXT "\n", err);
     return EXIT_NO_ANSWER;
 }
 

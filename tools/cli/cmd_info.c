@@ -45,8 +45,7 @@ static void write_heading(struct output *out, const char *heading)
 /* A live target's files are reached through /proc, which is not worth a remark. */
 static bool is_elsewhere(const struct jvmscope_module *module)
 {
-    return strcmp(module->file, module->path) != 0 &&
-           strncmp(module->file, "/proc/", strlen("/proc/")) != 0;
+    return strcmp(module->file, module->path) != 0 && !starts_with(module->file, "/proc/");
 }
 
 static void write_problem(struct output *out, const struct jvmscope_module *module)

@@ -144,7 +144,7 @@ static int set_up(struct invocation *call, struct project *project)
     if (!plugin)
         return give_up(call, formatted("the gdb plug-in is missing; install jvmscope again"));
     const char *paths[] = {plugin, project->java, project->compile_commands};
-    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
         if (paths[i] && !stays_text(paths[i]))
             return give_up(call,
                            formatted("the editor would misread the path %s; rename it", paths[i]));

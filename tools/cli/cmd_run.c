@@ -1,5 +1,5 @@
 #include "run/launch.h"
-#include "run/procfs.h"
+#include "run/processes.h"
 #include "run/relay.h"
 #include "run/watch.h"
 
@@ -45,11 +45,11 @@ static void let_go_of_inheritance(void)
     dup2(nothing, STDIN_FILENO);
     dup2(nothing, STDOUT_FILENO);
     close(nothing);
-    int *numbers = proc_numbers(getpid(), "fd");
-    for (const int *number = numbers; *number >= 0; number++)
+    SCRATCH_ARENA(scratch);
+    int_list numbers = proc_numbers(&scratch, getpid(), "fd");
+    LIST_EACH (number, &numbers)
         if (*number > STDERR_FILENO && fcntl(*number, F_GETFD) == 0) /* ours close on exec */
             close(*number);
-    free(numbers);
 }
 
 static int follow(struct invocation *call, struct launch *launch, int signals)

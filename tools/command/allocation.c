@@ -2,21 +2,13 @@
 
 #include <errno.h>
 #include <jansson.h>
-#include <setjmp.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-/* In the other models, a thread's first use allocates, and aborts if it cannot. */
-static __thread jmp_buf *rescue __attribute__((tls_model("initial-exec")));
 
 void *checked(void *allocation)
 {
-    if (allocation)
-        return allocation;
-    if (rescue)
-        _longjmp(*rescue, 1);
-    fputs("jvmscope: " OUT_OF_MEMORY "\n", stderr);
-    exit(EXIT_FAILURE);
+    if (!allocation)
+        out_of_memory();
+    return allocation;
 }
 
 char *escaped_if_needed(const char *text, enum jvmscope_escape_mode mode)
@@ -25,20 +17,12 @@ char *escaped_if_needed(const char *text, enum jvmscope_escape_mode mode)
     if (errno != ENOMEM)
         return escaped;
     free(escaped);
-    return checked(NULL);
+    out_of_memory();
 }
 
 static void *checked_malloc(size_t size)
 {
     return checked(malloc(size));
-}
-
-static bool completes(void (*work)(void *), void *argument, jmp_buf *jump)
-{
-    if (_setjmp(*jump))
-        return false;
-    work(argument);
-    return true;
 }
 
 bool run_within_memory(void (*work)(void *), void *argument)
@@ -47,10 +31,7 @@ bool run_within_memory(void (*work)(void *), void *argument)
     json_free_t hosts_free;
     json_get_alloc_funcs(&hosts_malloc, &hosts_free);
     json_set_alloc_funcs(checked_malloc, free);
-    jmp_buf jump, *outer = rescue;
-    rescue = &jump;
-    bool completed = completes(work, argument, &jump);
-    rescue = outer;
+    bool completed = within_memory(work, argument);
     json_set_alloc_funcs(hosts_malloc, hosts_free);
     return completed;
 }

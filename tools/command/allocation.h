@@ -1,11 +1,11 @@
 /* What the commands do when memory runs out. */
 #pragma once
 
+#include "base/rescue.h"
+
 #include <jvmscope/jvmscope.h>
 
-#define OUT_OF_MEMORY "out of memory; raise the memory limit or ask for less at once"
-
-/* If an allocation has failed, it ends the innermost run_within_memory(), or else the program. */
+/* If an allocation has failed, it calls out_of_memory(). */
 void *checked(void *allocation) __attribute__((returns_nonnull));
 /* jvmscope_escape(), checked. */
 char *escaped_if_needed(const char *text, enum jvmscope_escape_mode mode);

@@ -1,6 +1,7 @@
 /* Buffered text with columns and colour. Whatever came from a target goes through out_text. */
 #pragma once
 
+#include "base/text.h"
 #include "command/allocation.h"
 
 #include <stdbool.h>

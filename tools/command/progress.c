@@ -1,17 +1,11 @@
 #include "command/progress.h"
 
+#include "base/clock.h"
+
 #include <poll.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { QUIET_MILLISECONDS = 150, REDRAW_MILLISECONDS = 100, BAR_WIDTH = 30 };
-
-uint64_t milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
 
 struct progress progress_begin(const struct output *err, const char *label)
 {
@@ -20,7 +14,7 @@ struct progress progress_begin(const struct output *err, const char *label)
     bool shown = isatty(descriptor) && !(terminal && strcmp(terminal, "dumb") == 0);
     return (struct progress){.descriptor = shown ? descriptor : -1,
                              .label = label,
-                             .next_draw = milliseconds() + QUIET_MILLISECONDS};
+                             .next_draw = now_ms() + QUIET_MILLISECONDS};
 }
 
 /* A write would wait on a stopped terminal, and may stop a job in the background. */
@@ -35,9 +29,9 @@ static bool draw(const struct progress *progress, const char *text)
 void progress_show(void *context, uint64_t done, uint64_t total)
 {
     struct progress *progress = context;
-    if (progress->descriptor < 0 || !total || milliseconds() < progress->next_draw)
+    if (progress->descriptor < 0 || !total || now_ms() < progress->next_draw)
         return;
-    progress->next_draw = milliseconds() + REDRAW_MILLISECONDS;
+    progress->next_draw = now_ms() + REDRAW_MILLISECONDS;
     double share = done < total ? (double)done / (double)total : 1;
     char filled[BAR_WIDTH + 1] = {0};
     memset(filled, '#', (size_t)(share * BAR_WIDTH));

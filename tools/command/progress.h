@@ -6,7 +6,7 @@
 struct progress {
     int descriptor; /* -1 when nothing is shown */
     const char *label;
-    uint64_t next_draw; /* in milliseconds */
+    int64_t next_draw; /* in milliseconds */
     bool drawn;
 };
 
@@ -15,6 +15,3 @@ struct progress progress_begin(const struct output *err, const char *label);
 void progress_show(void *context, uint64_t done, uint64_t total);
 /* Erases the bar. It may be shown again afterwards. */
 void progress_end(struct progress *progress);
-
-/* A clock that never steps. */
-uint64_t milliseconds(void);

@@ -17,7 +17,7 @@ static const struct {
 static char *choose_target(struct request *request, enum target_kind *kind)
 {
     char *target = NULL;
-    for (size_t i = 0; i < sizeof target_arguments / sizeof *target_arguments; i++) {
+    for (size_t i = 0; i < COUNT_OF(target_arguments); i++) {
         const char *name = target_arguments[i].name;
         const json_t *value = argument(request, name);
         if (!value)

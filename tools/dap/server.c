@@ -30,7 +30,7 @@ static void on_initialize(struct request *request)
     const char *format = text_argument(request, "pathFormat");
     if (format && strcmp(format, "path") != 0)
         refuse(request, formatted("the only pathFormat is \"path\""));
-    for (size_t i = 0; i < sizeof capabilities / sizeof *capabilities; i++)
+    for (size_t i = 0; i < COUNT_OF(capabilities); i++)
         put_flag(request->body, capabilities[i], true);
     if (!request->failure)
         send_event(server, "initialized", NULL);
@@ -98,7 +98,7 @@ static const struct {
 
 static void dispatch(struct request *request, const char *command)
 {
-    for (size_t i = 0; i < sizeof handlers / sizeof *handlers; i++) {
+    for (size_t i = 0; i < COUNT_OF(handlers); i++) {
         if (strcmp(handlers[i].command, command) != 0)
             continue;
         if (handlers[i].need >= NEEDS_TARGET && !request->server->session)
@@ -156,7 +156,7 @@ static bool answer_next(struct server *server)
         dispatch(&request, command);
     if (server->session && !server->finished && jvmscope_ran_out_of_memory(server->session)) {
         free(request.failure);
-        request.failure = formatted(OUT_OF_MEMORY ", and start debugging again");
+        request.failure = formatted(OUT_OF_MEMORY_TEXT ", and start debugging again");
     }
     jvmscope_error error;
     if (server->session && !server->finished && !jvmscope_check_files(server->session, &error)) {

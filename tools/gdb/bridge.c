@@ -1,5 +1,6 @@
 #include "gdb/bridge.h"
 
+#include "base/common.h"
 #include "cli/cli.h"
 
 #include <pthread.h>
@@ -7,7 +8,7 @@
 #include <signal.h>
 
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-enum { CRASH_SIGNAL_COUNT = sizeof crash_signals / sizeof *crash_signals };
+enum { CRASH_SIGNAL_COUNT = COUNT_OF(crash_signals) };
 
 static struct sigaction gdb_actions[NSIG];
 static sigjmp_buf *volatile escape; /* during a call */

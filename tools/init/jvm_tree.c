@@ -24,7 +24,7 @@ static void read_cmake_flags(struct project *project, const char *build, const c
         return;
     OWNED_TEXT line = NULL;
     for (size_t size = 0; getline(&line, &size, file) > 0;) {
-        if (strncmp(line, "CXX_", strlen("CXX_")) != 0)
+        if (!starts_with(line, "CXX_"))
             continue;
         char **words = buildargv(line);
         for (char **word = words; *word; word++) {
@@ -63,7 +63,7 @@ static void inspect_build(struct project *project, const char *build)
     if (!project->java)
         project->java = first_present(project, build, launchers);
     project->compile_commands = first_present(project, build, databases);
-    for (size_t i = 0; i < sizeof targets / sizeof *targets && !project->compile_commands; i++)
+    for (size_t i = 0; i < COUNT_OF(targets) && !project->compile_commands; i++)
         read_cmake_flags(project, build, targets[i]);
 }
 

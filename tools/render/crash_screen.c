@@ -103,8 +103,8 @@ static bool is_programs_own(const jvmscope_frame *frame)
     static const char *const jdk_packages[] = {
         "java.", "javax.", "jdk.", "sun.", "com.sun.", "com.ibm.jit.", "com.ibm.oti.", "openj9."};
     const char *class = jvmscope_frame_class(frame);
-    for (size_t i = 0; class && i < sizeof jdk_packages / sizeof *jdk_packages; i++)
-        if (strncmp(class, jdk_packages[i], strlen(jdk_packages[i])) == 0)
+    for (size_t i = 0; class && i < COUNT_OF(jdk_packages); i++)
+        if (starts_with(class, jdk_packages[i]))
             return false;
     return class && !(jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_HIDDEN);
 }

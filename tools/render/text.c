@@ -65,7 +65,7 @@ static void write_marks(struct output *out, unsigned flags)
         {JVMSCOPE_FRAME_DEOPTIMIZED, STYLE_FAINT, " (deoptimized)"},
         {JVMSCOPE_FRAME_APPROXIMATE, STYLE_CAUTION, " (approximate)"},
     };
-    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (flags & marks[i].flag)
             out_styled(out, marks[i].style, marks[i].text);
 }

@@ -1,8 +1,9 @@
 #include "run/companion.h"
 
-#include "run/procfs.h"
+#include "run/processes.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -10,11 +11,11 @@
 
 static void close_others(int kept, int also_kept)
 {
-    int *open = proc_numbers(getpid(), "fd");
-    for (int *descriptor = open; *descriptor >= 0; descriptor++)
+    SCRATCH_ARENA(scratch);
+    int_list open = proc_numbers(&scratch, getpid(), "fd");
+    LIST_EACH (descriptor, &open)
         if (*descriptor != kept && *descriptor != also_kept)
             close(*descriptor);
-    free(open);
 }
 
 static void take_name(const char *name)

@@ -1,9 +1,10 @@
 #include "run/jvm.h"
 
+#include "base/map.h"
 #include "render/crash_screen.h"
 #include "render/render.h"
 #include "run/draft.h"
-#include "run/procfs.h"
+#include "run/processes.h"
 
 #include <inttypes.h>
 
@@ -28,10 +29,7 @@ char *encode_thread(struct invocation *call, const jvmscope_thread *thread, size
 
 char *fingerprint_of(const char *text)
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a, which will never change */
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    return formatted("%016" PRIx64, hash);
+    return formatted("%016" PRIx64, hash_bytes(0, text, strlen(text)));
 }
 
 void incident_clear(struct incident *incident)

@@ -73,7 +73,7 @@ int install_filter(bool every_descriptor)
         HOLD_IF(sizeof HOTSPOT_CRASH_BANNER - 1),
         ALLOW,
     };
-    struct sock_fprog program = {sizeof code / sizeof *code, code};
+    struct sock_fprog program = {COUNT_OF(code), code};
     int descriptor = load_program(&program);
     if (descriptor == -EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
         descriptor = load_program(&program);

@@ -1,7 +1,6 @@
 #include "run/report.h"
 
 #include "run/draft.h"
-#include "run/procfs.h"
 #include "run/settings.h"
 
 #include <ctype.h>
@@ -12,7 +11,7 @@ static char *without_colour(const char *text)
 {
     char *plain = formatted("%s", text), *end = plain;
     for (; *text; text++) {
-        size_t length = has_prefix(text, "\033[") ? 2 + strspn(text + 2, "0123456789;") : 0;
+        size_t length = starts_with(text, "\033[") ? 2 + strspn(text + 2, "0123456789;") : 0;
         if (length && text[length] == 'm')
             text += length;
         else
@@ -49,7 +48,7 @@ static char *fingerprint(const char *headline, const char *functions)
 {
     const char *mark = strstr(headline, UBSAN_MARK);
     const char *end = mark ?: strchrnul(headline, ' ');
-    for (int words = 0; !mark && *end && words < 2 && !has_prefix(end, " 0x"); words++)
+    for (int words = 0; !mark && *end && words < 2 && !starts_with(end, " 0x"); words++)
         end = strchrnul(end + 1, ' ');
     bool has_place = mark && mark > headline && isdigit((unsigned char)mark[-1]);
     OWNED_TEXT identity =
@@ -75,7 +74,7 @@ static void begin_report(struct report *report, const char *line)
     report_clear(report);
     report->headline = formatted("%.*s", (int)strcspn(headline, "\n"), headline);
     /* Leaks are reported at the exit, so all their stacks are past ones. */
-    report->wants_stack = !has_prefix(headline, "LeakSanitizer");
+    report->wants_stack = !starts_with(headline, "LeakSanitizer");
 }
 
 static void end_stack(struct report *report, struct jvm *jvm, pid_t tid, struct output *out)
@@ -95,7 +94,7 @@ static void edit_line(struct report *report, struct jvm *jvm, pid_t tid, const c
         return;
     if (report->printed.count)
         end_stack(report, jvm, tid, out);
-    if (has_prefix(line, "SUMMARY: ")) {
+    if (starts_with(line, "SUMMARY: ")) {
         if (report->wants_stack) {
             give_stack(report, jvm, tid, out);
             out_newline(out);

@@ -1,6 +1,10 @@
 #include "run/settings.h"
 
-#include "run/procfs.h"
+#include "command/output.h"
+#include "run/processes.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 #define ASAN "ASAN_OPTIONS"
 #define UBSAN "UBSAN_OPTIONS"
@@ -38,7 +42,7 @@ void set_sanitizer_options(void)
         /* This marks where the stack goes, and spares UBSan its slow reading of symbols. */
         {"print_summary", "1", false, true},
     };
-    for (size_t i = sizeof needs / sizeof *needs; i-- > 0;) {
+    for (size_t i = COUNT_OF(needs); i-- > 0;) {
         /* clang's ASan reads both variables, so ours in one would override the user's in the other.
          */
         if (option_value(getenv(ASAN), needs[i].name) || option_value(getenv(UBSAN), needs[i].name))
@@ -66,7 +70,7 @@ void preload_first(const char *library)
 static bool logs_elsewhere(const char *variable)
 {
     const char *path = option_value(getenv(variable), "log_path");
-    return path && !(has_prefix(path, "stderr") && strchr(SEPARATORS, path[strlen("stderr")]));
+    return path && !(starts_with(path, "stderr") && strchr(SEPARATORS, path[strlen("stderr")]));
 }
 
 bool sanitizers_log_elsewhere(void)
@@ -77,11 +81,12 @@ bool sanitizers_log_elsewhere(void)
 static bool is_on(const char *options, const char *name)
 {
     const char *value = option_value(options, name);
-    return value && (*value == '1' || has_prefix(value, "true") || has_prefix(value, "yes"));
+    return value && (*value == '1' || starts_with(value, "true") || starts_with(value, "yes"));
 }
 
 bool ubsan_ends_its_reports(pid_t pid)
 {
-    OWNED_TEXT options = proc_variable(pid, UBSAN);
+    SCRATCH_ARENA(scratch);
+    const char *options = proc_variable(&scratch, pid, UBSAN);
     return is_on(options, "print_summary") || is_on(options, "print_stacktrace");
 }

@@ -2,7 +2,6 @@
 
 #include "render/render.h"
 #include "run/draft.h"
-#include "run/procfs.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -17,24 +16,21 @@ struct page {
 
 bool printed_stack_add(struct printed_stack *stack, const char *line)
 {
-    if (!has_prefix(line, "    #") || !isdigit((unsigned char)line[strlen("    #")]))
+    if (!starts_with(line, "    #") || !isdigit((unsigned char)line[strlen("    #")]))
         return false;
     char *end;
     strtoul(line + strlen("    #"), &end, 10);
-    if (!has_prefix(end, " 0x"))
+    if (!starts_with(end, " 0x"))
         return false;
     jvmscope_address pc = strtoull(end, &end, 16);
-    stack->frames = checked(reallocarray(stack->frames, stack->count + 1, sizeof *stack->frames));
-    stack->frames[stack->count++] =
-        (struct printed_frame){pc, formatted("%.*s", (int)strcspn(end, "\n"), end)};
+    const char *rest = arena_substring(&stack->arena, end, strcspn(end, "\n"));
+    LIST_ADD(&stack->arena, stack, (struct printed_frame){pc, rest});
     return true;
 }
 
 void printed_stack_clear(struct printed_stack *stack)
 {
-    for (size_t i = 0; i < stack->count; i++)
-        free(stack->frames[i].rest);
-    free(stack->frames);
+    arena_clear(&stack->arena);
     *stack = (struct printed_stack){0};
 }
 
@@ -125,7 +121,7 @@ static bool starts_its_thread(const jvmscope_frame *frame)
     enum { STARTING_FRAMES = 3 };
     size_t count = jvmscope_thread_frame_count(jvmscope_frame_thread(frame));
     return jvmscope_frame_index(frame) + STARTING_FRAMES >= count &&
-           has_prefix(jvmscope_frame_module(frame) ?: "", "libc.so");
+           starts_with(jvmscope_frame_module(frame) ?: "", "libc.so");
 }
 
 /* False if the frame's own line is still to be written, since its source is not known. */
@@ -167,11 +163,11 @@ static bool is_at(const struct printed_frame *printed, const jvmscope_frame *fra
 static bool copy_lines_for(struct page *page, const struct printed_stack *printed,
                            const jvmscope_frame *frame)
 {
-    const struct printed_frame *first = printed->frames;
+    const struct printed_frame *first = printed->items;
     size_t left = printed->count;
     for (; left && !is_at(first, frame); left--)
         first++;
-    if (!left || !has_prefix(first->rest, " in ") || strchr(first->rest, '\0')[-1] == ')')
+    if (!left || !starts_with(first->rest, " in ") || strchr(first->rest, '\0')[-1] == ')')
         return false;
     copy_line(page, first);
     /* Inlined functions share a pc. So do the frames of a recursion, but their lines repeat. */
@@ -187,8 +183,8 @@ static bool is_runtime(const jvmscope_frame *frame)
     static const char *const names[] = {"__asan", "__ubsan", "__sanitizer"};
     const char *module = jvmscope_frame_module(frame) ?: "";
     const char *function = jvmscope_frame_function(frame) ?: "";
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (has_prefix(module, libraries[i]) || strstr(function, names[i]))
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (starts_with(module, libraries[i]) || strstr(function, names[i]))
             return true;
     return false;
 }
@@ -198,7 +194,7 @@ static size_t first_frame_after_runtime(const jvmscope_thread *thread)
 {
     const jvmscope_frame *frame;
     for (size_t i = 0; (frame = jvmscope_thread_frame(thread, i)); i++)
-        if (has_prefix(jvmscope_frame_function(frame) ?: "", "__ubsan_handle_"))
+        if (starts_with(jvmscope_frame_function(frame) ?: "", "__ubsan_handle_"))
             return i + 1;
     size_t first = 0;
     while ((frame = jvmscope_thread_frame(thread, first)) && is_runtime(frame))
@@ -216,9 +212,9 @@ static size_t first_shared_frame(const jvmscope_thread *thread, const struct pri
     const jvmscope_frame *frame;
     for (*before = 0; *before < printed->count; ++*before) {
         for (size_t i = 0; (frame = jvmscope_thread_frame(thread, i)); i++)
-            if (is_at(&printed->frames[*before], frame))
+            if (is_at(&printed->items[*before], frame))
                 return i;
-        if (is_unknown(&printed->frames[*before]))
+        if (is_unknown(&printed->items[*before]))
             break;
     }
     return first_frame_after_runtime(thread);
@@ -287,7 +283,7 @@ char *read_reporting_stack(struct jvm *jvm, pid_t tid, const struct printed_stac
     size_t before = printed->count;
     size_t first = thread ? first_shared_frame(thread, printed, &before) : 0;
     for (size_t i = 0; i < before; i++)
-        copy_line(&page, &printed->frames[i]);
+        copy_line(&page, &printed->items[i]);
     if (thread)
         write_frames(&page, &draft->call, thread, first, printed);
     else
@@ -318,21 +314,21 @@ static void write_call_site(struct page *page, jvmscope_address pc,
 /* Whether the sanitizer's walk came to Java code: it often stops there without a sign. */
 static bool reaches_java(const struct printed_frame *frame)
 {
-    return is_unknown(frame) || has_prefix(frame->rest, " in Java_");
+    return is_unknown(frame) || starts_with(frame->rest, " in Java_");
 }
 
 void write_past_stack(struct jvm *jvm, const struct printed_stack *printed, struct output *out)
 {
     bool has_unknown = false, has_java = false;
     for (size_t i = 0; i < printed->count; i++) {
-        has_unknown |= is_unknown(&printed->frames[i]);
-        has_java |= reaches_java(&printed->frames[i]);
+        has_unknown |= is_unknown(&printed->items[i]);
+        has_java |= reaches_java(&printed->items[i]);
     }
     jvmscope_error ignored;
     jvmscope_session *session = has_unknown ? jvm_pause(jvm, 0, &ignored) : NULL;
     struct page page = {out, 0};
     for (size_t i = 0; i < printed->count; i++) {
-        const struct printed_frame *frame = &printed->frames[i];
+        const struct printed_frame *frame = &printed->items[i];
         const struct jvmscope_call_site *site =
             session && is_unknown(frame) ? jvmscope_read_call_site(session, frame->pc + 1, NULL)
                                          : NULL;

@@ -1,17 +1,19 @@
 /* Mixed stacks in the sanitizers' layout: "    #N 0xPC in FUNCTION FILE:LINE". */
 #pragma once
 
+#include "base/list.h"
 #include "run/jvm.h"
 
 /* One line of a stack that the sanitizer printed. */
 struct printed_frame {
     jvmscope_address pc; /* one before a return address */
-    char *rest;          /* what follows the pc, without the newline */
+    const char *rest;    /* what follows the pc, without the newline */
 };
 
 struct printed_stack {
-    struct printed_frame *frames;
-    size_t count;
+    struct arena arena;
+    struct printed_frame *items;
+    size_t count, capacity;
 };
 
 /* False unless the line is a frame's. */

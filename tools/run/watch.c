@@ -1,6 +1,6 @@
 #include "run/watch.h"
 
-#include "run/procfs.h"
+#include "run/processes.h"
 #include "run/writer.h"
 
 #include <errno.h>
@@ -142,12 +142,13 @@ static void suspect_crash(struct watch *watch, const held_call *call, int signal
 static bool is_asan_runtime(const char *path)
 {
     const char *name = file_name_of(path);
-    return has_prefix(name, "libasan.") || has_prefix(name, "libclang_rt.asan");
+    return starts_with(name, "libasan.") || starts_with(name, "libclang_rt.asan");
 }
 
 static void advise_preloading(struct watch *watch, pid_t tid)
 {
-    OWNED_TEXT runtime = proc_mapped_file(tid, is_asan_runtime);
+    SCRATCH_ARENA(scratch);
+    const char *runtime = proc_mapped_file(&scratch, tid, is_asan_runtime);
     if (!runtime)
         return;
     OWNED_TEXT remedy = formatted("add `--preload %s` before the `--`", runtime);
@@ -161,8 +162,8 @@ static void serve_write(struct watch *watch, held_call *call)
     OWNED_TEXT text = text_of(watch, call, SEARCHED_BYTES);
     if (has_headline(text) && begin_report(watch, call))
         return;
-    if (has_prefix(text, HOTSPOT_CRASH_BANNER) || has_prefix(text, OPENJ9_CRASH_BANNER) ||
-        has_prefix(text, OPENJ9_FATAL_ERROR))
+    if (starts_with(text, HOTSPOT_CRASH_BANNER) || starts_with(text, OPENJ9_CRASH_BANNER) ||
+        starts_with(text, OPENJ9_FATAL_ERROR))
         suspect_crash(watch, call, 0);
     else if (strstr(text, LATE_ASAN))
         advise_preloading(watch, (pid_t)call->pid);
@@ -186,14 +187,14 @@ static void serve_call(struct watch *watch, held_call *call)
 }
 
 struct poll_list {
+    struct arena *arena;
     struct pollfd *items;
-    size_t count;
+    size_t count, capacity;
 };
 
 static void add_poll(struct poll_list *list, int descriptor, short events)
 {
-    list->items = checked(reallocarray(list->items, list->count + 1, sizeof *list->items));
-    list->items[list->count++] = (struct pollfd){.fd = descriptor, .events = events};
+    LIST_ADD(list->arena, list, (struct pollfd){.fd = descriptor, .events = events});
 }
 
 static void add_jvms(struct poll_list *list, const struct watch *watch)
@@ -221,7 +222,8 @@ static void serve_jvms(struct watch *watch, const struct pollfd *handles)
 void watch_serve(struct watch *watch, struct pollfd *others, size_t count, int timeout_ms)
 {
     struct listener *listener = watch->listener;
-    struct poll_list list = {0};
+    SCRATCH_ARENA(scratch);
+    struct poll_list list = {.arena = &scratch};
     add_poll(&list, listener_has_room(listener) ? listener->descriptor : -1, POLLIN);
     for (size_t i = 0; i < count; i++)
         add_poll(&list, others[i].fd, others[i].events);
@@ -231,7 +233,6 @@ void watch_serve(struct watch *watch, struct pollfd *others, size_t count, int t
 
     serve_jvms(watch, list.items + 1 + count);
     held_call *call = list.items[0].revents & POLLIN ? listener_receive(listener) : NULL;
-    free(list.items);
     if (call)
         serve_call(watch, call);
 }

@@ -1,63 +1,54 @@
 #include "sweep/family.h"
 
-#include "run/procfs.h"
+#include "command/output.h"
+#include "run/processes.h"
 
 #include <pwd.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct pids {
-    pid_t *items;
-    size_t count;
-};
-
-static void add_children(struct pids *pids, pid_t parent)
+static void add_children(struct arena *arena, int_list *pids, pid_t parent)
 {
-    int *tids = proc_numbers(parent, "task");
-    for (const int *tid = tids; *tid >= 0; tid++) {
-        OWNED_TEXT name = formatted("task/%d/children", *tid);
-        OWNED_TEXT children = proc_text(parent, name, NULL);
-        char *rest = children;
-        for (pid_t child; rest && (child = (pid_t)strtol(rest, &rest, 10)) > 0;) {
-            pids->items = checked(reallocarray(pids->items, pids->count + 1, sizeof *pids->items));
-            pids->items[pids->count++] = child;
-        }
+    tid_list tids = proc_threads(arena, parent);
+    LIST_EACH (tid, &tids) {
+        char *rest = proc_read(arena, parent, arena_format(arena, "task/%d/children", *tid), NULL);
+        for (pid_t child; rest && (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
+            LIST_ADD(arena, pids, child);
     }
-    free(tids);
 }
 
-static struct pids descendants(void)
+static int_list descendants(struct arena *arena)
 {
-    struct pids pids = {0};
-    add_children(&pids, getpid());
+    int_list pids = {0};
+    add_children(arena, &pids, getpid());
     for (size_t i = 0; i < pids.count; i++)
-        add_children(&pids, pids.items[i]);
+        add_children(arena, &pids, pids.items[i]);
     return pids;
 }
 
 struct family_usage family_usage(void)
 {
-    struct pids pids = descendants();
+    SCRATCH_ARENA(scratch);
+    int_list pids = descendants(&scratch);
     uint64_t kilobytes = 0, threads = 0;
-    for (size_t i = 0; i < pids.count; i++) {
-        OWNED_TEXT status = proc_text(pids.items[i], "status", NULL);
-        kilobytes += status_number(status, "RssAnon") + status_number(status, "RssShmem") +
-                     status_number(status, "VmSwap");
-        threads += status_number(status, "Threads");
+    LIST_EACH (pid, &pids) {
+        const char *status = proc_read(&scratch, *pid, "status", NULL);
+        kilobytes += number_in_status(status, "RssAnon") + number_in_status(status, "RssShmem") +
+                     number_in_status(status, "VmSwap");
+        threads += number_in_status(status, "Threads");
     }
-    free(pids.items);
     return (struct family_usage){kilobytes / 1024, threads};
 }
 
 pid_t family_jvm(void)
 {
-    struct pids pids = descendants();
+    SCRATCH_ARENA(scratch);
+    int_list pids = descendants(&scratch);
     pid_t found = 0;
-    for (size_t i = 0; i < pids.count; i++)
-        if (proc_has_jvm(pids.items[i]))
-            found = pids.items[i];
-    free(pids.items);
+    LIST_EACH (pid, &pids)
+        if (proc_has_jvm(*pid))
+            found = *pid;
     return found;
 }
 
@@ -73,8 +64,9 @@ void remove_leftovers_of(pid_t pid)
 void family_end(void)
 {
     for (;;) {
-        struct pids children = {0};
-        add_children(&children, getpid());
+        SCRATCH_ARENA(scratch);
+        int_list children = {0};
+        add_children(&scratch, &children, getpid());
         if (!children.count)
             return;
         for (size_t i = 0; i < children.count; i++)
@@ -83,6 +75,5 @@ void family_end(void)
             waitpid(children.items[i], NULL, 0);
             remove_leftovers_of(children.items[i]);
         }
-        free(children.items);
     }
 }

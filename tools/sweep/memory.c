@@ -1,6 +1,7 @@
 #include "sweep/memory.h"
 
-#include "run/procfs.h"
+#include "base/procfs.h"
+#include "command/output.h"
 
 #include <unistd.h>
 
@@ -42,8 +43,9 @@ static void lower_to_group(uint64_t *bytes, const struct hierarchy *hierarchy, c
 uint64_t usable_megabytes(void)
 {
     uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    OWNED_TEXT groups = proc_text(getpid(), "cgroup", NULL);
-    for (size_t i = 0; groups && i < sizeof hierarchies / sizeof *hierarchies; i++) {
+    SCRATCH_ARENA(scratch);
+    const char *groups = proc_read(&scratch, getpid(), "cgroup", NULL);
+    for (size_t i = 0; groups && i < COUNT_OF(hierarchies); i++) {
         const char *line = strstr(groups, hierarchies[i].label);
         if (line)
             lower_to_group(&bytes, &hierarchies[i], line + strlen(hierarchies[i].label));

@@ -25,7 +25,7 @@ void pool_begin(struct pool *pool)
     close(take_all_signals(&pool->signals));
     sigemptyset(&pool->awaited);
     sigaddset(&pool->awaited, SIGCHLD);
-    for (size_t i = 0; i < sizeof enders / sizeof *enders; i++) {
+    for (size_t i = 0; i < COUNT_OF(enders); i++) {
         struct sigaction action;
         if (sigaction(enders[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaddset(&pool->awaited, enders[i]);

@@ -1,6 +1,6 @@
 #include "sweep/scratch.h"
 
-#include "run/procfs.h"
+#include "command/output.h"
 
 #include <dirent.h>
 #include <ftw.h>
@@ -35,7 +35,7 @@ static void link_entries(const char *directory)
     DIR *entries = opendir(*directory ? directory : "/");
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         OWNED_TEXT target = formatted("%s/%s", directory, entry->d_name);
-        if (!has_prefix(entry->d_name, PREFIX) && symlink(target, entry->d_name) != 0)
+        if (!starts_with(entry->d_name, PREFIX) && symlink(target, entry->d_name) != 0)
             continue;
     }
     if (entries)

@@ -1,6 +1,6 @@
 #include "sweep/trial.h"
 
-#include "command/progress.h"
+#include "base/clock.h"
 #include "render/render.h"
 #include "run/draft.h"
 #include "run/settings.h"
@@ -134,18 +134,18 @@ static void follow(struct run *run)
 {
     struct watch watch = {.listener = &run->launch.listener,
                           .observer = {run->call, note_incident, run}};
-    uint64_t start = milliseconds(), checked_at = start;
+    uint64_t start = now_ms(), checked_at = start;
     while (!run->over) {
         struct pollfd ready[] = {{run->signals, POLLIN, 0}, {run->pipe, POLLIN, 0}};
-        watch_serve(&watch, ready, sizeof ready / sizeof *ready, CHECK_MILLISECONDS);
+        watch_serve(&watch, ready, COUNT_OF(ready), CHECK_MILLISECONDS);
         if (ready[1].revents)
             take_output(run);
         if (ready[0].revents)
             take_signals(run);
-        if (!run->over && milliseconds() - checked_at >= CHECK_MILLISECONDS)
-            check_limits(run, (checked_at = milliseconds()) - start);
+        if (!run->over && now_ms() - checked_at >= CHECK_MILLISECONDS)
+            check_limits(run, (checked_at = now_ms()) - start);
     }
-    run->used.seconds = (milliseconds() - start + 999) / 1000;
+    run->used.seconds = (now_ms() - start + 999) / 1000;
     if (run->ending == TRIAL_OUT_OF_TIME)
         note_stuck_thread(run);
     watch_end(&watch);

@@ -1,6 +1,6 @@
 #include "sweep/variant.h"
 
-#include "run/procfs.h"
+#include "command/output.h"
 
 /* An option of the user's would override ours, and a script may not pass arguments on at all. */
 static bool takes_options_first(char *const *command)
@@ -8,7 +8,7 @@ static bool takes_options_first(char *const *command)
     if (strcmp(file_name_of(command[0]), "java") != 0 || getenv("_JAVA_OPTIONS"))
         return false;
     for (char *const *argument = command + 1; *argument; argument++)
-        if (has_prefix(*argument, "-X") || **argument == '@')
+        if (starts_with(*argument, "-X") || **argument == '@')
             return false;
     return true;
 }

@@ -1,7 +1,6 @@
 #include "sweep/verdict.h"
 
 #include "run/jvm.h"
-#include "run/procfs.h"
 
 #include <inttypes.h>
 #include <sys/wait.h>
@@ -35,7 +34,7 @@ char *telling_line(const char *output, const char *usual)
     OWNED_TEXT copy = formatted("%s", output);
     char *rest = copy, *line;
     for (int i = 0; i < MAX_LINES && (line = strsep(&rest, "\n")); i++)
-        if (!has_prefix(line, "Picked up ") && !has_prefix(line, START_UP_ERROR) &&
+        if (!starts_with(line, "Picked up ") && !starts_with(line, START_UP_ERROR) &&
             !strstr(line, " was deprecated in ") && !strstr(usual, line))
             return formatted("%.*s", MAX_LENGTH, line);
     return NULL;
@@ -46,7 +45,7 @@ bool has_refusal(const char *output, const char *usual)
     static const char *const refusals[] = {START_UP_ERROR, "Improperly specified VM option",
                                            "is outside the allowed range",
                                            "Could not create the Java Virtual Machine"};
-    for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++)
+    for (size_t i = 0; i < COUNT_OF(refusals); i++)
         if (strstr(output, refusals[i]) && !strstr(usual, refusals[i]))
             return true;
     return false;

@@ -1,4 +1,4 @@
-/* The notes of a capture. Private to this directory. */
+/* The notes of a capture. Private to this layer. */
 #pragma once
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-/* A core file, from the kernel or from gcore. Private to this directory. */
+/* A core file, from the kernel or from gcore. Private to this layer. */
 #pragma once
 
 #include "target/backend.h"

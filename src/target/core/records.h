@@ -1,4 +1,4 @@
-/* What the notes of a core hold. Private to this directory. */
+/* What the notes of a core hold. Private to this layer. */
 #pragma once
 
 #include <stdint.h>

@@ -100,8 +100,7 @@ const char *core_path_at(struct core *core, addr_t address)
     if (*text == '/')
         return arena_string(&core->target.arena, text);
     /* No core records the working directory. */
-    const char *slash = strrchr(text, '/');
-    return arena_format(&core->target.arena, UNKNOWN_DIRECTORY "%s", slash ? slash + 1 : text);
+    return arena_format(&core->target.arena, UNKNOWN_DIRECTORY "%s", file_name_of(text));
 }
 
 /* A library knows its own name, but not its directory. */

@@ -220,18 +220,12 @@ bool target_check_files(const struct target *target, enum file_check check, stru
     return !complaint || fail(error, ERROR_UNREADABLE, "%s", complaint);
 }
 
-static const char *last_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* One that has not been needed yet. To replace a file's other names would leave it as it is. */
 static bool is_mapped_file(const struct target *target, const char *path)
 {
     const struct mapping *last = NULL;
     LIST_EACH (mapping, &target->facts.mappings) {
-        if (!mapping->path || !equals(last_name(mapping->path), last_name(path)) ||
+        if (!mapping->path || !equals(file_name_of(mapping->path), file_name_of(path)) ||
             (last && mappings_share_file(last, mapping)))
             continue;
         last = mapping;
