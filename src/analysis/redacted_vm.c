@@ -75,8 +75,9 @@ void redact_operations(struct vm *vm)
     ops->fatal_error = recorded_fatal_error;
     ops->command_line = no_command_line;
     ops->flags = no_flags;
-    ops->local = no_local;
-    ops->name_os_thread = NULL; /* it follows registers; the capture has the names that it found */
+    ops->stacks.local = no_local;
+    ops->stacks.name_os_thread =
+        NULL; /* it follows registers; the capture has the names that it found */
     vm->ops = ops;
 }
 

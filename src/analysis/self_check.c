@@ -127,7 +127,7 @@ static bool check_instructions(struct examination *exam, const struct java_metho
         if (action != ACTION_GET && action != ACTION_PUT && action != ACTION_INVOKE)
             continue;
         struct java_constant member;
-        if (!vm->ops->constant(vm, method, bci, &member))
+        if (!vm->ops->metadata.constant(vm, method, bci, &member))
             return unreadable(exam, "a constant of", full_name(vm, method));
         bool is_callee = member.kind == CONSTANT_METHOD || member.kind == CONSTANT_CALL_SITE;
         if (action == ACTION_INVOKE
@@ -144,7 +144,7 @@ static bool check_tables(struct examination *exam, const struct java_method *met
 {
     struct vm *vm = exam->vm;
     line_list lines = {0};
-    if (!vm->ops->lines(vm, method, &lines))
+    if (!vm->ops->metadata.lines(vm, method, &lines))
         return unreadable(exam, "the line table of", full_name(vm, method));
     LIST_EACH (line, &lines)
         if (line->bci >= code->size || !starts[line->bci] || line->line > UINT16_MAX)
@@ -163,12 +163,12 @@ static bool check_compiled_code(struct examination *exam, const struct java_meth
     struct vm *vm = exam->vm;
     struct method_state state = method_state_unknown();
     if (exam->compiled_left)
-        vm->ops->method_state(vm, method, &state);
+        vm->ops->code.method_state(vm, method, &state);
     if (!state.code)
         return true;
     exam->compiled_left--;
     code_position_list positions = {0};
-    vm->ops->code_positions(vm, state.code, &positions);
+    vm->ops->code.code_positions(vm, state.code, &positions);
     LIST_EACH (position, &positions)
         if (position->levels.count &&
             !equals(position->levels.items[position->levels.count - 1].method->name, method->name))
@@ -198,7 +198,8 @@ static bool check_methods(struct examination *exam)
 {
     for (size_t i = 0; i < WELL_KNOWN_COUNT; i++) {
         method_list methods = {0};
-        if (!exam->vm->ops->methods(exam->vm, exam->classes[i], &methods) || !methods.count)
+        if (!exam->vm->ops->metadata.methods(exam->vm, exam->classes[i], &methods) ||
+            !methods.count)
             return unreadable(exam, "the table of methods of", well_known_names[i]);
         for (size_t j = 0; j < min_u64(methods.count, MOST_METHODS); j++)
             if (!check_method(exam, methods.items[j]))
@@ -214,15 +215,15 @@ static bool check_statics(struct examination *exam)
     const struct java_field *field = class_field(vm, string, "serialVersionUID");
     struct java_value value = {.status = VALUE_UNREADABLE};
     if (field)
-        value = vm->ops->field_value(vm, 0, field);
+        value = vm->ops->objects.field_value(vm, 0, field);
     if (value.status != VALUE_LIVE)
         return unreadable(exam, "the serialVersionUID of", string->name);
     if ((int64_t)value.bits != STRING_SERIAL_VERSION)
         return misread(exam, "the serialVersionUID of", string->name);
 
     struct class_objects objects = {0};
-    vm->ops->class_objects(vm, string, &objects);
-    const struct java_class *mirrored = vm->ops->mirrored_class(vm, objects.mirror);
+    vm->ops->heap.class_objects(vm, string, &objects);
+    const struct java_class *mirrored = vm->ops->objects.mirrored_class(vm, objects.mirror);
     return mirrored == string ||
            (mirrored ? misread : unreadable)(exam, "the Class object of", string->name);
 }
@@ -270,7 +271,7 @@ static bool check_frame(struct examination *exam, const struct vm_thread *thread
     if (!outermost || frame->kind != FRAME_INTERPRETED || frame->method->access & ACCESS_STATIC ||
         !equals(frame->method->name, "run"))
         return true;
-    addr_t receiver = value_reference(vm->ops->local(vm, frame, 0, JAVA_REFERENCE, false));
+    addr_t receiver = value_reference(vm->ops->stacks.local(vm, frame, 0, JAVA_REFERENCE, false));
     return !receiver || receiver == thread->object ||
            misread(exam, "`this` in a frame of", full_name(vm, frame->method));
 }
@@ -279,7 +280,7 @@ static bool check_stack(struct examination *exam, const struct vm_thread *thread
 {
     struct vm *vm = exam->vm;
     struct walk walk = {
-        .arch = vm->arch, .arena = &vm->arena, .scratch = &vm->arena, .thread = thread};
+        .cpu = vm->cpu, .arena = &vm->arena, .scratch = &vm->arena, .thread = thread};
     unwind(vm, &walk);
     bool outermost = true;
     for (size_t i = walk.frames.count; i-- > 0;) {
@@ -337,7 +338,7 @@ static enum self_check examine(struct vm *vm, const char **note)
         *note = "a redacted capture lacks what it needs";
         return SELF_CHECK_PENDING;
     }
-    vm->ops->threads(vm, &exam.threads);
+    vm->ops->stacks.threads(vm, &exam.threads);
     if (is_starting(&exam)) {
         *note = "the JVM is starting or ending";
         return SELF_CHECK_PENDING;
@@ -388,11 +389,11 @@ bool vouch_for_vm(struct vm *vm, struct error *error)
                     "the JVM in %s (%s %s) is of a release that jvmscope was never tested on, and "
                     "fails its self-check: %s; get a newer jvmscope, or report this message",
                     target_facts(vm->target)->name, vm->ops->kind, version, vm->self_check_note);
-    vm->caches.untested_warning = arena_format(
+    vm->untested_warning = arena_format(
         &vm->arena, "jvmscope was never tested on this JVM's release (%s %s); its self-check %s%s",
         vm->ops->kind, version,
         vm->self_check == SELF_CHECK_PASSED ? "passed" : "could not be finished: ",
         vm->self_check_note);
-    warn(vm->warnings, "%s", vm->caches.untested_warning);
+    warn(vm->warnings, "%s", vm->untested_warning);
     return true;
 }

@@ -50,7 +50,7 @@ static void add_levels(jvmscope_session *session, place_list *places, const stru
 {
     struct vm *vm = session->vm;
     code_position_list positions = {0};
-    vm->ops->code_positions(vm, blob, &positions);
+    vm->ops->code.code_positions(vm, blob, &positions);
     LIST_EACH (position, &positions) {
         if (position->address != return_address)
             continue;
@@ -84,7 +84,7 @@ const struct jvmscope_call_site *jvmscope_read_call_site(jvmscope_session *sessi
     API_GUARD(session, error, NULL);
     if (!api_may_read(session, error))
         return NULL;
-    const struct code_blob *blob = session->vm->ops->code_at(session->vm, return_address - 1);
+    const struct code_blob *blob = session->vm->ops->code.code_at(session->vm, return_address - 1);
     struct jvmscope_call_site site = {JVMSCOPE_CALL_SITE_UNKNOWN, NULL, NULL};
     place_list places = {0};
     if (blob)

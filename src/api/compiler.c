@@ -37,7 +37,7 @@ static const struct jvmscope_compilation *work_of(jvmscope_session *session,
                                                   const struct vm_thread *thread)
 {
     struct vm_compilation compilation;
-    return session->vm->ops->compiling(session->vm, thread, &compilation)
+    return session->vm->ops->code.compiling(session->vm, thread, &compilation)
                ? describe(session, thread, &compilation)
                : NULL;
 }
@@ -154,7 +154,7 @@ const struct jvmscope_compiler *jvmscope_read_compiler(jvmscope_session *session
         return NULL;
     struct compiler_state state = {0};
     struct method_state no_method = method_state_unknown();
-    session->vm->ops->compiler_state(session->vm, &state);
+    session->vm->ops->code.compiler_state(session->vm, &state);
     struct jvmscope_compiler report = {.enabled = state.enabled,
                                        .threshold_count = state.thresholds.count,
                                        .thresholds = thresholds_for(session, &state, &no_method),
@@ -222,7 +222,7 @@ static const struct jvmscope_method_status *status_of(jvmscope_session *session,
 {
     struct vm *vm = session->vm;
     struct method_state state = method_state_unknown();
-    bool readable = vm->ops->method_state(vm, method, &state);
+    bool readable = vm->ops->code.method_state(vm, method, &state);
     if (!readable) {
         state = method_state_unknown();
         warn_partial(vm->warnings, "the tier and counters of %s.%s cannot be read",
@@ -263,7 +263,7 @@ jvmscope_read_method_statuses(jvmscope_session *session, const char *name, jvmsc
     if (!find_methods_named(vm, name, &methods, &cause))
         return api_error(error, &cause);
     struct compiler_state compiler = {0};
-    vm->ops->compiler_state(vm, &compiler);
+    vm->ops->code.compiler_state(vm, &compiler);
     const struct jvmscope_method_status **items =
         API_ITEMS(session, struct jvmscope_method_status, methods.count);
     struct jvmscope_method_statuses report = {.items = items};

@@ -59,9 +59,9 @@ bool jvmscope_is_vm_library(const char *path)
 
 const char *jvmscope_register_name(const jvmscope_session *session, size_t number)
 {
-    const struct arch *arch = session->vm->arch;
-    bool exists = number < arch->register_count && arch->general & register_bit((unsigned)number);
-    return exists ? arch->register_names[number] : NULL;
+    const struct cpu *cpu = session->vm->cpu;
+    bool exists = number < cpu->register_count && cpu->general & register_bit((unsigned)number);
+    return exists ? cpu->register_names[number] : NULL;
 }
 
 const jvmscope_thread *jvmscope_read_stack(jvmscope_session *session,
@@ -80,10 +80,10 @@ const jvmscope_thread *jvmscope_read_stack(jvmscope_session *session,
 
 uint64_t jvmscope_frame_registers(const jvmscope_frame *frame, uint64_t *values, size_t count)
 {
-    const struct arch *arch = frame->thread->session->vm->arch;
+    const struct cpu *cpu = frame->thread->session->vm->cpu;
     uint64_t known = 0;
     for (unsigned i = 0; i < min_u64(count, MAX_REGISTERS); i++)
-        if (arch->general & register_bit(i) &&
+        if (cpu->general & register_bit(i) &&
             packed_register(&api_frame(frame)->registers, i, &values[i]))
             known |= register_bit(i);
     return known;

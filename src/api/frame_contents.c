@@ -46,7 +46,7 @@ static const struct jvmscope_frame_locks *wrap_locks(const jvmscope_frame *frame
     jvmscope_session *session = frame->thread->session;
     struct vm *vm = session->vm;
     frame_lock_list locks = {0};
-    if (api_frame(frame)->method && !vm->ops->frame_locks(vm, api_frame(frame), &locks))
+    if (api_frame(frame)->method && !vm->ops->stacks.frame_locks(vm, api_frame(frame), &locks))
         return &unknown;
     if (!locks.count)
         return &none;

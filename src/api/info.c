@@ -14,7 +14,7 @@ const struct jvmscope_info *jvmscope_read_info(jvmscope_session *session, jvmsco
     struct jvmscope_info info = {
         .pid = facts->pid,
         .inner_pid = facts->inner_pid,
-        .cpu = facts->arch->name,
+        .cpu = facts->cpu->name,
         .collector = vm->ops->collector(vm),
         .command_line = command_line ? command_line : facts->command_line,
         .starting = vm->starting,

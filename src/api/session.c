@@ -221,7 +221,7 @@ const char *jvmscope_vm_version(const jvmscope_session *session)
 
 const char *jvmscope_untested_warning(const jvmscope_session *session)
 {
-    return session->vm->caches.untested_warning;
+    return session->vm->untested_warning;
 }
 
 size_t jvmscope_warning_count(const jvmscope_session *session)

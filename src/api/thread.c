@@ -23,7 +23,7 @@ const vm_thread_list *api_thread_records(jvmscope_session *session)
 {
     if (!session->moment.records) {
         vm_thread_list records = {0};
-        session->vm->ops->threads(session->vm, &records);
+        session->vm->ops->stacks.threads(session->vm, &records);
         session->moment.records = API_KEEP(session, records);
     }
     return session->moment.records;
@@ -190,7 +190,7 @@ void api_prepare_lines(jvmscope_session *session)
     const struct target_facts *facts = target_facts(session->target);
     if (!facts->threads.count)
         return;
-    addr_t pc = register_get(&facts->threads.items[0].registers, facts->arch->pc);
+    addr_t pc = register_get(&facts->threads.items[0].registers, facts->cpu->pc);
     struct module *module = native_module_at(session->native, pc);
     if (module)
         module_prepare_lines(session->native, module);

@@ -92,13 +92,13 @@ const char *jvmscope_value_location(const jvmscope_value *value)
 {
     API_GUARD(value->session, NULL, NULL);
     const struct value_location *location = &value->shown->location;
-    const struct arch *arch = value->session->vm->arch;
+    const struct cpu *cpu = value->session->vm->cpu;
     switch (location->kind) {
     case LOCATION_MEMORY:
         return arena_format(api_arena(value->session), ADDR_FORMAT, location->address);
     case LOCATION_REGISTER:
-        return location->register_number < arch->register_count
-                   ? arch->register_names[location->register_number]
+        return location->register_number < cpu->register_count
+                   ? cpu->register_names[location->register_number]
                    : NULL;
     case LOCATION_CONSTANT:
         return "constant";

@@ -26,7 +26,7 @@ static bool may_be_left_out(struct vm *vm, addr_t address)
     if (!mapping || !mapping->readable || !(facts->sparse || facts->missing_bytes))
         return false;
     return !target_read(vm->target, address, &byte, 1) ||
-           (facts->sparse && (mapping->executable || vm->ops->in_heap(vm, address)));
+           (facts->sparse && (mapping->executable || vm->ops->objects.in_heap(vm, address)));
 }
 
 const jvmscope_explanation *jvmscope_read_explanation(jvmscope_session *session,

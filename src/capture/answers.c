@@ -30,7 +30,7 @@ uint64_t digest_stack(struct vm *vm, const frame_list *frames, const char *stopp
     uint64_t digest = add_text(0, stopped_because);
     LIST_EACH (frame, frames) {
         frame_lock_list locks = {0};
-        bool locks_known = !frame->method || vm->ops->frame_locks(vm, frame, &locks);
+        bool locks_known = !frame->method || vm->ops->stacks.frame_locks(vm, frame, &locks);
         const bool marks[] = {locks_known,        frame->approximate, frame->osr,
                               frame->deoptimized, frame->gap_follows, frame->in_virtual_thread};
         uint64_t bits = 0;
@@ -54,7 +54,7 @@ static uint64_t add_java_frame(struct vm *vm, uint64_t digest, const struct thre
                                const struct frame *frame)
 {
     frame_lock_list locks = {0};
-    vm->ops->frame_locks(vm, frame, &locks);
+    vm->ops->stacks.frame_locks(vm, frame, &locks);
     LIST_EACH (lock, &locks)
         digest = digest_add(add_object(vm, digest, lock->object), hold_of(vm, thread, lock));
     return digest_add(digest, vm_line(vm, frame->method, frame->bci));

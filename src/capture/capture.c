@@ -120,12 +120,12 @@ static void read_as_jit(struct plan *plan)
     struct vm_compilation compilation;
     LIST_EACH (thread, &plan->threads)
         if (thread->vm_thread && !thread->is_virtual &&
-            vm->ops->compiling(vm, thread->vm_thread, &compilation))
+            vm->ops->code.compiling(vm, thread->vm_thread, &compilation))
             vm_line(vm, compilation.method, 0);
     /* This visits every piece of generated code. */
     target_record(vm->target, &plan->census);
     struct compiler_state state = {0};
-    vm->ops->compiler_state(vm, &state);
+    vm->ops->code.compiler_state(vm, &state);
     target_record(vm->target, &plan->read);
     LIST_EACH (queue, &state.queues)
         LIST_EACH (task, &queue->tasks)
@@ -135,7 +135,7 @@ static void read_as_jit(struct plan *plan)
 static bool is_vm_data(struct plan *plan, addr_t address)
 {
     const struct mapping *mapping = target_mapping_at(plan->vm->target, address);
-    return mapping && mapping->readable && !plan->vm->ops->in_heap(plan->vm, address);
+    return mapping && mapping->readable && !plan->vm->ops->objects.in_heap(plan->vm, address);
 }
 
 /* A later release may follow a pointer that this one does not. `kept` has been joined. */

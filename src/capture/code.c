@@ -14,14 +14,14 @@ static const thread_list no_threads;
 
 static bool is_in_heap(void *vm, addr_t address)
 {
-    return ((struct vm *)vm)->ops->in_heap(vm, address);
+    return ((struct vm *)vm)->ops->objects.in_heap(vm, address);
 }
 
 /* An object's class is in one of its first two words. */
 static addr_t header_with_class_in(struct vm *vm, addr_t word)
 {
     for (addr_t start = word; start >= word - WORD_SIZE; start -= WORD_SIZE)
-        if (vm->ops->class_of(vm, start))
+        if (vm->ops->objects.class_of(vm, start))
             return start;
     return 0;
 }
@@ -38,12 +38,13 @@ static addr_t last_object(struct vm *vm, addr_t floor, addr_t address)
             addr_t word = start + i * WORD_SIZE;
             if (copied && !words[i])
                 continue;
-            if (!vm->ops->in_heap(vm, word) || !target_read(vm->target, word, words + i, WORD_SIZE))
+            if (!vm->ops->objects.in_heap(vm, word) ||
+                !target_read(vm->target, word, words + i, WORD_SIZE))
                 return 0;
             /* From here the VM's search is short, and passes over what only looks like one. */
             addr_t header = header_with_class_in(vm, word);
             if (header)
-                return vm->ops->object_around(vm, header);
+                return vm->ops->objects.object_around(vm, header);
         }
     }
     return 0;
@@ -79,10 +80,11 @@ void keep_interior_objects(struct plan *plan)
 void keep_meaning(struct plan *plan, uint64_t word)
 {
     struct vm *vm = plan->vm;
-    if (vm->ops->in_heap(vm, word) && !vm->ops->class_of(vm, word)) {
-        addr_t address = word - word % WORD_SIZE, encoded = vm->ops->decode_reference(vm, word);
+    if (vm->ops->objects.in_heap(vm, word) && !vm->ops->objects.class_of(vm, word)) {
+        addr_t address = word - word % WORD_SIZE,
+               encoded = vm->ops->objects.decode_reference(vm, word);
         LIST_ADD(&plan->arena, &plan->interior, (struct range){address, address + WORD_SIZE});
-        if (vm->ops->class_of(vm, encoded))
+        if (vm->ops->objects.class_of(vm, encoded))
             explain_address(vm, &no_threads, encoded);
     } else if (explain_word(vm, &no_threads, word).module) {
         want_name(plan, word);
@@ -128,7 +130,7 @@ void keep_code(struct plan *plan, const struct frame *frame)
     if (!frame->pc || !plan_add(plan, &plan->pcs, frame_lookup_pc(frame)))
         return;
     keep_range(plan, (struct range){frame->pc - CODE_MARGIN, frame->pc + CODE_MARGIN});
-    const struct code_blob *blob = vm->ops->code_at(vm, frame_lookup_pc(frame));
+    const struct code_blob *blob = vm->ops->code.code_at(vm, frame_lookup_pc(frame));
     if (blob)
         keep_blob(plan, blob);
     else

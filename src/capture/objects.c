@@ -1,8 +1,8 @@
 /* Keeps the objects that frames reach, nearest first, and their classes. */
-#include "vm/objects.h"
 #include "analysis/values/values.h"
 #include "capture/plan.h"
 #include "vm/heap_walk.h"
+#include "vm/members.h"
 
 enum {
     CLASS_RECORD_SIZE = 512,
@@ -61,42 +61,28 @@ void keep_root(struct plan *plan, struct java_value value)
     add_roots(plan, &shown);
 }
 
-static void expand_array(struct plan *plan, addr_t array, enum java_type type)
+/* Reading a member is what keeps it. */
+static void reach_members(struct plan *plan, struct members members)
 {
-    struct vm *vm = plan->vm;
-    uint32_t length;
-    uint8_t bytes[PRIMITIVE_BYTES];
-    if (!vm->ops->array_length(vm, array, &length))
-        return;
-    if (type != JAVA_REFERENCE) {
-        uint64_t size = (uint64_t)length * java_primitive_size(type);
-        vm->ops->array_bytes(vm, array, 0, bytes, min_u64(size, sizeof bytes));
-        return;
-    }
-    for (uint32_t i = 0; i < min_u64(length, REFERENCE_ELEMENTS); i++)
-        reach(plan, value_reference(vm->ops->array_element(vm, array, i)));
-}
-
-/* The class's own fields: the static ones without an object, and otherwise the others. */
-static void expand_fields(struct plan *plan, const struct java_class *class, addr_t object)
-{
-    struct vm *vm = plan->vm;
-    const field_list *fields = vm_fields(vm, class);
-    if (!fields)
-        return;
-    LIST_EACH (field, fields)
-        if (!(field->access & ACCESS_STATIC) == (object != 0))
-            reach(plan, value_reference(vm->ops->field_value(vm, object, field)));
+    for (struct java_value value; next_member(plan->vm, &members, &value);)
+        reach(plan, value_reference(value));
 }
 
 static void expand(struct plan *plan, addr_t object)
 {
-    const struct java_class *class = object_class(plan->vm, object);
-    if (class && class->element_type)
-        expand_array(plan, object, class->element_type);
-    else
-        for (; class; class = class->super)
-            expand_fields(plan, class, object);
+    struct vm *vm = plan->vm;
+    const struct java_class *class = object_class(vm, object);
+    if (!class)
+        return;
+    struct members members = members_of(vm, object, class, ALL_MEMBERS);
+    if (class->element_type == JAVA_REFERENCE) {
+        members.end = (uint32_t)min_u64(members.end, REFERENCE_ELEMENTS);
+    } else if (class->element_type && members.whole) {
+        uint8_t bytes[PRIMITIVE_BYTES];
+        uint64_t size = (uint64_t)members.length * java_primitive_size(class->element_type);
+        vm->ops->objects.array_bytes(vm, object, 0, bytes, min_u64(size, sizeof bytes));
+    }
+    reach_members(plan, members);
 }
 
 static bool expand_level(struct plan *plan)
@@ -115,9 +101,9 @@ static void reach_statics(struct plan *plan)
 {
     size_t first = plan->frontier.count;
     LIST_EACH (address, &plan->classes_with_frames) {
-        const struct java_class *class = plan->vm->ops->class_at(plan->vm, *address);
+        const struct java_class *class = plan->vm->ops->metadata.class_at(plan->vm, *address);
         if (class)
-            expand_fields(plan, class, 0);
+            reach_members(plan, static_members(plan->vm, &plan->arena, class, ALL_MEMBERS));
     }
     for (size_t i = first; i < plan->frontier.count; i++)
         keep_root(plan, live_reference(plan->frontier.items[i]));
@@ -140,7 +126,7 @@ static bool may_hold_objects_or_classes(struct vm *vm, const struct mapping *map
                                         const range_list *classes)
 {
     uint64_t size = mapping->range.end - mapping->range.start;
-    if (!mapping->readable || vm->ops->in_heap(vm, mapping->range.start))
+    if (!mapping->readable || vm->ops->objects.in_heap(vm, mapping->range.start))
         return mapping->readable;
     if (!mapping->path || mapping->writable)
         return size <= MAX_MAPPING_SIZE;

@@ -128,7 +128,7 @@ static os_thread_list redacted_threads(struct pass *pass, bool sifted)
         redacted.name = map_get(&pass->names, (uintptr_t)thread);
         redacted.general_set = redacted.float_set = NULL;
         if (sifted)
-            redacted.registers = sieve_registers(&pass->sieve, facts->arch, &thread->registers);
+            redacted.registers = sieve_registers(&pass->sieve, facts->cpu, &thread->registers);
         LIST_ADD(&pass->plan.arena, &threads, redacted);
     }
     return threads;
@@ -167,7 +167,7 @@ static bool write_redacted(struct pass *pass, bool sifted, const struct new_file
                            struct capture_summary *summary, struct error *error)
 {
     struct plan *plan = &pass->plan;
-    struct target_facts facts = {.arch = plan->vm->arch,
+    struct target_facts facts = {.cpu = plan->vm->cpu,
                                  .threads = redacted_threads(pass, sifted),
                                  .mappings = redacted_mappings(pass),
                                  .redaction = &pass->redaction};

@@ -282,7 +282,7 @@ static void remember_registers(struct sieve *sieve, const struct walk_trial *tri
         if (trial->registers[number] && trial->registers[number]->hidden)
             needed &= ~register_bit(number);
     if (needed)
-        map_put(sieve->arena, &sieve->registers, register_get(registers, trial->vm->arch->sp),
+        map_put(sieve->arena, &sieve->registers, register_get(registers, trial->vm->cpu->sp),
                 arena_copy(sieve->arena, &needed, sizeof needed));
 }
 
@@ -312,10 +312,10 @@ void sieve_walk(void *context, struct vm *vm, struct walk *walk)
     remember_registers(sieve, &trial);
 }
 
-struct registers sieve_registers(const struct sieve *sieve, const struct arch *arch,
+struct registers sieve_registers(const struct sieve *sieve, const struct cpu *cpu,
                                  const struct registers *registers)
 {
-    const uint64_t *needed = map_get(&sieve->registers, register_get(registers, arch->sp));
+    const uint64_t *needed = map_get(&sieve->registers, register_get(registers, cpu->sp));
     struct registers kept = {0};
     for (unsigned number = 0; needed && number < MAX_REGISTERS; number++)
         if (*needed & registers->known & register_bit(number))

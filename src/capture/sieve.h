@@ -24,5 +24,5 @@ void sieve_walk(void *context, struct vm *vm, struct walk *walk);
 /* Keeps what it takes for `answer` to return what it does now. */
 void sieve_answer(struct sieve *sieve, uint64_t (*answer)(void *context), void *context);
 /* Those of a thread's registers that its walk needs. */
-struct registers sieve_registers(const struct sieve *sieve, const struct arch *arch,
+struct registers sieve_registers(const struct sieve *sieve, const struct cpu *cpu,
                                  const struct registers *registers);

@@ -52,14 +52,14 @@ static void keep_method(struct plan *plan, const struct java_method *method)
     keep_class(plan, method->holder);
     vm_line(plan->vm, method, 0);
     struct method_state state = method_state_unknown();
-    plan->vm->ops->method_state(plan->vm, method, &state);
+    plan->vm->ops->code.method_state(plan->vm, method, &state);
     if (!(method->access & ACCESS_NATIVE))
         list_bytecode(plan->vm, method, NO_BCI, 0);
     if (!plan_add(plan, &plan->holders, method->holder->address))
         return;
     LIST_ADD(&plan->arena, &plan->classes_with_frames, method->holder->address);
     method_list siblings = {0};
-    plan->vm->ops->methods(plan->vm, method->holder, &siblings);
+    plan->vm->ops->metadata.methods(plan->vm, method->holder, &siblings);
 }
 
 static void keep_java_frame(struct stack_keeper *keeper, const struct thread *thread, size_t index)
@@ -71,7 +71,7 @@ static void keep_java_frame(struct stack_keeper *keeper, const struct thread *th
     LIST_EACH (local, &locals)
         keep_value(keeper, local->value);
     frame_lock_list locks = {0};
-    vm->ops->frame_locks(vm, frame, &locks);
+    vm->ops->stacks.frame_locks(vm, frame, &locks);
     LIST_EACH (lock, &locks) {
         keep_value(keeper, lock->object);
         hold_of(vm, thread, lock);
@@ -85,15 +85,15 @@ static void keep_machine_frame(struct stack_keeper *keeper, const struct frame *
     if (keeper->brief)
         return;
     uint64_t word, size = frame->sp && frame->end > frame->sp ? frame->end - frame->sp : 0;
-    for (unsigned number = 0; number < vm->arch->register_count; number++)
-        if (vm->arch->general & register_bit(number) &&
+    for (unsigned number = 0; number < vm->cpu->register_count; number++)
+        if (vm->cpu->general & register_bit(number) &&
             packed_register(&frame->registers, number, &word))
             keep_word(keeper, word);
     for (uint64_t i = 0; i < min_u64(size / WORD_SIZE, EXPLAINED_SLOTS); i++)
         keep_slot(keeper, frame->sp + i * WORD_SIZE);
     slot_meaning_list slots = {0};
     if (frame->kind != FRAME_NATIVE && frame->kind != FRAME_SIGNAL)
-        vm->ops->frame_slots(vm, frame, &slots);
+        vm->ops->stacks.frame_slots(vm, frame, &slots);
     LIST_EACH (slot, &slots)
         keep_slot(keeper, slot->address);
 }
@@ -122,7 +122,7 @@ static void keep_stack(struct plan *plan, const struct thread *thread, struct ra
 /* The C library puts a thread's own record, and its thread-local variables, at its stack's top. */
 static void keep_native_stack(struct plan *plan, const struct thread *thread)
 {
-    addr_t sp = register_get(&thread->os_thread->registers, plan->vm->arch->sp);
+    addr_t sp = register_get(&thread->os_thread->registers, plan->vm->cpu->sp);
     addr_t pointer = thread->os_thread->thread_pointer;
     const struct mapping *mapping = target_mapping_at(plan->vm->target, sp);
     keep_range(plan, (struct range){sp - BELOW_SP, sp + BELOW_SP});

@@ -2,7 +2,7 @@
 
 #include "cpu/x86_64/x86_64.h"
 
-const struct arch *arch_for_machine(unsigned elf_machine)
+const struct cpu *cpu_for_machine(unsigned elf_machine)
 {
-    return elf_machine == arch_x86_64.elf_machine ? &arch_x86_64 : NULL;
+    return elf_machine == cpu_x86_64.elf_machine ? &cpu_x86_64 : NULL;
 }

@@ -16,7 +16,7 @@ struct kept_value {
 struct trace;
 struct trace_effect;
 
-struct arch {
+struct cpu {
     const char *name;
     unsigned elf_machine;
     unsigned pc, sp, fp;   /* register numbers */
@@ -52,4 +52,4 @@ struct arch {
 };
 
 /* NULL for a CPU that we cannot read. */
-const struct arch *arch_for_machine(unsigned elf_machine);
+const struct cpu *cpu_for_machine(unsigned elf_machine);

@@ -5,7 +5,7 @@ enum { MAX_DATA_PIECE = 8 };
 enum mark { MARK_NONE, MARK_BOUNDARY, MARK_INSIDE };
 
 struct splitter {
-    const struct arch *arch;
+    const struct cpu *cpu;
     struct arena *scratch;
     const uint8_t *bytes;
     struct range range;
@@ -27,8 +27,8 @@ static bool decode_at(const struct splitter *splitter, addr_t address,
                       struct instruction *instruction)
 {
     size_t offset = address - splitter->range.start;
-    if (!splitter->arch->decode(splitter->bytes + offset, splitter->range.end - address, address,
-                                instruction))
+    if (!splitter->cpu->decode(splitter->bytes + offset, splitter->range.end - address, address,
+                               instruction))
         return false;
     for (unsigned i = 1; i < instruction->length; i++) {
         if (splitter->marks[offset + i] == MARK_BOUNDARY)
@@ -54,12 +54,12 @@ static void follow_control(struct splitter *splitter)
     }
 }
 
-code_piece_list split_code(const struct arch *arch, struct arena *arena, const uint8_t *bytes,
+code_piece_list split_code(const struct cpu *cpu, struct arena *arena, const uint8_t *bytes,
                            struct range range, const address_list *boundaries)
 {
     SCRATCH_ARENA(scratch);
     size_t size = range.end - range.start;
-    struct splitter splitter = {arch, &scratch, bytes, range, arena_alloc(&scratch, size), {0}};
+    struct splitter splitter = {cpu, &scratch, bytes, range, arena_alloc(&scratch, size), {0}};
     LIST_EACH (boundary, boundaries)
         add_boundary(&splitter, *boundary);
     follow_control(&splitter);

@@ -14,5 +14,5 @@ struct code_piece {
 typedef LIST(struct code_piece) code_piece_list;
 
 /* The pieces cover the range in order. The boundaries need not be sorted, or inside the range. */
-code_piece_list split_code(const struct arch *arch, struct arena *arena, const uint8_t *bytes,
+code_piece_list split_code(const struct cpu *cpu, struct arena *arena, const uint8_t *bytes,
                            struct range range, const address_list *boundaries);

@@ -54,7 +54,7 @@ bool trace_load(const struct trace *trace, addr_t address, uint64_t *value)
 
 void trace_store(struct trace *trace, addr_t address, uint64_t value, bool known)
 {
-    addr_t sp = register_get(&trace->registers, trace->plan->arch->sp);
+    addr_t sp = register_get(&trace->registers, trace->plan->cpu->sp);
     if (address - (sp - BELOW_SP) > ABOVE_SP)
         return;
     size_t i = find_store(trace, address);
@@ -80,7 +80,7 @@ static bool execute_next(struct trace *trace, addr_t pc, struct trace_effect *ef
         if (!plan->read(plan->memory, pc, bytes, size))
             return false;
     }
-    return plan->arch->execute(trace, bytes, size, effect) && !trace->overflowed;
+    return plan->cpu->execute(trace, bytes, size, effect) && !trace->overflowed;
 }
 
 struct search {
@@ -94,7 +94,7 @@ static enum trace_verdict follow_path(struct search *search, struct trace *trace
 {
     const struct trace_plan *plan = trace->plan;
     while (search->visited.count < MAX_INSTRUCTIONS) {
-        addr_t pc = register_get(&trace->registers, plan->arch->pc);
+        addr_t pc = register_get(&trace->registers, plan->cpu->pc);
         if (!range_holds(plan->code, pc))
             return plan->visit(plan->visitor, TRACE_JUMP_OUT, trace);
         if (map_get(&search->visited, pc))
@@ -110,7 +110,7 @@ static enum trace_verdict follow_path(struct search *search, struct trace *trace
             return plan->visit(plan->visitor, effect.event, trace);
         if (effect.branch && search->pending_count < MAX_PENDING_PATHS) {
             struct trace *other = arena_copy(search->arena, trace, sizeof *trace);
-            register_set(&other->registers, plan->arch->pc, effect.branch);
+            register_set(&other->registers, plan->cpu->pc, effect.branch);
             search->pending[search->pending_count++] = other;
         }
     }

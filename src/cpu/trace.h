@@ -22,7 +22,7 @@ enum trace_verdict {
 };
 
 struct trace_plan {
-    const struct arch *arch;
+    const struct cpu *cpu;
     struct range code; /* jumps are followed within this */
     void *memory;
     bool (*read)(void *memory, addr_t address, void *buffer, size_t size);

@@ -74,7 +74,7 @@ static bool read_internal_error(struct hotspot *hs, uint32_t id, const struct er
 static int tid_of(struct hotspot *hs, addr_t thread_address)
 {
     vm_thread_list threads = {0};
-    hs->vm.ops->threads(&hs->vm, &threads);
+    hs->vm.ops->stacks.threads(&hs->vm, &threads);
     LIST_EACH (thread, &threads)
         if (thread->address == thread_address)
             return thread->tid;
@@ -152,7 +152,7 @@ static const struct os_thread *thread_holding(const struct hotspot *hs, addr_t a
     const struct os_thread *holder = NULL;
     addr_t nearest = stack ? stack->range.start : UINT64_MAX;
     LIST_EACH (thread, &target_facts(hs->vm.target)->threads) {
-        addr_t sp = register_get(&thread->registers, hs->vm.arch->sp);
+        addr_t sp = register_get(&thread->registers, hs->vm.cpu->sp);
         if (sp >= nearest && sp <= address) {
             nearest = sp;
             holder = thread;

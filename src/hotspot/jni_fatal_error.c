@@ -18,7 +18,7 @@ static addr_t find_format(struct vm *vm, const uint8_t *code, struct range funct
     struct instruction instruction;
     for (addr_t at = function.start;
          at < function.end &&
-         vm->arch->decode(code + (at - function.start), function.end - at, at, &instruction);
+         vm->cpu->decode(code + (at - function.start), function.end - at, at, &instruction);
          at += instruction.length) {
         char text[sizeof format];
         if (instruction.memory && target_read(vm->target, instruction.memory, text, sizeof text) &&
@@ -30,7 +30,7 @@ static addr_t find_format(struct vm *vm, const uint8_t *code, struct range funct
 
 static const char *message_of_frame(struct vm *vm, const struct registers *registers)
 {
-    addr_t pc = register_get(registers, vm->arch->pc);
+    addr_t pc = register_get(registers, vm->cpu->pc);
     struct range function;
     if (!native_function_at(vm->native, pc - 1, &function) ||
         function.end - function.start > MAX_FUNCTION_SIZE)
@@ -39,7 +39,7 @@ static const char *message_of_frame(struct vm *vm, const struct registers *regis
         target_view(vm->target, &vm->arena, function.start, function.end - function.start);
     addr_t format = code ? find_format(vm, code, function) : 0;
     struct kept_value kept;
-    if (!format || !vm->arch->find_printed_value(code, function, pc, format, &kept))
+    if (!format || !vm->cpu->find_printed_value(code, function, pc, format, &kept))
         return NULL;
     addr_t message =
         kept.is_constant ? kept.constant : register_get(registers, kept.register_number);
@@ -54,7 +54,7 @@ static const char *message_of_thread(struct vm *vm, const struct module *libjvm,
     for (int depth = 0; depth < MAX_ABORT_FRAMES; depth++) {
         if (native_step(vm->native, &registers, depth == 0) != NATIVE_STEP_CALLER)
             break;
-        const char *message = range_holds(libjvm->range, register_get(&registers, vm->arch->pc))
+        const char *message = range_holds(libjvm->range, register_get(&registers, vm->cpu->pc))
                                   ? message_of_frame(vm, &registers)
                                   : NULL;
         if (message)

@@ -14,7 +14,7 @@ static bool is_inside(struct vm *vm, struct registers registers, struct range fu
     for (int depth = 0; depth < MAX_SHUTDOWN_FRAMES; depth++) {
         if (native_step(vm->native, &registers, depth == 0) != NATIVE_STEP_CALLER)
             break;
-        if (range_holds(function, register_get(&registers, vm->arch->pc) - 1))
+        if (range_holds(function, register_get(&registers, vm->cpu->pc) - 1))
             return true;
     }
     return false;

@@ -60,7 +60,7 @@ struct target *target_open_callbacks(const struct target_callbacks *callbacks,
     target->facts.live = target->facts.in_debugger = true;
     target->facts.pid = callbacks->pid;
     target_take_root(target, callbacks->pid);
-    if (debuggee_pause(target, 0, error) && maps_find_arch(target, error))
+    if (debuggee_pause(target, 0, error) && maps_find_cpu(target, error))
         return target;
     target_close(target);
     return NULL;

@@ -59,16 +59,16 @@ void maps_parse(struct target *target, struct arena *arena, char *text)
     }
 }
 
-bool maps_find_arch(struct target *target, struct error *error)
+bool maps_find_cpu(struct target *target, struct error *error)
 {
-    target->facts.arch = arch_for_machine(EM_X86_64);
+    target->facts.cpu = cpu_for_machine(EM_X86_64);
     LIST_EACH (mapping, &target->facts.mappings) {
         Elf64_Ehdr header;
         if (!mapping->path || !equals(mapping->path, VDSO_PATH) ||
             !target_read(target, mapping->range.start, &header, sizeof header))
             continue;
-        target->facts.arch = arch_for_machine(header.e_machine);
-        if (!target->facts.arch || header.e_ident[EI_CLASS] != ELFCLASS64)
+        target->facts.cpu = cpu_for_machine(header.e_machine);
+        if (!target->facts.cpu || header.e_ident[EI_CLASS] != ELFCLASS64)
             return fail(error, ERROR_UNSUPPORTED,
                         "%s is a 32-bit process or one of another CPU, and only x86-64 can be "
                         "read; use jstack from its JDK",

@@ -6,4 +6,4 @@
 /* Replaces the target's mappings with a list in `arena`. It cuts up the text, which may be NULL. */
 void maps_parse(struct target *target, struct arena *arena, char *text);
 /* Sets the target's CPU from the library that the kernel has mapped into it. */
-bool maps_find_arch(struct target *target, struct error *error);
+bool maps_find_cpu(struct target *target, struct error *error);

@@ -68,7 +68,7 @@ struct search_paths {
 };
 
 struct target_facts {
-    const struct arch *arch;
+    const struct cpu *cpu;
     const char *name; /* for messages: "core FILE" or "process PID" */
     bool live;
     bool in_debugger; /* which has stopped it, and sees each signal before its delivery */

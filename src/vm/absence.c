@@ -3,7 +3,7 @@
 bool object_is_absent(struct vm *vm, addr_t address)
 {
     uint8_t header[2 * WORD_SIZE];
-    return vm->ops->in_heap(vm, address) && target_mapping_at(vm->target, address) &&
+    return vm->ops->objects.in_heap(vm, address) && target_mapping_at(vm->target, address) &&
            target_copy(vm->target, address, header, sizeof header) < sizeof header;
 }
 

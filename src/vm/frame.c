@@ -13,8 +13,8 @@ struct frame *walk_add_frame(struct walk *walk, enum frame_kind kind)
     struct frame *frame = &frames->items[frames->count++];
     *frame = blank;
     frame->kind = kind;
-    frame->pc = register_get(&walk->registers, walk->arch->pc);
-    frame->sp = register_get(&walk->registers, walk->arch->sp);
+    frame->pc = register_get(&walk->registers, walk->cpu->pc);
+    frame->sp = register_get(&walk->registers, walk->cpu->sp);
     frame->registers = registers_pack(walk->arena, &walk->registers);
     frame->interrupted = walk->interrupted;
     return frame;

@@ -45,7 +45,7 @@ static inline addr_t frame_lookup_pc(const struct frame *frame)
 }
 
 struct walk {
-    const struct arch *arch;
+    const struct cpu *cpu;
     struct arena *arena;            /* for what the frames point to */
     struct arena *scratch;          /* for the list of frames, and the VM's state */
     const struct vm_thread *thread; /* NULL when the VM does not list the thread */

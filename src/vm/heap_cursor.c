@@ -10,8 +10,9 @@ const struct object_shape hole_shape;
 static struct object_shape *read_shape(struct vm *vm, const struct java_class *class)
 {
     struct object_shape shape = {.class = class};
-    return class && vm->ops->shape(vm, class, &shape) ? arena_copy(&vm->arena, &shape, sizeof shape)
-                                                      : NULL;
+    return class && vm->ops->heap.shape(vm, class, &shape)
+               ? arena_copy(&vm->arena, &shape, sizeof shape)
+               : NULL;
 }
 
 void heap_shapes_read(struct heap_shapes *shapes, struct vm *vm)
@@ -35,7 +36,7 @@ const struct object_shape *heap_unlisted_shape(struct heap_cursor *cursor, addr_
     pthread_mutex_lock(&shapes->vm_lock);
     ON_OUT_OF_MEMORY(pthread_mutex_unlock, &shapes->vm_lock);
     struct object_shape *shape = map_get(&shapes->others, class);
-    if (!shape && (shape = read_shape(vm, vm->ops->class_at(vm, class)))) {
+    if (!shape && (shape = read_shape(vm, vm->ops->metadata.class_at(vm, class)))) {
         shape->is_lost = shape->class && vm->caches.lacks_classes;
         shape->class = NULL;
         map_put(&vm->arena, &shapes->others, class, shape);
@@ -81,7 +82,7 @@ const uint8_t *heap_element_bytes(struct heap_cursor *cursor, const struct heap_
     window->size = 0;
     pthread_mutex_lock(&cursor->shapes->vm_lock);
     ON_OUT_OF_MEMORY(pthread_mutex_unlock, &cursor->shapes->vm_lock);
-    bool copied = vm->ops->array_bytes(vm, array->address, offset, window->bytes, size);
+    bool copied = vm->ops->objects.array_bytes(vm, array->address, offset, window->bytes, size);
     pthread_mutex_unlock(&cursor->shapes->vm_lock);
     return copied ? window->bytes : NULL;
 }

@@ -72,7 +72,7 @@ static inline bool heap_measure(struct heap_cursor *cursor, addr_t address,
         heap_window_move(window, address, OBJECT_HEADER_BYTES);
     *object = (struct heap_object){.address = address};
     const uint8_t *header = window->bytes + (address - window->start);
-    return cursor->shapes->vm->ops->measure(cursor, header, object) && object->size &&
+    return cursor->shapes->vm->ops->heap.measure(cursor, header, object) && object->size &&
            heap_window_holds(window, address, min_u64(object->size, OBJECT_HEADER_BYTES));
 }
 

@@ -62,7 +62,7 @@ static range_list find_unused(struct arena *arena, const struct heap_map *map)
 void heap_plan_read(struct heap_plan *plan, struct vm *vm)
 {
     *plan = (struct heap_plan){.worker_count = 1};
-    vm->ops->map_heap(vm, &plan->map);
+    vm->ops->heap.map_heap(vm, &plan->map);
     if (!is_sound(plan->map.reserved, (struct range){0, UINT64_C(1) << ADDRESS_BITS}))
         plan->map.reserved = (struct range){0};
     drop_unsound(&vm->arena, &plan->map);
@@ -94,7 +94,7 @@ void heap_plan_use_traced(struct heap_plan *plan, struct address_set *objects)
 bool heap_is_collecting(struct vm *vm)
 {
     struct heap_map map;
-    vm->ops->map_heap(vm, &map);
+    vm->ops->heap.map_heap(vm, &map);
     return map.condition == HEAP_COLLECTING || map.condition == HEAP_COMPACTING;
 }
 
@@ -187,7 +187,7 @@ static addr_t lose_some(struct worker *worker, struct range range)
 static bool a_register_points_into(const struct vm *vm, struct range range)
 {
     LIST_EACH (thread, &target_facts(vm->target)->threads)
-        for (unsigned number = 0; number < vm->arch->register_count; number++)
+        for (unsigned number = 0; number < vm->cpu->register_count; number++)
             if (range_holds(range, register_get(&thread->registers, number)))
                 return true;
     return false;

@@ -54,14 +54,14 @@ bool instance_fields(struct vm *vm, struct arena *arena, const struct java_class
 
 const struct java_class *object_class(struct vm *vm, addr_t object)
 {
-    return object ? vm->ops->class_of(vm, object) : NULL;
+    return object ? vm->ops->objects.class_of(vm, object) : NULL;
 }
 
 static struct java_value read_field(struct vm *vm, addr_t object, const struct java_field *field)
 {
     if (!field || (!object && !(field->access & ACCESS_STATIC)))
         return (struct java_value){.type = JAVA_REFERENCE, .status = VALUE_UNREADABLE};
-    return vm->ops->field_value(vm, object, field);
+    return vm->ops->objects.field_value(vm, object, field);
 }
 
 struct java_value object_field(struct vm *vm, addr_t object, const char *name)
@@ -100,7 +100,7 @@ static bool read_characters(struct vm *vm, addr_t array, bool latin1, size_t len
 {
     size_t count = min_u64(length, limit);
     uint16_t *units = ARENA_ARRAY(&vm->arena, uint16_t, count);
-    if (count && !vm->ops->array_bytes(vm, array, 0, units, latin1 ? count : 2 * count))
+    if (count && !vm->ops->objects.array_bytes(vm, array, 0, units, latin1 ? count : 2 * count))
         return false;
     /* Widening from the end never overwrites a byte that is still needed. */
     for (size_t i = count; latin1 && i-- > 0;)
@@ -115,7 +115,7 @@ static bool character_array_size(struct vm *vm, addr_t array, uint64_t *size)
     const struct java_class *class = object_class(vm, array);
     uint32_t length;
     if (!class || (class->element_type != JAVA_BYTE && class->element_type != JAVA_CHAR) ||
-        !vm->ops->array_length(vm, array, &length))
+        !vm->ops->objects.array_length(vm, array, &length))
         return false;
     *size = (uint64_t)length * java_primitive_size(class->element_type);
     return true;

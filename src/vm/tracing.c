@@ -16,7 +16,7 @@ static bool fetch_redacted(void *target, addr_t address, uint8_t *bytes)
     struct instruction next;
     memset(bytes, 0, MAX_INSTRUCTION_SIZE);
     target_copy(target, address, bytes, MAX_INSTRUCTION_SIZE);
-    if (!target_facts(target)->arch->decode(bytes, MAX_INSTRUCTION_SIZE, address, &next))
+    if (!target_facts(target)->cpu->decode(bytes, MAX_INSTRUCTION_SIZE, address, &next))
         return false;
     size_t size = next.length - next.constants;
     if (!target_read(target, address + next.constants, bytes + next.constants, size))
@@ -28,7 +28,7 @@ bool trace_target(struct vm *vm, const struct registers *start, struct range cod
                   enum trace_verdict (*visit)(void *, enum trace_event, const struct trace *),
                   void *visitor)
 {
-    struct trace_plan plan = {vm->arch,
+    struct trace_plan plan = {vm->cpu,
                               code,
                               vm->target,
                               read_memory,
@@ -44,10 +44,10 @@ bool instruction_at(struct vm *vm, addr_t address, struct instruction *instructi
     size_t size = sizeof bytes;
     if (target_is_redacted(vm->target))
         return fetch_redacted(vm->target, address, bytes) &&
-               vm->arch->decode(bytes, size, address, instruction);
+               vm->cpu->decode(bytes, size, address, instruction);
     while (size && !target_read(vm->target, address, bytes, size))
         size--;
-    return size && vm->arch->decode(bytes, size, address, instruction);
+    return size && vm->cpu->decode(bytes, size, address, instruction);
 }
 
 bool follows_call_to(struct vm *vm, addr_t address, addr_t function)

@@ -8,7 +8,7 @@ void vm_init(struct vm *vm, const struct vm_ops *ops, struct target *target, str
     *vm = (struct vm){.ops = ops,
                       .target = target,
                       .native = native,
-                      .arch = facts->arch,
+                      .cpu = facts->cpu,
                       .warnings = facts->warnings};
 }
 
@@ -16,6 +16,7 @@ void vm_begin(struct vm *vm)
 {
     arena_clear(&vm->arena);
     vm->caches = (struct vm_caches){0};
+    vm->untested_warning = NULL;
     vm->ops->begin(vm);
     if (vm->lost)
         warn_partial(vm->warnings, "the JVM's own records were in the part that was cut off, so "
@@ -30,10 +31,20 @@ void vm_close(struct vm *vm)
     vm->ops->close(vm);
 }
 
+struct map *vm_cache(struct vm *vm, const struct cache_key *key)
+{
+    struct map *cache = map_get(&vm->caches.of_others, (uintptr_t)key);
+    if (!cache) {
+        cache = ARENA_NEW(&vm->arena, struct map);
+        map_put(&vm->arena, &vm->caches.of_others, (uintptr_t)key, cache);
+    }
+    return cache;
+}
+
 const class_list *vm_classes(struct vm *vm)
 {
     if (!vm->caches.classes.count)
-        vm->caches.lacks_classes = !vm->ops->classes(vm, &vm->caches.classes);
+        vm->caches.lacks_classes = !vm->ops->metadata.classes(vm, &vm->caches.classes);
     return &vm->caches.classes;
 }
 
@@ -52,7 +63,7 @@ const field_list *vm_fields(struct vm *vm, const struct java_class *class)
     const void *cached = map_get(&vm->caches.fields, class->address);
     if (!cached) {
         field_list *fields = ARENA_NEW(&vm->arena, field_list);
-        bool read = vm->ops->fields(vm, class, fields);
+        bool read = vm->ops->metadata.fields(vm, class, fields);
         cached = remember(vm, &vm->caches.fields, class->address, read, fields);
     }
     return cached == &unreadable ? NULL : cached;
@@ -63,7 +74,7 @@ const struct java_code *vm_code(struct vm *vm, const struct java_method *method)
     const void *cached = map_get(&vm->caches.code, method->address);
     if (!cached) {
         struct java_code *code = ARENA_NEW(&vm->arena, struct java_code);
-        bool read = vm->ops->code(vm, method, code);
+        bool read = vm->ops->metadata.code(vm, method, code);
         cached = remember(vm, &vm->caches.code, method->address, read, code);
     }
     return cached == &unreadable ? NULL : cached;
@@ -74,7 +85,7 @@ int vm_line(struct vm *vm, const struct java_method *method, int32_t bci)
     const void *cached = map_get(&vm->caches.lines, method->address);
     if (!cached) {
         line_list *lines = ARENA_NEW(&vm->arena, line_list);
-        bool read = vm->ops->lines(vm, method, lines);
+        bool read = vm->ops->metadata.lines(vm, method, lines);
         if (method->holder->debug_extension)
             debug_extension_copy(vm, method->holder->debug_extension);
         cached = remember(vm, &vm->caches.lines, method->address, read, lines);
@@ -96,7 +107,7 @@ int vm_line(struct vm *vm, const struct java_method *method, int32_t bci)
 code_blob_list vm_compiled_versions(struct vm *vm, const struct java_method *method)
 {
     code_blob_list versions = {0};
-    vm->ops->compiled_versions(vm, method, &versions);
+    vm->ops->code.compiled_versions(vm, method, &versions);
     if (target_facts(vm->target)->sparse)
         warn_partial(vm->warnings, "compiled code that no frame is in may be missing from a "
                                    "capture; take one with --heap, which has all of it");

@@ -61,13 +61,13 @@ static struct java_value array_element(UNUSED struct vm *vm, addr_t array, uint3
 
 static void fuzz_expression(struct arena *arena, struct cursor *input)
 {
-    static const struct vm_ops ops = {.classes = list_classes,
-                                      .fields = list_fields,
-                                      .class_of = class_of,
-                                      .in_heap = in_heap,
-                                      .field_value = field_value,
-                                      .array_length = array_length,
-                                      .array_element = array_element};
+    static const struct vm_ops ops = {.metadata.classes = list_classes,
+                                      .metadata.fields = list_fields,
+                                      .objects.class_of = class_of,
+                                      .objects.in_heap = in_heap,
+                                      .objects.field_value = field_value,
+                                      .objects.array_length = array_length,
+                                      .objects.array_element = array_element};
     const char *text = rest_as_text(arena, input);
     struct target *target = rest_as_memory(input);
     struct vm vm = {.ops = &ops, .target = target, .warnings = target_facts(target)->warnings};

@@ -56,7 +56,7 @@ static struct hotspot hotspot_over(struct target *target, uint8_t form)
         true, sizeof(uint32_t), .value = (number)                                                  \
     }
     struct hotspot hs = {
-        .vm = {.target = target, .arch = target_facts(target)->arch},
+        .vm = {.target = target, .cpu = target_facts(target)->cpu},
         .layout = {.stream_bias = form & 1,
                    .klass_field_shorts = FIELD(fields),
                    .klass_java_field_count = FIELD(java_field_count),

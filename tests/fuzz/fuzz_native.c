@@ -136,21 +136,21 @@ static void fuzz_instructions(struct arena *arena, struct cursor *input)
 {
     struct range code = {MEMORY_START, MEMORY_START + input->size};
     struct target *target = rest_as_memory(input);
-    const struct arch *arch = target_facts(target)->arch;
+    const struct cpu *cpu = target_facts(target)->cpu;
     struct registers start = {0};
-    register_set(&start, arch->pc, code.start);
-    register_set(&start, arch->sp, code.start + input->size / 2);
-    register_set(&start, arch->fp, code.end - WORD_SIZE);
+    register_set(&start, cpu->pc, code.start);
+    register_set(&start, cpu->sp, code.start + input->size / 2);
+    register_set(&start, cpu->fp, code.end - WORD_SIZE);
     trace_from(
-        &(struct trace_plan){arch, code, target, read_memory, NULL, .visit = follow_every_path},
+        &(struct trace_plan){cpu, code, target, read_memory, NULL, .visit = follow_every_path},
         &start);
 
     struct kept_value value;
-    arch->find_printed_value(input->bytes, code, code.end, code.start + 0x107, &value);
+    cpu->find_printed_value(input->bytes, code, code.end, code.start + 0x107, &value);
 
     address_list boundaries = {0};
     LIST_ADD(arena, &boundaries, code.start + input->size / 3);
-    code_piece_list pieces = split_code(arch, arena, input->bytes, code, &boundaries);
+    code_piece_list pieces = split_code(cpu, arena, input->bytes, code, &boundaries);
     uint64_t covered = 0;
     LIST_EACH (piece, &pieces) {
         REQUIRE(piece->offset == covered && piece->length);

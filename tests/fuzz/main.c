@@ -96,7 +96,7 @@ struct target *rest_as_memory(struct cursor *input)
     struct cursor rest = rest_as_bytes(input);
     memory = target_new(sizeof *memory, &backend, &paths, &warnings);
     memory->window = (struct window){MEMORY_START, rest.size, rest.bytes};
-    memory->target.facts.arch = arch_for_machine(EM_X86_64);
+    memory->target.facts.cpu = cpu_for_machine(EM_X86_64);
     memory->target.facts.name = "the input";
     return &memory->target;
 }

@@ -61,7 +61,7 @@ static void begin_moment(struct stepper *stepper)
 {
     vm_begin(stepper->vm);
     vm_thread_list threads = {0};
-    stepper->vm->ops->threads(stepper->vm, &threads);
+    stepper->vm->ops->stacks.threads(stepper->vm, &threads);
     stepper->thread = NULL;
     LIST_EACH (thread, &threads)
         if (thread->tid == stepper->tid)
@@ -76,14 +76,14 @@ static void unwind_here(struct stepper *stepper, const struct registers *registe
     page_cache_clear(vm->target);
     if (stepper->left_generated_code)
         begin_moment(stepper);
-    struct walk walk = {.arch = vm->arch,
+    struct walk walk = {.cpu = vm->cpu,
                         .arena = &scratch,
                         .scratch = &scratch,
                         .thread = stepper->thread,
                         .registers = *registers,
                         .interrupted = true};
     unwind(vm, &walk);
-    print_if_new(stepper, &walk, register_get(registers, vm->arch->pc));
+    print_if_new(stepper, &walk, register_get(registers, vm->cpu->pc));
 }
 
 static bool is_openj9_glue(struct stepper *stepper, addr_t pc)
@@ -93,14 +93,14 @@ static bool is_openj9_glue(struct stepper *stepper, addr_t pc)
 
 static void visit(struct stepper *stepper, size_t step)
 {
-    const struct arch *arch = stepper->vm->arch;
+    const struct cpu *cpu = stepper->vm->cpu;
     struct user_regs_struct set;
     struct registers registers = {0};
     addr_t thread_pointer;
     if (ptrace(PTRACE_GETREGS, stepper->tid, NULL, &set))
         return;
-    arch->load_general_set(&set, &registers, &thread_pointer);
-    addr_t pc = register_get(&registers, arch->pc), sp = register_get(&registers, arch->sp);
+    cpu->load_general_set(&set, &registers, &thread_pointer);
+    addr_t pc = register_get(&registers, cpu->pc), sp = register_get(&registers, cpu->sp);
     uint64_t place = pc ^ sp << 40;
     bool native = native_module_at(stepper->vm->native, pc);
     stepper->left_generated_code |= native;

@@ -41,7 +41,7 @@ static struct java_value read_local(struct vm *vm, const struct frame *frame, ui
 int fake_java_setup(void **state)
 {
     static const struct vm_ops ops = {
-        .code = read_code, .constant = read_constant, .local = read_local};
+        .metadata.code = read_code, .metadata.constant = read_constant, .stacks.local = read_local};
     struct fake_java *java = *state = calloc(1, sizeof *java);
     if (!java)
         return -1;

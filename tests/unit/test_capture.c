@@ -71,7 +71,7 @@ static void keeps_what_was_read_and_no_more(void **state)
     }
     const struct target_facts *facts = target_facts(target);
     assert_int_equal(facts->threads.items[0].signal.number, SIGSEGV);
-    assert_int_equal(register_get(&facts->threads.items[0].registers, facts->arch->pc), 0x1000);
+    assert_int_equal(register_get(&facts->threads.items[0].registers, facts->cpu->pc), 0x1000);
     assert_true(target_mapping_at(target, absent)->writable);
 }
 

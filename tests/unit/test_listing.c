@@ -30,7 +30,7 @@ static void data_does_not_swallow_the_target_of_a_jump(void **state UNUSED)
     SCRATCH_ARENA(arena);
     address_list boundaries = {0};
     LIST_ADD(&arena, &boundaries, BASE);
-    code_piece_list pieces = split_code(&arch_x86_64, &arena, bytes,
+    code_piece_list pieces = split_code(&cpu_x86_64, &arena, bytes,
                                         (struct range){BASE, BASE + sizeof bytes}, &boundaries);
     assert_int_equal(pieces.count, 10);
     assert_true(pieces.items[1].data && pieces.items[1].length == 2);
@@ -43,7 +43,7 @@ static void what_no_boundary_leads_to_is_unproven(void **state UNUSED)
     SCRATCH_ARENA(arena);
     addr_t known[] = {BASE + 3, BASE, BASE + sizeof bytes, 0};
     code_piece_list pieces =
-        split_code(&arch_x86_64, &arena, bytes, (struct range){BASE, BASE + sizeof bytes},
+        split_code(&cpu_x86_64, &arena, bytes, (struct range){BASE, BASE + sizeof bytes},
                    &(address_list){.items = known, .count = COUNT_OF(known)});
     assert_int_equal(pieces.count, sizeof bytes);
     for (size_t i = 0; i < pieces.count; i++) {

@@ -182,7 +182,7 @@ static void build(struct core_builder *builder, struct image *image)
 
 static struct j9 *open_image(struct core_builder *builder, struct image *image)
 {
-    static const struct vm_ops ops = {.code = j9_code};
+    static const struct vm_ops ops = {.metadata.code = j9_code};
     struct j9 *j9 = &image->j9;
     arena_clear(&j9->vm.arena);
     vm_init(&j9->vm, &ops, core_open_without_last(builder, 0), NULL);
@@ -196,7 +196,7 @@ static struct j9 *open_image(struct core_builder *builder, struct image *image)
 static const char *describe(struct j9 *j9, struct java_cursor cursor)
 {
     struct arena *arena = &j9->vm.arena;
-    struct walk walk = {.arch = j9->vm.arch, .arena = arena, .scratch = arena};
+    struct walk walk = {.cpu = j9->vm.cpu, .arena = arena, .scratch = arena};
     struct java_frame frame;
     enum java_step step;
     while ((step = java_stack_step(j9, &cursor, &frame)) <= JAVA_STEP_HIDDEN)
@@ -258,7 +258,7 @@ static void a_dead_slot_is_stale_once_a_frame_was_decompiled(void **state)
     struct image image;
     build(*state, &image);
     struct j9 *j9 = open_image(*state, &image);
-    struct walk walk = {.arch = j9->vm.arch, .arena = &j9->vm.arena, .scratch = &j9->vm.arena};
+    struct walk walk = {.cpu = j9->vm.cpu, .arena = &j9->vm.arena, .scratch = &j9->vm.arena};
     struct java_frame leaf;
     java_stack_step(j9, &image.top, &leaf);
     j9_add_frames(j9, &walk, &leaf, &(struct frame_context){0});
@@ -312,8 +312,9 @@ static addr_t new_object(struct image *image)
 
 static struct vm *open_with_objects(struct core_builder *builder, struct image *image)
 {
-    static const struct vm_ops ops = {
-        .class_of = j9_class_of, .fields = thread_fields, .field_value = j9_field_value};
+    static const struct vm_ops ops = {.objects.class_of = j9_class_of,
+                                      .metadata.fields = thread_fields,
+                                      .objects.field_value = j9_field_value};
     struct j9 *j9 = open_image(builder, image);
     j9->vm.ops = &ops;
     j9->vm.caches = (struct vm_caches){0};

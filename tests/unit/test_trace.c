@@ -40,8 +40,8 @@ static bool trace_at(struct machine *machine, size_t offset, size_t sp_word, uin
     register_set(&start, X86_RSP, STACK + sp_word * WORD_SIZE);
     register_set(&start, X86_RBP, fp);
     register_set(&start, X86_RAX, 1);
-    struct trace_plan plan = {&arch_x86_64, {CODE, CODE + 48}, machine,
-                              read_memory,  machine,           .visit = stop_at_return};
+    struct trace_plan plan = {&cpu_x86_64, {CODE, CODE + 48}, machine,
+                              read_memory, machine,           .visit = stop_at_return};
     return trace_from(&plan, &start);
 }
 

@@ -1,5 +1,6 @@
 /* Scopes, the variables in them, and expressions. */
 #include "dap/server.h"
+#include "render/value_words.h"
 
 #include <inttypes.h>
 
@@ -13,38 +14,10 @@ struct page {
     size_t seen;
 };
 
-static const char *mark(const jvmscope_value *value)
-{
-    switch (jvmscope_value_status(value)) {
-    case JVMSCOPE_VALUE_ENTRY:
-        return " (on entry, from the caller)";
-    case JVMSCOPE_VALUE_STALE:
-        return " (stale: may be out of date)";
-    default:
-        return "";
-    }
-}
-
 static json_t *value_text(const jvmscope_value *value)
 {
-    unsigned flags = jvmscope_value_flags(value);
-    const char *text = jvmscope_value_text(value), *detail = jvmscope_value_detail(value);
-    OWNED_TEXT replaced =
-        flags & JVMSCOPE_VALUE_SCALAR_REPLACED
-            ? formatted("<scalar-replaced %s>", jvmscope_value_class(value) ?: "object")
-            : NULL;
-    if (replaced)
-        text = replaced;
-    else if (!text)
-        text = jvmscope_value_status(value) == JVMSCOPE_VALUE_UNREADABLE ? "<unreadable>"
-                                                                         : "<optimized out>";
-    OWNED_TEXT length = NULL;
-    if (jvmscope_value_length(value) >= 0 &&
-        (flags & (JVMSCOPE_VALUE_ARRAY | JVMSCOPE_VALUE_TRUNCATED)))
-        length = formatted(" (length %" PRId64 ")", jvmscope_value_length(value));
-    OWNED_TEXT whole = formatted("%s%s%s%s%s%s", text, length ? length : "", detail ? " (" : "",
-                                 detail ? detail : "", detail ? ")" : "", mark(value));
-    return json_text(whole);
+    OWNED_TEXT line = checked(value_line(value));
+    return json_text(line);
 }
 
 /* NULL, with the error set, if the object cannot be read. */

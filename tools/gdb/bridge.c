@@ -2,6 +2,7 @@
 
 #include "base/common.h"
 #include "cli/cli.h"
+#include "render/value_words.h"
 
 #include <pthread.h>
 #include <setjmp.h>
@@ -31,6 +32,11 @@ int bridge_run(jvmscope_session *session, int argc, char **argv, char **out, cha
     int status = opened ? cli_run(argc, argv, session, out_file, err_file) : BRIDGE_OUT_OF_MEMORY;
     bool whole = close_text(out_file, out);
     return close_text(err_file, err) && whole ? status : BRIDGE_OUT_OF_MEMORY;
+}
+
+char *bridge_value_line(const jvmscope_value *value)
+{
+    return value_line(value);
 }
 
 static void on_crash(int number, siginfo_t *info, void *context)

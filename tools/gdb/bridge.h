@@ -9,6 +9,9 @@ enum { BRIDGE_OUT_OF_MEMORY = -1 };
  */
 int bridge_run(jvmscope_session *session, int argc, char **argv, char **out, char **err);
 
+/* A value as every front end words it. The caller frees it. NULL for lack of memory. */
+char *bridge_value_line(const jvmscope_value *value);
+
 /* As the CPU sees it, any function of up to five integers and pointers is one of these. */
 typedef uintptr_t bridge_function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 

@@ -1,4 +1,7 @@
 #include "render/render.h"
+#include "render/value_words.h"
+
+#include <inttypes.h>
 
 enum { INDENT_STEP = 2, MARK_COLUMN = 28 };
 
@@ -19,47 +22,23 @@ static void write_mark(struct output *out, enum style style, const char *text)
     out_style(out, STYLE_NONE);
 }
 
-static void write_content(struct invocation *call, const jvmscope_value *value)
+static void write_words_of(struct output *out, const jvmscope_value *value)
 {
-    struct output *out = &call->out;
-    bool unreadable = note_status(call, value) == JVMSCOPE_VALUE_UNREADABLE;
-    if (jvmscope_value_text(value)) {
-        out_styled(out, STYLE_VALUE, jvmscope_value_text(value));
-    } else if (jvmscope_value_flags(value) & JVMSCOPE_VALUE_SCALAR_REPLACED) {
-        out_style(out, STYLE_FAINT);
-        out_plain(out, "<scalar-replaced ");
-        out_text(out, jvmscope_value_class(value) ? jvmscope_value_class(value) : "object");
-        out_styled(out, STYLE_FAINT, ">");
-    } else {
-        out_styled(out, unreadable ? STYLE_PROBLEM : STYLE_FAINT,
-                   unreadable ? "<unreadable>" : "<optimized out>");
-    }
-}
-
-static void write_marks(struct output *out, const jvmscope_value *value)
-{
-    unsigned flags = jvmscope_value_flags(value);
-    if (jvmscope_value_length(value) >= 0 &&
-        (flags & (JVMSCOPE_VALUE_ARRAY | JVMSCOPE_VALUE_TRUNCATED))) {
-        out_plain(out, " (length ");
-        out_number(out, (uint64_t)jvmscope_value_length(value));
-        out_plain(out, ")");
-    }
-    if (jvmscope_value_detail(value))
-        write_mark(out, STYLE_FAINT, jvmscope_value_detail(value));
-    if (flags & JVMSCOPE_VALUE_REPEATED)
-        write_mark(out, STYLE_FAINT, flags & JVMSCOPE_VALUE_CYCLE ? "cycle" : "shown above");
-    if (jvmscope_value_status(value) == JVMSCOPE_VALUE_ENTRY)
-        write_mark(out, STYLE_CAUTION, "on entry, from the caller");
-    if (jvmscope_value_status(value) == JVMSCOPE_VALUE_STALE)
-        write_mark(out, STYLE_CAUTION, "stale: may be out of date");
+    struct value_words words = value_words(value);
+    OWNED_TEXT replaced =
+        words.text ? NULL : formatted(SCALAR_REPLACED_FORMAT, words.replaced_class);
+    out_styled(out, words.style, words.text ?: replaced);
+    if (words.length >= 0)
+        out_format(out, LENGTH_FORMAT, words.length);
+    for (size_t i = 0; i < words.mark_count; i++)
+        write_mark(out, words.marks[i].style, words.marks[i].text);
 }
 
 void write_value(struct invocation *call, const jvmscope_value *value, size_t indent)
 {
     struct output *out = &call->out;
-    write_content(call, value);
-    write_marks(out, value);
+    note_status(call, value);
+    write_words_of(out, value);
     out_newline(out);
 
     indent += INDENT_STEP;

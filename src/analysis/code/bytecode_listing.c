@@ -21,7 +21,7 @@ static const char *literal_text(struct vm *vm, const struct java_constant *const
 static const char *constant_text(struct vm *vm, const struct java_method *method, uint32_t bci)
 {
     struct java_constant constant = {0};
-    if (!vm->ops->constant(vm, method, bci, &constant)) {
+    if (!vm->ops->metadata.constant(vm, method, bci, &constant)) {
         warn_partial(vm->warnings, "a constant of %s cannot be read",
                      method_title(&vm->arena, method));
         return "<unreadable>";

@@ -23,13 +23,13 @@ const char *blob_title(struct arena *arena, const struct code_blob *blob)
 
 const char *parameter_place_text(struct vm *vm, const struct parameter_place *place)
 {
-    const struct arch *arch = vm->arch;
+    const struct cpu *cpu = vm->cpu;
     if (place->location.kind == LOCATION_MEMORY)
-        return arena_format(&vm->arena, "[%s+" ADDR_FORMAT "]", arch->register_names[arch->sp],
+        return arena_format(&vm->arena, "[%s+" ADDR_FORMAT "]", cpu->register_names[cpu->sp],
                             place->location.address);
     if (place->location.kind == LOCATION_REGISTER &&
-        place->location.register_number < arch->register_count)
-        return arch->register_names[place->location.register_number];
+        place->location.register_number < cpu->register_count)
+        return cpu->register_names[place->location.register_number];
     return NULL;
 }
 
@@ -84,24 +84,24 @@ static const char *name_object(struct vm *vm, addr_t object)
 
 static const char *name_metadata(struct vm *vm, addr_t address)
 {
-    const struct java_class *class = vm->ops->class_at(vm, address);
+    const struct java_class *class = vm->ops->metadata.class_at(vm, address);
     if (class)
         return arena_format(&vm->arena, "class %s", class->name);
-    const struct java_method *method = vm->ops->method_at(vm, address);
+    const struct java_method *method = vm->ops->metadata.method_at(vm, address);
     return method ? arena_format(&vm->arena, "method %s", method_title(&vm->arena, method)) : NULL;
 }
 
 static addr_t object_meant_by(struct vm *vm, uint64_t value)
 {
-    bool plain = vm->ops->in_heap(vm, value) && vm->ops->class_of(vm, value);
-    return plain ? value : vm->ops->decode_reference(vm, value);
+    bool plain = vm->ops->objects.in_heap(vm, value) && vm->ops->objects.class_of(vm, value);
+    return plain ? value : vm->ops->objects.decode_reference(vm, value);
 }
 
 /* Compact headers number the classes so closely that a plain constant may be one by chance. */
 static const char *name_compressed_class(struct vm *vm, const struct code_blob *blob,
                                          uint64_t value)
 {
-    addr_t class = vm->ops->decode_class ? vm->ops->decode_class(vm, value) : 0;
+    addr_t class = vm->ops->objects.decode_class ? vm->ops->objects.decode_class(vm, value) : 0;
     const char *name = lists(&blob->metadata, class) ? name_metadata(vm, class) : NULL;
     return name && value <= UINT16_MAX ? arena_format(&vm->arena, "perhaps %s", name) : name;
 }
@@ -128,7 +128,7 @@ static const char *name_embedded(struct vm *vm, const struct code_blob *blob,
 
 static void note_address(struct vm *vm, addr_t address, struct code_line *line)
 {
-    const struct code_blob *blob = vm->ops->code_at(vm, address);
+    const struct code_blob *blob = vm->ops->code.code_at(vm, address);
     const char *name = blob ? name_in_blob(&vm->arena, blob, address) : NULL;
     LIST_ADD(&vm->arena, &line->notes, (struct operand_note){name, address});
 }

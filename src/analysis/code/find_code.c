@@ -43,12 +43,13 @@ static bool list_methods(struct vm *vm, const method_list *methods, bool bytecod
 bool find_code_at(struct vm *vm, addr_t address, bool bytecode, listing_list *listings,
                   struct error *error)
 {
-    const struct code_blob *blob = vm->ops->code_at(vm, address);
+    const struct code_blob *blob = vm->ops->code.code_at(vm, address);
     if (!bytecode && is_code(vm, address)) {
         LIST_ADD(&vm->arena, listings, list_code_at(vm, address));
         return true;
     }
-    const struct java_method *method = blob ? blob->method : vm->ops->method_at(vm, address);
+    const struct java_method *method =
+        blob ? blob->method : vm->ops->metadata.method_at(vm, address);
     if (method)
         return list_methods(vm, &(method_list){&method, 1, 1}, bytecode, listings, error);
     return fail(error, ERROR_NOT_FOUND,
@@ -91,7 +92,7 @@ static bool add_matches(struct vm *vm, const struct java_class *class,
                         const struct method_name *wanted, method_list *matches)
 {
     method_list methods = {0};
-    bool whole = vm->ops->methods(vm, class, &methods);
+    bool whole = vm->ops->metadata.methods(vm, class, &methods);
     if (!whole)
         warn_partial(vm->warnings, "the methods of %s cannot all be read", class->name);
     LIST_EACH (method, &methods) {

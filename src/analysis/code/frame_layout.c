@@ -81,7 +81,7 @@ static void add_vm_slots(struct vm *vm, const struct frame *frame, struct uses *
 {
     slot_meaning_list slots = {0};
     if (frame->kind != FRAME_NATIVE && frame->kind != FRAME_SIGNAL)
-        vm->ops->frame_slots(vm, frame, &slots);
+        vm->ops->stacks.frame_slots(vm, frame, &slots);
     LIST_EACH (slot, &slots)
         add_slot_use(uses, slot->address, (struct use){slot->meaning, false});
 }
@@ -106,11 +106,11 @@ static struct frame_word word_with(const struct use *use)
 static void list_registers(struct vm *vm, const struct frame *frame, const struct uses *uses,
                            frame_word_list *registers)
 {
-    for (unsigned number = 0; number < vm->arch->register_count; number++) {
+    for (unsigned number = 0; number < vm->cpu->register_count; number++) {
         struct frame_word word = word_with(map_get(&uses->registers, number));
-        word.name = vm->arch->register_names[number];
+        word.name = vm->cpu->register_names[number];
         word.readable = packed_register(&frame->registers, number, &word.value);
-        word.vector = !(vm->arch->general & register_bit(number));
+        word.vector = !(vm->cpu->general & register_bit(number));
         word.may_point &= !word.vector;
         if (word.readable)
             LIST_ADD(&vm->arena, registers, word);

@@ -33,7 +33,7 @@ static void place_parameters(struct vm *vm, struct listing *listing)
     struct value_location *locations = ARENA_ARRAY(&vm->arena, struct value_location, count);
     for (size_t i = 0; i < count; i++)
         types[i] = java_type_of(scope->variables.items[i].descriptor);
-    vm->ops->parameter_locations(vm, types, count, locations);
+    vm->ops->code.parameter_locations(vm, types, count, locations);
     for (size_t i = 0; i < count; i++) {
         const struct variable *parameter = &scope->variables.items[i];
         LIST_ADD(&vm->arena, &listing->parameters,
@@ -58,7 +58,7 @@ static void begin_blob(struct lister *lister, const struct code_blob *blob)
     if (blob->osr_bci == NO_BCI)
         place_parameters(vm, &lister->listing);
     code_position_list positions = {0};
-    vm->ops->code_positions(vm, blob, &positions);
+    vm->ops->code.code_positions(vm, blob, &positions);
     LIST_EACH (position, &positions) {
         add_boundary(lister, position->address);
         map_put(&vm->arena, &lister->positions, position->address, position);
@@ -113,7 +113,7 @@ static void add_line(struct lister *lister, struct range range, const uint8_t *b
         .unproven = piece->unproven,
     };
     struct instruction instruction;
-    if (piece->data || !vm->arch->decode(line.bytes, line.length, address, &instruction)) {
+    if (piece->data || !vm->cpu->decode(line.bytes, line.length, address, &instruction)) {
         line.text = data_text(&vm->arena, line.bytes, line.length);
     } else {
         line.text = arena_string(&vm->arena, instruction.text);
@@ -139,7 +139,7 @@ static void add_range(struct lister *lister, struct range range)
     }
 
     SCRATCH_ARENA(scratch);
-    code_piece_list pieces = split_code(vm->arch, &scratch, bytes, range, &lister->boundaries);
+    code_piece_list pieces = split_code(vm->cpu, &scratch, bytes, range, &lister->boundaries);
     size_t current = 0;
     while (current < pieces.count &&
            range.start + pieces.items[current].offset + pieces.items[current].length <=
@@ -181,7 +181,7 @@ static void add_native(struct lister *lister, addr_t inside)
 
 static struct listing list_inside(struct lister *lister, addr_t inside)
 {
-    const struct code_blob *blob = lister->vm->ops->code_at(lister->vm, inside);
+    const struct code_blob *blob = lister->vm->ops->code.code_at(lister->vm, inside);
     if (blob)
         add_blob(lister, blob, inside);
     else
@@ -192,7 +192,7 @@ static struct listing list_inside(struct lister *lister, addr_t inside)
 bool is_code(struct vm *vm, addr_t address)
 {
     const struct mapping *mapping = target_mapping_at(vm->target, address);
-    return (mapping && mapping->executable) || vm->ops->code_at(vm, address);
+    return (mapping && mapping->executable) || vm->ops->code.code_at(vm, address);
 }
 
 struct listing list_blob(struct vm *vm, const struct code_blob *blob)

@@ -57,7 +57,7 @@ static bool signal_of_frame(struct vm *vm, const struct frame *frame, struct os_
 {
     struct signal_info info;
     if (frame->kind != FRAME_SIGNAL ||
-        !target_read(vm->target, frame->sp + vm->arch->signal_info_offset, &info, sizeof info))
+        !target_read(vm->target, frame->sp + vm->cpu->signal_info_offset, &info, sizeof info))
         return false;
     bool known_code =
         (info.code >= SI_TKILL && info.code <= LARGEST_FAULT_CODE) || info.code == SI_KERNEL;

@@ -24,7 +24,7 @@ static bool is_new(struct root_search *in, uint64_t key)
 static void add_root(struct root_search *in, enum root_kind kind, addr_t object)
 {
     /* OpenJ9's compiler puts some objects in frames, whose maps then cover their fields. */
-    if (!object || !in->vm->ops->in_heap(in->vm, object))
+    if (!object || !in->vm->ops->objects.in_heap(in->vm, object))
         return;
     struct heap_root root = in->place;
     root.kind = kind;
@@ -59,10 +59,10 @@ static void add_locals(struct root_search *in, enum root_kind kind, const struct
 static void add_guess(struct root_search *in, uint64_t word)
 {
     struct vm *vm = in->vm;
-    const addr_t meanings[] = {vm->ops->guess_object(vm, word, false),
-                               vm->ops->guess_object(vm, word, true),
-                               vm->ops->guess_object(vm, (uint32_t)word, true),
-                               vm->ops->guess_object(vm, word >> 32, true)};
+    const addr_t meanings[] = {vm->ops->objects.guess_object(vm, word, false),
+                               vm->ops->objects.guess_object(vm, word, true),
+                               vm->ops->objects.guess_object(vm, (uint32_t)word, true),
+                               vm->ops->objects.guess_object(vm, word >> 32, true)};
     for (size_t i = 0; i < COUNT_OF(meanings); i++)
         if (meanings[i] && is_new(in, meanings[i]))
             add_root(in, ROOT_FRAME, meanings[i]);
@@ -82,7 +82,7 @@ static void add_guesses(struct root_search *in, const struct frame *frame)
 {
     in->found->in_flux = true;
     uint64_t word;
-    for (unsigned number = 0; number < in->vm->arch->register_count; number++)
+    for (unsigned number = 0; number < in->vm->cpu->register_count; number++)
         if (packed_register(&frame->registers, number, &word))
             add_guess(in, word);
     addr_t end = min_u64(frame->end, frame->sp + (addr_t)MAX_GUESSED_SLOTS * WORD_SIZE);
@@ -107,10 +107,10 @@ static void add_frame(struct root_search *in, const struct frame *frame, bool ha
     enum root_kind kind = native ? ROOT_JNI_LOCAL : ROOT_FRAME;
     value_list values = {0};
     frame_lock_list locks = {0};
-    vm->ops->frame_references(vm, frame, operands_in_use(vm, frame, has_callee), &values);
+    vm->ops->heap.frame_references(vm, frame, operands_in_use(vm, frame, has_callee), &values);
     if (frame->method) {
         add_locals(in, kind, frame);
-        vm->ops->frame_locks(vm, frame, &locks);
+        vm->ops->stacks.frame_locks(vm, frame, &locks);
     }
     LIST_EACH (value, &values)
         add_value(in, kind, value);
@@ -161,7 +161,7 @@ static void add_thread(struct root_search *in, const struct thread *thread)
 static void add_vm_roots(struct root_search *in, const struct map *threads_by_record)
 {
     vm_root_list roots = {0};
-    if (!in->vm->ops->roots(in->vm, &roots)) {
+    if (!in->vm->ops->heap.roots(in->vm, &roots)) {
         in->found->whole = false;
         warn_partial(in->vm->warnings, "the JVM's own lists of references cannot be read whole, "
                                        "so some roots are missing");
@@ -198,6 +198,6 @@ const struct heap_roots *find_roots(struct vm *vm)
     found->whole &= !vm->caches.lacks_classes;
     found->classes = ARENA_ARRAY(&vm->arena, struct class_objects, classes->count);
     for (size_t i = 0; i < classes->count; i++)
-        vm->ops->class_objects(vm, classes->items[i], &found->classes[i]);
+        vm->ops->heap.class_objects(vm, classes->items[i], &found->classes[i]);
     return found;
 }

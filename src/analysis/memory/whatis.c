@@ -16,7 +16,7 @@ static const char *offset_text(struct vm *vm, uint64_t offset)
 
 static bool explain_code(struct vm *vm, struct explanation *it)
 {
-    const struct code_blob *blob = vm->ops->code_at(vm, it->address);
+    const struct code_blob *blob = vm->ops->code.code_at(vm, it->address);
     if (!blob)
         return false;
     it->kind = blob->method ? ADDRESS_CODE : ADDRESS_STUB;
@@ -74,9 +74,9 @@ static void describe_object(struct vm *vm, struct explanation *it, addr_t object
 
 static bool explain_heap(struct vm *vm, struct explanation *it)
 {
-    if (!vm->ops->in_heap(vm, it->address))
+    if (!vm->ops->objects.in_heap(vm, it->address))
         return false;
-    addr_t object = vm->ops->object_around(vm, it->address);
+    addr_t object = vm->ops->objects.object_around(vm, it->address);
     if (object_class(vm, object))
         describe_object(vm, it, object, it->address);
     else
@@ -86,10 +86,10 @@ static bool explain_heap(struct vm *vm, struct explanation *it)
 
 static bool explain_metadata(struct vm *vm, struct explanation *it)
 {
-    if ((it->method = vm->ops->method_at(vm, it->address))) {
+    if ((it->method = vm->ops->metadata.method_at(vm, it->address))) {
         it->kind = ADDRESS_METHOD;
         it->text = arena_format(&vm->arena, "method %s", method_title(&vm->arena, it->method));
-    } else if ((it->class = vm->ops->class_at(vm, it->address))) {
+    } else if ((it->class = vm->ops->metadata.class_at(vm, it->address))) {
         it->kind = ADDRESS_CLASS;
         it->text = arena_format(&vm->arena, "class %s", it->class->name);
     } else {
@@ -134,7 +134,7 @@ static const char *slot_use(struct vm *vm, const struct thread *thread, size_t i
                                     local->name);
     }
     slot_meaning_list slots = {0};
-    vm->ops->frame_slots(vm, &thread->frames.items[index], &slots);
+    vm->ops->stacks.frame_slots(vm, &thread->frames.items[index], &slots);
     LIST_EACH (slot, &slots)
         if (slot->address == address)
             return slot->meaning;
@@ -243,7 +243,8 @@ struct explanation explain_address(struct vm *vm, const thread_list *threads, ad
 struct explanation explain_word(struct vm *vm, const thread_list *threads, uint64_t word)
 {
     struct explanation it = explain_address(vm, threads, word);
-    addr_t object = word && it.kind == ADDRESS_UNKNOWN ? vm->ops->decode_reference(vm, word) : 0;
+    addr_t object =
+        word && it.kind == ADDRESS_UNKNOWN ? vm->ops->objects.decode_reference(vm, word) : 0;
     if (object_class(vm, object)) {
         describe_object(vm, &it, object, object);
         it.text = arena_format(&vm->arena, "if an encoded reference, %s", it.text);

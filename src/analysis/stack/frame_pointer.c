@@ -19,7 +19,7 @@ struct depth {
 };
 
 struct depth_search {
-    const struct arch *arch;
+    const struct cpu *cpu;
     addr_t pc;
     struct arena *arena;
     struct map sp_at; /* by pc */
@@ -30,9 +30,9 @@ struct depth_search {
 static enum trace_verdict visit(void *visitor, enum trace_event event, const struct trace *trace)
 {
     struct depth_search *search = visitor;
-    const struct arch *arch = search->arch;
+    const struct cpu *cpu = search->cpu;
     const struct registers *registers = trace_registers(trace);
-    addr_t pc = register_get(registers, arch->pc), sp = register_get(registers, arch->sp);
+    addr_t pc = register_get(registers, cpu->pc), sp = register_get(registers, cpu->sp);
     if (event != TRACE_NEXT)
         return TRACE_GO_ON;
     const addr_t *earlier = map_get(&search->sp_at, pc);
@@ -44,8 +44,8 @@ static enum trace_verdict visit(void *visitor, enum trace_event event, const str
         return TRACE_GO_ON;
     map_put(search->arena, &search->sp_at, pc, arena_copy(search->arena, &sp, sizeof sp));
     if (pc == search->pc)
-        search->depth = (struct depth){register_known(registers, arch->fp),
-                                       register_get(registers, arch->fp) - sp};
+        search->depth = (struct depth){register_known(registers, cpu->fp),
+                                       register_get(registers, cpu->fp) - sp};
     return TRACE_GO_ON;
 }
 
@@ -68,12 +68,12 @@ static struct depth trace_depth(struct vm *vm, struct range function, addr_t pc)
     struct depth first = {0};
     for (unsigned offset = 0; offset < LARGEST_ALIGNMENT; offset += CALL_ALIGNMENT) {
         struct registers entry = {0};
-        register_set(&entry, vm->arch->pc, function.start);
-        register_set(&entry, vm->arch->sp, imagined_stack + offset - WORD_SIZE);
+        register_set(&entry, vm->cpu->pc, function.start);
+        register_set(&entry, vm->cpu->sp, imagined_stack + offset - WORD_SIZE);
         SCRATCH_ARENA(scratch);
-        struct depth_search search = {.arch = vm->arch, .pc = pc, .arena = &scratch};
+        struct depth_search search = {.cpu = vm->cpu, .pc = pc, .arena = &scratch};
         struct trace_plan plan = {
-            vm->arch, function, &code, read_code, &search, visit, .visits_joins = true};
+            vm->cpu, function, &code, read_code, &search, visit, .visits_joins = true};
         trace_from(&plan, &entry);
         if (!search.depth.known || (offset && search.depth.bytes != first.bytes))
             return (struct depth){0};
@@ -85,9 +85,9 @@ static struct depth trace_depth(struct vm *vm, struct range function, addr_t pc)
 /* Where the frame would return to, with this frame pointer; or 0. */
 static addr_t return_address(struct vm *vm, struct registers registers, bool innermost, addr_t fp)
 {
-    register_set(&registers, vm->arch->fp, fp);
+    register_set(&registers, vm->cpu->fp, fp);
     return native_step(vm->native, &registers, innermost) == NATIVE_STEP_CALLER
-               ? register_get(&registers, vm->arch->pc)
+               ? register_get(&registers, vm->cpu->pc)
                : 0;
 }
 
@@ -95,7 +95,7 @@ static addr_t return_address(struct vm *vm, struct registers registers, bool inn
 static addr_t search_stack(struct vm *vm, const struct registers *registers, bool innermost,
                            struct range function)
 {
-    addr_t sp = register_get(registers, vm->arch->sp), found = 0;
+    addr_t sp = register_get(registers, vm->cpu->sp), found = 0;
     const struct mapping *stack = target_mapping_at(vm->target, sp);
     if (!stack || stack->range.end - sp > MAX_SEARCHED_BYTES)
         return 0;
@@ -112,7 +112,7 @@ static addr_t search_stack(struct vm *vm, const struct registers *registers, boo
 static addr_t find(struct vm *vm, const struct registers *registers, bool innermost,
                    struct arena *arena, struct map *depths)
 {
-    addr_t pc = register_get(registers, vm->arch->pc);
+    addr_t pc = register_get(registers, vm->cpu->pc);
     struct range function;
     if (!native_function_at(vm->native, pc - !innermost, &function))
         return 0;
@@ -122,7 +122,7 @@ static addr_t find(struct vm *vm, const struct registers *registers, bool innerm
         depth = arena_copy(arena, &traced, sizeof traced);
         map_put(arena, depths, pc, depth);
     }
-    addr_t fp = register_get(registers, vm->arch->sp) + depth->bytes;
+    addr_t fp = register_get(registers, vm->cpu->sp) + depth->bytes;
     return depth->known && follows_call(vm, return_address(vm, *registers, innermost, fp))
                ? fp
                : search_stack(vm, registers, innermost, function);
@@ -132,13 +132,13 @@ void recover_frame_pointer(struct vm *vm, struct registers *registers, struct ar
                            struct map *depths)
 {
     struct registers outer = *registers;
-    for (int i = 0; i < MAX_INNER_FRAMES && !register_known(&outer, vm->arch->fp); i++) {
+    for (int i = 0; i < MAX_INNER_FRAMES && !register_known(&outer, vm->cpu->fp); i++) {
         enum native_step step = native_step(vm->native, &outer, !i);
         if (step == NATIVE_STEP_CALLER)
             continue;
         addr_t fp = step == NATIVE_STEP_FAILED ? find(vm, &outer, !i, arena, depths) : 0;
         if (fp)
-            register_set(registers, vm->arch->fp, fp);
+            register_set(registers, vm->cpu->fp, fp);
         return;
     }
 }

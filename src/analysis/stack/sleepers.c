@@ -13,7 +13,7 @@ static void find_thread_memory(void *context, const struct os_thread *thread, st
     const struct records *records = context;
     const struct vm_thread *record = map_get(&records->by_tid, (uint64_t)thread->inner_tid);
     if (record)
-        records->vm->ops->thread_memory(records->vm, record->address, arena, ranges);
+        records->vm->ops->stacks.thread_memory(records->vm, record->address, arena, ranges);
 }
 
 bool prepare_sleepers(struct vm *vm)
@@ -23,7 +23,7 @@ bool prepare_sleepers(struct vm *vm)
     SCRATCH_ARENA(scratch);
     struct records records = {.vm = vm};
     vm_thread_list threads = {0};
-    vm->ops->threads(vm, &threads);
+    vm->ops->stacks.threads(vm, &threads);
     LIST_EACH (thread, &threads)
         map_put(&scratch, &records.by_tid, (uint64_t)thread->tid, thread);
     target_hold_sleepers(vm->target, find_thread_memory, &records);

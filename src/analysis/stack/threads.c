@@ -42,7 +42,7 @@ static void walk_thread(struct collector *in, struct thread *thread)
             arena_format(&vm->arena, "its frames cannot be read: %s", running);
         return;
     }
-    struct walk walk = {.arch = vm->arch,
+    struct walk walk = {.cpu = vm->cpu,
                         .arena = &vm->arena,
                         .scratch = in->scratch,
                         .thread = thread->vm_thread,
@@ -90,8 +90,8 @@ static struct thread unmounted_thread(struct vm *vm, addr_t object)
     *record = (struct vm_thread){.object = object,
                                  .name = virtual_thread_name(vm, object),
                                  .state = virtual_thread_state(vm, object)};
-    if (vm->ops->unmounted_monitor)
-        vm->ops->unmounted_monitor(vm, record);
+    if (vm->ops->stacks.unmounted_monitor)
+        vm->ops->stacks.unmounted_monitor(vm, record);
     return (struct thread){.name = record->name,
                            .state = record->state,
                            .java = true,
@@ -227,8 +227,8 @@ static struct thread native_thread(struct collector *in, const struct os_thread 
     struct vm *vm = in->vm;
     struct thread thread = {.tid = os->tid, .os_thread = os};
     walk_thread(in, &thread);
-    if (vm->ops->name_os_thread)
-        thread.name = vm->ops->name_os_thread(vm, os, &thread.frames);
+    if (vm->ops->stacks.name_os_thread)
+        thread.name = vm->ops->stacks.name_os_thread(vm, os, &thread.frames);
     if (!thread.name)
         thread.name = os->name ? arena_string(&vm->arena, os->name) : "(native)";
     return thread;
@@ -249,7 +249,7 @@ thread_list collect_some_threads(struct vm *vm, struct thread_choice choice)
         map_put(&scratch, &in.by_tid, (uint64_t)os->inner_tid, os);
     }
     vm_thread_list records = {0};
-    vm->ops->threads(vm, &records);
+    vm->ops->stacks.threads(vm, &records);
     LIST_EACH (record, &records)
         add_carrier(&in, java_thread(&in, record, claim_os_thread(&in, record)));
     if (choice.unmounted)

@@ -15,26 +15,26 @@ static enum trace_verdict visit_return(void *visitor, enum trace_event event,
                                        const struct trace *trace)
 {
     struct return_search *search = visitor;
-    const struct arch *arch = search->vm->arch;
+    const struct cpu *cpu = search->vm->cpu;
     const struct registers *registers = trace_registers(trace);
-    if (event != TRACE_RETURN || !register_known(registers, arch->sp) ||
-        !follows_call(search->vm, register_get(registers, arch->pc)))
+    if (event != TRACE_RETURN || !register_known(registers, cpu->sp) ||
+        !follows_call(search->vm, register_get(registers, cpu->pc)))
         return TRACE_GO_ON;
     search->caller = *registers;
-    search->caller.known &= arch->callee_saved | register_bit(arch->sp) | register_bit(arch->pc);
+    search->caller.known &= cpu->callee_saved | register_bit(cpu->sp) | register_bit(cpu->pc);
     return TRACE_DONE;
 }
 
 /* A call through a bad pointer has pushed its return address, and done nothing else. */
 static bool step_wild_call(struct vm *vm, struct walk *walk)
 {
-    const struct arch *arch = vm->arch;
-    addr_t sp = register_get(&walk->registers, arch->sp), pc;
+    const struct cpu *cpu = vm->cpu;
+    addr_t sp = register_get(&walk->registers, cpu->sp), pc;
     if (!target_read(vm->target, sp, &pc, sizeof pc) || !follows_call(vm, pc))
         return false;
-    walk->registers.known &= arch->callee_saved;
-    register_set(&walk->registers, arch->pc, pc);
-    register_set(&walk->registers, arch->sp, sp + WORD_SIZE);
+    walk->registers.known &= cpu->callee_saved;
+    register_set(&walk->registers, cpu->pc, pc);
+    register_set(&walk->registers, cpu->sp, sp + WORD_SIZE);
     return true;
 }
 
@@ -53,8 +53,8 @@ static bool is_just_called(struct vm *vm, const struct walk *walk, const struct 
 {
     if (!frame->interrupted || native_module_at(vm->native, frame->pc))
         return false;
-    for (unsigned number = 0; number < vm->arch->register_count; number++)
-        if (number != vm->arch->pc && register_get(&walk->registers, number) == frame->pc)
+    for (unsigned number = 0; number < vm->cpu->register_count; number++)
+        if (number != vm->cpu->pc && register_get(&walk->registers, number) == frame->pc)
             return true;
     return false;
 }
@@ -75,8 +75,8 @@ static bool step_without_rules(struct vm *vm, struct walk *walk, const struct fr
 static bool is_entry_point(struct vm *vm, const struct walk *walk, addr_t pc)
 {
     struct instruction next;
-    return register_known(&walk->registers, vm->arch->fp) &&
-           !register_get(&walk->registers, vm->arch->fp) && instruction_at(vm, pc, &next) &&
+    return register_known(&walk->registers, vm->cpu->fp) &&
+           !register_get(&walk->registers, vm->cpu->fp) && instruction_at(vm, pc, &next) &&
            next.is_trap;
 }
 
@@ -96,8 +96,8 @@ static enum trace_verdict visit_outermost(void *visitor, enum trace_event event,
  */
 static bool is_new_thread(struct vm *vm, const struct walk *walk, const struct frame *frame)
 {
-    return frame->interrupted && register_known(&walk->registers, vm->arch->result) &&
-           !register_get(&walk->registers, vm->arch->result) &&
+    return frame->interrupted && register_known(&walk->registers, vm->cpu->result) &&
+           !register_get(&walk->registers, vm->cpu->result) &&
            trace_target(vm, &walk->registers, code_around(vm, frame), visit_outermost, vm);
 }
 
@@ -114,7 +114,7 @@ static struct frame *add_bare_frame(struct vm *vm, struct walk *walk)
 {
     struct frame *frame = walk_add_frame(walk, FRAME_NATIVE);
     if (!native_module_at(vm->native, frame->pc)) {
-        const struct code_blob *blob = vm->lost ? NULL : vm->ops->code_at(vm, frame->pc);
+        const struct code_blob *blob = vm->lost ? NULL : vm->ops->code.code_at(vm, frame->pc);
         frame->kind = FRAME_STUB;
         frame->stub_name = blob && blob->name ? blob->name : "generated code";
     }
@@ -123,7 +123,7 @@ static struct frame *add_bare_frame(struct vm *vm, struct walk *walk)
 
 static enum vm_step step_native(struct vm *vm, struct walk *walk)
 {
-    addr_t pc = register_get(&walk->registers, vm->arch->pc);
+    addr_t pc = register_get(&walk->registers, vm->cpu->pc);
     const struct mapping *code = vm->lost ? target_mapping_at(vm->target, pc) : NULL;
     if (code && code->executable && !native_module_at(vm->native, pc)) {
         if (walk->interrupted)
@@ -139,7 +139,7 @@ static enum vm_step step_native(struct vm *vm, struct walk *walk)
         return VM_STEP_END;
     if (step == NATIVE_STEP_FAILED)
         return stuck(vm, walk,
-                     register_known(&walk->registers, vm->arch->fp)
+                     register_known(&walk->registers, vm->cpu->fp)
                          ? "the stack cannot be read for the frame"
                          : "the frame pointer is not known for the frame",
                      frame->pc);
@@ -148,7 +148,7 @@ static enum vm_step step_native(struct vm *vm, struct walk *walk)
                    ? VM_STEP_END
                    : stuck(vm, walk, "there is no unwind data for the code", frame->pc);
 
-    addr_t sp = register_get(&walk->registers, vm->arch->sp);
+    addr_t sp = register_get(&walk->registers, vm->cpu->sp);
     walk->interrupted = step == NATIVE_STEP_SIGNAL;
     if (step == NATIVE_STEP_SIGNAL) {
         /* The trampoline is entered by a return, but at its first instruction. */
@@ -170,10 +170,10 @@ static enum vm_step offer_interrupted(struct vm *vm, struct walk *walk)
 {
     struct walk before = *walk;
     size_t index = walk->frames.count;
-    enum vm_step step = vm->ops->walk_step(vm, walk);
+    enum vm_step step = vm->ops->stacks.walk_step(vm, walk);
     size_t added = walk->frames.count - index;
     bool after_signal = index && walk->frames.items[index - 1].kind == FRAME_SIGNAL;
-    addr_t pc = register_get(&before.registers, vm->arch->pc);
+    addr_t pc = register_get(&before.registers, vm->cpu->pc);
     bool passed_over =
         added ? after_signal && walk->frames.items[index].pc != pc : step == VM_STEP_STUCK;
     if (!passed_over || step == VM_STEP_NOT_MINE)
@@ -193,20 +193,20 @@ static enum vm_step offer_interrupted(struct vm *vm, struct walk *walk)
 
 void unwind_directly(struct vm *vm, struct walk *walk)
 {
-    vm->ops->walk_begin(vm, walk);
-    if (!walk->registers.known && !vm->ops->walk_resume(vm, walk))
+    vm->ops->stacks.walk_begin(vm, walk);
+    if (!walk->registers.known && !vm->ops->stacks.walk_resume(vm, walk))
         return;
     /* Steps are counted, not frames: a damaged stack may lead round without adding any. */
     for (size_t steps = 0; steps < MAX_FRAMES && walk->frames.count < MAX_FRAMES; steps++) {
         enum vm_step step =
-            walk->interrupted ? offer_interrupted(vm, walk) : vm->ops->walk_step(vm, walk);
+            walk->interrupted ? offer_interrupted(vm, walk) : vm->ops->stacks.walk_step(vm, walk);
         if (step == VM_STEP_END)
             return;
         if (step == VM_STEP_NOT_MINE)
             step = step_native(vm, walk);
         if (step == VM_STEP_MOVED)
             continue;
-        if (!vm->ops->walk_resume(vm, walk))
+        if (!vm->ops->stacks.walk_resume(vm, walk))
             return;
         size_t count = walk->frames.count;
         walk_incomplete(walk, "the native frames end before they reach the Java frames");

@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+static const struct cache_key known_virtual_states;
+
 #define VIRTUAL_THREAD "java.lang.VirtualThread"
 #define CONTAINERS "jdk.internal.vm.ThreadContainers"
 
@@ -46,10 +48,10 @@ const char *virtual_thread_state(struct vm *vm, addr_t object)
         return NULL;
     if (!class_extends(object_class(vm, object), VIRTUAL_THREAD))
         return name_of_state(vm, object, state);
-    const char *name = map_get(&vm->caches.virtual_states, state);
+    const char *name = map_get(vm_cache(vm, &known_virtual_states), state);
     if (!name) {
         name = name_of_state(vm, object, state);
-        map_put(&vm->arena, &vm->caches.virtual_states, state, name);
+        map_put(&vm->arena, vm_cache(vm, &known_virtual_states), state, name);
     }
     return name;
 }
@@ -200,7 +202,7 @@ void find_virtual_threads(struct vm *vm, address_list *objects)
     add_registered(&search);
 
     vm_thread_list platform = {0};
-    vm->ops->threads(vm, &platform);
+    vm->ops->stacks.threads(vm, &platform);
     LIST_EACH (thread, &platform)
         if (thread->object)
             add_scopes(&search, innermost_scope(&search, thread->object));

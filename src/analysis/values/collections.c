@@ -45,7 +45,7 @@ static void read_chain(struct table_walk *walk, addr_t node)
 
 static bool count_bins(struct table_walk *walk, addr_t bins, uint32_t *count)
 {
-    bool read = walk->vm->ops->array_length(walk->vm, bins, count) && *count <= MAX_BINS;
+    bool read = walk->vm->ops->objects.array_length(walk->vm, bins, count) && *count <= MAX_BINS;
     walk->failed |= !read;
     return read;
 }
@@ -54,7 +54,7 @@ static void read_bin(struct table_walk *walk, addr_t bins, uint32_t count, uint3
                      int resizes)
 {
     struct vm *vm = walk->vm;
-    addr_t node = follow(walk, vm->ops->array_element(vm, bins, index));
+    addr_t node = follow(walk, vm->ops->objects.array_element(vm, bins, index));
     const struct java_class *class = object_class(vm, node);
     if (!class)
         return;

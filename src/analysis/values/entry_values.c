@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "java/conversions.h"
 
+static const struct cache_key known_entry_values;
+
 enum {
     MAX_COPIES = 8,          /* followed from one local to the next */
     PARAMETER_SLOT_BITS = 8, /* a method has at most 255 slots of parameters */
@@ -200,7 +202,7 @@ static struct java_value operand_value(struct vm *vm, const frame_list *frames, 
     const struct java_value *value = NULL;
     for (; !value; index++) {
         uint64_t key = cache_key(frames, index, slot);
-        value = map_get(&vm->caches.entry_values, key);
+        value = map_get(vm_cache(vm, &known_entry_values), key);
         if (value)
             break;
         struct clue clue = ask_caller(vm, frames, index, slot);
@@ -219,7 +221,7 @@ static struct java_value operand_value(struct vm *vm, const frame_list *frames, 
             struct java_value applied = apply(&vm->arena, waiting->origin, *value);
             value = arena_copy(&vm->arena, &applied, sizeof applied);
         }
-        map_put(&vm->arena, &vm->caches.entry_values, waiting->key, value);
+        map_put(&vm->arena, vm_cache(vm, &known_entry_values), waiting->key, value);
     }
     return *value;
 }

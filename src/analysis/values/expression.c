@@ -106,7 +106,7 @@ static bool start_at_address(struct evaluation *at, const char *digits)
         return fail(at->error, ERROR_USAGE, "the address is too long; give at most 64 bits");
     at->next = end;
     at->current.value = live_reference(address);
-    if (vm->ops->in_heap(vm, address) && object_class(vm, address))
+    if (vm->ops->objects.in_heap(vm, address) && object_class(vm, address))
         return true;
     if (object_is_absent(vm, address))
         return true; /* and it will show as unreadable */
@@ -187,7 +187,8 @@ static bool start_at_static(struct evaluation *at, const local_list *locals)
     if (!field)
         return no_such_root(at, locals);
     at->next += strlen(chosen->name) + 1 + strlen(field->name);
-    at->current = (struct typed_value){field->descriptor, vm->ops->field_value(vm, 0, field)};
+    at->current =
+        (struct typed_value){field->descriptor, vm->ops->objects.field_value(vm, 0, field)};
     return true;
 }
 
@@ -203,7 +204,7 @@ static bool step_in_array(struct evaluation *at, const struct java_class *class)
     addr_t array = at->current.value.bits;
     const struct virtual_object *replaced = scalar_replaced(&at->current.value);
     uint32_t length = replaced ? replaced->members.count : 0;
-    if (!replaced && !vm->ops->array_length(vm, array, &length)) {
+    if (!replaced && !vm->ops->objects.array_length(vm, array, &length)) {
         at->current = (struct typed_value){.value = {JAVA_REFERENCE, .status = VALUE_UNREADABLE}};
         return true;
     }
@@ -221,7 +222,7 @@ static bool step_in_array(struct evaluation *at, const struct java_class *class)
                     length);
     at->current.descriptor = descriptor_of_class(&vm->arena, class->name) + 1;
     at->current.value = replaced ? replaced->members.items[index].value
-                                 : vm->ops->array_element(vm, array, (uint32_t)index);
+                                 : vm->ops->objects.array_element(vm, array, (uint32_t)index);
     return true;
 }
 
@@ -239,7 +240,7 @@ static bool step_in_object(struct evaluation *at, const struct java_class *class
     const struct virtual_object *replaced = scalar_replaced(&at->current.value);
     struct java_value value = {java_type_of(field->descriptor), VALUE_OPTIMIZED_OUT, .bits = 0};
     if (!replaced || (field->access & ACCESS_STATIC))
-        value = vm->ops->field_value(vm, at->current.value.bits, field);
+        value = vm->ops->objects.field_value(vm, at->current.value.bits, field);
     else
         LIST_EACH (member, &replaced->members)
             if (member->field && member->field->holder == field->holder &&

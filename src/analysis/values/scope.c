@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+static const struct cache_key known_flows;
+
 struct method_scopes {
     const struct java_code *code; /* NULL when it has none, or none that can be read */
     struct flow *flow;            /* or NULL */
@@ -17,7 +19,7 @@ static bool resolve_constant(void *context, const struct java_method *method, ui
                              struct java_constant *constant)
 {
     struct vm *vm = context;
-    return vm->ops->constant(vm, method, bci, constant);
+    return vm->ops->metadata.constant(vm, method, bci, constant);
 }
 
 static variable_table parameters_of(struct arena *arena, const struct java_method *method)
@@ -69,7 +71,7 @@ static void name_parameters(struct arena *arena, const struct java_method *metho
 
 static struct method_scopes *scopes_of(struct vm *vm, const struct java_method *method)
 {
-    struct method_scopes *scopes = map_get(&vm->caches.flows, method->address);
+    struct method_scopes *scopes = map_get(vm_cache(vm, &known_flows), method->address);
     if (scopes)
         return scopes;
     scopes = ARENA_NEW(&vm->arena, struct method_scopes);
@@ -79,7 +81,7 @@ static struct method_scopes *scopes_of(struct vm *vm, const struct java_method *
         scopes->flow = flow_analyze(&vm->arena, method, scopes->code,
                                     (struct constant_source){resolve_constant, vm});
     name_parameters(&vm->arena, method, scopes);
-    map_put(&vm->arena, &vm->caches.flows, method->address, scopes);
+    map_put(&vm->arena, vm_cache(vm, &known_flows), method->address, scopes);
     return scopes;
 }
 
@@ -200,7 +202,7 @@ static const struct call *call_at(struct vm *vm, const struct java_method *metho
     struct call call = {0};
     struct java_signature signature;
     if (opcode_table[opcode].action != ACTION_INVOKE ||
-        !vm->ops->constant(vm, method, point->instruction.bci, &call.method) ||
+        !vm->ops->metadata.constant(vm, method, point->instruction.bci, &call.method) ||
         call.method.kind != CONSTANT_METHOD ||
         !descriptor_parse_method(&vm->arena, call.method.descriptor, &signature))
         return NULL;
@@ -261,7 +263,7 @@ struct java_value frame_slot_value(struct vm *vm, const struct frame *frame,
 {
     const struct flow_point *point = scope->point;
     if (frame->method->access & ACCESS_NATIVE)
-        return vm->ops->local(vm, frame, slot, type, false);
+        return vm->ops->stacks.local(vm, frame, slot, type, false);
     if (!point)
         return (struct java_value){.type = type,
                                    .status =
@@ -270,5 +272,5 @@ struct java_value frame_slot_value(struct vm *vm, const struct frame *frame,
     if (slot >= point->local_count || point->locals[slot].type != java_stack_type(type) ||
         is_being_stored(frame, &point->instruction, slot, type))
         return (struct java_value){.type = type, .status = VALUE_OPTIMIZED_OUT};
-    return vm->ops->local(vm, frame, slot, type, !point->locals[slot].live);
+    return vm->ops->stacks.local(vm, frame, slot, type, !point->locals[slot].live);
 }

@@ -5,6 +5,8 @@
 #include "java/numbers.h"
 #include "vm/objects.h"
 
+static const struct cache_key known_summaries;
+
 static const struct {
     enum java_type type;
     const char *name;
@@ -57,11 +59,11 @@ static struct summary summarize_identity(struct vm *vm, addr_t object,
     struct summary summary = {.class = class, .length = NO_LENGTH};
     if (class->element_type) {
         uint32_t length;
-        if (!vm->ops->array_length(vm, object, &length))
+        if (!vm->ops->objects.array_length(vm, object, &length))
             return summary;
         summary.length = length;
     } else if (equals(class->name, "java.lang.Class")) {
-        const struct java_class *mirrored = vm->ops->mirrored_class(vm, object);
+        const struct java_class *mirrored = vm->ops->objects.mirrored_class(vm, object);
         summary.detail = mirrored ? arena_format(&vm->arena, "class %s", mirrored->name) : NULL;
     }
     summary.text = arena_format(&vm->arena, "%s@" ADDR_FORMAT, class->name, object);
@@ -97,11 +99,11 @@ static struct summary summarize(struct vm *vm, addr_t object, uint32_t character
 
 static struct summary usual_summary(struct vm *vm, addr_t object)
 {
-    struct summary *summary = map_get(&vm->caches.summaries, object);
+    struct summary *summary = map_get(vm_cache(vm, &known_summaries), object);
     if (!summary) {
         summary = ARENA_NEW(&vm->arena, struct summary);
         *summary = summarize(vm, object, USUAL_CHARACTERS);
-        map_put(&vm->arena, &vm->caches.summaries, object, summary);
+        map_put(&vm->arena, vm_cache(vm, &known_summaries), object, summary);
     }
     return *summary;
 }
@@ -192,7 +194,7 @@ static void add_elements(struct showing *showing, struct shown_value *shown, uin
     uint32_t count = reserve_members(showing, shown, left);
     for (uint32_t i = 0; i < count; i++)
         add_member(showing, shown, NULL, descriptor,
-                   vm->ops->array_element(vm, shown->object, first + i), depth);
+                   vm->ops->objects.array_element(vm, shown->object, first + i), depth);
 }
 
 static void add_fields(struct showing *showing, struct shown_value *shown, unsigned depth)
@@ -210,7 +212,7 @@ static void add_fields(struct showing *showing, struct shown_value *shown, unsig
     for (uint32_t i = 0; i < count && fields.items; i++) {
         const struct java_field *field = fields.items[i];
         add_member(showing, shown, field->name, field->descriptor,
-                   vm->ops->field_value(vm, shown->object, field), depth);
+                   vm->ops->objects.field_value(vm, shown->object, field), depth);
     }
 }
 

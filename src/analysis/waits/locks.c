@@ -66,7 +66,7 @@ static struct released add_frames(struct survey *survey, const struct thread *th
     struct released released = {0};
     LIST_EACH (frame, &thread->frames) {
         frame_lock_list locks = {0};
-        if (frame->method && !vm->ops->frame_locks(vm, frame, &locks))
+        if (frame->method && !vm->ops->stacks.frame_locks(vm, frame, &locks))
             warn(vm->warnings,
                  "thread \"%s\" is in code that records no monitors, so those that nobody waits "
                  "for may be missing",
@@ -131,7 +131,7 @@ static bool find_owner(struct survey *survey, struct lock *lock)
     struct vm *vm = survey->vm;
     addr_t owner;
     if (!(lock->concurrent ? exclusive_owner(vm, lock->object, &owner)
-                           : vm->ops->monitor_owner(vm, lock->object, &owner)))
+                           : vm->ops->stacks.monitor_owner(vm, lock->object, &owner)))
         return false;
     if (!owner)
         return !is_read_write_lock(vm, lock->object) || find_readers(survey, lock);

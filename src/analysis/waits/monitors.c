@@ -28,7 +28,7 @@ enum hold hold_of(struct vm *vm, const struct thread *thread, const struct frame
 
     /* The frame's record is made first, so a thread that spins for the monitor has one too. */
     addr_t owner;
-    if (!vm->ops->monitor_owner(vm, object, &owner))
+    if (!vm->ops->stacks.monitor_owner(vm, object, &owner))
         return thread->monitor_unreadable ? HOLD_UNKNOWN : HOLD_LOCKED;
     if (owner == thread->object)
         return HOLD_LOCKED;

@@ -95,10 +95,10 @@ static bool thread_local_value(struct vm *vm, addr_t thread, addr_t local, addr_
     if (!map)
         return true;
     if (!known_reference(object_field(vm, map, "table"), &table) ||
-        !vm->ops->array_length(vm, table, &length) || length > MAX_THREAD_LOCALS)
+        !vm->ops->objects.array_length(vm, table, &length) || length > MAX_THREAD_LOCALS)
         return false;
     for (uint32_t i = 0; i < length; i++) {
-        if (!known_reference(vm->ops->array_element(vm, table, i), &entry) ||
+        if (!known_reference(vm->ops->objects.array_element(vm, table, i), &entry) ||
             (entry && !known_reference(object_field(vm, entry, "referent"), &key)))
             return false;
         if (entry && key == local)

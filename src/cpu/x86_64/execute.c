@@ -132,7 +132,7 @@ static void call(struct step *step)
         push(step, callee); /* not a call, but a way to get the pc */
     else
         step->registers->known &=
-            arch_x86_64.callee_saved | register_bit(X86_RSP) | register_bit(X86_RIP);
+            cpu_x86_64.callee_saved | register_bit(X86_RSP) | register_bit(X86_RIP);
 }
 
 static void jump(struct step *step, struct trace_effect *effect)

@@ -52,7 +52,7 @@ static void note_call(struct state *state, addr_t format)
     if (state->registers[X86_RSI].is_constant && state->registers[X86_RSI].number == format)
         state->printed = state->registers[X86_RDX];
     for (unsigned i = 0; i < GENERAL_COUNT; i++)
-        if (!(arch_x86_64.callee_saved & register_bit(i)))
+        if (!(cpu_x86_64.callee_saved & register_bit(i)))
             state->registers[i] = unknown(state);
 }
 

@@ -59,7 +59,7 @@ static void load_float_set(const void *bytes, struct registers *registers)
         register_set(registers, X86_XMM0 + i, set.xmm[i][0]);
 }
 
-const struct arch arch_x86_64 = {
+const struct cpu cpu_x86_64 = {
     .name = "x86-64",
     .elf_machine = EM_X86_64,
     .pc = X86_RIP,

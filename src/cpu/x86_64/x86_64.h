@@ -25,7 +25,7 @@ enum x86_register {
     X86_REGISTER_COUNT = X86_XMM0 + 32,
 };
 
-extern const struct arch arch_x86_64;
+extern const struct cpu cpu_x86_64;
 
 bool x86_decode(const uint8_t *bytes, size_t size, addr_t address, struct instruction *instruction);
 bool x86_find_printed_value(const uint8_t *bytes, struct range function, addr_t pc, addr_t format,

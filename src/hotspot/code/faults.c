@@ -148,7 +148,7 @@ static bool is_deoptimization_trap(const struct fault *fault)
 bool hotspot_expects_fault(struct vm *vm, const struct os_thread *thread)
 {
     struct hotspot *hs = hotspot_of(vm);
-    addr_t pc = register_get(&thread->registers, vm->arch->pc);
+    addr_t pc = register_get(&thread->registers, vm->cpu->pc);
     struct fault fault = {.hs = hs, .signal = &thread->signal, .pc = pc, .blob = blob_at(hs, pc)};
     if (thread->signal.number == SIGILL)
         return is_deoptimization_trap(&fault);

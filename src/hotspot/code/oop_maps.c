@@ -74,8 +74,8 @@ int register_of(struct hotspot *hs, uint64_t vm_register)
             addr_t name =
                 read_pointer(&reader, word_at(hs->layout.register_names.value, (int64_t)i));
             const char *text = name == last_name ? "" : read_c_string(&reader, &hs->vm.arena, name);
-            for (unsigned ours = 0; *text && ours < hs->vm.arch->register_count; ours++) {
-                if (equals(text, hs->vm.arch->register_names[ours]) &&
+            for (unsigned ours = 0; *text && ours < hs->vm.cpu->register_count; ours++) {
+                if (equals(text, hs->vm.cpu->register_names[ours]) &&
                     !(seen & register_bit(ours))) {
                     numbers[i] = (int8_t)ours;
                     seen |= register_bit(ours);

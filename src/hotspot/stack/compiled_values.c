@@ -280,5 +280,5 @@ void compiled_slots(struct hotspot *hs, const struct frame *frame, slot_meaning_
                  slot->saved_register < 0
                      ? "reference"
                      : arena_format(&hs->vm.arena, "saved %s",
-                                    hs->vm.arch->register_names[slot->saved_register]));
+                                    hs->vm.cpu->register_names[slot->saved_register]));
 }

@@ -108,7 +108,7 @@ enum vm_step leave_chunk(struct walker *walker)
 static const struct blob *find_entry_blob(struct hotspot *hs, const struct java_class *class)
 {
     method_list methods = {0};
-    hs->vm.ops->methods(&hs->vm, class, &methods);
+    hs->vm.ops->metadata.methods(&hs->vm, class, &methods);
     LIST_EACH (method, &methods) {
         struct reader reader = hotspot_reader(hs);
         if (is_continuation_entry(*method))

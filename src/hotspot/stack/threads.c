@@ -249,7 +249,7 @@ const char *hotspot_name_os_thread(struct vm *vm, const struct os_thread *thread
     enum { OUTER_FRAMES = 5 };
     for (size_t i = frames->count - min_u64(frames->count, OUTER_FRAMES); i < frames->count; i++) {
         const struct packed_registers *registers = &frames->items[i].registers;
-        for (uint64_t left = registers->known & vm->arch->callee_saved; left; left &= left - 1) {
+        for (uint64_t left = registers->known & vm->cpu->callee_saved; left; left &= left - 1) {
             uint64_t value = 0;
             packed_register(registers, (unsigned)__builtin_ctzll(left), &value);
             const char *name = is_record_of(hotspot_of(vm), value, thread)

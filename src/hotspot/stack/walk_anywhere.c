@@ -107,7 +107,7 @@ static bool propose_return(struct search *search, const struct trace *trace)
     if (!follows_call(&hs->vm, pc) && !in_code_cache(hs, pc))
         return false;
     search->caller = *registers;
-    search->caller.known &= frame_registers | (is_leaf ? hs->vm.arch->callee_saved : 0);
+    search->caller.known &= frame_registers | (is_leaf ? hs->vm.cpu->callee_saved : 0);
     return true;
 }
 

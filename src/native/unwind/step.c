@@ -58,7 +58,7 @@ static struct expression keep(struct arena *arena, const Dwarf_Op *operations, s
 static void add_register(struct native *native, struct rule *rule, Dwarf_Frame *frame,
                          unsigned column, unsigned number)
 {
-    const struct arch *arch = target_facts(native->target)->arch;
+    const struct cpu *cpu = target_facts(native->target)->cpu;
     Dwarf_Op space[3], *operations;
     size_t count;
     if (!NEEDING_MEMORY(dwarf_frame_register(frame, (int)column, space, &operations, &count) == 0))
@@ -69,17 +69,17 @@ static void add_register(struct native *native, struct rule *rule, Dwarf_Frame *
         LIST_ADD(
             &native->arena, &rule->saved,
             (struct saved_register){number, in_memory, keep(&native->arena, operations, count)});
-    } else if (number == arch->pc) {
+    } else if (number == cpu->pc) {
         rule->outermost = true;
     } else {
         /* libdw's own idea of what a call preserves is wrong for x86-64. */
-        rule->unchanged |= arch->callee_saved & register_bit(number);
+        rule->unchanged |= cpu->callee_saved & register_bit(number);
     }
 }
 
 static void fill_rule(struct native *native, struct rule *rule, Dwarf_Frame *frame)
 {
-    const struct arch *arch = target_facts(native->target)->arch;
+    const struct cpu *cpu = target_facts(native->target)->cpu;
     Dwarf_Op *operations;
     size_t count;
     int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame);
@@ -88,9 +88,9 @@ static void fill_rule(struct native *native, struct rule *rule, Dwarf_Frame *fra
         return;
     rule->exists = true;
     rule->cfa = keep(&native->arena, operations, count);
-    for (unsigned number = 0; number < arch->register_count; number++)
-        if (arch->general & register_bit(number))
-            add_register(native, rule, frame, number == arch->pc ? (unsigned)return_column : number,
+    for (unsigned number = 0; number < cpu->register_count; number++)
+        if (cpu->general & register_bit(number))
+            add_register(native, rule, frame, number == cpu->pc ? (unsigned)return_column : number,
                          number);
 }
 
@@ -124,11 +124,11 @@ static bool restore(const struct expression_frame *frame, const struct saved_reg
 
 enum native_step native_step(struct native *native, struct registers *registers, bool interrupted)
 {
-    const struct arch *arch = target_facts(native->target)->arch;
-    if (!register_known(registers, arch->pc))
+    const struct cpu *cpu = target_facts(native->target)->cpu;
+    if (!register_known(registers, cpu->pc))
         return NATIVE_STEP_FAILED;
     /* A call may be a function's last instruction, so a return address can lie outside it. */
-    const struct rule *rule = rule_at(native, registers->value[arch->pc] - !interrupted);
+    const struct rule *rule = rule_at(native, registers->value[cpu->pc] - !interrupted);
     if (!rule || !rule->exists)
         return NATIVE_STEP_NO_RULE;
     if (rule->outermost)
@@ -137,19 +137,19 @@ enum native_step native_step(struct native *native, struct registers *registers,
     if (!evaluate_dwarf(&frame, rule->cfa, &frame.cfa))
         return NATIVE_STEP_FAILED;
 
-    uint64_t values[MAX_REGISTERS], restored = register_bit(arch->sp);
-    values[arch->sp] = frame.cfa;
+    uint64_t values[MAX_REGISTERS], restored = register_bit(cpu->sp);
+    values[cpu->sp] = frame.cfa;
     LIST_EACH (saved, &rule->saved) {
         if (restore(&frame, saved, &values[saved->number]))
             restored |= register_bit(saved->number);
         else
             restored &= ~register_bit(saved->number);
     }
-    uint64_t needed = register_bit(arch->pc) | register_bit(arch->sp);
+    uint64_t needed = register_bit(cpu->pc) | register_bit(cpu->sp);
     if ((restored & needed) != needed)
         return NATIVE_STEP_FAILED;
     if (!rule->signal_frame)
-        restored &= arch->callee_saved | needed;
+        restored &= cpu->callee_saved | needed;
     registers->known &= rule->unchanged;
     for (; restored; restored &= restored - 1) {
         unsigned number = __builtin_ctzll(restored);

@@ -154,5 +154,5 @@ bool j9_expects_fault(struct vm *vm, const struct os_thread *thread)
     bool is_null_check =
         signal->number == SIGSEGV && signal->has_address && signal->address < NULL_REGION_SIZE;
     return (is_null_check || signal->number == SIGFPE) &&
-           jit_body_at(j9_of(vm), register_get(&thread->registers, vm->arch->pc));
+           jit_body_at(j9_of(vm), register_get(&thread->registers, vm->cpu->pc));
 }

@@ -106,7 +106,7 @@ static void add_threads(struct j9 *j9, const struct runtime *runtime, struct com
     SCRATCH_ARENA(scratch);
     vm_thread_list threads = {0};
     struct map by_address = {0};
-    j9->vm.ops->threads(&j9->vm, &threads);
+    j9->vm.ops->stacks.threads(&j9->vm, &threads);
     LIST_EACH (thread, &threads)
         map_put(&scratch, &by_address, thread->address, thread);
     LIST_EACH (record, &runtime->threads) {

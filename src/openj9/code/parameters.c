@@ -33,7 +33,7 @@ static bool is_tail_recursion(struct vm *vm, const struct java_method *method,
     struct bytecode next;
     return bytecode_decode(code->bytes, code->size, call->bci + call->length, &next) &&
            (opcode_table[next.opcode].action == ACTION_EXIT || next.opcode == OP_GOTO) &&
-           (!vm->ops->constant(vm, method, call->bci, &callee) ||
+           (!vm->ops->metadata.constant(vm, method, call->bci, &callee) ||
             (equals(callee.name, method->name) && equals(callee.descriptor, method->descriptor)));
 }
 

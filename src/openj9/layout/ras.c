@@ -133,7 +133,7 @@ static bool find_assertion(struct j9 *j9, struct vm_fatal_error *fatal)
     enum { STACK_TO_SEARCH = 256 * 1024 };
     const struct j9_layout *l = &j9->layout;
     const struct os_thread *thread = target_facts(j9->vm.target)->threads.items;
-    addr_t sp = register_get(&thread->registers, j9->vm.arch->sp);
+    addr_t sp = register_get(&thread->registers, j9->vm.cpu->sp);
     const struct mapping *stack = target_mapping_at(j9->vm.target, sp);
     addr_t end = stack ? min_u64(stack->range.end, sp + STACK_TO_SEARCH) : 0;
     for (addr_t context = align_up(sp, WORD_SIZE); context < end; context += WORD_SIZE) {

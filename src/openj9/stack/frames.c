@@ -44,8 +44,8 @@ static void add_compiled_frames(struct j9 *j9, struct walk *walk, struct java_fr
                                 addr_t thread, struct notes notes)
 {
     walk->registers = java.registers;
-    register_set(&walk->registers, walk->arch->pc, java.pc);
-    register_set(&walk->registers, walk->arch->sp, java.sp);
+    register_set(&walk->registers, walk->cpu->pc, java.pc);
+    register_set(&walk->registers, walk->cpu->sp, java.sp);
     if (thread && !java.interrupted)
         register_set(&walk->registers, THREAD_REGISTER, thread);
 
@@ -320,7 +320,7 @@ static void describe_compiled(struct j9 *j9, const struct frame *frame, addr_t b
     for (uint32_t saved = body->saved_registers, i = 0; saved; saved &= saved - 1, i++)
         add_slot(j9, slots, base - body->save_area + (addr_t)i * WORD_SIZE,
                  arena_format(&j9->vm.arena, "saved %s",
-                              j9->vm.arch->register_names[j9_register(__builtin_ctz(saved))]));
+                              j9->vm.cpu->register_names[j9_register(__builtin_ctz(saved))]));
     for (uint32_t index = body->parameter_slots; index < mapped_slot_count(body); index++)
         if (slot_set_has(compiled.map->references, index))
             add_slot(j9, slots, mapped_slot_address(body, base, index),

@@ -108,7 +108,7 @@ static bool try_interrupted(const struct search *search, addr_t sp, addr_t base)
 {
     const struct running *running = search->running;
     struct java_cursor guess = *search->cursor;
-    stand_at_compiled(&guess, register_get(running->registers, search->j9->vm.arch->pc), sp);
+    stand_at_compiled(&guess, register_get(running->registers, search->j9->vm.cpu->pc), sp);
     guess.base = base;
     guess.registers = *running->registers;
     guess.interrupted = running->interrupted;
@@ -223,9 +223,9 @@ static bool try_interpreting(const struct search *search, struct interpreter int
         return false;
     struct java_cursor guess = *search->cursor;
     stand_at_interpreted(&guess, interpreter.literals, 0, interpreter.arguments, 0);
-    for (unsigned number = 0; number < j9->vm.arch->register_count; number++) {
+    for (unsigned number = 0; number < j9->vm.cpu->register_count; number++) {
         uint64_t value;
-        if (!(j9->vm.arch->callee_saved & register_bit(number)) ||
+        if (!(j9->vm.cpu->callee_saved & register_bit(number)) ||
             !packed_register(&callee->registers, number, &value))
             continue;
         if (value - method->bytecodes < method->java.code_size) {
@@ -345,7 +345,7 @@ static enum trace_verdict visit_return(void *visitor, enum trace_event event,
                                        const struct trace *trace)
 {
     const struct return_search *in = visitor;
-    addr_t base = register_get(trace_registers(trace), in->search->j9->vm.arch->sp) - WORD_SIZE;
+    addr_t base = register_get(trace_registers(trace), in->search->j9->vm.cpu->sp) - WORD_SIZE;
     addr_t pushed = base - in->sp - in->body->frame_size;
     bool sensible = base == in->sp || pushed <= (addr_t)MAX_PUSHED_FOR_JNI * WORD_SIZE;
     return event == TRACE_RETURN && sensible && try_interrupted(in->search, in->sp, base)
@@ -397,8 +397,8 @@ bool find_top_frame(struct j9 *j9, const struct running *running, struct java_cu
         return try_saved(&(struct search){j9, running, cursor});
     struct java_cursor top = *cursor;
     struct search search = {j9, running, &top};
-    addr_t pc = register_get(running->registers, j9->vm.arch->pc);
-    addr_t sp = register_get(running->registers, j9->vm.arch->sp);
+    addr_t pc = register_get(running->registers, j9->vm.cpu->pc);
+    addr_t sp = register_get(running->registers, j9->vm.cpu->sp);
     bool found = range_holds(top.stack, sp) ? find_on_java_stack(&search, pc, sp)
                                             : find_on_c_stack(&search, pc);
     /*
@@ -416,7 +416,7 @@ bool find_top_frame(struct j9 *j9, const struct running *running, struct java_cu
 static addr_t search_start(const struct search *search)
 {
     const struct running *running = search->running;
-    addr_t sp = running->registers ? register_get(running->registers, search->j9->vm.arch->sp) : 0;
+    addr_t sp = running->registers ? register_get(running->registers, search->j9->vm.cpu->sp) : 0;
     struct interpreter interpreter;
     if (range_holds(search->cursor->stack, sp))
         return sp;

@@ -203,8 +203,8 @@ static void add_entry(struct j9 *j9, struct walk *walk, struct java_walk *state,
 /* Whether the frame is compiled code, or the VM's assembly, above the next entry's C frames. */
 static bool is_java_side(struct j9 *j9, const struct walk *walk, const struct java_walk *state)
 {
-    addr_t pc = register_get(&walk->registers, walk->arch->pc) - !walk->interrupted;
-    addr_t sp = register_get(&walk->registers, walk->arch->sp);
+    addr_t pc = register_get(&walk->registers, walk->cpu->pc) - !walk->interrupted;
+    addr_t sp = register_get(&walk->registers, walk->cpu->sp);
     addr_t depth = machine_sp(j9, state) - sp;
     bool on_java_stack = !state->started && range_holds(state->cursor.stack, sp);
     if (!on_java_stack && depth > MAX_JNI_ARGUMENTS_SIZE)
@@ -218,7 +218,7 @@ static bool is_java_side(struct j9 *j9, const struct walk *walk, const struct ja
 /* Glue is a frame of its own. Compiled code comes with the Java frames. */
 static void add_glue_frame(struct j9 *j9, struct walk *walk)
 {
-    addr_t pc = register_get(&walk->registers, walk->arch->pc) - !walk->interrupted;
+    addr_t pc = register_get(&walk->registers, walk->cpu->pc) - !walk->interrupted;
     if (!jit_in_code_cache(j9, pc))
         walk_add_frame(walk, FRAME_NATIVE);
     else if (!jit_body_at(j9, pc))
@@ -246,7 +246,7 @@ static void pass_idle_entries(struct j9 *j9, struct walk *walk, struct java_walk
 {
     struct registers registers = walk->registers;
     bool interrupted = walk->interrupted;
-    addr_t sp = register_get(&registers, walk->arch->sp);
+    addr_t sp = register_get(&registers, walk->cpu->sp);
     while (!state->done && range_holds(state->c_stack, sp) && sp > state->entry) {
         add_entry(j9, walk, state, NULL);
     }
@@ -297,6 +297,6 @@ bool j9_walk_resume(struct vm *vm, struct walk *walk)
     state->resumed = true;
     walk->interrupted = false;
     walk->registers.known = 0;
-    register_set(&walk->registers, walk->arch->sp, machine_sp(j9_of(vm), state));
+    register_set(&walk->registers, walk->cpu->sp, machine_sp(j9_of(vm), state));
     return true;
 }

@@ -108,31 +108,31 @@ static void write_signal(struct note_writer *out, struct os_signal signal)
     end_note(out, KERNEL_OWNER, NT_SIGINFO);
 }
 
-static void write_registers(struct note_writer *out, const struct arch *arch,
+static void write_registers(struct note_writer *out, const struct cpu *cpu,
                             const struct os_thread *thread, struct os_signal signal)
 {
     struct thread_status status = {.current_signal = (int16_t)signal.number, .tid = thread->tid};
     uint64_t has_float_set = thread->float_set != NULL;
     add(out, &status, sizeof status);
     uint64_t some[MAX_REGISTERS];
-    arch->store_general_set(some, &thread->registers, thread->thread_pointer);
-    add(out, thread->general_set ?: some, arch->general_set_size);
+    cpu->store_general_set(some, &thread->registers, thread->thread_pointer);
+    add(out, thread->general_set ?: some, cpu->general_set_size);
     add(out, &has_float_set, sizeof has_float_set);
     end_note(out, KERNEL_OWNER, NT_PRSTATUS);
     if (has_float_set) {
-        add(out, thread->float_set, arch->float_set_size);
+        add(out, thread->float_set, cpu->float_set_size);
         end_note(out, KERNEL_OWNER, NT_FPREGSET);
     }
     if (signal.number)
         write_signal(out, signal);
 }
 
-static uint32_t register_flags(const struct arch *arch, const struct os_thread *thread)
+static uint32_t register_flags(const struct cpu *cpu, const struct os_thread *thread)
 {
     if (!thread->left_asleep || thread->no_registers_because)
         return thread->general_set ? THREAD_HAS_REGISTERS : 0;
     return THREAD_LEFT_ASLEEP |
-           (register_known(&thread->registers, arch->fp) ? THREAD_HAS_FRAME_POINTER : 0);
+           (register_known(&thread->registers, cpu->fp) ? THREAD_HAS_FRAME_POINTER : 0);
 }
 
 static void write_some_registers(struct note_writer *out, const struct registers *registers)
@@ -150,9 +150,9 @@ static void write_thread(struct note_writer *out, const struct target *target,
     const struct target_facts *facts = target_facts(target);
     /* A running JVM takes faults all the time. In a core, one would pass for its death. */
     struct os_signal signal = facts->live ? (struct os_signal){0} : thread->signal;
-    uint32_t flags = register_flags(facts->arch, thread);
+    uint32_t flags = register_flags(facts->cpu, thread);
     if (flags && !facts->redaction)
-        write_registers(out, facts->arch, thread, signal);
+        write_registers(out, facts->cpu, thread, signal);
     struct thread_record record = {.tid = thread->tid,
                                    .inner_tid = thread->inner_tid,
                                    .signal = signal.number,

@@ -35,12 +35,12 @@ static void read_capture(struct core *core, struct cursor *note)
     capture->command_line = take_string(core, note);
 }
 
-static uint64_t known_when_asleep(const struct arch *arch, uint32_t flags)
+static uint64_t known_when_asleep(const struct cpu *cpu, uint32_t flags)
 {
-    uint64_t known = register_bit(arch->sp) | register_bit(arch->pc);
+    uint64_t known = register_bit(cpu->sp) | register_bit(cpu->pc);
     for (size_t i = 0; i < SYSTEM_CALL_ARGUMENTS; i++)
-        known |= register_bit(arch->system_call_arguments[i]);
-    return known | (flags & THREAD_HAS_FRAME_POINTER ? register_bit(arch->fp) : 0);
+        known |= register_bit(cpu->system_call_arguments[i]);
+    return known | (flags & THREAD_HAS_FRAME_POINTER ? register_bit(cpu->fp) : 0);
 }
 
 static void read_thread(struct core *core, struct cursor *note)
@@ -58,7 +58,7 @@ static void read_thread(struct core *core, struct cursor *note)
     thread.left_asleep = record.flags & THREAD_LEFT_ASLEEP;
     thread.woke = record.flags & THREAD_WOKE;
     if (thread.left_asleep)
-        thread.registers.known &= known_when_asleep(core->target.facts.arch, record.flags);
+        thread.registers.known &= known_when_asleep(core->target.facts.cpu, record.flags);
     thread.inner_tid = record.inner_tid;
     thread.thread_pointer = record.thread_pointer;
     thread.signal = (struct os_signal){.number = record.signal,

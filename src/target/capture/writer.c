@@ -14,7 +14,7 @@ struct table_note {
 
 struct capture_writer {
     struct target *target; /* NULL when there is no memory to copy */
-    const struct arch *arch;
+    const struct cpu *cpu;
     struct arena *arena;
     const struct new_file *file;
     struct capture_record record;
@@ -83,7 +83,7 @@ struct capture_writer *capture_begin_redacted(const struct target *target, struc
 {
     struct capture_writer *writer = ARENA_NEW(arena, struct capture_writer);
     *writer = (struct capture_writer){
-        .arch = facts->arch, .arena = arena, .file = file, .notes = {.arena = arena}};
+        .cpu = facts->cpu, .arena = arena, .file = file, .notes = {.arena = arena}};
     write_redacted_notes(&writer->notes, target, record, facts);
     lay_out(writer);
     uint64_t offset = writer->notes_offset + writer->notes.length;
@@ -99,7 +99,7 @@ struct capture_writer *capture_begin(struct target *target, struct arena *arena,
 {
     struct capture_writer *writer = ARENA_NEW(arena, struct capture_writer);
     *writer = (struct capture_writer){.target = target,
-                                      .arch = target->facts.arch,
+                                      .cpu = target->facts.cpu,
                                       .arena = arena,
                                       .file = file,
                                       .record = record,
@@ -228,7 +228,7 @@ static bool write_headers(struct capture_writer *writer, Elf64_Phdr tables, stru
     } start = {
         {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
          .e_type = ET_CORE,
-         .e_machine = writer->arch->elf_machine,
+         .e_machine = writer->cpu->elf_machine,
          .e_version = EV_CURRENT,
          .e_phoff = sizeof(Elf64_Ehdr),
          .e_ehsize = sizeof(Elf64_Ehdr),

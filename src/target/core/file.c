@@ -99,8 +99,8 @@ static bool check_header(struct core *core, const char *path, const GElf_Ehdr *h
                     "%s is the core of a 32-bit process, and only x86-64 can be read; use jhsdb "
                     "from the JDK that wrote it",
                     path);
-    core->target.facts.arch = arch_for_machine(header->e_machine);
-    if (!core->target.facts.arch || header->e_ident[EI_DATA] != ELFDATA2LSB)
+    core->target.facts.cpu = cpu_for_machine(header->e_machine);
+    if (!core->target.facts.cpu || header->e_ident[EI_DATA] != ELFDATA2LSB)
         return fail(error, ERROR_UNSUPPORTED,
                     "%s is a core of another CPU (%s, ELF machine %u), and only x86-64 can be "
                     "read; use jhsdb on a machine of that kind",

@@ -88,7 +88,7 @@ static void collect_links(const struct core *core, struct links *links)
         if (is_library_data(target, mapping))
             scan(core, mapping->range, links, &links->in_data);
     LIST_EACH (thread, &target->facts.threads) {
-        addr_t sp = register_get(&thread->registers, target->facts.arch->sp);
+        addr_t sp = register_get(&thread->registers, target->facts.cpu->sp);
         const struct mapping *stack = target_mapping_at(target, sp);
         if (stack)
             scan(core, (struct range){sp, min_u64(stack->range.end, sp + SCANNED_STACK_SIZE)},
@@ -160,20 +160,20 @@ static bool is_among_functions(const struct function_table *table, addr_t addres
     return offset >= function_of_row(table->rows) && offset <= function_of_row(last_row);
 }
 
-static bool follows_call_in_file(const struct arch *arch, const struct local_file *file,
+static bool follows_call_in_file(const struct cpu *cpu, const struct local_file *file,
                                  uint64_t offset)
 {
     for (size_t size = 1; size <= LONGEST_CALL; size++) {
         const uint8_t *bytes = local_file_bytes(file, offset - size, size);
         struct instruction call;
-        if (bytes && arch->decode(bytes, size, 0, &call) && call.is_call && call.length == size)
+        if (bytes && cpu->decode(bytes, size, 0, &call) && call.is_call && call.length == size)
             return true;
     }
     return false;
 }
 
 struct candidate {
-    const struct arch *arch;
+    const struct cpu *cpu;
     const struct local_file *file;
     const struct loaded_elf *elf;
     struct function_table table;
@@ -192,7 +192,7 @@ static size_t count_strays(const struct candidate *candidate, const address_list
         /* The unwind data of the signal trampoline starts a byte early. */
         bool agrees = starts_function(&candidate->table, *link) ||
                       starts_function(&candidate->table, *link - 1) ||
-                      follows_call_in_file(candidate->arch, candidate->file, offset);
+                      follows_call_in_file(candidate->cpu, candidate->file, offset);
         *(agrees ? agreeing : &strays) += 1;
     }
     return strays;
@@ -208,7 +208,7 @@ static bool is_borne_out(const struct target *target, const struct mapping *firs
     struct function_table table = function_table(file, &elf);
     if (!table.count)
         return false;
-    struct candidate candidate = {target->facts.arch, file, &elf, table};
+    struct candidate candidate = {target->facts.cpu, file, &elf, table};
     size_t agreeing = 0;
     if (count_strays(&candidate, &links->in_data, &agreeing))
         return false;

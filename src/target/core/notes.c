@@ -7,7 +7,7 @@
 
 static void read_thread(struct target *target, struct cursor *note)
 {
-    const struct arch *arch = target->facts.arch;
+    const struct cpu *cpu = target->facts.cpu;
     struct thread_status status;
     if (!cursor_read(note, &status, sizeof status))
         return;
@@ -15,10 +15,10 @@ static void read_thread(struct target *target, struct cursor *note)
     /* The kernel repeats the fatal signal in every thread; the one that took it comes first. */
     if (!target->facts.threads.count)
         thread.signal.number = status.current_signal;
-    const uint8_t *registers = cursor_take(note, arch->general_set_size);
+    const uint8_t *registers = cursor_take(note, cpu->general_set_size);
     thread.general_set = registers;
     if (registers)
-        arch->load_general_set(registers, &thread.registers, &thread.thread_pointer);
+        cpu->load_general_set(registers, &thread.registers, &thread.thread_pointer);
     else
         thread.no_registers_because = "its registers are damaged in the core";
     LIST_ADD(&target->arena, &target->facts.threads, thread);
@@ -92,8 +92,8 @@ static void read_note(struct core *core, unsigned type, struct cursor *note)
         read_files(core, note);
     else if (type == NT_SIGINFO && thread)
         read_signal(thread, note);
-    else if (type == NT_FPREGSET && thread && note->size >= target->facts.arch->float_set_size)
-        target->facts.arch->load_float_set(thread->float_set = note->bytes, &thread->registers);
+    else if (type == NT_FPREGSET && thread && note->size >= target->facts.cpu->float_set_size)
+        target->facts.cpu->load_float_set(thread->float_set = note->bytes, &thread->registers);
 }
 
 static size_t count_threads(Elf_Data *data)

@@ -30,7 +30,7 @@ void core_find_stacks(struct core *core)
 {
     const struct target_facts *facts = &core->target.facts;
     for (size_t i = 0; i < min_u64(facts->threads.count, MAX_COPIED_THREADS); i++)
-        find_stack(core, register_get(&facts->threads.items[i].registers, facts->arch->sp));
+        find_stack(core, register_get(&facts->threads.items[i].registers, facts->cpu->sp));
 }
 
 bool core_stack_window(struct core *core, addr_t address, struct window *window)

@@ -35,7 +35,7 @@ struct target *target_open_files(const string_list *libraries, const struct sear
     struct files *files = target_new(sizeof *files, &backend, paths, warnings);
     struct target *target = &files->target;
     target->facts.name = "the libraries";
-    target->facts.arch = arch_for_machine(EM_X86_64);
+    target->facts.cpu = cpu_for_machine(EM_X86_64);
     LIST_EACH (path, libraries) {
         struct local_file file;
         if (!local_file_open(&file, arena_string(&target->arena, *path))) {

@@ -197,7 +197,7 @@ static bool process_pause(struct target *target, int must_stop, struct error *er
                                       0, tids.count};
 
     process->tracer =
-        tracer_stop(&process->moment, facts->pid, must_stop, facts->arch, &facts->threads, error);
+        tracer_stop(&process->moment, facts->pid, must_stop, facts->cpu, &facts->threads, error);
     if (process->tracer)
         use_stopped_thread(process);
     else
@@ -306,7 +306,7 @@ struct target *target_open_process(int pid, const struct search_paths *paths,
     if (find_process(process, error) && check_access(process, error)) {
         read_mappings(process);
         read_command_line(process);
-        if (maps_find_arch(target, error))
+        if (maps_find_cpu(target, error))
             return target;
     }
     target_close(target);

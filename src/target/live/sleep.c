@@ -133,7 +133,7 @@ bool has_run_since(int tid, uint64_t mark)
     return mark == no_mark || read_mark(tid) != mark;
 }
 
-enum sleep_kind look_at_sleep(const struct arch *arch, int tid, struct registers *registers,
+enum sleep_kind look_at_sleep(const struct cpu *cpu, int tid, struct registers *registers,
                               uint64_t *mark)
 {
     struct call call, judged;
@@ -149,8 +149,8 @@ enum sleep_kind look_at_sleep(const struct arch *arch, int tid, struct registers
     *mark = before;
     registers->known = 0;
     for (size_t i = 0; i < SYSTEM_CALL_ARGUMENTS; i++)
-        register_set(registers, arch->system_call_arguments[i], call.arguments[i]);
-    register_set(registers, arch->sp, call.sp);
-    register_set(registers, arch->pc, call.pc);
+        register_set(registers, cpu->system_call_arguments[i], call.arguments[i]);
+    register_set(registers, cpu->sp, call.sp);
+    register_set(registers, cpu->pc, call.pc);
     return kind;
 }

@@ -14,7 +14,7 @@ enum sleep_kind {
 };
 
 /* For a fragile sleep it sets the few registers that the kernel tells, and a mark for has_run. */
-enum sleep_kind look_at_sleep(const struct arch *arch, int tid, struct registers *registers,
+enum sleep_kind look_at_sleep(const struct cpu *cpu, int tid, struct registers *registers,
                               uint64_t *mark);
 bool can_see_sleep(int tid);
 bool has_run_since(int tid, uint64_t mark);

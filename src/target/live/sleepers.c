@@ -16,7 +16,7 @@ enum {
 static range_list memory_of(const struct sleepers *sleepers, const struct os_thread *thread)
 {
     range_list ranges = {0};
-    addr_t sp = register_get(&thread->registers, sleepers->target->facts.arch->sp);
+    addr_t sp = register_get(&thread->registers, sleepers->target->facts.cpu->sp);
     const struct mapping *stack = target_mapping_at(sleepers->target, sp);
     if (stack)
         LIST_ADD(sleepers->arena, &ranges,

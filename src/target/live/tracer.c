@@ -53,7 +53,7 @@ struct tracee {
 struct tracer {
     struct arena *arena;
     int pid, must_stop;
-    const struct arch *arch;
+    const struct cpu *cpu;
     os_thread_list *threads; /* an exited one has a tid of 0 until it is taken off */
     struct error error;
     struct map tracees; /* by tid */
@@ -80,17 +80,17 @@ static bool get_register_set(int tid, uintptr_t kind, void *set, size_t size)
 
 static void read_stopped_thread(const struct tracer *tracer, struct os_thread *thread, int status)
 {
-    const struct arch *arch = tracer->arch;
+    const struct cpu *cpu = tracer->cpu;
     uint64_t set[MAX_REGISTER_SET_SIZE / sizeof(uint64_t)];
-    if (!get_register_set(thread->tid, NT_PRSTATUS, set, arch->general_set_size)) {
+    if (!get_register_set(thread->tid, NT_PRSTATUS, set, cpu->general_set_size)) {
         thread->no_registers_because = "its registers could not be read";
         return;
     }
-    arch->load_general_set(set, &thread->registers, &thread->thread_pointer);
-    thread->general_set = arena_copy(tracer->arena, set, arch->general_set_size);
-    if (get_register_set(thread->tid, NT_FPREGSET, set, arch->float_set_size)) {
-        arch->load_float_set(set, &thread->registers);
-        thread->float_set = arena_copy(tracer->arena, set, arch->float_set_size);
+    cpu->load_general_set(set, &thread->registers, &thread->thread_pointer);
+    thread->general_set = arena_copy(tracer->arena, set, cpu->general_set_size);
+    if (get_register_set(thread->tid, NT_FPREGSET, set, cpu->float_set_size)) {
+        cpu->load_float_set(set, &thread->registers);
+        thread->float_set = arena_copy(tracer->arena, set, cpu->float_set_size);
     }
     union {
         siginfo_t whole;
@@ -160,7 +160,7 @@ static enum sleep_kind look(struct tracer *tracer, struct os_thread *thread)
 {
     if (tracer->was_stopped || thread->tid == tracer->must_stop)
         return SLEEP_SOUND;
-    enum sleep_kind kind = look_at_sleep(tracer->arch, thread->tid, &thread->registers,
+    enum sleep_kind kind = look_at_sleep(tracer->cpu, thread->tid, &thread->registers,
                                          &tracee_of(tracer, thread)->mark);
     thread->left_asleep |= kind == SLEEP_FRAGILE;
     return kind;
@@ -344,12 +344,12 @@ static void defer_suspension(struct tracer *tracer)
     pthread_sigmask(SIG_BLOCK, &signals, &tracer->callers_signals);
 }
 
-struct tracer *tracer_stop(struct arena *arena, int pid, int must_stop, const struct arch *arch,
+struct tracer *tracer_stop(struct arena *arena, int pid, int must_stop, const struct cpu *cpu,
                            os_thread_list *threads, struct error *error)
 {
     struct tracer *tracer = ARENA_NEW(arena, struct tracer);
     *tracer = (struct tracer){
-        .arena = arena, .pid = pid, .must_stop = must_stop, .arch = arch, .threads = threads};
+        .arena = arena, .pid = pid, .must_stop = must_stop, .cpu = cpu, .threads = threads};
     sem_init(&tracer->answered, 0, 0);
     sem_init(&tracer->asked, 0, 0);
     defer_suspension(tracer);

@@ -11,7 +11,7 @@ typedef LIST(struct os_thread *) os_thread_pointers;
  * Stops the process as target_pause does, and adds its threads, with their registers, to the list.
  * On failure the result is NULL and the process runs on. The tracer and the list live in the arena.
  */
-struct tracer *tracer_stop(struct arena *arena, int pid, int must_stop, const struct arch *arch,
+struct tracer *tracer_stop(struct arena *arena, int pid, int must_stop, const struct cpu *cpu,
                            os_thread_list *threads, struct error *error);
 /*
  * For threads that were left asleep and woke: stops each, or leaves it in its new sleep. One that

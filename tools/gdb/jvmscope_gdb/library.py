@@ -12,7 +12,6 @@ OUT_OF_MEMORY = "out of memory; raise the memory limit or ask for less at once"
 FRAME_NATIVE, FRAME_STUB, FRAME_SIGNAL = range(3)
 FRAME_INLINED = 5
 FLAG_JAVA, FLAG_APPROXIMATE, FLAG_GAP_FOLLOWS = 1 << 0, 1 << 2, 1 << 5
-VALUE_LIVE, VALUE_ENTRY, VALUE_STALE, VALUE_OPTIMIZED_OUT, VALUE_UNREADABLE = range(5)
 VALUE_PARAMETER = 1 << 0
 SIGNAL_ROUTINE = 2
 _ESCAPE_CONTROLS = 1
@@ -126,8 +125,6 @@ _ACCESSORS: dict[str, tuple[Any, ...]] = {
     "frame_line": (c_int, c_void_p),
     "frame_mapped_line": (POINTER(MappedLine), c_void_p),
     "value_name": (c_char_p, c_void_p),
-    "value_text": (c_char_p, c_void_p),
-    "value_status": (c_int, c_void_p),
     "value_flags": (c_uint, c_void_p),
 }
 
@@ -153,6 +150,8 @@ class Library:
         self._free = ctypes.PyDLL(None).free  # the allocator that gdb has, whichever that is
         self._free.argtypes = (c_void_p,)
         self._dll.bridge_call.argtypes = (c_void_p,) * (2 + _GUARDED_ARGUMENTS)
+        self._dll.bridge_value_line.restype = c_void_p
+        self._dll.bridge_value_line.argtypes = (c_void_p,)
         self._error = _Error()
         for name, (result, *parameters) in _ACCESSORS.items():
             function = getattr(self._dll, f"jvmscope_{name}")
@@ -192,6 +191,14 @@ class Library:
         if status == _BRIDGE_OUT_OF_MEMORY:
             raise MemoryError
         return answer
+
+    def value_line(self, value: int) -> str:
+        if not (line := self._dll.bridge_value_line(value)):
+            raise MemoryError
+        try:
+            return self.text(ctypes.string_at(line))
+        finally:
+            self._free(line)
 
     def text(self, raw: bytes | None) -> str:
         """The target's text, made safe for a terminal."""

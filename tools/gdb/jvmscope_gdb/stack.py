@@ -9,11 +9,6 @@ from . import library
 from .session import Registers, Session
 
 _NO_OUTER_FRAME = 1 << 62
-_NO_VALUE = {
-    library.VALUE_OPTIMIZED_OUT: "<optimized out>",
-    library.VALUE_UNREADABLE: "<unreadable>",
-}
-_CAVEATS = {library.VALUE_ENTRY: " <on entry>", library.VALUE_STALE: " <stale>"}
 
 
 @functools.cache
@@ -145,7 +140,5 @@ class Stack:
 
     def _variable(self, value: int) -> Variable:
         lib = self._lib
-        status = lib.value_status(value)
-        text = _NO_VALUE.get(status) or lib.text(lib.value_text(value)) + _CAVEATS.get(status, "")
         parameter = lib.value_flags(value) & library.VALUE_PARAMETER
-        return Variable(lib.text(lib.value_name(value)), text, bool(parameter))
+        return Variable(lib.text(lib.value_name(value)), lib.value_line(value), bool(parameter))

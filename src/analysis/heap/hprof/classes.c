@@ -75,7 +75,7 @@ static void declare_fields(struct dump *dump, struct hprof_out *out, const struc
     LIST_EACH (field, fields) {
         if (field->access & ACCESS_STATIC) {
             add_static(dump, class, dump_name(dump, out, field->name),
-                       vm->ops->field_value(vm, 0, field));
+                       vm->ops->objects.field_value(vm, 0, field));
         } else if (is_dumped(field) && class->fields.count < UINT16_MAX) {
             uint64_t name = (field->injected ? hidden_name : dump_name)(dump, out, field->name);
             LIST_ADD(&dump->arena, &class->fields,
@@ -96,7 +96,7 @@ static void declare_hidden_statics(struct dump *dump, struct hprof_out *out,
         const struct java_field *field = &fields->items[i];
         if (!is_dumped(field) || java_type_of(field->descriptor) != JAVA_REFERENCE)
             continue;
-        struct java_value value = vm->ops->field_value(vm, objects->mirror, field);
+        struct java_value value = vm->ops->objects.field_value(vm, objects->mirror, field);
         if (value_reference(value) && value.bits != objects->loader)
             add_static(dump, class, hidden_name(dump, out, field->name), value);
     }

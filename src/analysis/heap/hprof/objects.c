@@ -31,7 +31,7 @@ static inline uint64_t reference_id(struct writer *writer, const uint8_t *slot)
         return dumped_id(writer->dump, map->reference_base + (bits << map->reference_shift));
     /* A traced heap has one worker, so the VM is free. */
     struct vm *vm = writer->dump->vm;
-    return dumped_id(writer->dump, value_reference(vm->ops->resolve(vm, bits)));
+    return dumped_id(writer->dump, value_reference(vm->ops->heap.resolve(vm, bits)));
 }
 
 static void put_head(struct hprof_out *out, enum hprof_heap_tag tag, addr_t object)

@@ -1,7 +1,10 @@
 /* What a back end says of its heap, for the one walker in heap_walk.h. */
 #pragma once
 
-#include "java/model.h"
+#include "vm/frame.h"
+
+struct vm;
+struct heap_cursor;
 
 /* How the objects of one class are measured. */
 struct object_shape {
@@ -96,4 +99,27 @@ struct class_objects {
     addr_t mirror;          /* its java.lang.Class */
     addr_t loader;          /* 0 for a class of the boot loader */
     address_list constants; /* strings, call sites and the like that it has resolved */
+};
+
+struct heap_ops {
+    void (*map_heap)(struct vm *vm, struct heap_map *map);
+    /* The shape comes with its class, which this clears if the class is a filler's. */
+    bool (*shape)(struct vm *vm, const struct java_class *class, struct object_shape *shape);
+    /*
+     * Fills in an object that has only its address, from its first bytes. Several threads call
+     * this at once, so it reads nothing else.
+     */
+    bool (*measure)(struct heap_cursor *cursor, const uint8_t *header, struct heap_object *object);
+    /* What the bits of a field or an element refer to. */
+    struct java_value (*resolve)(struct vm *vm, uint64_t bits);
+    /* Those that are in no frame and no class. False when some could not be read. */
+    bool (*roots)(struct vm *vm, vm_root_list *roots);
+    /*
+     * What a frame refers to besides its locals and monitors. It may add values that are not live.
+     * `operands` is how many slots of its operand stack are in use, without a call's arguments.
+     */
+    void (*frame_references)(struct vm *vm, const struct frame *frame, uint32_t operands,
+                             value_list *values);
+    bool (*class_objects)(struct vm *vm, const struct java_class *class,
+                          struct class_objects *objects);
 };
