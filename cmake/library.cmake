@@ -1,7 +1,8 @@
 # The library and the front ends each link a copy. Of what base/lazy.c loads, only headers are used.
 file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.c)
 add_library(jvmscope_base STATIC ${base_sources})
-target_include_directories(jvmscope_base PUBLIC src ${archive_INCLUDE_DIR} ${debuginfod_INCLUDE_DIR})
+target_include_directories(jvmscope_base PUBLIC
+    src ${archive_INCLUDE_DIR} ${capstone_INCLUDE_DIR} ${debuginfod_INCLUDE_DIR})
 target_link_libraries(jvmscope_base PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
 
 # Everything between that and the public API, as an archive that the unit tests can link too.

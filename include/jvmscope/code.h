@@ -34,7 +34,7 @@ struct jvmscope_instruction {
 /** A report: where a parameter is at a compiled method's entry. */
 struct jvmscope_parameter_place {
     const char *name, *type;
-    const char *location; /**< Such as "rsi" or "[rsp+0x8]"; NULL when not known. */
+    const char *location; /**< A register, or a slot as "[SP+0x8]"; NULL when not known. */
 };
 
 /** A report: a compiled method, a stub, a native function or a method's bytecode; or part of it. */

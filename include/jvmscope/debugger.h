@@ -10,7 +10,7 @@ struct jvmscope_os_thread {
     size_t size; /**< `sizeof(struct jvmscope_os_thread)` */
     int tid;
     const char *name;                /**< Or NULL. */
-    jvmscope_address thread_pointer; /**< Its pthread_t, or 0. */
+    jvmscope_address thread_pointer; /**< Its pthread_t or its thread pointer, or 0. */
     size_t register_count;           /**< 0 for a thread that is running. */
     const uint64_t *registers;       /**< Numbered as by jvmscope_register_name(). */
     int signal;                      /**< The one that it is stopped at, or 0. */
@@ -47,6 +47,15 @@ bool jvmscope_is_vm_library(const char *path);
 
 /** The integer registers of the target's CPU, by their DWARF numbers. NULL past the last. */
 const char *jvmscope_register_name(const jvmscope_session *session, size_t number);
+
+enum jvmscope_register_use {
+    JVMSCOPE_REGISTER_PC,
+    JVMSCOPE_REGISTER_SP,
+    JVMSCOPE_REGISTER_THREAD_POINTER, /**< Not among the numbered ones; named as in gdb. */
+};
+
+/** The name of the register that the target's CPU has for that. NULL for an unknown use. */
+const char *jvmscope_register_for(const jvmscope_session *session, enum jvmscope_register_use use);
 
 /**
  * Walks one thread from these registers, in a session of any kind. The frames of a mounted virtual

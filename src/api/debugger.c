@@ -64,6 +64,20 @@ const char *jvmscope_register_name(const jvmscope_session *session, size_t numbe
     return exists ? cpu->register_names[number] : NULL;
 }
 
+const char *jvmscope_register_for(const jvmscope_session *session, enum jvmscope_register_use use)
+{
+    const struct cpu *cpu = session->vm->cpu;
+    switch (use) {
+    case JVMSCOPE_REGISTER_PC:
+        return cpu->register_names[cpu->pc];
+    case JVMSCOPE_REGISTER_SP:
+        return cpu->register_names[cpu->sp];
+    case JVMSCOPE_REGISTER_THREAD_POINTER:
+        return cpu->thread_pointer_name;
+    }
+    return NULL;
+}
+
 const jvmscope_thread *jvmscope_read_stack(jvmscope_session *session,
                                            const struct jvmscope_os_thread *thread,
                                            jvmscope_error *error)
@@ -85,7 +99,7 @@ uint64_t jvmscope_frame_registers(const jvmscope_frame *frame, uint64_t *values,
     for (unsigned i = 0; i < min_u64(count, MAX_REGISTERS); i++)
         if (cpu->general & register_bit(i) &&
             packed_register(&api_frame(frame)->registers, i, &values[i]))
-            known |= register_bit(i);
+            known |= (uint64_t)register_bit(i);
     return known;
 }
 

@@ -8,10 +8,12 @@
     found = found && (lib##library.name = dlsym(handle, #library "_" #name)) != NULL;
 #define RESOLVE_ARCHIVE(name) RESOLVE(archive, name)
 #define RESOLVE_DEBUGINFOD(name) RESOLVE(debuginfod, name)
+#define RESOLVE_CAPSTONE(name) RESOLVE(cs, name)
 
 static struct libarchive libarchive;
 static struct libdebuginfod libdebuginfod;
-static bool has_libarchive, has_libdebuginfod;
+static struct libcs libcs;
+static bool has_libarchive, has_libdebuginfod, has_capstone;
 
 static void resolve_libarchive(void)
 {
@@ -29,6 +31,14 @@ static void resolve_libdebuginfod(void)
     has_libdebuginfod = found;
 }
 
+static void resolve_capstone(void)
+{
+    void *handle = dlopen(CAPSTONE_SONAME, RTLD_LAZY);
+    bool found = handle;
+    CAPSTONE_FUNCTIONS(RESOLVE_CAPSTONE)
+    has_capstone = found;
+}
+
 const struct libarchive *load_libarchive(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -41,4 +51,11 @@ const struct libdebuginfod *load_libdebuginfod(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, resolve_libdebuginfod);
     return has_libdebuginfod ? &libdebuginfod : NULL;
+}
+
+const struct libcs *load_capstone(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, resolve_capstone);
+    return has_capstone ? &libcs : NULL;
 }

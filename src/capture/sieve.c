@@ -277,7 +277,7 @@ static uint64_t read_key(const struct walk_trial *trial, const struct read *read
 static void remember_registers(struct sieve *sieve, const struct walk_trial *trial)
 {
     const struct registers *registers = &trial->start.registers;
-    uint64_t needed = registers->known;
+    register_mask needed = registers->known;
     for (unsigned number = 0; number < MAX_REGISTERS; number++)
         if (trial->registers[number] && trial->registers[number]->hidden)
             needed &= ~register_bit(number);
@@ -315,7 +315,7 @@ void sieve_walk(void *context, struct vm *vm, struct walk *walk)
 struct registers sieve_registers(const struct sieve *sieve, const struct cpu *cpu,
                                  const struct registers *registers)
 {
-    const uint64_t *needed = map_get(&sieve->registers, register_get(registers, cpu->sp));
+    const register_mask *needed = map_get(&sieve->registers, register_get(registers, cpu->sp));
     struct registers kept = {0};
     for (unsigned number = 0; needed && number < MAX_REGISTERS; number++)
         if (*needed & registers->known & register_bit(number))

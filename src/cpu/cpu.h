@@ -16,13 +16,27 @@ struct kept_value {
 struct trace;
 struct trace_effect;
 
+/* How a CPU's code reads the target. */
+struct memory_access {
+    void *memory;
+    bool (*read)(void *memory, addr_t address, void *buffer, size_t size);
+};
+
 struct cpu {
     const char *name;
     unsigned elf_machine;
-    unsigned pc, sp, fp;   /* register numbers */
-    unsigned result;       /* the register in which a system call returns */
-    uint64_t callee_saved; /* bits of the registers that a C call preserves */
-    uint64_t general;      /* bits of the integer registers, pc included */
+    unsigned pc, sp, fp;        /* register numbers */
+    unsigned link;              /* in which a call leaves its return address, or NO_REGISTER */
+    unsigned call_pushes;       /* bytes; none where there is such a register */
+    unsigned result;            /* the register in which a function or a system call returns */
+    register_mask callee_saved; /* the integer registers that a C call preserves */
+    register_mask general;      /* the integer registers, pc included */
+    bool signs_returns;         /* a return address may have a signature in its unused high bits */
+    unsigned instruction_alignment;
+    const char *thread_pointer_name; /* as gdb has it */
+    unsigned pthread_reach;          /* how far below the thread pointer its pthread_t may be */
+    unsigned thread_pointer_note;    /* its register set, or 0 if it is in the general one */
+    const char *loader_directory;
     unsigned system_call_arguments[SYSTEM_CALL_ARGUMENTS];
     unsigned register_count;
     const char *const *register_names;
@@ -36,10 +50,22 @@ struct cpu {
 
     /* How far above the sp of a signal frame the kernel puts the siginfo_t. */
     size_t signal_info_offset;
+    /*
+     * Optional, for a kernel whose signal frames have no unwind data. If the pc is in the code that
+     * handlers return to, this sets the registers to those of the code that was interrupted.
+     */
+    bool (*leave_signal_frame)(struct memory_access access, struct registers *registers);
+    /* Optional. Whether a thread has not yet run, where its unwind data is still its creator's. */
+    bool (*is_just_cloned)(const struct registers *registers);
 
-    /* False when the bytes are no instruction. `address` is where they are in the target. */
+    /*
+     * False when the bytes are no instruction. `address` is where they are in the target. An
+     * instruction that begins to build a value gets all of it, from the bytes that follow.
+     */
     bool (*decode)(const uint8_t *bytes, size_t size, addr_t address,
                    struct instruction *instruction);
+    /* Fills in a decoded instruction's text. Gives what keeps it from being more than a number. */
+    const char *(*spell)(const uint8_t *bytes, struct instruction *instruction);
     /*
      * In one C function, finds the last call before `pc` whose second argument is the constant
      * `format`, and says where its third argument still is at `pc`. False unless that is certain.
@@ -53,3 +79,10 @@ struct cpu {
 
 /* NULL for a CPU that we cannot read. */
 const struct cpu *cpu_for_machine(unsigned elf_machine);
+
+#define READABLE_CPUS "x86-64 and AArch64"
+
+static inline bool is_thread_pointer_of(const struct cpu *cpu, addr_t pointer, addr_t pthread)
+{
+    return pthread && pointer - pthread <= cpu->pthread_reach;
+}

@@ -69,13 +69,29 @@ code_piece_list split_code(const struct cpu *cpu, struct arena *arena, const uin
         struct instruction instruction;
         bool data = !decode_at(&splitter, range.start + offset, &instruction);
         bool proven = splitter.marks[offset] == MARK_BOUNDARY;
-        uint8_t length = data ? 1 : (uint8_t)instruction.length;
+        uint8_t length = (uint8_t)(data ? min_u64(cpu->instruction_alignment, size - offset)
+                                        : instruction.length);
         struct code_piece *last = pieces.count ? &pieces.items[pieces.count - 1] : NULL;
         if (data && !proven && last && last->data && last->length < MAX_DATA_PIECE)
-            last->length++;
+            last->length += length;
         else
             LIST_ADD(arena, &pieces, (struct code_piece){offset, length, data, !data && !proven});
         offset += length;
     }
     return pieces;
+}
+
+addr_t last_join(const struct cpu *cpu, const uint8_t *bytes, struct range function, addr_t pc)
+{
+    addr_t join = function.start;
+    struct instruction instruction;
+    for (addr_t at = function.start; at < function.end; at += instruction.length) {
+        if (!cpu->decode(bytes + (at - function.start), function.end - at, at, &instruction))
+            return pc;
+        if (instruction.target < pc)
+            join = max_u64(join, instruction.target);
+        if (!instruction.falls_through && at < pc)
+            join = max_u64(join, at + instruction.length);
+    }
+    return join;
 }

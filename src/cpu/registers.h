@@ -3,22 +3,32 @@
 
 #include "base/arena.h"
 
-enum { MAX_REGISTERS = 64 };
+enum { MAX_REGISTERS = 65, NO_REGISTER = MAX_REGISTERS };
+
+/* Bit n stands for register n. */
+typedef unsigned __int128 register_mask __attribute__((aligned(sizeof(uint64_t))));
 
 struct registers {
-    uint64_t known;                /* bit n: register n has a value */
+    register_mask known;
     uint64_t value[MAX_REGISTERS]; /* of a vector register, the low 64 bits */
 };
 
 /* The known registers alone, as a frame keeps them. */
 struct packed_registers {
-    uint64_t known;
+    register_mask known;
     const uint64_t *values;
 };
 
-static inline uint64_t register_bit(unsigned number)
+static inline register_mask register_bit(unsigned number)
 {
-    return number < MAX_REGISTERS ? UINT64_C(1) << number : 0;
+    return number < MAX_REGISTERS ? (register_mask)1 << number : 0;
+}
+
+/* The mask must not be empty. */
+static inline unsigned first_register(register_mask mask)
+{
+    uint64_t low = (uint64_t)mask;
+    return (unsigned)(low ? __builtin_ctzll(low) : 64 + __builtin_ctzll((uint64_t)(mask >> 64)));
 }
 
 static inline bool register_known(const struct registers *registers, unsigned number)

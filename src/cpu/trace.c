@@ -6,7 +6,6 @@ enum {
     MAX_INSTRUCTIONS = 4096,
     MAX_PENDING_PATHS = 128,
     MAX_STORES = 96,
-    LONGEST_INSTRUCTION = 16,
     PAGE_SIZE = 4096,
     /* Stores outside this window around sp are not to the frame. */
     BELOW_SP = 128,
@@ -66,21 +65,32 @@ void trace_store(struct trace *trace, addr_t address, uint64_t value, bool known
     trace->stores[i] = (struct store){address, value, known};
 }
 
-static bool execute_next(struct trace *trace, addr_t pc, struct trace_effect *effect)
+bool trace_has_stored(const struct trace *trace, addr_t address)
+{
+    return find_store(trace, address) < trace->store_count;
+}
+
+addr_t trace_unsigned(const struct trace *trace, addr_t address)
+{
+    return address & ~trace->plan->signature_bits;
+}
+
+size_t trace_fetch(const struct trace *trace, addr_t address, uint8_t *bytes)
 {
     const struct trace_plan *plan = trace->plan;
-    uint8_t bytes[LONGEST_INSTRUCTION];
-    size_t size = sizeof bytes;
-    if (plan->fetch) {
-        size = MAX_INSTRUCTION_SIZE;
-        if (!plan->fetch(plan->memory, pc, bytes))
-            return false;
-    } else if (!plan->read(plan->memory, pc, bytes, size)) {
-        size = min_u64(size, PAGE_SIZE - pc % PAGE_SIZE);
-        if (!plan->read(plan->memory, pc, bytes, size))
-            return false;
-    }
-    return plan->cpu->execute(trace, bytes, size, effect) && !trace->overflowed;
+    if (plan->fetch)
+        return plan->fetch(plan->memory, address, bytes) ? MAX_INSTRUCTION_SIZE : 0;
+    if (plan->read(plan->memory, address, bytes, MAX_INSTRUCTION_SIZE))
+        return MAX_INSTRUCTION_SIZE;
+    size_t size = min_u64(MAX_INSTRUCTION_SIZE, PAGE_SIZE - address % PAGE_SIZE);
+    return plan->read(plan->memory, address, bytes, size) ? size : 0;
+}
+
+static bool execute_next(struct trace *trace, addr_t pc, struct trace_effect *effect)
+{
+    uint8_t bytes[MAX_INSTRUCTION_SIZE];
+    size_t size = trace_fetch(trace, pc, bytes);
+    return size && trace->plan->cpu->execute(trace, bytes, size, effect) && !trace->overflowed;
 }
 
 struct search {

@@ -10,7 +10,7 @@
 
 enum trace_event {
     TRACE_NEXT,          /* the instruction at the pc is about to run */
-    TRACE_RETURN,        /* the pc, if known, is the return address, which has been popped */
+    TRACE_RETURN,        /* the pc, if known, is the return address, and sp is the caller's */
     TRACE_JUMP_OUT,      /* the pc is outside the code being followed */
     TRACE_INDIRECT_JUMP, /* through a register or a pointer; the pc may be unknown */
     TRACE_TABLE_JUMP,    /* through an indexed table */
@@ -32,6 +32,7 @@ struct trace_plan {
     bool (*fetch)(void *memory, addr_t address, uint8_t *bytes);
     /* TRACE_NEXT also comes where a path ends at an instruction that another has run. */
     bool visits_joins;
+    addr_t signature_bits; /* of a return address */
 };
 
 /* True when a visit said TRACE_DONE; false when the paths or the budget ran out first. */
@@ -40,6 +41,8 @@ bool trace_from(const struct trace_plan *plan, const struct registers *start);
 const struct registers *trace_registers(const struct trace *trace);
 /* A word of memory as it will be at this point of the path. */
 bool trace_load(const struct trace *trace, addr_t address, uint64_t *value);
+/* Whether the path has written that word of the stack. */
+bool trace_has_stored(const struct trace *trace, addr_t address);
 
 /* For the CPUs' `execute`. */
 
@@ -50,3 +53,6 @@ struct trace_effect {
 
 struct registers *trace_writable_registers(struct trace *trace);
 void trace_store(struct trace *trace, addr_t address, uint64_t value, bool known);
+/* Reads an instruction into room for MAX_INSTRUCTION_SIZE bytes. Gives how many it read, or 0. */
+size_t trace_fetch(const struct trace *trace, addr_t address, uint8_t *bytes);
+addr_t trace_unsigned(const struct trace *trace, addr_t address);

@@ -43,10 +43,10 @@ static void add_matches(struct arena *arena, string_list *paths, const char *dir
 string_list jdk_libraries(struct arena *arena, const char *home)
 {
     string_list paths = {0};
-    add_matches(arena, &paths, home, "{,jre/}lib/{,amd64/}*/libjvm.so");
+    add_matches(arena, &paths, home, "{,jre/}lib/{,amd64/,aarch64/}*/libjvm.so");
     if (paths.count) {
-        add_matches(arena, &paths, home, "{,jre/}lib/{,amd64/}*/lib{j9,jclse,omr}*.so");
-        add_matches(arena, &paths, home, "{,jre/}lib/{,amd64/}{,jli/}lib{java,jli}.so");
+        add_matches(arena, &paths, home, "{,jre/}lib/{,amd64/,aarch64/}*/lib{j9,jclse,omr}*.so");
+        add_matches(arena, &paths, home, "{,jre/}lib/{,amd64/,aarch64/}{,jli/}lib{java,jli}.so");
     }
     return paths;
 }

@@ -76,9 +76,10 @@ void choose_remedies(struct arena *arena, struct jdk *jdk, const char *release)
     const char *maker = release_value(arena, release, "IMPLEMENTOR");
     const char *revisions = release_value(arena, release, "SOURCE");
     const char *version = jdk->openj9 ? NULL : packaged_version(arena, jdk->home);
-    if (version && ends_with(jdk->home, "-amd64")) {
+    if (version && (ends_with(jdk->home, "-amd64") || ends_with(jdk->home, "-arm64"))) {
         for_debian(arena, jdk, version);
-    } else if (version && (strstr(maker, "Red Hat") || ends_with(jdk->home, ".x86_64"))) {
+    } else if (version && (strstr(maker, "Red Hat") || ends_with(jdk->home, ".x86_64") ||
+                           ends_with(jdk->home, ".aarch64"))) {
         for_red_hat(arena, jdk, version);
     } else {
         jdk->debug_remedy = other_debug_remedy(arena, jdk, maker);

@@ -46,7 +46,7 @@ static bool has_started(struct hotspot *hs)
 static void begin(struct vm *vm)
 {
     struct hotspot *hs = hotspot_of(vm);
-    hs->now = (struct hotspot_moment){0};
+    hs->now = (struct hotspot_moment){.signature_bits = target_signature_bits(vm->target)};
     if (hs->layout_problem)
         read_layout(hs);
     struct reader reader = hotspot_reader(hs);
@@ -75,7 +75,7 @@ static bool is_tested(struct vm *vm)
         return true; /* no decoder is used */
     if (hs->now.heap.compact_headers && release < 24)
         return false; /* a vendor's backport, in a format of its own */
-    return release == 8 || release == 11 || release == 17 || (release >= 20 && release <= 25);
+    return port_of(hs)->is_tested(release);
 }
 
 static void close_hotspot(struct vm *vm)
@@ -169,8 +169,7 @@ struct vm *hotspot_open(struct target *target, struct native *native, struct err
     if (hs->layout_problem && !truncated && has_begun(hs)) {
         fail(error, ERROR_UNSUPPORTED,
              "the HotSpot in %s cannot be read: %s; jvmscope is tested on JDK 8, 11, 17 and 20 to "
-             "25, so "
-             "get a newer jvmscope, or report this JVM's version",
+             "25, so get a newer jvmscope, or report this JVM's version",
              name, hs->layout_problem);
         vm_close(&hs->vm);
         return NULL;

@@ -60,7 +60,7 @@ struct hotspot {
         struct heap heap;
         LIST(struct code_heap) code_heaps;
         struct range interpreter;
-        addr_t call_stub_return;
+        addr_t call_stub_return, signature_bits;
         bool compiles; /* a JIT compiler is in use */
         struct map symbols, classes, methods, blobs, sites, scope_data, described_blobs;
         codelet_list codelets, stubs;
@@ -79,6 +79,17 @@ struct hotspot {
 static inline struct hotspot *hotspot_of(struct vm *vm)
 {
     return (struct hotspot *)vm;
+}
+
+static inline const struct port *port_of(const struct hotspot *hs)
+{
+    return hs->layout.port;
+}
+
+static inline addr_t read_return_address(const struct hotspot *hs, struct reader *reader,
+                                         addr_t slot)
+{
+    return read_pointer(reader, slot) & ~hs->now.signature_bits;
 }
 
 static inline struct reader hotspot_reader(const struct hotspot *hs)

@@ -2,7 +2,7 @@
 
 #include "openj9/code/code.h"
 #include "openj9/code/compiler.h"
-#include "openj9/cpu/x86_64.h"
+#include "openj9/cpu/linkage.h"
 #include "openj9/gc/heap.h"
 #include "openj9/gc/heap_format.h"
 #include "openj9/gc/objects.h"
@@ -37,6 +37,12 @@ static bool find_vm(struct j9 *j9, struct error *error)
     struct module *library = native_find_module(native, VM_LIBRARY, NULL)
                                  ?: native_find_module(native, "libjvm.so", "post_block");
     const struct target_facts *facts = target_facts(j9->vm.target);
+    if (!j9_knows_cpu(facts->cpu))
+        return library ? fail(error, ERROR_UNSUPPORTED,
+                              "%s has OpenJ9 on %s, where jvmscope reads only HotSpot; use "
+                              "jdmpview or jstack from its JDK",
+                              facts->name, facts->cpu->name)
+                       : fail(error, ERROR_NO_JVM, "%s has no OpenJ9", facts->name);
     /* A truncated core may have lost its list of libraries, and yet hold the VM. */
     if ((library || facts->missing_bytes) && j9_find_vm(j9, library, error))
         return true;

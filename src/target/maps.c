@@ -1,5 +1,6 @@
 #include "target/maps.h"
 
+#include "base/host.h"
 #include "base/text.h"
 
 #include <elf.h>
@@ -61,7 +62,7 @@ void maps_parse(struct target *target, struct arena *arena, char *text)
 
 bool maps_find_cpu(struct target *target, struct error *error)
 {
-    target->facts.cpu = cpu_for_machine(EM_X86_64);
+    target->facts.cpu = cpu_for_machine(host_elf_machine());
     LIST_EACH (mapping, &target->facts.mappings) {
         Elf64_Ehdr header;
         if (!mapping->path || !equals(mapping->path, VDSO_PATH) ||
@@ -70,8 +71,8 @@ bool maps_find_cpu(struct target *target, struct error *error)
         target->facts.cpu = cpu_for_machine(header.e_machine);
         if (!target->facts.cpu || header.e_ident[EI_CLASS] != ELFCLASS64)
             return fail(error, ERROR_UNSUPPORTED,
-                        "%s is a 32-bit process or one of another CPU, and only x86-64 can be "
-                        "read; use jstack from its JDK",
+                        "%s is a 32-bit process or one of another CPU, and only " READABLE_CPUS
+                        " can be read; use jstack from its JDK",
                         target->facts.name);
     }
     return true;

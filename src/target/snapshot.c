@@ -2,6 +2,7 @@
  * A copy of a paused process's memory, which then stands in for the process. As in a core, pages
  * that were never touched are left out: anonymous ones are zero, and a file's are in the file.
  */
+#include "base/host.h"
 #include "target/backend.h"
 
 #include <errno.h>
@@ -44,17 +45,16 @@ static void add_run(struct snapshot *snapshot, addr_t start, uint64_t size, cons
 static bool plan_touched_pages(struct snapshot *snapshot, const struct mapping *mapping,
                                int pagemap)
 {
-    uint64_t entries[PAGEMAP_BATCH];
+    uint64_t entries[PAGEMAP_BATCH], page_size = host_page_size();
     for (addr_t address = mapping->range.start; address < mapping->range.end;) {
-        size_t count = min_u64((mapping->range.end - address) / TARGET_PAGE_SIZE, PAGEMAP_BATCH);
+        size_t count = min_u64((mapping->range.end - address) / page_size, PAGEMAP_BATCH);
         size_t size = count * sizeof *entries;
-        if (pread(pagemap, entries, size, address / TARGET_PAGE_SIZE * sizeof *entries) !=
-            (ssize_t)size)
+        if (pread(pagemap, entries, size, address / page_size * sizeof *entries) != (ssize_t)size)
             return false;
-        for (size_t i = 0; i < count; i++, address += TARGET_PAGE_SIZE) {
+        for (size_t i = 0; i < count; i++, address += page_size) {
             bool touched = entries[i] & PAGE_IN_MEMORY_OR_SWAP;
             if (touched || !mapping->path)
-                add_run(snapshot, address, TARGET_PAGE_SIZE, touched ? &wanted : NULL,
+                add_run(snapshot, address, page_size, touched ? &wanted : NULL,
                         address != mapping->range.start);
         }
     }

@@ -1,3 +1,4 @@
+#include "base/host.h"
 #include "base/text.h"
 #include "target/backend.h"
 #include "target/footprint.h"
@@ -11,6 +12,7 @@ void *target_new(size_t size, const struct target_backend *backend,
     target->backend = backend;
     target->paths = paths;
     target->facts.warnings = warnings;
+    target->facts.page_size = host_page_size();
     return target;
 }
 
@@ -188,6 +190,28 @@ bool target_read_windows(struct target *target, addr_t address, void *buffer, si
 size_t target_copy(const struct target *target, addr_t address, void *buffer, size_t size)
 {
     return target->backend->copy(target, address, buffer, min_u64(size, UINT64_MAX - address));
+}
+
+/* The first thread's stack is at the top of the address space, so the last mapping tells its size.
+ */
+addr_t target_signature_bits(const struct target *target)
+{
+    enum { FEWEST_ADDRESS_BITS = 39 };
+    const mapping_list *mappings = &target->facts.mappings;
+    if (!target->facts.cpu->signs_returns || !mappings->count)
+        return 0;
+    addr_t last = mappings->items[mappings->count - 1].range.end - 1;
+    return ~(UINT64_MAX >> __builtin_clzll(last | UINT64_C(1) << (FEWEST_ADDRESS_BITS - 1)));
+}
+
+static bool read_for_cpu(void *target, addr_t address, void *buffer, size_t size)
+{
+    return target_read(target, address, buffer, size);
+}
+
+struct memory_access target_memory_access(struct target *target)
+{
+    return (struct memory_access){target, read_for_cpu};
 }
 
 void target_copy_scattered(const struct target *target, addr_t address, void *buffer, size_t size)

@@ -8,6 +8,7 @@
 
 struct target;
 
+/* The smallest that any CPU has, and the unit of our caches. A target's own is among its facts. */
 enum { TARGET_PAGE_SIZE = 4096 };
 
 /* The path of the library that the kernel supplies. No other mapping's is relative. */
@@ -26,7 +27,7 @@ struct os_thread {
     int tid;               /* as the user sees it */
     int inner_tid;         /* as the target sees it, in its own pid namespace */
     const char *name;      /* NULL in a core, which records none */
-    addr_t thread_pointer; /* its pthread_t, or 0 */
+    addr_t thread_pointer; /* its pthread_t, or a little above as the CPU says; or 0 */
     struct registers registers;
     /* The same as the kernel lays them out; NULL where it did not give them to us. */
     const void *general_set, *float_set;
@@ -69,6 +70,7 @@ struct search_paths {
 
 struct target_facts {
     const struct cpu *cpu;
+    uint64_t page_size;
     const char *name; /* for messages: "core FILE" or "process PID" */
     bool live;
     bool in_debugger; /* which has stopped it, and sees each signal before its delivery */
@@ -115,6 +117,10 @@ const struct target_facts *target_facts(const struct target *target);
 const struct mapping *target_mapping_at(const struct target *target, addr_t address);
 /* Where the first mapping above the address starts, or UINT64_MAX. */
 addr_t target_next_mapping(const struct target *target, addr_t address);
+/* The bits of a return address that are no part of it. None on a CPU that does not sign them. */
+addr_t target_signature_bits(const struct target *target);
+/* For the code of a CPU. */
+struct memory_access target_memory_access(struct target *target);
 const struct search_paths *target_search_paths(const struct target *target);
 /* Why a record could not be read, to follow "is" or "are": a capture is not damaged by its gaps. */
 const char *target_absence(const struct target *target);

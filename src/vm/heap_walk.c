@@ -10,7 +10,7 @@ enum {
     MAX_WORKERS = 16,
     PIECE_SIZE = 4 << 20,
     CONVINCING_RUN = 8, /* objects in a row, to go on from after damage */
-    ADDRESS_BITS = 47,
+    ADDRESS_BITS = 48,  /* the most that a JVM uses on any CPU */
 };
 
 static void sort_regions(heap_region_list *regions)

@@ -17,3 +17,8 @@ bool instruction_at(struct vm *vm, addr_t address, struct instruction *instructi
 bool follows_call(struct vm *vm, addr_t address);
 /* The same, for a direct call to that function. */
 bool follows_call_to(struct vm *vm, addr_t address, addr_t function);
+
+/* Where code that has just been called, or has undone its frame, returns to. 0 if not known. */
+addr_t fresh_return_address(struct vm *vm, const struct registers *registers);
+/* The same at a point of a trace. */
+addr_t traced_return_address(struct vm *vm, const struct trace *trace);

@@ -97,7 +97,7 @@ static void visit(struct stepper *stepper, size_t step)
     struct user_regs_struct set;
     struct registers registers = {0};
     addr_t thread_pointer;
-    if (ptrace(PTRACE_GETREGS, stepper->tid, NULL, &set))
+    if (ptrace(PTRACE_GETREGSET, stepper->tid, NT_PRSTATUS, &(struct iovec){&set, sizeof set}))
         return;
     cpu->load_general_set(&set, &registers, &thread_pointer);
     addr_t pc = register_get(&registers, cpu->pc), sp = register_get(&registers, cpu->sp);

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "java/opcodes.h"
 #include "openj9/code/jit_maps.h"
-#include "openj9/cpu/x86_64.h"
+#include "openj9/cpu/linkage.h"
 #include "openj9/layout/ras.h"
 #include "openj9/metadata/bytecode.h"
 #include "openj9/metadata/debug_tables.h"

@@ -1,7 +1,7 @@
 /* A Java stack that is put together here: interpreted, then compiled with inlining, then again. */
 #include "core_builder.h"
 #include "ddr_builder.h"
-#include "openj9/cpu/x86_64.h"
+#include "openj9/cpu/linkage.h"
 #include "openj9/gc/objects.h"
 #include "openj9/stack/frames.h"
 #include "openj9/stack/monitors.h"

@@ -1,5 +1,6 @@
 #include "run/listener.h"
 
+#include "base/host.h"
 #include "command/output.h"
 
 #include <errno.h>
@@ -51,7 +52,7 @@ int install_filter(bool every_descriptor)
     enum { SIGNAL_INSTRUCTIONS = 12 };
     struct sock_filter code[] = {
         LOAD(arch),
-        ALLOW_UNLESS(AUDIT_ARCH_X86_64),
+        ALLOW_UNLESS(host_elf_machine() | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE),
         LOAD(nr),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_tgkill, 0, SIGNAL_INSTRUCTIONS),
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "java/descriptor.h"
 #include "vm/mapped_lines.h"
+#include "vm/tracing.h"
 
 enum { COMMENT_CHARACTERS = 60 };
 
@@ -133,15 +134,30 @@ static void note_address(struct vm *vm, addr_t address, struct code_line *line)
     LIST_ADD(&vm->arena, &line->notes, (struct operand_note){name, address});
 }
 
+/* Where a callee is out of a call's reach, the call goes to a trampoline in its own code. */
+static addr_t past_trampoline(struct vm *vm, addr_t address)
+{
+    struct instruction first;
+    addr_t target;
+    return instruction_at(vm, address, &first) && first.jumps_via_memory &&
+                   target_read(vm->target, first.memory, &target, sizeof target)
+               ? target
+               : address;
+}
+
 void note_operands(struct vm *vm, const struct code_blob *blob, struct range range,
                    const struct instruction *instruction, struct code_line *line)
 {
-    bool recursive = instruction->target == (blob ? blob->entry : range.start);
-    if (instruction->target && (recursive || !range_holds(range, instruction->target)))
-        note_address(vm, instruction->target, line);
-    else if (blob && instruction->is_call && label_at(blob, instruction->target))
-        LIST_ADD(&vm->arena, &line->notes,
-                 (struct operand_note){.name = label_at(blob, instruction->target)});
+    addr_t target = instruction->target;
+    if (instruction->jumps_via_memory)
+        target = past_trampoline(vm, instruction->address);
+    else if (instruction->is_call && range_holds(range, target))
+        target = past_trampoline(vm, target);
+    bool recursive = target == (blob ? blob->entry : range.start);
+    if (target && (recursive || !range_holds(range, target)))
+        note_address(vm, target, line);
+    else if (blob && instruction->is_call && label_at(blob, target))
+        LIST_ADD(&vm->arena, &line->notes, (struct operand_note){.name = label_at(blob, target)});
     if (instruction->memory && !range_holds(range, instruction->memory))
         note_address(vm, instruction->memory, line);
     uint64_t value = instruction->immediate;

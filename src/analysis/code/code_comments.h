@@ -8,7 +8,7 @@ const char *method_title(struct arena *arena, const struct java_method *method);
 /* A stub's name, or a compiled method's title and tier. */
 const char *blob_title(struct arena *arena, const struct code_blob *blob);
 
-/* "rsi", or "[rsp+0x8]" for a parameter that is passed on the stack; NULL when not known. */
+/* A register, or "[SP+0x8]" for a parameter that is passed on the stack; NULL when not known. */
 const char *parameter_place_text(struct vm *vm, const struct parameter_place *place);
 
 /* Sets the line's notes. `range` is its function, and `blob` is NULL for native code. */

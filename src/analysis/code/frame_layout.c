@@ -86,14 +86,18 @@ static void add_vm_slots(struct vm *vm, const struct frame *frame, struct uses *
         add_slot_use(uses, slot->address, (struct use){slot->meaning, false});
 }
 
-/* A call leaves it at the frame's end, if the CPU keeps it on the stack at all. */
+/* A call pushes it at the frame's end. Where calls push nothing, it follows the saved fp. */
 static void add_return_address(struct vm *vm, const frame_list *frames, size_t index,
                                struct uses *uses)
 {
-    addr_t slot = frames->items[index].end - WORD_SIZE;
-    uint64_t value;
-    if (frames->items[index].end && index + 1 < frames->count && !map_get(&uses->slots, slot) &&
-        target_read(vm->target, slot, &value, sizeof value) && value == frames->items[index + 1].pc)
+    const struct frame *frame = &frames->items[index];
+    addr_t slot = frame->end - WORD_SIZE, fp, value;
+    if (!vm->cpu->call_pushes && packed_register(&frame->registers, vm->cpu->fp, &fp) &&
+        range_holds((struct range){frame->sp, frame->end}, fp))
+        slot = fp + WORD_SIZE;
+    if (frame->end && index + 1 < frames->count && !map_get(&uses->slots, slot) &&
+        target_read(vm->target, slot, &value, sizeof value) &&
+        (value & ~target_signature_bits(vm->target)) == frame[1].pc)
         add_slot_use(uses, slot, (struct use){"return address", false});
 }
 

@@ -113,9 +113,12 @@ static void add_line(struct lister *lister, struct range range, const uint8_t *b
         .unproven = piece->unproven,
     };
     struct instruction instruction;
-    if (piece->data || !vm->cpu->decode(line.bytes, line.length, address, &instruction)) {
+    if (piece->data || !vm->cpu->decode(line.bytes, range.end - address, address, &instruction)) {
         line.text = data_text(&vm->arena, line.bytes, line.length);
     } else {
+        const char *problem = vm->cpu->spell(line.bytes, &instruction);
+        if (problem)
+            warn_partial(vm->warnings, "instructions are shown as numbers: %s", problem);
         line.text = arena_string(&vm->arena, instruction.text);
         add_positions(lister, &line);
         note_operands(vm, blob, range, &instruction, &line);

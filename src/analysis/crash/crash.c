@@ -11,7 +11,7 @@ enum {
     /* How far from sp an access to the stack can be: a function probes its whole frame. */
     STACK_REACH = 128 * 1024,
     /* The kernel needs about this much room to deliver a signal, with the largest vector state. */
-    SIGNAL_FRAME_SIZE = 3 * TARGET_PAGE_SIZE,
+    SIGNAL_FRAME_SIZE = 12 << 10,
     MAX_ABORT_DEPTH = 8,
 };
 

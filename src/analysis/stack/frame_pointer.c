@@ -69,7 +69,7 @@ static struct depth trace_depth(struct vm *vm, struct range function, addr_t pc)
     for (unsigned offset = 0; offset < LARGEST_ALIGNMENT; offset += CALL_ALIGNMENT) {
         struct registers entry = {0};
         register_set(&entry, vm->cpu->pc, function.start);
-        register_set(&entry, vm->cpu->sp, imagined_stack + offset - WORD_SIZE);
+        register_set(&entry, vm->cpu->sp, imagined_stack + offset - vm->cpu->call_pushes);
         SCRATCH_ARENA(scratch);
         struct depth_search search = {.cpu = vm->cpu, .pc = pc, .arena = &scratch};
         struct trace_plan plan = {

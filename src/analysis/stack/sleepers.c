@@ -1,6 +1,7 @@
 #include "analysis/stack/sleepers.h"
 
 #include "analysis/stack/frame_pointer.h"
+#include "analysis/stack/leaf_caller.h"
 
 struct records {
     struct vm *vm;
@@ -34,6 +35,7 @@ bool prepare_sleepers(struct vm *vm)
             continue;
         const struct vm_thread *record = map_get(&records.by_tid, (uint64_t)thread->inner_tid);
         thread->thread_pointer = record ? record->thread_pointer : 0;
+        recover_link_register(vm, &thread->registers);
         recover_frame_pointer(vm, &thread->registers, &scratch, &depths);
     }
     return true;

@@ -194,11 +194,20 @@ static void add_carrier(struct collector *in, struct thread carrier)
     LIST_ADD(&vm->arena, &in->threads, mounted);
 }
 
+static const struct os_thread *thread_of_pthread(const struct collector *in, addr_t pthread)
+{
+    enum { POINTER_ALIGNMENT = 16 };
+    const struct os_thread *os = NULL;
+    for (addr_t at = pthread; !os && is_thread_pointer_of(in->vm->cpu, at, pthread);
+         at += POINTER_ALIGNMENT)
+        os = map_get(&in->by_pointer, at);
+    return os;
+}
+
 /* By thread pointer first: a core that was taken from outside a container has other tids. */
 static const struct os_thread *claim_os_thread(struct collector *in, const struct vm_thread *record)
 {
-    const struct os_thread *os =
-        record->thread_pointer ? map_get(&in->by_pointer, record->thread_pointer) : NULL;
+    const struct os_thread *os = thread_of_pthread(in, record->thread_pointer);
     if (!os && record->tid)
         os = map_get(&in->by_tid, (uint64_t)record->tid);
     if (!os || map_get(&in->listed, (uintptr_t)os))
@@ -270,7 +279,7 @@ struct thread collect_thread(struct vm *vm, const vm_thread_list *records,
     struct collector in = {.vm = vm, .scratch = &scratch};
     const struct vm_thread *own = NULL;
     LIST_EACH (record, records) {
-        bool is_certain = os->thread_pointer && record->thread_pointer == os->thread_pointer;
+        bool is_certain = is_thread_pointer_of(vm->cpu, os->thread_pointer, record->thread_pointer);
         if (is_certain || record->tid == os->inner_tid)
             own = record;
         if (is_certain)

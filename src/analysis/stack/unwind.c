@@ -25,16 +25,17 @@ static enum trace_verdict visit_return(void *visitor, enum trace_event event,
     return TRACE_DONE;
 }
 
-/* A call through a bad pointer has pushed its return address, and done nothing else. */
+/* A call through a bad pointer has left its return address, and done nothing else. */
 static bool step_wild_call(struct vm *vm, struct walk *walk)
 {
     const struct cpu *cpu = vm->cpu;
-    addr_t sp = register_get(&walk->registers, cpu->sp), pc;
-    if (!target_read(vm->target, sp, &pc, sizeof pc) || !follows_call(vm, pc))
+    addr_t sp = register_get(&walk->registers, cpu->sp);
+    addr_t pc = fresh_return_address(vm, &walk->registers);
+    if (!follows_call(vm, pc))
         return false;
     walk->registers.known &= cpu->callee_saved;
     register_set(&walk->registers, cpu->pc, pc);
-    register_set(&walk->registers, cpu->sp, sp + WORD_SIZE);
+    register_set(&walk->registers, cpu->sp, sp + cpu->call_pushes);
     return true;
 }
 
@@ -85,7 +86,8 @@ static enum trace_verdict visit_outermost(void *visitor, enum trace_event event,
 {
     struct vm *vm = visitor;
     struct registers registers = *trace_registers(trace);
-    return event == TRACE_NEXT && native_step(vm->native, &registers, true) == NATIVE_STEP_OUTERMOST
+    return (event == TRACE_NEXT || event == TRACE_JUMP_OUT) &&
+                   native_step(vm->native, &registers, true) == NATIVE_STEP_OUTERMOST
                ? TRACE_DONE
                : TRACE_GO_ON;
 }
@@ -133,6 +135,9 @@ static enum vm_step step_native(struct vm *vm, struct walk *walk)
     struct frame *frame = walk_add_frame(walk, walk->in_freed_code ? FRAME_STUB : FRAME_NATIVE);
     frame->stub_name = walk->in_freed_code ? "freed or unused code" : NULL;
     walk->in_freed_code = false;
+    if (vm->cpu->is_just_cloned && vm->cpu->is_just_cloned(&walk->registers) &&
+        is_new_thread(vm, walk, frame))
+        return VM_STEP_END;
     enum native_step step = native_step(vm->native, &walk->registers, walk->interrupted);
     if (step == NATIVE_STEP_OUTERMOST ||
         (step == NATIVE_STEP_NO_RULE && is_entry_point(vm, walk, frame->pc)))

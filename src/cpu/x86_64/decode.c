@@ -43,8 +43,15 @@ static void note_operand(const ZydisDecodedInstruction *decoded, const ZydisDeco
     }
 }
 
-static bool format(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands,
-                   struct instruction *instruction)
+static bool decode_whole(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *decoded,
+                         ZydisDecodedOperand *operands)
+{
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, decoded, operands));
+}
+
+const char *x86_spell(const uint8_t *bytes, struct instruction *instruction)
 {
     static const struct {
         ZydisFormatterProperty property;
@@ -59,26 +66,29 @@ static bool format(const ZydisDecodedInstruction *decoded, const ZydisDecodedOpe
     ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
     for (size_t i = 0; i < COUNT_OF(style); i++)
         ZydisFormatterSetProperty(&formatter, style[i].property, style[i].value);
-    return ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
-        &formatter, decoded, operands, decoded->operand_count_visible, instruction->text,
-        sizeof instruction->text, instruction->address, NULL));
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (decode_whole(bytes, instruction->length, &decoded, operands))
+        ZydisFormatterFormatInstruction(&formatter, &decoded, operands,
+                                        decoded.operand_count_visible, instruction->text,
+                                        sizeof instruction->text, instruction->address, NULL);
+    return NULL;
 }
 
 bool x86_decode(const uint8_t *bytes, size_t size, addr_t address, struct instruction *instruction)
 {
-    ZydisDecoder decoder;
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded, operands)))
+    if (!decode_whole(bytes, size, &decoded, operands))
         return false;
     *instruction = (struct instruction){.address = address,
                                         .length = decoded.length,
-                                        .constants = constants_offset(&decoded),
+                                        .constants_start = constants_offset(&decoded),
+                                        .constants_end = decoded.length,
                                         .is_call = decoded.mnemonic == ZYDIS_MNEMONIC_CALL,
                                         .is_trap = is_trap(&decoded),
                                         .falls_through = falls_through(&decoded)};
     for (unsigned i = 0; i < decoded.operand_count_visible; i++)
         note_operand(&decoded, &operands[i], instruction);
-    return format(&decoded, operands, instruction);
+    return true;
 }

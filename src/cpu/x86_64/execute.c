@@ -4,7 +4,7 @@
 
 #include <Zydis/Zydis.h>
 
-enum { WORD_BITS = 64, NO_REGISTER = MAX_REGISTERS };
+enum { WORD_BITS = 64 };
 
 struct word {
     uint64_t value;

@@ -1,4 +1,5 @@
 /* Follows copies between registers, through code that has one way in, up to a pc. */
+#include "cpu/listing.h"
 #include "cpu/x86_64/x86_64.h"
 
 #include <Zydis/Zydis.h>
@@ -10,7 +11,7 @@ static const ZydisRegister general_registers[] = {
     ZYDIS_REGISTER_R12, ZYDIS_REGISTER_R13, ZYDIS_REGISTER_R14, ZYDIS_REGISTER_R15,
 };
 
-enum { GENERAL_COUNT = COUNT_OF(general_registers), NO_REGISTER = GENERAL_COUNT };
+enum { GENERAL_COUNT = COUNT_OF(general_registers), NOT_GENERAL = GENERAL_COUNT };
 
 /* A constant, or an unknown value that is told from the others by its number. */
 struct term {
@@ -38,7 +39,7 @@ static void start_unknown(struct state *state)
 static unsigned register_of(const ZydisDecodedOperand *operand)
 {
     if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
-        return NO_REGISTER;
+        return NOT_GENERAL;
     ZydisRegister whole =
         ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value);
     unsigned number = 0;
@@ -63,32 +64,16 @@ static void note_writes(struct state *state, const ZydisDecodedInstruction *deco
     bool whole = decoded->operand_width == 8 * WORD_SIZE;
     ZyanU64 constant;
     if (whole && decoded->mnemonic == ZYDIS_MNEMONIC_MOV &&
-        register_of(&operands[1]) != NO_REGISTER)
+        register_of(&operands[1]) != NOT_GENERAL)
         result = state->registers[register_of(&operands[1])];
     else if (whole && decoded->mnemonic == ZYDIS_MNEMONIC_LEA &&
              ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(decoded, &operands[1], address, &constant)))
         result = (struct term){true, constant};
     for (unsigned i = 0; i < decoded->operand_count; i++) {
         unsigned number = register_of(&operands[i]);
-        if (number != NO_REGISTER && operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+        if (number != NOT_GENERAL && operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
             state->registers[number] = i == 0 ? result : unknown(state);
     }
-}
-
-/* The last place before the pc that can be reached other than from the instruction before it. */
-static addr_t last_join(const uint8_t *bytes, struct range function, addr_t pc)
-{
-    addr_t join = function.start;
-    struct instruction instruction;
-    for (addr_t at = function.start; at < function.end; at += instruction.length) {
-        if (!x86_decode(bytes + (at - function.start), function.end - at, at, &instruction))
-            return pc;
-        if (instruction.target < pc)
-            join = max_u64(join, instruction.target);
-        if (!instruction.falls_through && at < pc)
-            join = max_u64(join, at + instruction.length);
-    }
-    return join;
 }
 
 bool x86_find_printed_value(const uint8_t *bytes, struct range function, addr_t pc, addr_t format,
@@ -100,7 +85,7 @@ bool x86_find_printed_value(const uint8_t *bytes, struct range function, addr_t 
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     struct state state = {0};
     start_unknown(&state);
-    for (addr_t at = last_join(bytes, function, pc); at < pc; at += decoded.length) {
+    for (addr_t at = last_join(&cpu_x86_64, bytes, function, pc); at < pc; at += decoded.length) {
         if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes + (at - function.start),
                                                  function.end - at, &decoded, operands)))
             return false;

@@ -65,10 +65,15 @@ const struct cpu cpu_x86_64 = {
     .pc = X86_RIP,
     .sp = X86_RSP,
     .fp = X86_RBP,
+    .link = NO_REGISTER,
+    .call_pushes = WORD_SIZE,
     .result = X86_RAX,
     .callee_saved =
         1 << X86_RBX | 1 << X86_RBP | 1 << X86_R12 | 1 << X86_R13 | 1 << X86_R14 | 1 << X86_R15,
     .general = (1 << X86_XMM0) - 1,
+    .instruction_alignment = 1,
+    .thread_pointer_name = "fs_base",
+    .loader_directory = "/lib64",
     .system_call_arguments = {X86_RDI, X86_RSI, X86_RDX, X86_R10, X86_R8, X86_R9},
     .register_count = X86_REGISTER_COUNT,
     .register_names = names,
@@ -80,5 +85,6 @@ const struct cpu cpu_x86_64 = {
     .signal_info_offset = KERNEL_UCONTEXT_SIZE,
     .find_printed_value = x86_find_printed_value,
     .decode = x86_decode,
+    .spell = x86_spell,
     .execute = x86_execute,
 };

@@ -136,7 +136,6 @@ static void read_sections(const struct layout *layout, struct reader *reader, st
 
 static void read_handlers(const struct layout *layout, struct reader *reader, struct blob *blob)
 {
-    enum { CALL_SIZE = 5 };
     addr_t at = blob->address;
     addr_t exception_handler = read_place(reader, at, layout->nmethod_exception_handler, at);
     blob->handlers = blob->exception_handler = exception_handler;
@@ -150,7 +149,7 @@ static void read_handlers(const struct layout *layout, struct reader *reader, st
     blob->deopt_handlers[0] = read_place(reader, at, layout->nmethod_deopt_entry, at);
     if (exception_handler < at) {
         blob->exception_handler = 0;
-        blob->handlers = blob->deopt_handlers[0] - CALL_SIZE;
+        blob->handlers = blob->deopt_handlers[0] - layout->port->call_size;
     }
 }
 

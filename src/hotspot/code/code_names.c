@@ -1,7 +1,6 @@
 #include "hotspot/code/code_names.h"
 
 #include "base/text.h"
-#include "cpu/x86_64/x86_64.h"
 #include "hotspot/code/sites.h"
 #include "hotspot/gc/references.h"
 #include "hotspot/gc/zgc.h"
@@ -59,17 +58,15 @@ static void add_label(struct hotspot *hs, struct code_blob *code, addr_t address
         LIST_ADD(&hs->vm.arena, &code->labels, (struct code_label){address, name});
 }
 
-/* A call of an interpreted method goes through a stub that begins with mov rbx, METHOD. */
+/* A call of an interpreted method goes through a stub that first names the method. */
 static void label_call_stubs(struct hotspot *hs, const struct blob *blob, struct code_blob *code)
 {
-    enum { MOV_RBX = 0xbb48 };
     struct reader reader = hotspot_reader(hs);
     addr_t end = min_u64(blob->handlers, blob->code.end);
-    for (addr_t at = max_u64(blob->stubs, blob->code.start); at < end && !reader.failed; at++) {
-        if (read_u16(&reader, at) != MOV_RBX)
-            continue;
-        const struct java_method *callee =
-            hotspot_method_at(&hs->vm, read_pointer(&reader, at + sizeof(uint16_t)));
+    for (addr_t at = max_u64(blob->stubs, blob->code.start); at < end && !reader.failed;
+         at += hs->vm.cpu->instruction_alignment) {
+        addr_t method = port_of(hs)->call_stub_method(&reader, at);
+        const struct java_method *callee = method ? hotspot_method_at(&hs->vm, method) : NULL;
         if (callee)
             add_label(hs, code, at,
                       arena_format(&hs->vm.arena, "to %s.%s in the interpreter",
@@ -180,24 +177,22 @@ void hotspot_code_positions(struct vm *vm, const struct code_blob *code,
     }
 }
 
-/* C's argument registers, turned by one so that a native method's JNIEnv displaces none. */
-void hotspot_parameter_locations(UNUSED struct vm *vm, const enum java_type *types, size_t count,
+void hotspot_parameter_locations(struct vm *vm, const enum java_type *types, size_t count,
                                  struct value_location *locations)
 {
     enum { FLOAT_REGISTERS = 8 };
-    static const unsigned integer_registers[] = {X86_RSI, X86_RDX, X86_RCX,
-                                                 X86_R8,  X86_R9,  X86_RDI};
+    const struct port *port = port_of(hotspot_of(vm));
     unsigned integers = 0, floats = 0;
-    addr_t offset = 0;
+    addr_t offset = vm->cpu->call_pushes;
     for (size_t i = 0; i < count; i++) {
         bool is_float = types[i] == JAVA_FLOAT || types[i] == JAVA_DOUBLE;
         locations[i] = (struct value_location){.kind = LOCATION_REGISTER};
         if (is_float && floats < FLOAT_REGISTERS)
-            locations[i].register_number = X86_XMM0 + floats++;
-        else if (!is_float && integers < COUNT_OF(integer_registers))
-            locations[i].register_number = integer_registers[integers++];
+            locations[i].register_number = port->first_float_parameter + floats++;
+        else if (!is_float && integers < port->integer_parameter_count)
+            locations[i].register_number = port->integer_parameters[integers++];
         else
-            locations[i] =
-                (struct value_location){.kind = LOCATION_MEMORY, .address = offset += WORD_SIZE};
+            locations[i] = (struct value_location){.kind = LOCATION_MEMORY, .address = offset};
+        offset += locations[i].kind == LOCATION_MEMORY ? WORD_SIZE : 0;
     }
 }

@@ -13,17 +13,9 @@ struct fault {
     struct hotspot *hs;
     const struct os_signal *signal;
     addr_t pc;
+    uint64_t page_size;
     const struct blob *blob; /* NULL outside generated code */
 };
-
-/* None of the patterns has a zero byte. */
-static bool code_is(const struct fault *fault, const char *pattern)
-{
-    char bytes[MAX_INSTRUCTION_SIZE];
-    size_t size = strlen(pattern);
-    return target_read(fault->hs->vm.target, fault->pc, bytes, size) &&
-           memcmp(bytes, pattern, size) == 0;
-}
 
 /* The table ends the blob, unless the release keeps it apart, before that of the handlers. */
 static struct range implicit_check_table(const struct layout *layout, struct reader *reader,
@@ -76,21 +68,18 @@ static bool is_null_check(const struct fault *fault)
 {
     const struct heap *heap = &fault->hs->now.heap;
     addr_t address = fault->signal->address;
-    bool near_null = address < TARGET_PAGE_SIZE ||
-                     (heap->compressed_oops && address - heap->oop_base < TARGET_PAGE_SIZE);
+    bool near_null = address < fault->page_size ||
+                     (heap->compressed_oops && address - heap->oop_base < fault->page_size);
     return near_null && is_implicit_check(fault);
 }
 
-/* `test [page], eax`, of a page that the VM protects to stop its threads. */
+/* A read of a page that the VM protects to stop its threads. */
 static bool is_safepoint_poll(const struct fault *fault)
 {
-    enum { REX_B = 0x41, TEST = 0x85, MODRM_REGISTER_BITS = 0x38 };
     if (!fault->blob || fault->blob->kind != BLOB_METHOD || fault->signal->code != SEGV_ACCERR)
         return false;
     struct reader reader = hotspot_reader(fault->hs);
-    addr_t opcode = fault->pc + (read_u8(&reader, fault->pc) == REX_B);
-    return read_u8(&reader, opcode) == TEST &&
-           !(read_u8(&reader, opcode + 1) & MODRM_REGISTER_BITS);
+    return port_of(fault->hs)->is_safepoint_poll(&reader, fault->pc);
 }
 
 /* Generated code touches the stack well ahead of its use. Only the lowest pages are fatal. */
@@ -98,7 +87,8 @@ static bool is_stack_bang(const struct fault *fault)
 {
     if (!fault->blob)
         return false;
-    uint64_t red_zone = flag_or(fault->hs, "StackRedPages", 1) * TARGET_PAGE_SIZE;
+    uint64_t red_zone =
+        align_up(flag_or(fault->hs, "StackRedPages", 1) * TARGET_PAGE_SIZE, fault->page_size);
     LIST_EACH (thread, java_threads(fault->hs))
         if (range_holds(thread->stack, fault->signal->address))
             return fault->signal->address - thread->stack.start >= red_zone;
@@ -118,13 +108,9 @@ static bool is_probing_stub(const struct fault *fault)
 /* SafeFetch loads from an address that may be bad. It is known by its code, for lack of symbols. */
 static bool is_safe_fetch(const struct fault *fault)
 {
-    if (fault->blob) /* mov esi or rsi, [rdi]; mov rax, rsi; ret */
-        return code_is(fault, "\x8b\x37\x48\x8b\xc6\xc3") ||
-               code_is(fault, "\x48\x8b\x37\x48\x8b\xc6\xc3");
-    /* mov eax or rax, [rdi]; ret; and the same move from the default value */
-    return range_holds(fault->hs->libjvm->range, fault->pc) &&
-           (code_is(fault, "\x8b\x07\xc3\x89\xf0\xc3") ||
-            code_is(fault, "\x48\x8b\x07\xc3\x48\x89\xf0\xc3"));
+    struct reader reader = hotspot_reader(fault->hs);
+    return (fault->blob || range_holds(fault->hs->libjvm->range, fault->pc)) &&
+           port_of(fault->hs)->is_safe_fetch(&reader, fault->pc, fault->blob);
 }
 
 /* Up to JDK 11, threads may write to a page that the VM protects, in place of a memory barrier. */
@@ -136,20 +122,25 @@ static bool is_serializing_write(const struct fault *fault)
     struct reader reader = hotspot_reader(hs);
     addr_t page = read_pointer(
         &reader, module_symbol(hs->vm.native, hs->libjvm, "_ZN2os19_mem_serialize_pageE"));
-    return page && fault->signal->address - page < TARGET_PAGE_SIZE;
+    return page && fault->signal->address - page < fault->page_size;
 }
 
-/* Since JDK 21 a frame is deoptimized by putting `ud0` where its callee will return to. */
 static bool is_deoptimization_trap(const struct fault *fault)
 {
-    return fault->blob && fault->blob->method && code_is(fault, "\x0f\xff");
+    struct reader reader = hotspot_reader(fault->hs);
+    return fault->blob && fault->blob->method &&
+           port_of(fault->hs)->is_patched_trap(&reader, fault->pc);
 }
 
 bool hotspot_expects_fault(struct vm *vm, const struct os_thread *thread)
 {
     struct hotspot *hs = hotspot_of(vm);
     addr_t pc = register_get(&thread->registers, vm->cpu->pc);
-    struct fault fault = {.hs = hs, .signal = &thread->signal, .pc = pc, .blob = blob_at(hs, pc)};
+    struct fault fault = {.hs = hs,
+                          .signal = &thread->signal,
+                          .pc = pc,
+                          .page_size = target_facts(vm->target)->page_size,
+                          .blob = blob_at(hs, pc)};
     if (thread->signal.number == SIGILL)
         return is_deoptimization_trap(&fault);
     if (thread->signal.number == SIGFPE)

@@ -68,8 +68,11 @@ int register_of(struct hotspot *hs, uint64_t vm_register)
         /* A register has several numbers, all with its name. The first stands for its low bits. */
         int8_t *numbers = memset(arena_alloc(&hs->vm.arena, count), -1, count);
         addr_t last_name = 0;
-        uint64_t seen = 0;
-        for (uint64_t i = 0; i < count; i++) {
+        register_mask seen = 0;
+        uint64_t first_named = min_u64(2 * (uint64_t)port_of(hs)->numbered_registers, count);
+        for (uint64_t i = 0; i < first_named; i += 2)
+            numbers[i] = (int8_t)(i / 2);
+        for (uint64_t i = first_named; i < count; i++) {
             struct reader reader = hotspot_reader(hs);
             addr_t name =
                 read_pointer(&reader, word_at(hs->layout.register_names.value, (int64_t)i));

@@ -13,7 +13,8 @@ enum { COLOUR_BITS = 16, FIRST_REMAP_BIT = 12, REMAP_MASK = 0xf000, REMEMBERED_M
 
 struct zgc {
     bool generational;
-    bool readable; /* all of the following could be read */
+    uint32_t inverted; /* the bits of a colour that this CPU stores the other way round */
+    bool readable;     /* all of the following could be read */
     uint64_t offset_mask;
     uint64_t size; /* of the offsets in use; 0 when it may be all of them */
     uint64_t good_mask;
@@ -110,6 +111,7 @@ void zgc_begin(struct hotspot *hs, addr_t collected_heap)
     if (zgc->generational) {
         hs->now.heap.collector = COLLECTOR_GENERATIONAL_Z;
         hs->now.heap.collector_name = "Generational ZGC";
+        zgc->inverted = port_of(hs)->inverts_remap_bits ? REMAP_MASK : 0;
         zgc->good_mask = read_global(names, &reader, "_ZPointerLoadGoodMask") & REMAP_MASK;
     } else {
         zgc->good_mask = read_global(names, &reader, "_ZAddressGoodMask");
@@ -204,22 +206,23 @@ static uint64_t forward(struct reader *reader, const struct zgc *zgc, enum gener
     return offset;
 }
 
-static bool is_colour(uint64_t colour)
+static bool is_colour(const struct zgc *zgc, uint64_t colour)
 {
-    return colour >> COLOUR_BITS == 0 && __builtin_popcountll(colour & REMAP_MASK) == 1;
+    return colour >> COLOUR_BITS == 0 &&
+           __builtin_popcountll((colour ^ zgc->inverted) & REMAP_MASK) == 1;
 }
 
 /* 0 to 3. Each young relocation flips its low bit, and each old one its high bit. */
-static unsigned remap_index(uint64_t colour)
+static unsigned remap_index(const struct zgc *zgc, uint64_t colour)
 {
-    return (unsigned)__builtin_ctzll(colour & REMAP_MASK) - FIRST_REMAP_BIT;
+    return (unsigned)__builtin_ctzll((colour ^ zgc->inverted) & REMAP_MASK) - FIRST_REMAP_BIT;
 }
 
 static uint64_t forward_by_colour(struct reader *reader, const struct zgc *zgc, uint64_t offset,
                                   uint32_t colour)
 {
     enum { YOUNG_FLIPPED = 1, OLD_FLIPPED = 2 };
-    unsigned flipped = remap_index(colour) ^ remap_index(zgc->good_mask);
+    unsigned flipped = remap_index(zgc, colour) ^ remap_index(zgc, zgc->good_mask);
     if (!flipped)
         return offset;
     struct forwarding unused;
@@ -248,16 +251,16 @@ bool zgc_resolve(struct hotspot *hs, addr_t *reference, bool plain, uint32_t col
 
     if (!plain) {
         colour = (uint16_t)*reference;
-        if (!is_colour(colour))
+        if (!is_colour(zgc, colour))
             return false;
-        *reference >>= FIRST_REMAP_BIT + 1 + remap_index(colour);
+        *reference >>= zgc->inverted ? COLOUR_BITS : FIRST_REMAP_BIT + 1 + remap_index(zgc, colour);
         if (*reference >> (COLOUR_BITS - FIRST_REMAP_BIT) == 0) {
             *reference = 0;
             return true;
         }
     }
     uint64_t offset = *reference & zgc->offset_mask;
-    if (is_colour(colour))
+    if (is_colour(zgc, colour))
         *reference += forward_by_colour(&reader, zgc, offset, colour) - offset;
     else if (forward(&reader, zgc, YOUNG, offset) != offset ||
              forward(&reader, zgc, OLD, offset) != offset)
@@ -278,7 +281,8 @@ static addr_t find_watermark(struct hotspot *hs, addr_t thread)
         addr_t watermark = target_preview_word(reader.target, thread + offset);
         addr_t owner = word_at(watermark, WATERMARK_THREAD);
         if (target_preview_word(reader.target, owner) == thread &&
-            is_colour(read_u32(&reader, word_at(watermark, WATERMARK_STATE)) >> 1) &&
+            is_colour(hs->now.heap.zgc,
+                      read_u32(&reader, word_at(watermark, WATERMARK_STATE)) >> 1) &&
             target_confirm(reader.target, thread + offset, WORD_SIZE) &&
             target_confirm(reader.target, owner, WORD_SIZE))
             return watermark;
@@ -287,12 +291,13 @@ static addr_t find_watermark(struct hotspot *hs, addr_t thread)
 }
 
 /* Passes that were cut short leave up to three older bands: (colour, sp) pairs, then a count. */
-static void add_older_bands(struct reader *reader, addr_t watermark, struct stack_colours *colours)
+static void add_older_bands(const struct zgc *zgc, struct reader *reader, addr_t watermark,
+                            struct stack_colours *colours)
 {
     enum { MAX_OLDER = 3, PAIR_WORDS = 2 };
     for (int word = WATERMARK_ITERATOR + 1; word < WATERMARK_WORDS; word++) {
         addr_t pairs = word_at(watermark, word);
-        if (!is_colour(target_preview_word(reader->target, pairs)) ||
+        if (!is_colour(zgc, target_preview_word(reader->target, pairs)) ||
             target_preview_word(reader->target, word_at(pairs, 1)) ||
             !target_confirm(reader->target, pairs, (size_t)PAIR_WORDS * WORD_SIZE))
             continue;
@@ -318,7 +323,7 @@ struct stack_colours zgc_stack_colours(struct hotspot *hs, addr_t thread)
     if (!(state & DONE)) {
         addr_t iterator = read_pointer(&reader, word_at(watermark, WATERMARK_ITERATOR));
         colours.bands[0].last_sp = read_pointer(&reader, word_at(iterator, ITERATOR_LAST_SP));
-        add_older_bands(&reader, watermark, &colours);
+        add_older_bands(hs->now.heap.zgc, &reader, watermark, &colours);
     }
     return reader.failed ? (struct stack_colours){0} : colours;
 }
@@ -331,19 +336,16 @@ uint32_t zgc_frame_colour(const struct stack_colours *colours, addr_t sp)
     return 0;
 }
 
-/* The entry barrier compares the thread's colour with the method's: cmp dword [r15+d8], colour. */
+/* The entry barrier compares the thread's colour with the method's. */
 uint32_t zgc_code_colour(struct hotspot *hs, addr_t entry)
 {
-    enum { PROLOGUE_SIZE = 96, COLOUR_OFFSET = 4 };
-    static const uint8_t compare[] = {0x41, 0x81, 0x7f};
+    enum { PROLOGUE_SIZE = 96 };
     if (hs->now.heap.collector != COLLECTOR_GENERATIONAL_Z)
         return 0;
     SCRATCH_ARENA(scratch);
     const uint8_t *code = target_preview(hs->vm.target, &scratch, entry, PROLOGUE_SIZE);
-    const uint8_t *found = code ? memmem(code, PROLOGUE_SIZE, compare, sizeof compare) : NULL;
-    addr_t barrier = found ? entry + (addr_t)(found - code) : 0;
+    addr_t colour =
+        code ? port_of(hs)->find_entry_colour(hs->vm.target, code, PROLOGUE_SIZE, entry) : 0;
     struct reader reader = hotspot_reader(hs);
-    return barrier && target_confirm(reader.target, barrier, sizeof compare)
-               ? read_u32(&reader, barrier + COLOUR_OFFSET)
-               : 0;
+    return colour ? read_u32(&reader, colour) : 0;
 }

@@ -76,16 +76,16 @@ bool all_present(const struct vm_item *items, size_t count)
 
 static struct interpreter_slots derive_slots(const struct layout *layout)
 {
-    int mirror = layout->release >= 9;
+    int mirror = layout->release >= 9, above = mirror + layout->port->extra_interpreter_slots;
     return (struct interpreter_slots){.sender_sp = -1,
                                       .last_sp = -2,
                                       .method = -3,
                                       .mirror = mirror ? -4 : 0,
-                                      .method_data = -4 - mirror,
-                                      .pool_cache = -5 - mirror,
-                                      .locals = -6 - mirror,
-                                      .bcp = -7 - mirror,
-                                      .monitor_top = -8 - mirror};
+                                      .method_data = -4 - above,
+                                      .pool_cache = -5 - above,
+                                      .locals = -6 - above,
+                                      .bcp = -7 - above,
+                                      .monitor_top = -8 - above};
 }
 
 static struct hidden_bit derive_hidden_bit(const struct layout *layout)
@@ -233,13 +233,17 @@ static int read_release(const struct layout *layout, struct target *target, stru
 const char *layout_resolve(struct layout *layout, const struct vm_structs *structs,
                            struct target *target, struct arena *arena)
 {
-    *layout = (struct layout){0};
+    *layout = (struct layout){.port = port_for(target_facts(target)->cpu)};
     const char *impossible = take_rows(layout, structs);
     layout->release = read_release(layout, target, arena);
     derive(layout);
     const char *missing = first_missing(layout);
     if (layout->release && layout->release < OLDEST_RELEASE)
         return "it is of JDK 7 or older";
+    if (layout->release && layout->release < layout->port->oldest_release)
+        return arena_format(arena, "it is of JDK %d, and on %s the oldest that is known is %d",
+                            layout->release, target_facts(target)->cpu->name,
+                            layout->port->oldest_release);
     if (impossible)
         return arena_format(arena, "its layouts have an impossible value for %s", impossible);
     if (missing)

@@ -1,8 +1,8 @@
 /* Where HotSpot keeps things: what its tables say, and the little that they leave out. */
 #pragma once
 
+#include "hotspot/cpu/port.h"
 #include "hotspot/layout/structs.h"
-#include "target/reader.h"
 
 /* An interpreted frame's fixed slots, in words from its frame pointer. */
 struct interpreter_slots {
@@ -48,6 +48,7 @@ struct layout {
 
     /* Decides each format that the tables do not describe: vendors backport rows without them. */
     int release;
+    const struct port *port;
     struct interpreter_slots slots;
     struct hidden_bit hidden;
     struct compiler_layout compiler;
@@ -116,15 +117,6 @@ static inline addr_t word_at(addr_t base, int64_t index)
 
 /* Every frame ends with these two words, counted from its caller's sp. */
 enum { RETURN_ADDRESS_SLOT = -1, SAVED_FP_SLOT = -2 };
-
-/* Where the call stub saves the C caller's registers, in words from its frame pointer. */
-enum {
-    CALL_STUB_RBX = -7,
-    CALL_STUB_R12 = -8,
-    CALL_STUB_R13 = -9,
-    CALL_STUB_R14 = -10,
-    CALL_STUB_R15 = -11
-};
 
 /* The low bits of an object's first word. */
 enum {

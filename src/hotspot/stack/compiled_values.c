@@ -264,7 +264,7 @@ void compiled_slots(struct hotspot *hs, const struct frame *frame, slot_meaning_
     struct site *site = in.context.site;
     uint64_t size = site->blob->frame_size;
     add_slot(&in, slots, word_at(size, RETURN_ADDRESS_SLOT), "return address");
-    add_slot(&in, slots, word_at(size, SAVED_FP_SLOT), "saved rbp");
+    add_slot(&in, slots, word_at(size, SAVED_FP_SLOT), saved_register_text(hs, hs->vm.cpu->fp));
     if (frame->deoptimized)
         add_slot(&in, slots, (uint64_t)site->blob->original_pc_offset, "pc before deoptimization");
     if (scope) {
@@ -279,6 +279,5 @@ void compiled_slots(struct hotspot *hs, const struct frame *frame, slot_meaning_
         add_slot(&in, slots, slot->offset,
                  slot->saved_register < 0
                      ? "reference"
-                     : arena_format(&hs->vm.arena, "saved %s",
-                                    hs->vm.cpu->register_names[slot->saved_register]));
+                     : saved_register_text(hs, (unsigned)slot->saved_register));
 }

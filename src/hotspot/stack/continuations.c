@@ -3,7 +3,6 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "cpu/x86_64/x86_64.h"
 #include "hotspot/gc/objects.h"
 #include "hotspot/metadata/classes.h"
 #include "vm/objects.h"
@@ -71,7 +70,8 @@ static bool enter_chunk(struct walker *walker, struct java_value first)
         struct reader reader = hotspot_reader(hs);
         addr_t link = word_at(chunk.sp, SAVED_FP_SLOT);
         walker->chunk = object;
-        walker_move_by_link(walker, read_pointer(&reader, word_at(link, 1)), chunk.sp, link);
+        walker_move_by_link(walker, read_return_address(hs, &reader, word_at(link, 1)), chunk.sp,
+                            link);
         walker->chunk_bottom = chunk.bottom;
         walker->form = chunk.form;
         return true;
@@ -96,7 +96,7 @@ static enum vm_step go_on_below(struct walker *walker, struct java_value chunk)
     if (!walker->carrier_sp)
         return VM_STEP_END;
     walker_move(walker, walker->carrier_pc, walker->carrier_sp, 0);
-    register_forget(&walker->walk->registers, X86_RBP);
+    register_forget(&walker->walk->registers, walker->walk->cpu->fp);
     return VM_STEP_MOVED;
 }
 
@@ -132,8 +132,9 @@ static addr_t continuation_entered_at(struct walker *walker, addr_t sp)
             class = class->super;
         const struct blob *entry = class ? find_entry_blob(hs, class) : NULL;
         struct reader reader = hotspot_reader(hs);
-        if (entry && is_java_return(hs, read_pointer(&reader, word_at(sp + entry->frame_size,
-                                                                      RETURN_ADDRESS_SLOT)))) {
+        if (entry && is_java_return(hs, read_return_address(hs, &reader,
+                                                            word_at(sp + entry->frame_size,
+                                                                    RETURN_ADDRESS_SLOT)))) {
             walker->carrier_sp = sp;
             walker->carrier_pc = first_safepoint(hs, entry);
             return object;
@@ -145,7 +146,7 @@ static addr_t continuation_entered_at(struct walker *walker, addr_t sp)
 /* A mounted thread's older frames may still be frozen. A return into them goes to a barrier. */
 enum vm_step step_return_barrier(struct walker *walker)
 {
-    addr_t sp = register_get(&walker->walk->registers, X86_RSP);
+    addr_t sp = register_get(&walker->walk->registers, walker->walk->cpu->sp);
     for (int word = 0; word <= MAX_ARGUMENT_WORDS && !walker->chunk; word++) {
         addr_t continuation = continuation_entered_at(walker, word_at(sp, word));
         if (continuation)

@@ -39,6 +39,11 @@ static inline addr_t read_frame_pointer(struct reader *reader, addr_t fp, int sl
     return relative ? word_at(fp, value) : (addr_t)value;
 }
 
+static inline const char *saved_register_text(struct hotspot *hs, unsigned number)
+{
+    return arena_format(&hs->vm.arena, "saved %s", hs->vm.cpu->register_names[number]);
+}
+
 struct java_value interpreted_local(struct hotspot *hs, const struct frame *frame, uint32_t slot,
                                     enum java_type type, bool dead);
 bool interpreted_locks(struct hotspot *hs, const struct frame *frame, frame_lock_list *locks);

@@ -90,7 +90,7 @@ void interpreted_slots(struct hotspot *hs, const struct frame *frame, slot_meani
         if (meanings[i].slot)
             LIST_ADD(arena, slots,
                      (struct slot_meaning){word_at(fp, meanings[i].slot), meanings[i].meaning});
-    LIST_ADD(arena, slots, (struct slot_meaning){fp, "saved rbp"});
+    LIST_ADD(arena, slots, (struct slot_meaning){fp, saved_register_text(hs, hs->vm.cpu->fp)});
     LIST_ADD(arena, slots, (struct slot_meaning){word_at(fp, 1), "return address"});
 
     struct range records;

@@ -2,7 +2,6 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "cpu/x86_64/x86_64.h"
 #include "hotspot/gc/references.h"
 #include "vm/objects.h"
 #include "vm/tracing.h"
@@ -174,12 +173,18 @@ static const char *plausible_name(struct hotspot *hs, addr_t address)
     return length > 3 && length < LONGEST_NAME && !name[length] ? name : NULL;
 }
 
-static enum trace_verdict take_result(void *result, enum trace_event event,
+struct returned {
+    unsigned number; /* of its register */
+    addr_t value;
+};
+
+static enum trace_verdict take_result(void *visitor, enum trace_event event,
                                       const struct trace *trace)
 {
-    if (event != TRACE_RETURN || !register_known(trace_registers(trace), X86_RAX))
+    struct returned *result = visitor;
+    if (event != TRACE_RETURN || !register_known(trace_registers(trace), result->number))
         return TRACE_GO_ON;
-    *(addr_t *)result = register_get(trace_registers(trace), X86_RAX);
+    result->value = register_get(trace_registers(trace), result->number);
     return TRACE_DONE;
 }
 
@@ -189,14 +194,15 @@ static const char *find_constant_name(struct hotspot *hs, addr_t methods)
     enum { MOST_METHODS = 48, METHOD_SIZE = 24 };
     struct reader reader = hotspot_reader(hs);
     for (int i = 0; i < MOST_METHODS; i++) {
-        addr_t method = read_pointer(&reader, word_at(methods, i)), result;
+        addr_t method = read_pointer(&reader, word_at(methods, i));
+        struct returned result = {.number = hs->vm.cpu->result};
         if (!range_holds(hs->libjvm->range, method))
             break;
         struct registers start = {0};
-        register_set(&start, X86_RIP, method);
+        register_set(&start, hs->vm.cpu->pc, method);
         struct range code = {method, method + METHOD_SIZE};
         const char *name = trace_target(&hs->vm, &start, code, take_result, &result)
-                               ? plausible_name(hs, result)
+                               ? plausible_name(hs, result.value)
                                : NULL;
         if (name && strchr(name, ' '))
             return name;
@@ -224,8 +230,8 @@ static bool is_record_of(struct hotspot *hs, addr_t record, const struct os_thre
     addr_t os_thread = read_field(&reader, record, hs->layout.thread_os_thread);
     bool same = (int)read_field(&reader, os_thread, hs->layout.os_thread_id) == thread->inner_tid;
     if (!same && thread->thread_pointer && hs->layout.os_thread_pthread.present)
-        same =
-            read_field(&reader, os_thread, hs->layout.os_thread_pthread) == thread->thread_pointer;
+        same = is_thread_pointer_of(hs->vm.cpu, thread->thread_pointer,
+                                    read_field(&reader, os_thread, hs->layout.os_thread_pthread));
     return same && !reader.failed;
 }
 
@@ -249,9 +255,10 @@ const char *hotspot_name_os_thread(struct vm *vm, const struct os_thread *thread
     enum { OUTER_FRAMES = 5 };
     for (size_t i = frames->count - min_u64(frames->count, OUTER_FRAMES); i < frames->count; i++) {
         const struct packed_registers *registers = &frames->items[i].registers;
-        for (uint64_t left = registers->known & vm->cpu->callee_saved; left; left &= left - 1) {
+        for (register_mask left = registers->known & vm->cpu->callee_saved; left;
+             left &= left - 1) {
             uint64_t value = 0;
-            packed_register(registers, (unsigned)__builtin_ctzll(left), &value);
+            packed_register(registers, first_register(left), &value);
             const char *name = is_record_of(hotspot_of(vm), value, thread)
                                    ? name_of_record(hotspot_of(vm), value)
                                    : NULL;

@@ -2,7 +2,6 @@
 #include "hotspot/stack/walk.h"
 
 #include "base/limits.h"
-#include "cpu/x86_64/x86_64.h"
 #include "hotspot/code/code_names.h"
 #include "hotspot/metadata/methods.h"
 
@@ -11,31 +10,31 @@ enum { STACK_PREFETCH_SIZE = 256 << 10 };
 
 static addr_t sp_of(const struct walker *walker)
 {
-    return register_get(&walker->walk->registers, X86_RSP);
+    return register_get(&walker->walk->registers, walker->walk->cpu->sp);
 }
 
 static addr_t fp_of(const struct walker *walker)
 {
-    return register_get(&walker->walk->registers, X86_RBP);
+    return register_get(&walker->walk->registers, walker->walk->cpu->fp);
 }
 
 static addr_t pc_of(const struct walker *walker)
 {
-    return register_get(&walker->walk->registers, X86_RIP);
+    return register_get(&walker->walk->registers, walker->walk->cpu->pc);
 }
 
 void walker_move(struct walker *walker, addr_t pc, addr_t sp, addr_t fp)
 {
     struct registers *registers = &walker->walk->registers;
     registers->known = 0;
-    register_set(registers, X86_RIP, pc);
-    register_set(registers, X86_RSP, sp);
-    register_set(registers, X86_RBP, fp);
+    register_set(registers, walker->walk->cpu->pc, pc);
+    register_set(registers, walker->walk->cpu->sp, sp);
+    register_set(registers, walker->walk->cpu->fp, fp);
     walker->walk->interrupted = false;
     walker->at_call = true;
 }
 
-/* Compiled code keeps its own values in rbp, so a redacted capture lacks most of these slots. */
+/* Compiled code keeps its own values in fp, so a redacted capture lacks most of these slots. */
 void walker_move_by_link(struct walker *walker, addr_t pc, addr_t sp, addr_t link)
 {
     struct reader reader = hotspot_reader(walker->hs);
@@ -43,7 +42,7 @@ void walker_move_by_link(struct walker *walker, addr_t pc, addr_t sp, addr_t lin
     bool relative = walker->chunk && range_holds(walker->hs->now.interpreter, pc);
     walker_move(walker, pc, sp, relative ? word_at(link, (int64_t)fp) : fp);
     if (reader.failed)
-        register_forget(&walker->walk->registers, X86_RBP);
+        register_forget(&walker->walk->registers, walker->walk->cpu->fp);
 }
 
 static enum vm_step stuck(struct walker *walker, const char *what, addr_t address)
@@ -56,7 +55,7 @@ static enum vm_step stuck(struct walker *walker, const char *what, addr_t addres
 static enum vm_step move_to_caller(struct walker *walker, addr_t link, addr_t sp)
 {
     struct reader reader = hotspot_reader(walker->hs);
-    addr_t pc = read_pointer(&reader, word_at(link, 1));
+    addr_t pc = read_return_address(walker->hs, &reader, word_at(link, 1));
     if (reader.failed)
         return stuck(walker, "the stack cannot be read", reader.failed_at);
     if (sp <= sp_of(walker))
@@ -149,6 +148,9 @@ enum vm_step step_interpreted(struct walker *walker, addr_t bcp)
     frame->end = max_u64(locals_end, word_at(fp, -SAVED_FP_SLOT));
     if (walker->chunk && locals_end >= walker->chunk_bottom)
         return leave_chunk(walker);
+    /* An interpreted caller's sp is below the room for its operands, which this frame is in. */
+    if (port_of(hs)->reserves_operands)
+        caller_sp = max_u64(caller_sp, word_at(fp, -SAVED_FP_SLOT));
     return move_to_caller(walker, fp, caller_sp);
 }
 
@@ -157,7 +159,7 @@ static void restore_saved_registers(struct walker *walker, struct site *site, ad
 {
     LIST_EACH (slot, site_slots(walker->hs, site)) {
         uint64_t value;
-        if (slot->saved_register >= 0 && slot->saved_register != X86_RSP &&
+        if (slot->saved_register >= 0 && (unsigned)slot->saved_register != walker->walk->cpu->sp &&
             target_read(walker->hs->vm.target, sp + slot->offset, &value, sizeof value))
             register_set(&walker->walk->registers, (unsigned)slot->saved_register, value);
     }
@@ -194,11 +196,12 @@ static enum vm_step step_deoptimized(struct walker *walker, const struct blob *b
 {
     struct walk *walk = walker->walk;
     struct reader reader = hotspot_reader(walker->hs);
-    addr_t pc = read_pointer(&reader, sp_of(walker) + (addr_t)blob->original_pc_offset);
+    addr_t pc =
+        read_return_address(walker->hs, &reader, sp_of(walker) + (addr_t)blob->original_pc_offset);
     struct site *site = site_at(walker->hs, pc);
     if (!site || site->blob != blob || !site->oop_map)
         return stuck(walker, "a deoptimized frame has lost its pc", sp_of(walker));
-    register_set(&walk->registers, X86_RIP, pc);
+    register_set(&walk->registers, walk->cpu->pc, pc);
     walk->interrupted = false;
     size_t first = walk->frames.count;
     enum vm_step step = step_fixed_frame(walker, site);
@@ -217,10 +220,11 @@ bool step_deoptimizing(struct walker *walker, const struct blob *blob)
         return false;
     addr_t array = thread ? read_field(&reader, thread->address, layout->thread_deoptimizing) : 0;
     uint64_t count = read_field(&reader, array, layout->deopt_frame_count);
-    /* A frame record begins with sp and pc, and ends with fp and the sp before any extension. */
-    addr_t caller = array + layout->deopt_caller.value, end = caller + layout->frame_size.value;
-    addr_t pc = read_pointer(&reader, word_at(caller, 1));
-    addr_t sp = read_pointer(&reader, word_at(end, -1));
+    /* A frame record begins with sp and pc. */
+    addr_t caller = array + layout->deopt_caller.value;
+    addr_t link = caller + layout->port->frame_record_fp(layout->release, layout->frame_size.value);
+    addr_t pc = read_return_address(walker->hs, &reader, word_at(caller, 1));
+    addr_t sp = read_pointer(&reader, word_at(link, 1));
     if (reader.failed || count > MAX_INLINE_DEPTH || sp < sp_of(walker) ||
         !is_java_return(walker->hs, pc))
         return false;
@@ -238,7 +242,7 @@ bool step_deoptimizing(struct walker *walker, const struct blob *blob)
         else
             walk_incomplete(walker->walk, "a frame that is being deoptimized cannot be read");
     }
-    walker_move_by_link(walker, pc, sp, word_at(end, -2));
+    walker_move_by_link(walker, pc, sp, link);
     return true;
 }
 
@@ -249,21 +253,13 @@ static struct anchor read_anchor(struct hotspot *hs, addr_t address)
                             .fp = read_field(&reader, address, hs->layout.anchor_fp),
                             .pc = read_field(&reader, address, hs->layout.anchor_pc)};
     if (anchor.sp && !anchor.pc)
-        anchor.pc = read_pointer(&reader, word_at(anchor.sp, RETURN_ADDRESS_SLOT));
+        anchor.pc = read_return_address(hs, &reader, word_at(anchor.sp, RETURN_ADDRESS_SLOT));
     return anchor;
 }
 
 /* The call stub is how C code calls Java. It holds the anchor of the Java frames further down. */
 static enum vm_step step_call_stub(struct walker *walker)
 {
-    static const struct {
-        int slot;
-        unsigned number;
-    } saved[] = {{CALL_STUB_RBX, X86_RBX},
-                 {CALL_STUB_R12, X86_R12},
-                 {CALL_STUB_R13, X86_R13},
-                 {CALL_STUB_R14, X86_R14},
-                 {CALL_STUB_R15, X86_R15}};
     const struct layout *layout = &walker->hs->layout;
     struct reader reader = hotspot_reader(walker->hs);
     addr_t fp = fp_of(walker);
@@ -273,7 +269,8 @@ static enum vm_step step_call_stub(struct walker *walker)
     addr_t wrapper = read_pointer(&reader, word_at(fp, (int64_t)layout->call_wrapper_slot.value));
     walker->anchor = read_anchor(walker->hs, wrapper + layout->call_wrapper_anchor.value);
     enum vm_step step = move_to_caller(walker, fp, frame->end);
-    for (size_t i = 0; i < COUNT_OF(saved) && step == VM_STEP_MOVED; i++) {
+    const struct saved_by_call_stub *saved = layout->port->call_stub_saves;
+    for (size_t i = 0; i < layout->port->call_stub_save_count && step == VM_STEP_MOVED; i++) {
         uint64_t value;
         if (target_read(reader.target, word_at(fp, saved[i].slot), &value, sizeof value))
             register_set(&walker->walk->registers, saved[i].number, value);
@@ -319,9 +316,9 @@ static struct site *take_anchor(struct walker *walker, struct site *site)
     walker->anchor.sp = 0;
     if (site->blob->kind == BLOB_DEOPTIMIZER && anchor.fp)
         return site; /* it has aligned sp, so its frame is not of the usual size */
-    register_set(&walker->walk->registers, X86_RSP, anchor.sp);
+    register_set(&walker->walk->registers, walker->walk->cpu->sp, anchor.sp);
     if (anchor.fp)
-        register_set(&walker->walk->registers, X86_RBP, anchor.fp);
+        register_set(&walker->walk->registers, walker->walk->cpu->fp, anchor.fp);
     walker->at_call = true;
     return site->oop_map ? site : anchored;
 }
@@ -422,6 +419,6 @@ bool hotspot_walk_resume(UNUSED struct vm *vm, struct walk *walk)
     walker->chunk = 0;
     walker_move(walker, anchor.pc, anchor.sp, anchor.fp);
     if (!anchor.fp) /* compiled code records none */
-        register_forget(&walk->registers, X86_RBP);
+        register_forget(&walk->registers, walk->cpu->fp);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "native/dwarf/unpack.h"
 
+#include "base/host.h"
 #include "base/worker.h"
 #include "native/dwarf/unit_ranges.h"
 #include "native/elf/image.h"
@@ -103,7 +104,7 @@ static void populate(uint8_t *bytes, size_t size)
 {
 #ifdef MADV_POPULATE_WRITE
     uint8_t *end = bytes + size;
-    for (bytes -= (uintptr_t)bytes % TARGET_PAGE_SIZE; bytes < end; bytes += POPULATED_SIZE)
+    for (bytes -= (uintptr_t)bytes % host_page_size(); bytes < end; bytes += POPULATED_SIZE)
         madvise(bytes, min_u64((size_t)(end - bytes), POPULATED_SIZE), MADV_POPULATE_WRITE);
 #endif
 }

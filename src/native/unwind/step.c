@@ -16,7 +16,8 @@ struct saved_register {
 struct rule {
     bool exists, signal_frame, outermost;
     struct expression cfa;
-    uint64_t unchanged; /* bits of the registers that the caller has as they are */
+    bool is_leaf; /* the return address is still in the register that a call puts it in */
+    register_mask unchanged; /* the registers that the caller has as they are */
     LIST(struct saved_register) saved;
 };
 
@@ -70,9 +71,10 @@ static void add_register(struct native *native, struct rule *rule, Dwarf_Frame *
             &native->arena, &rule->saved,
             (struct saved_register){number, in_memory, keep(&native->arena, operations, count)});
     } else if (number == cpu->pc) {
-        rule->outermost = true;
+        rule->is_leaf = !operations && column == cpu->link; /* "same value", not "undefined" */
+        rule->outermost = !rule->is_leaf;
     } else {
-        /* libdw's own idea of what a call preserves is wrong for x86-64. */
+        /* libdw's own idea of what a call preserves is not always right. */
         rule->unchanged |= cpu->callee_saved & register_bit(number);
     }
 }
@@ -129,6 +131,11 @@ enum native_step native_step(struct native *native, struct registers *registers,
         return NATIVE_STEP_FAILED;
     /* A call may be a function's last instruction, so a return address can lie outside it. */
     const struct rule *rule = rule_at(native, registers->value[cpu->pc] - !interrupted);
+    /* Where a kernel does have rules for its signal frame, they restore too little. */
+    bool is_ordinary = rule && rule->exists && !rule->signal_frame;
+    if (!is_ordinary && cpu->leave_signal_frame &&
+        cpu->leave_signal_frame(target_memory_access(native->target), registers))
+        return NATIVE_STEP_SIGNAL;
     if (!rule || !rule->exists)
         return NATIVE_STEP_NO_RULE;
     if (rule->outermost)
@@ -137,22 +144,28 @@ enum native_step native_step(struct native *native, struct registers *registers,
     if (!evaluate_dwarf(&frame, rule->cfa, &frame.cfa))
         return NATIVE_STEP_FAILED;
 
-    uint64_t values[MAX_REGISTERS], restored = register_bit(cpu->sp);
+    uint64_t values[MAX_REGISTERS];
+    register_mask restored = register_bit(cpu->sp);
     values[cpu->sp] = frame.cfa;
+    values[cpu->pc] = register_get(registers, cpu->link);
+    if (rule->is_leaf && register_known(registers, cpu->link))
+        restored |= register_bit(cpu->pc);
     LIST_EACH (saved, &rule->saved) {
         if (restore(&frame, saved, &values[saved->number]))
             restored |= register_bit(saved->number);
         else
             restored &= ~register_bit(saved->number);
     }
-    uint64_t needed = register_bit(cpu->pc) | register_bit(cpu->sp);
+    register_mask needed = register_bit(cpu->pc) | register_bit(cpu->sp);
     if ((restored & needed) != needed)
         return NATIVE_STEP_FAILED;
-    if (!rule->signal_frame)
+    if (!rule->signal_frame) {
         restored &= cpu->callee_saved | needed;
+        values[cpu->pc] &= ~target_signature_bits(native->target);
+    }
     registers->known &= rule->unchanged;
     for (; restored; restored &= restored - 1) {
-        unsigned number = __builtin_ctzll(restored);
+        unsigned number = first_register(restored);
         register_set(registers, number, values[number]);
     }
     return rule->signal_frame ? NATIVE_STEP_SIGNAL : NATIVE_STEP_CALLER;

@@ -4,7 +4,7 @@
 #include "java/bytecode.h"
 #include "java/descriptor.h"
 #include "java/flow/origins.h"
-#include "openj9/cpu/x86_64.h"
+#include "openj9/cpu/linkage.h"
 
 static bool place(struct j9 *j9, const struct j9_method *method, struct parameter *by_slot)
 {

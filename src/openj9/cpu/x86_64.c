@@ -1,4 +1,4 @@
-#include "openj9/cpu/x86_64.h"
+#include "openj9/cpu/linkage.h"
 
 enum { FLOAT_PARAMETER_REGISTERS = 8, ENTRY_FRAME_POINTER = WORD_SIZE };
 
@@ -112,4 +112,9 @@ void j9_parameter_locations(struct vm *vm UNUSED, const enum java_type *types, s
         else
             locations[i] = (struct value_location){.kind = LOCATION_MEMORY, .address = home};
     }
+}
+
+bool j9_knows_cpu(const struct cpu *cpu)
+{
+    return cpu == &cpu_x86_64;
 }

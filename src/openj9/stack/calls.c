@@ -1,7 +1,7 @@
 #include "openj9/stack/calls.h"
 
 #include "base/text.h"
-#include "openj9/cpu/x86_64.h"
+#include "openj9/cpu/linkage.h"
 #include "openj9/metadata/constants.h"
 
 addr_t called_helper(struct j9 *j9, addr_t return_address)

@@ -1,7 +1,7 @@
 #include "openj9/stack/frames.h"
 
 #include "openj9/code/parameters.h"
-#include "openj9/cpu/x86_64.h"
+#include "openj9/cpu/linkage.h"
 #include "openj9/gc/objects.h"
 #include "openj9/stack/monitors.h"
 

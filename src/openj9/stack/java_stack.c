@@ -1,6 +1,6 @@
 #include "openj9/stack/java_stack.h"
 
-#include "openj9/cpu/x86_64.h"
+#include "openj9/cpu/linkage.h"
 
 enum { SLOT_TAGS = 3, INVOKE_SIZE = 3 };
 

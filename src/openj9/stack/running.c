@@ -1,6 +1,6 @@
 #include "openj9/stack/running.h"
 
-#include "openj9/cpu/x86_64.h"
+#include "openj9/cpu/linkage.h"
 #include "openj9/stack/calls.h"
 #include "vm/tracing.h"
 

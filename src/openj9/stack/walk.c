@@ -6,7 +6,7 @@
 #include "openj9/stack/walk.h"
 
 #include "base/limits.h"
-#include "openj9/cpu/x86_64.h"
+#include "openj9/cpu/linkage.h"
 #include "openj9/stack/frames.h"
 #include "openj9/stack/running.h"
 #include "openj9/stack/threads.h"

@@ -48,6 +48,7 @@ enum {
     THREAD_LEFT_ASLEEP = 1 << 2,
     THREAD_HAS_FRAME_POINTER = 1 << 3, /* besides those */
     THREAD_WOKE = 1 << 4,
+    THREAD_HAS_LINK = 1 << 5, /* as THREAD_HAS_FRAME_POINTER, for the return address's register */
 };
 
 /* After the thread's standard notes. Two strings follow: its name, and why it has no registers. */

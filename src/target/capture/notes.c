@@ -132,15 +132,17 @@ static uint32_t register_flags(const struct cpu *cpu, const struct os_thread *th
     if (!thread->left_asleep || thread->no_registers_because)
         return thread->general_set ? THREAD_HAS_REGISTERS : 0;
     return THREAD_LEFT_ASLEEP |
-           (register_known(&thread->registers, cpu->fp) ? THREAD_HAS_FRAME_POINTER : 0);
+           (register_known(&thread->registers, cpu->fp) ? THREAD_HAS_FRAME_POINTER : 0) |
+           (register_known(&thread->registers, cpu->link) ? THREAD_HAS_LINK : 0);
 }
 
+/* The note has room for the first 64, which are all that a walk can need. */
 static void write_some_registers(struct note_writer *out, const struct registers *registers)
 {
-    add(out, &registers->known, sizeof registers->known);
-    for (unsigned number = 0; number < MAX_REGISTERS; number++)
-        if (register_known(registers, number))
-            add(out, &registers->value[number], sizeof *registers->value);
+    uint64_t known = (uint64_t)registers->known;
+    add(out, &known, sizeof known);
+    for (; known; known &= known - 1)
+        add(out, &registers->value[first_register(known)], sizeof *registers->value);
     end_note(out, CAPTURE_NOTE_OWNER, NOTE_REGISTERS);
 }
 

@@ -35,12 +35,13 @@ static void read_capture(struct core *core, struct cursor *note)
     capture->command_line = take_string(core, note);
 }
 
-static uint64_t known_when_asleep(const struct cpu *cpu, uint32_t flags)
+static register_mask known_when_asleep(const struct cpu *cpu, uint32_t flags)
 {
-    uint64_t known = register_bit(cpu->sp) | register_bit(cpu->pc);
+    register_mask known = register_bit(cpu->sp) | register_bit(cpu->pc);
     for (size_t i = 0; i < SYSTEM_CALL_ARGUMENTS; i++)
         known |= register_bit(cpu->system_call_arguments[i]);
-    return known | (flags & THREAD_HAS_FRAME_POINTER ? register_bit(cpu->fp) : 0);
+    return known | (flags & THREAD_HAS_FRAME_POINTER ? register_bit(cpu->fp) : 0) |
+           (flags & THREAD_HAS_LINK ? register_bit(cpu->link) : 0);
 }
 
 static void read_thread(struct core *core, struct cursor *note)

@@ -43,7 +43,8 @@ static bool is_never_written(const struct target *target, const struct mapping *
     struct loaded_elf elf;
     if (!first || !loaded_elf_read(target, first->range.start, &elf))
         return false;
-    const Elf64_Phdr *segment = loaded_elf_segment_at(&elf, mapping->range.start);
+    const Elf64_Phdr *segment =
+        loaded_elf_segment_at(&elf, mapping->range.start, target_facts(target)->page_size);
     return segment && !(segment->p_flags & PF_W);
 }
 
@@ -145,7 +146,8 @@ static void infer_permissions(const struct target *target, struct mapping *mappi
     struct loaded_elf elf;
     mapping->readable = true;
     if (first && loaded_elf_read(target, first->range.start, &elf)) {
-        const Elf64_Phdr *segment = loaded_elf_segment_at(&elf, mapping->range.start);
+        const Elf64_Phdr *segment =
+            loaded_elf_segment_at(&elf, mapping->range.start, target_facts(target)->page_size);
         mapping->readable = segment;
         mapping->executable = segment && segment->p_flags & PF_X;
     }

@@ -74,7 +74,7 @@ static const char *machine_name(unsigned machine)
 {
     switch (machine) {
     case EM_AARCH64:
-        return "AArch64";
+        return "big-endian AArch64";
     case EM_PPC64:
         return "POWER";
     case EM_S390:
@@ -96,14 +96,15 @@ static bool check_header(struct core *core, const char *path, const GElf_Ehdr *h
                     path);
     if (header->e_ident[EI_CLASS] != ELFCLASS64)
         return fail(error, ERROR_UNSUPPORTED,
-                    "%s is the core of a 32-bit process, and only x86-64 can be read; use jhsdb "
-                    "from the JDK that wrote it",
+                    "%s is the core of a 32-bit process, and only " READABLE_CPUS
+                    " can be read; use jhsdb from the JDK that wrote it",
                     path);
+    core->target.facts.page_size = TARGET_PAGE_SIZE; /* unless a note has it */
     core->target.facts.cpu = cpu_for_machine(header->e_machine);
     if (!core->target.facts.cpu || header->e_ident[EI_DATA] != ELFDATA2LSB)
         return fail(error, ERROR_UNSUPPORTED,
-                    "%s is a core of another CPU (%s, ELF machine %u), and only x86-64 can be "
-                    "read; use jhsdb on a machine of that kind",
+                    "%s is a core of another CPU (%s, ELF machine %u), and only " READABLE_CPUS
+                    " can be read; use jhsdb on a machine of that kind",
                     path, machine_name(header->e_machine), header->e_machine);
     return true;
 }

@@ -54,7 +54,8 @@ static bool is_library_data(const struct target *target, const struct mapping *m
     struct loaded_elf elf;
     if (!first || !loaded_elf_read(target, first->range.start, &elf))
         return false;
-    const Elf64_Phdr *segment = loaded_elf_segment_at(&elf, mapping->range.start);
+    const Elf64_Phdr *segment =
+        loaded_elf_segment_at(&elf, mapping->range.start, target_facts(target)->page_size);
     return segment && segment->p_flags & PF_W;
 }
 
@@ -72,6 +73,7 @@ static void scan(const struct core *core, struct range range, struct links *link
          */
         if ((uint8_t)word <= true)
             continue;
+        word &= ~target_signature_bits(target);
         const struct mapping *code = target_mapping_at(target, word);
         if (code && code->executable && !stored_for(core, code)->held &&
             !map_get(&links->seen, word)) {
@@ -109,7 +111,7 @@ static bool has_same_layout(const struct target *target, const struct mapping *f
         if (!head || !tail || !mappings_share_file(head, first) ||
             !mappings_share_file(tail, first) ||
             head->file_offset + (start - head->range.start) != segment->p_offset ||
-            tail->range.end != align_up(end, TARGET_PAGE_SIZE))
+            tail->range.end != align_up(end, target->facts.page_size))
             return false;
     }
     return true;
@@ -185,7 +187,7 @@ static size_t count_strays(const struct candidate *candidate, const address_list
 {
     size_t strays = 0;
     LIST_EACH (link, links) {
-        const Elf64_Phdr *segment = loaded_elf_segment_at(candidate->elf, *link);
+        const Elf64_Phdr *segment = loaded_elf_segment_at(candidate->elf, *link, TARGET_PAGE_SIZE);
         if (!segment || !is_among_functions(&candidate->table, *link))
             continue;
         uint64_t offset = *link - candidate->elf->bias - segment->p_vaddr + segment->p_offset;

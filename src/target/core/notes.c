@@ -46,6 +46,12 @@ static void read_signal(struct os_thread *thread, struct cursor *note)
         thread->signal = decode_signal(&info);
 }
 
+static bool is_page_size(uint64_t size)
+{
+    enum { LARGEST = 64 << 10 };
+    return size >= TARGET_PAGE_SIZE && size <= LARGEST && !(size & (size - 1));
+}
+
 static void read_auxiliary_vector(struct core *core, struct cursor *note)
 {
     core->target.auxiliary_vector = *note;
@@ -54,6 +60,8 @@ static void read_auxiliary_vector(struct core *core, struct cursor *note)
             core->vdso = entry.a_un.a_val;
         else if (entry.a_type == AT_EXECFN)
             core->program_path = entry.a_un.a_val;
+        else if (entry.a_type == AT_PAGESZ && is_page_size(entry.a_un.a_val))
+            core->target.facts.page_size = entry.a_un.a_val;
 }
 
 static void read_files(struct core *core, struct cursor *note)
@@ -96,6 +104,17 @@ static void read_note(struct core *core, unsigned type, struct cursor *note)
         target->facts.cpu->load_float_set(thread->float_set = note->bytes, &thread->registers);
 }
 
+static void read_thread_pointer(struct target_facts *facts, struct cursor *note)
+{
+    if (facts->threads.count)
+        facts->threads.items[facts->threads.count - 1].thread_pointer = cursor_u64(note);
+}
+
+static bool is_owner(const GElf_Nhdr *header, const uint8_t *name, const char *owner)
+{
+    return header->n_namesz == strlen(owner) + 1 && memcmp(name, owner, header->n_namesz) == 0;
+}
+
 static size_t count_threads(Elf_Data *data)
 {
     GElf_Nhdr header;
@@ -107,7 +126,6 @@ static size_t count_threads(Elf_Data *data)
 
 void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment)
 {
-    static const char owner[] = "CORE";
     if (segment->p_offset >= core->file.size)
         return;
     size_t size = min_u64(segment->p_filesz, core->file.size - segment->p_offset);
@@ -123,10 +141,12 @@ void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment)
     for (size_t at = 0; (at = gelf_getnote(data, at, &header, &name, &contents));) {
         const uint8_t *bytes = core->file.bytes + segment->p_offset; /* outlives libelf's copy */
         struct cursor note = cursor_over(bytes + contents, header.n_descsz);
-        if (header.n_namesz == sizeof owner && memcmp(bytes + name, owner, sizeof owner) == 0)
+        if (is_owner(&header, bytes + name, "CORE"))
             read_note(core, header.n_type, &note);
-        else if (header.n_namesz == sizeof CAPTURE_NOTE_OWNER &&
-                 memcmp(bytes + name, CAPTURE_NOTE_OWNER, sizeof CAPTURE_NOTE_OWNER) == 0)
+        else if (is_owner(&header, bytes + name, "LINUX") && header.n_type &&
+                 header.n_type == core->target.facts.cpu->thread_pointer_note)
+            read_thread_pointer(&core->target.facts, &note);
+        else if (is_owner(&header, bytes + name, CAPTURE_NOTE_OWNER))
             capture_read_note(core, header.n_type, &note);
     }
     LIST_EACH (thread, &core->target.facts.threads)

@@ -124,7 +124,8 @@ static const char *recover_path(const struct recovery *recovery, const struct lo
         path = core_path_at(core, own_name(&core->target, elf));
     /* The loader's own path is among the program's constants, which a core may leave out. */
     if (path && starts_with(path, UNKNOWN_DIRECTORY "ld-linux"))
-        return arena_format(&core->target.arena, "/lib64/%s", path + strlen(UNKNOWN_DIRECTORY));
+        return arena_format(&core->target.arena, "%s/%s", core->target.facts.cpu->loader_directory,
+                            path + strlen(UNKNOWN_DIRECTORY));
     return path
                ?: arena_format(&core->target.arena, UNKNOWN_DIRECTORY "loaded-at-" ADDR_FORMAT,
                                elf->bias);
@@ -137,8 +138,8 @@ static void add_segment(struct core *core, const struct loaded_elf *elf, const E
 {
     enum { MAX_PIECES = 8 };
     addr_t start = elf->bias + segment->p_vaddr;
-    addr_t end = align_up(start + segment->p_filesz, TARGET_PAGE_SIZE);
-    addr_t at = start - start % TARGET_PAGE_SIZE;
+    addr_t end = align_up(start + segment->p_filesz, core->target.facts.page_size);
+    addr_t at = start - start % core->target.facts.page_size;
     for (int piece = 0; piece < MAX_PIECES && at < end; piece++) {
         const struct mapping *held = target_mapping_at(&core->target, at);
         struct mapping mapping = {.range = {at, held ? held->range.end : end},

@@ -1,5 +1,6 @@
 #include "target/files/file_watch.h"
 
+#include "base/host.h"
 #include "base/text.h"
 #include "target/core/core.h"
 #include "target/files/loaded_elf.h"
@@ -45,7 +46,7 @@ static bool fill_with_zeros(uintptr_t address)
         if (!bytes || offset >= size || watch->bytes != bytes)
             continue;
         mark(watch);
-        offset -= offset % TARGET_PAGE_SIZE;
+        offset -= offset % host_page_size();
         return mmap(bytes + offset, size - offset, PROT_READ | PROT_WRITE,
                     MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != MAP_FAILED;
     }

@@ -1,4 +1,5 @@
 /* Libraries that no process has loaded, each laid out whole as one mapping. */
+#include "base/host.h"
 #include "target/backend.h"
 #include "target/files/local_file.h"
 
@@ -35,7 +36,7 @@ struct target *target_open_files(const string_list *libraries, const struct sear
     struct files *files = target_new(sizeof *files, &backend, paths, warnings);
     struct target *target = &files->target;
     target->facts.name = "the libraries";
-    target->facts.cpu = cpu_for_machine(EM_X86_64);
+    target->facts.cpu = cpu_for_machine(host_elf_machine());
     LIST_EACH (path, libraries) {
         struct local_file file;
         if (!local_file_open(&file, arena_string(&target->arena, *path))) {

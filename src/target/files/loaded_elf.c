@@ -75,13 +75,14 @@ bool loaded_elf_complete(const struct target *target, const struct local_file *f
            memcmp(&header, &elf->header, sizeof header) == 0;
 }
 
-const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t address)
+const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t address,
+                                        uint64_t page_size)
 {
     for (size_t i = 0; i < elf->segment_count; i++) {
         const Elf64_Phdr *segment = &elf->segments[i];
         addr_t start = elf->bias + segment->p_vaddr;
-        struct range pages = {start - start % TARGET_PAGE_SIZE,
-                              align_up(start + segment->p_memsz, TARGET_PAGE_SIZE)};
+        struct range pages = {start - start % page_size,
+                              align_up(start + segment->p_memsz, page_size)};
         if (segment->p_type == PT_LOAD && range_holds(pages, address))
             return segment;
     }

@@ -27,7 +27,8 @@ bool loaded_elf_of_file(const struct local_file *file, addr_t start, struct load
 bool loaded_elf_complete(const struct target *target, const struct local_file *file, addr_t start,
                          struct loaded_elf *elf);
 /* The loadable segment whose pages hold the target address, or NULL. */
-const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t address);
+const Elf64_Phdr *loaded_elf_segment_at(const struct loaded_elf *elf, addr_t address,
+                                        uint64_t page_size);
 /* The first, or NULL. */
 const Elf64_Phdr *loaded_elf_segment_of_type(const struct loaded_elf *elf, unsigned type);
 

@@ -88,6 +88,9 @@ static void read_stopped_thread(const struct tracer *tracer, struct os_thread *t
     }
     cpu->load_general_set(set, &thread->registers, &thread->thread_pointer);
     thread->general_set = arena_copy(tracer->arena, set, cpu->general_set_size);
+    if (cpu->thread_pointer_note)
+        get_register_set(thread->tid, cpu->thread_pointer_note, &thread->thread_pointer,
+                         sizeof thread->thread_pointer);
     if (get_register_set(thread->tid, NT_FPREGSET, set, cpu->float_set_size)) {
         cpu->load_float_set(set, &thread->registers);
         thread->float_set = arena_copy(tracer->arena, set, cpu->float_set_size);

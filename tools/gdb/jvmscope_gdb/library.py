@@ -13,6 +13,7 @@ FRAME_NATIVE, FRAME_STUB, FRAME_SIGNAL = range(3)
 FRAME_INLINED = 5
 FLAG_JAVA, FLAG_APPROXIMATE, FLAG_GAP_FOLLOWS = 1 << 0, 1 << 2, 1 << 5
 VALUE_PARAMETER = 1 << 0
+REGISTER_PC, REGISTER_SP, REGISTER_THREAD_POINTER = range(3)
 SIGNAL_ROUTINE = 2
 _ESCAPE_CONTROLS = 1
 _GUARDED_ARGUMENTS = 5
@@ -103,6 +104,7 @@ _ACCESSORS: dict[str, tuple[Any, ...]] = {
     "routine_signals": (POINTER(c_int),),
     "untested_warning": (c_char_p, c_void_p),
     "register_name": (c_char_p, c_void_p, c_size_t),
+    "register_for": (c_char_p, c_void_p, c_int),
     "thread_tid": (c_int, c_void_p),
     "thread_object": (c_uint64, c_void_p),
     "thread_carrier": (c_int, c_void_p),

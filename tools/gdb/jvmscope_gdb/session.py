@@ -17,7 +17,6 @@ from .library import Library, LibraryError, OsThread
 
 WORD_MASK = (1 << 64) - 1
 _PAGE_SIZE = 4096
-_THREAD_POINTER = "fs_base"
 
 
 @dataclass(frozen=True)
@@ -81,6 +80,10 @@ class Session:
             raise LibraryError("only cores and local processes can be read; attach gdb directly")
         names = takewhile(bool, (lib.register_name(self.handle, number) for number in count()))
         self.register_names = [name.decode() for name in names]
+        uses = library.REGISTER_PC, library.REGISTER_SP, library.REGISTER_THREAD_POINTER
+        self.pc_name, self.sp_name, self._thread_pointer_name = (
+            lib.register_for(self.handle, use).decode() for use in uses
+        )
 
     def close(self) -> None:
         self.lib.call("jvmscope_close", self.handle)
@@ -118,7 +121,11 @@ class Session:
 
     def registers_of(self, frame: gdb.Frame | gdb.PendingFrame) -> Registers:
         values = [int(frame.read_register(name)) & WORD_MASK for name in self.register_names]
-        return Registers(tuple(values), int(frame.read_register(_THREAD_POINTER)) & WORD_MASK)
+        try:
+            thread_pointer = int(frame.read_register(self._thread_pointer_name)) & WORD_MASK
+        except (ValueError, gdb.error):  # an older gdb, or a core without it
+            thread_pointer = 0
+        return Registers(tuple(values), thread_pointer)
 
     def _attempt(self, name: str, *arguments: Any) -> int:
         try:

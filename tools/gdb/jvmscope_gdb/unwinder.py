@@ -12,8 +12,6 @@ from .session import WORD_MASK
 from .stack import Stack
 from .tracker import Chain, Tracker, Trackers
 
-_PC, _SP = "rip", "rsp"
-
 
 class FrameId(NamedTuple):
     sp: gdb.Value
@@ -64,7 +62,8 @@ class Unwinder:
         chain = tracker.chains.get(tid)
         if chain and not tracker.running and (index := self._after_claimed(tracker, chain, level)):
             return self._answer(tracker, chain, index, pending)
-        pc, sp = (int(pending.read_register(name)) & WORD_MASK for name in (_PC, _SP))
+        names = tracker.session().pc_name, tracker.session().sp_name
+        pc, sp = (int(pending.read_register(name)) & WORD_MASK for name in names)
         if not chain or self._is_innermost(tracker, chain, level, (pc, sp)):
             chain = self._begin(tracker, tid, pending)
             if tracker.running and gdb.solib_name(pc):
@@ -121,9 +120,10 @@ class Unwinder:
         info = pending.create_unwind_info(FrameId(sp, sp, gdb.Value(frame.id_depth)))
         if index + 1 < len(stack.frames):
             caller = stack.frames[index + 1]
-            names = tracker.session().register_names
+            session = tracker.session()
+            names = session.register_names
             registers = {names[number]: value for number, value in stack.registers(caller).items()}
-            registers |= {_PC: caller.pc, _SP: caller.sp}
+            registers |= {session.pc_name: caller.pc, session.sp_name: caller.sp}
             for name, value in registers.items():
                 info.add_saved_register(name, _word(value))
         return info

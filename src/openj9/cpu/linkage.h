@@ -1,4 +1,5 @@
-/* What OpenJ9's assembly and its compiler's calling convention fix on x86-64. */
+/* What OpenJ9's assembly and its compiler's calling convention fix on the one CPU that we read it
+ * on. */
 #pragma once
 
 #include "cpu/x86_64/x86_64.h"
@@ -13,6 +14,8 @@ enum {
     PUSHED_FOR_RECOMPILATION = 13,
     MAX_PUSHED_FOR_JNI = 5,
 };
+
+bool j9_knows_cpu(const struct cpu *cpu);
 
 enum { CALL_ALIGNMENT = 16 };
 
