@@ -5,7 +5,7 @@ project(jvmscope VERSION 0.1.0 LANGUAGES C
 include(GNUInstallDirs)
 
 option(JVMSCOPE_TESTS "Build the unit tests" OFF)
-option(JVMSCOPE_TEST_TOOLS "Build the programs that the pytest suite runs" OFF)
+option(JVMSCOPE_TEST_TOOLS "Add the target test_tools, which the pytest suite needs" OFF)
 option(JVMSCOPE_FUZZ "Add the libFuzzer program, for the fuzz preset" OFF)
 option(JVMSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 set(JVMSCOPE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize= takes them")
@@ -42,7 +42,7 @@ include(cmake/manual.cmake)
 include(cmake/package.cmake)
 
 if(JVMSCOPE_TEST_TOOLS)
-    add_executable(stepper tests/tools/stepper.c)
+    add_executable(stepper EXCLUDE_FROM_ALL tests/tools/stepper.c)
     set_target_properties(stepper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
     target_link_libraries(stepper PRIVATE jvmscope_internal deps::jansson)
 endif()

@@ -1,9 +1,21 @@
 #!/usr/bin/env bash
 # usage: tarball.sh BUILD_DIRECTORY LAUNCHER TARBALL LAZILY_LOADED_LIBRARY...
 # Packs an installation with every library that it loads, and their licences. It runs on Debian.
+# $SYSROOT names the unpacked packages of a cross build, and $STRIP its strip.
 set -euo pipefail
 build=$1 launcher=$2 tarball=$3
 shift 3
+
+export DPKG_ADMINDIR=$SYSROOT/var/lib/dpkg
+if [[ $SYSROOT ]]; then
+    ldd() {
+        local file
+        for file; do
+            qemu-aarch64 -L "$SYSROOT" "$SYSROOT/lib/ld-linux-aarch64.so.1" --list "$file" |
+                sed -E "s#(=> |^\t)(/usr)?/lib/#\1$SYSROOT/usr/lib/#"
+        done
+    }
+fi
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
@@ -17,7 +29,7 @@ cmake --install "$build" --prefix "$root" --strip >/dev/null
 }
 mkdir -p "$root/libexec" "$licences"
 mv "$root/bin/jvmscope" "$root/libexec/"
-install -s "$launcher" "$root/bin/jvmscope"
+install -s --strip-program="$STRIP" "$launcher" "$root/bin/jvmscope"
 
 # Debian's packages may list a file with or without /usr.
 package_of() {
@@ -50,7 +62,7 @@ done
     dpkg-query -Wf '${Package}: ${source:Package}=${source:Version}\n' "${packages[@]}" | sort -u
 } >"$licences/README"
 for package in "${packages[@]%%:*}"; do
-    install -m 644 "/usr/share/doc/$package/copyright" "$licences/$package.copyright"
+    install -m 644 "$SYSROOT/usr/share/doc/$package/copyright" "$licences/$package.copyright"
 done
 cp -r /usr/share/common-licenses "$licences/"
 

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from support import cores, jdk_choice, jdks
+from support import cores, guest, jdk_choice, jdks
 from support.gdb import DEBIAN_GDB, NEWEST_GDB, Gdb
 from support.jvm import SOURCES, Launcher
 from support.params import jdk_params
@@ -60,7 +60,7 @@ def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=list(others))
     items[:] = [item for item in items if item not in others]
     for item in items:
-        if not chosen and any(jdk.interim for jdk in _jdks_of(item)):
+        if not chosen and any(jdk_choice.needs_full(jdk, item.nodeid) for jdk in _jdks_of(item)):
             item.add_marker(pytest.mark.full)
         if item.get_closest_marker("full") and not config.getoption("--full"):
             item.add_marker(pytest.mark.skip(reason="long: run ./dev test --full"))
@@ -69,9 +69,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 def _runs(item, jdk, chosen):
-    if chosen:
-        return jdk.name in chosen
-    return not jdk.interim or (jdk.name != "other" and jdk_choice.runs_on_interim(item.nodeid))
+    return jdk.name in chosen if chosen else jdk_choice.runs_on(jdk, item.nodeid)
 
 
 def _jdks_of(item):
@@ -87,6 +85,11 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.write_line(line, yellow=True)
     if reason := cores.why_no_kernel_cores():
         terminalreporter.write_line(f"NOTE: all cores came from gcore: {reason}", yellow=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _share_with_guests(tmp_path_factory):
+    guest.scratch = tmp_path_factory.getbasetemp()
 
 
 @pytest.fixture(scope="session")

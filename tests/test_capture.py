@@ -41,7 +41,7 @@ FRAME = ("--thread", "holder", "--frame")
 
 
 def usually_on(*usual):
-    params = [jdk_param(jdk, full=jdk.name not in usual) for jdk in jdks.ALL]
+    params = [jdk_param(jdk, full=not jdk.is_one_of(*usual)) for jdk in jdks.ALL]
     return pytest.mark.parametrize("jdk", params)
 
 

@@ -36,7 +36,7 @@ def die(launch):
 
 def usually_on(*usual):
     """Runs a test on these releases of HotSpot, and under --full on all."""
-    params = [jdk_param(jdk, full=jdk.name not in usual) for jdk in ALL if jdk.is_hotspot]
+    params = [jdk_param(jdk, full=not jdk.is_one_of(*usual)) for jdk in ALL if jdk.is_hotspot]
     return pytest.mark.parametrize("jdk", params)
 
 
@@ -53,9 +53,10 @@ def assert_victim(crash, *innermost_java_methods):
     assert methods[-1] == "java.lang.Thread.run"
 
 
-def faulting_instruction(crash):
+def faulting_instruction(crash, jdk):
     (instruction,) = (line for line in crash["code"] if line.get("current"))
-    assert instruction["address"] == crash["registers"]["rip"] == crash["thread"]["frames"][0]["pc"]
+    pc = crash["registers"][jdk.cpu.pc]
+    assert instruction["address"] == pc == crash["thread"]["frames"][0]["pc"]
     return instruction["text"]
 
 
@@ -76,13 +77,13 @@ def test_jni_fault(jvmscope, die, jdk):
     assert names(crash)[:2] == ["store", "Java_Crasher_writeTo"]
     assert crash["thread"]["frames"][0]["line"] == FAULTING_LINE
     assert_victim(crash, "Crasher.writeTo")
-    assert re.fullmatch(r"mov .*\[rdi\], 0x2a", faulting_instruction(crash))
+    assert re.fullmatch(jdk.cpu.store_through_first_argument, faulting_instruction(crash, jdk))
 
     logged = dict(re.findall(r"\b(R\w+) ?=(0x[0-9a-f]{16})", error_log(jvm)))
-    assert len(logged) == 17
+    assert len(logged) == jdk.cpu.logged_registers
     for name, value in logged.items():
-        assert int(crash["registers"][name.lower()], 16) == int(value, 16)
-    assert "victim" in crash["register_details"]["rsp"]["points_to"]
+        assert int(crash["registers"][jdk.cpu.from_error_log(name)], 16) == int(value, 16)
+    assert "victim" in crash["register_details"][jdk.cpu.sp]["points_to"]
 
     text = jvmscope.run("crash", core).stdout
     assert text.startswith("SIGSEGV at 0x1234: ")
@@ -113,7 +114,7 @@ def test_unsafe_access_in_compiled_code(jvmscope, die, jdk):
     assert (frame_name(physical), physical["kind"]) == ("Crasher.peek", "compiled")
     assert frame_name(frames[frames.index(physical) + 1]) == "Crasher.die"
     assert crash["thread"]["complete"]
-    register = re.search(r"\[(\w+)\]", faulting_instruction(crash))[1]
+    register = re.search(r"\[(\w+)\]", faulting_instruction(crash, jdk))[1]
     assert crash["registers"][register] == "0x5678"
 
 
@@ -167,16 +168,18 @@ def test_jni_fatal_error(jvmscope, die, jdk, tmp_path):
         assert_victim(crash, "Crasher.fatalError")
 
 
-def test_failed_assertion(jvmscope, die):
-    jvm, core = die(DEBIAN, "assert")
+@pytest.mark.jdks("17")
+def test_failed_assertion(jvmscope, die, jdk):
+    jvm, core = die(jdk, "assert")
     crash = jvmscope.json("crash", core)
     assert crash["kind"] == "abort"
     assert "value == 4" in crash["message"]
     assert crash["message"] in jvm.stderr
 
 
-def test_call_through_null(jvmscope, die):
-    crash = jvmscope.json("crash", die(DEBIAN, "null-call")[1])
+@pytest.mark.jdks("17")
+def test_call_through_null(jvmscope, die, jdk):
+    crash = jvmscope.json("crash", die(jdk, "null-call")[1])
     assert (crash["fault_address"], crash["description"]) == (
         "0x0",
         "a call through a null pointer",
@@ -188,7 +191,7 @@ def test_call_through_null(jvmscope, die):
 def test_division_by_zero(jvmscope, die):
     crash = jvmscope.json("crash", die(DEBIAN, "divide")[1])
     assert crash["signal"] == "SIGFPE"
-    assert faulting_instruction(crash).startswith("idiv")
+    assert faulting_instruction(crash, DEBIAN).startswith("idiv")
 
 
 def test_fingerprint_follows_the_bug_not_the_run(jvmscope, die):
@@ -210,7 +213,7 @@ def test_no_crash(jvmscope, launch, jdk):
     assert (running["crashed"], running["kind"]) == (False, "none")
     killed = jvmscope.json("crash", jvm.core())
     assert (killed["crashed"], killed["killed_by"]) == (False, "SIGABRT")
-    assert killed["sender"] == os.getpid()
+    assert killed["sender"] == jvm.sender
     assert not {"signal", "thread", "fingerprint"} & (running.keys() | killed.keys())
 
 

@@ -2,13 +2,13 @@
 
 import itertools
 import json
-import subprocess
 
 import pytest
 
-from support import programs
+from support import guest, programs
 from support.call_sites import CallSites
 from support.jdks import BY_NAME
+from support.jvm import wait_for
 from support.params import jdk_param
 from support.product import frame_name, java_frames
 
@@ -19,13 +19,15 @@ def step_through(jvmscope, launch, jdk, mode, flags=()):
     flags = [*flags, *(f"-XX:CompileCommand={command}" for command in COMMANDS)]
     jvm = launch(jdk, "Tour", mode=mode, flags=flags)
     tid = jvmscope.thread(jvm.pid, "tourist")["tid"]
-    command = [jvmscope.path.parents[1] / "tools" / "stepper", str(jvm.pid), str(tid)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as stepper:
-        assert stepper.stderr.readline() == b"attached\n"
-        jvm.resume()
-        output, errors = stepper.communicate(timeout=600)
-    assert stepper.returncode == 0, errors
-    *stacks, summary = map(json.loads, output.splitlines())
+    product = guest.PRODUCT if jdk.machine else jvmscope.path
+    command = [product.parents[1] / "tools" / "stepper", str(jvm.pid), str(tid)]
+    stepper = launch.command(jdk, command, guest.PRODUCT_ENV if jdk.machine else jvmscope.env)
+    wait_for(lambda: stepper.stderr, "the stepper to attach")
+    assert stepper.stderr == "attached\n"
+    jvm.resume()
+    stepper.read_to_end()
+    assert stepper.process.wait() == 0, stepper.stderr
+    *stacks, summary = map(json.loads, stepper.output)
     return stacks, summary["places"]
 
 
@@ -78,6 +80,9 @@ OTHER_CODE = [
     ("24", "baseline", "g1"),
     ("25", "baseline", "g1"),
     ("25", "optimized", "z-generational"),
+    ("arm11", "baseline", "g1"),
+    ("arm21", "baseline", "z-generational"),
+    ("arm25", "optimized", "g1"),
 ]
 
 

@@ -16,8 +16,18 @@ APART = [f"-XX:CompileCommand=dontinline,Listed::{name}" for name in ("apart", "
 
 
 @pytest.fixture(scope="module", params=jdk_params(vm="hotspot"))
-def core(request, module_launch):
-    return module_launch(request.param, "Listed", mode="optimized", flags=APART).target("core")
+def jvm(request, module_launch):
+    return module_launch(request.param, "Listed", mode="optimized", flags=APART)
+
+
+@pytest.fixture
+def core(jvm):
+    return jvm.target("core")
+
+
+@pytest.fixture
+def cpu(jvm):
+    return jvm.jdk.cpu
 
 
 def line_of(text):
@@ -38,26 +48,26 @@ def before_current(code):
     return code[code.index(current(code)) - 1]
 
 
-def assert_objdump_agrees(code, tmp_path):
+def assert_objdump_agrees(code, cpu, tmp_path):
     (tmp_path / "code").write_bytes(b"".join(bytes.fromhex(line["bytes"]) for line in code))
-    command = ["objdump", "-D", "-z", "-w", "-b", "binary", "-m", "i386:x86-64"]
+    command = [*cpu.objdump, "-D", "-z", "-w", "-b", "binary"]
     command += [f"--adjust-vma={code[0]['address']}", tmp_path / "code"]
     theirs = re.findall(r"^ *([0-9a-f]+):\t", subprocess.check_output(command, text=True), re.M)
     assert [line["address"] for line in code] == [f"0x{address}" for address in theirs]
 
 
-def test_compiled_method_is_annotated(jvmscope, core, tmp_path):
+def test_compiled_method_is_annotated(jvmscope, core, cpu, tmp_path):
     frame = frame_named(jvmscope.thread(core, "worker"), "Listed.outer")
     answer = jvmscope.json("disasm", core, frame["pc"])
     (listing,), code = answer["listings"], answer["code"]
     assert (listing["method"], listing["tier"]) == ("outer", "C2")
     assert current(code)["address"] == frame["pc"]
-    assert_objdump_agrees(code[: code.index(current(code)) + 1], tmp_path)
+    assert_objdump_agrees(code[: code.index(current(code)) + 1], cpu, tmp_path)
     for one, following in pairwise(code):
         assert int(one["address"], 16) + len(one["bytes"]) // 2 == int(following["address"], 16)
 
     call = before_current(code)
-    assert call["text"].startswith("call ")
+    assert re.fullmatch(cpu.call, call["text"])
     assert "Listed.apart() [C2]" in call["comment"]
     assert [(p["method"], p["file"], p["line"]) for p in call["positions"]] == [
         ("inner", "Listed.java", line_of("apart();")),
@@ -66,33 +76,34 @@ def test_compiled_method_is_annotated(jvmscope, core, tmp_path):
     comments = "\n".join(line.get("comment", "") for line in code)
     assert '"embedded"' in comments and "(class Listed)" in comments
     naming = [line["text"] for line in code if "class Listed$Made" in line.get("comment", "")]
-    assert any(re.fullmatch(r"mov .*, 0x\w{1,8}", text) for text in naming)
+    assert any(re.fullmatch(cpu.short_constant, text) for text in naming)
 
     places = [parameter["location"] for parameter in listing["parameters"]]
-    assert places == ["rsi", "xmm0", "rdx", "rcx", "r8", "r9", "rdi", "[rsp+0x8]"]
+    assert places == [cpu.java_parameters[0], cpu.scratch[1], *cpu.java_parameters[1:]]
     (entry,) = (line for line in code if line["address"] == listing["entry"])
-    assert entry["comment"].startswith("first in rsi, second in xmm0")
+    assert entry["comment"].startswith(f"first in {places[0]}, second in {places[1]}")
 
     by_name = jvmscope.json("disasm", core, "Listed.outer")
     assert listing["entry"] in [version["entry"] for version in by_name["listings"]]
 
 
-def test_compiled_frame(jvmscope, core):
+def test_compiled_frame(jvmscope, core, cpu):
     thread = jvmscope.thread(core, "worker")
     frame = frame_named(thread, "Listed.outer")
     answer = whole_frame(jvmscope, core, frame)
     assert answer["frame"] == frame
     registers = answer["registers"]
-    assert (registers["rip"], registers["rsp"]) == (frame["pc"], frame["sp"])
-    assert "rax" not in registers and "xmm0" not in registers
+    assert (registers[cpu.pc], registers[cpu.sp]) == (frame["pc"], frame["sp"])
+    assert not set(cpu.scratch) & set(registers)
     assert current(answer["code"])["address"] == frame["pc"]
-    assert before_current(answer["code"])["text"].startswith("call ")
+    assert re.fullmatch(cpu.call, before_current(answer["code"])["text"])
     assert current(answer["bytecode"])["text"] == "invokestatic Listed.inner:()V"
 
     words = {slot["address"]: slot["value"] for slot in answer["slots"]} | registers
     assert words[locals_of(frame)["last"]["location"]] == "0x1122334455667788"
     meanings = {slot["meaning"]: slot["value"] for slot in answer["slots"]}
-    assert meanings["return address"] == thread["frames"][frame["index"] + 1]["pc"]
+    unsigned = int(meanings["return address"], 16) % 2**48
+    assert hex(unsigned) == thread["frames"][frame["index"] + 1]["pc"]
 
     inlined = whole_frame(jvmscope, core, frame_named(thread, "Listed.inner"), "--context", 0)
     assert [line["address"] for line in inlined["code"]] == [frame["pc"]]
@@ -117,20 +128,21 @@ def test_source_around_the_frame(jvmscope, core, tmp_path):
     assert f"=> {line:5}  a       b\\u001b\n" in jvmscope.run("frame", core, *options).stdout
 
 
-def test_every_frame_decodes_up_to_its_call(jvmscope, core):
+def test_every_frame_decodes_up_to_its_call(jvmscope, core, cpu):
     frames = jvmscope.thread(core, "worker")["frames"]
     top = whole_frame(jvmscope, core, frames[0])
-    assert {"rax", "r15", "xmm0"} <= set(top["registers"])
-    assert before_current(top["code"])["text"] == "syscall"
+    assert set(cpu.scratch) <= set(top["registers"])
+    # Linux on AArch64 steps back to a call that it is going to restart.
+    assert cpu.system_call in (before_current(top["code"])["text"], current(top["code"])["text"])
     for frame in (frame for frame in frames[1:] if frame["kind"] == "native"):
         code = whole_frame(jvmscope, core, frame)["code"]
-        assert before_current(code)["text"].startswith("call "), frame
+        assert re.fullmatch(cpu.call, before_current(code)["text"]), frame
 
 
-def test_native_function(jvmscope, core, tmp_path):
+def test_native_function(jvmscope, core, cpu, tmp_path):
     answer = jvmscope.json("disasm", core, "JNI_GetCreatedJavaVMs")
     assert answer["listings"][0]["module"] == "libjvm.so"
-    assert_objdump_agrees(answer["code"], tmp_path)
+    assert_objdump_agrees(answer["code"], cpu, tmp_path)
     assert "ret" in [line["text"] for line in answer["code"]]
 
 
@@ -206,7 +218,7 @@ def test_openj9s_compiled_method_is_annotated(jvmscope, launch, jdk, tmp_path):
     answer = jvmscope.json("disasm", pid, frame["pc"])
     (listing,), code = answer["listings"], answer["code"]
     assert (frame["kind"], listing["method"], listing["tier"]) == ("compiled", "outer", "hot")
-    assert_objdump_agrees(code[: code.index(current(code)) + 1], tmp_path)
+    assert_objdump_agrees(code[: code.index(current(code)) + 1], jdk.cpu, tmp_path)
     call = before_current(code)
     assert call["text"].startswith("call ")
     assert [(p["method"], p["line"]) for p in call["positions"]] == [("outer", line_of("inner();"))]

@@ -26,7 +26,7 @@ PATH = {"PATH": os.defpath, "JAVA_HOME": str(DEBIAN.home)}
 
 def releases_and_jdks(*usual, since=0, vm=None):
     params = [
-        jdk_param(jdk, release, suffix=f"-{release.version}", full=jdk.name not in usual)
+        jdk_param(jdk, release, suffix=f"-{release.version}", full=not jdk.is_one_of(*usual))
         for release in RELEASES
         for jdk in map(jdks.BY_NAME.get, release.jdks.split())
         if (jdk.version >= since or not jdk.version) and vm in (None, jdk.vm)

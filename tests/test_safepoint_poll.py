@@ -6,7 +6,7 @@ from support.jvm import wait_for
 from support.product import PARTIAL, WHOLE, locals_of
 
 
-@pytest.mark.jdks("8", "20", "23", "24", "25")
+@pytest.mark.jdks("8", "20", "23", "24", "25", "arm11", "arm17", "arm21")
 def test_values_in_registers_at_a_safepoint_poll(jvmscope, launch, jdk):
     jvm = launch(jdk, "Polled", mode="optimized", flags=["-XX:+UseSerialGC"])
     values = {}
@@ -22,4 +22,4 @@ def test_values_in_registers_at_a_safepoint_poll(jvmscope, launch, jdk):
     wait_for(is_at_the_poll, "the loop to be stopped at its poll")
     assert float(values["sum"]["value"]) == 0.5 + 2 * int(values["count"]["value"])
     assert values["step"]["value"] == "2.0"
-    assert values["sum"]["location"].startswith("xmm")
+    assert values["sum"]["location"].startswith(jdk.cpu.scratch[1].rstrip("0"))

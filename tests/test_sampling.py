@@ -30,7 +30,7 @@ def test_a_few_samples(jvmscope, jdk):
 @pytest.mark.full
 @pytest.mark.jdks("8", "17", "25", "openj9")
 def test_a_thousand_samples(jvmscope, jdk):
-    check(sample_javac(jvmscope, jdk, 1000), jdk)
+    check(sample_javac(jvmscope, jdk, 500 if jdk.machine else 1000), jdk)
 
 
 def test_the_judge_notices_a_missing_frame(jvmscope, launch):

@@ -23,7 +23,7 @@ LEAN += ["-XX:ArchiveRelocationMode=0"]
 
 
 def usually_on(*usual, among=jdks.ALL):
-    params = [jdk_param(jdk, full=jdk.name not in usual) for jdk in among]
+    params = [jdk_param(jdk, full=not jdk.is_one_of(*usual)) for jdk in among]
     return pytest.mark.parametrize("jdk", params)
 
 

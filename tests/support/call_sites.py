@@ -28,7 +28,8 @@ class CallSites:
         self._calls: dict[tuple[str, str, str], dict[int, str]] = {}
         search = f"{class_path}:{jdk.home}/lib/tools.jar"
         names = sorted(name for name in classes if not re.search(r"[/+]|\$\$Lambda", name))
-        command = [str(jdk.tool("javap")), "-J-Xmx256m", "-p", "-s", "-c", "-cp", search, *names]
+        command = [str(jdk.tool("javap")), "-J-Xmx256m", "-p", "-s", "-c", "-cp", search]
+        command += ["--system", str(jdk.home), *names] if jdk.machine else names
         listing = subprocess.run(command, capture_output=True, check=False).stdout
         self._parse(listing.decode(errors="replace"))
         self.checked = 0

@@ -1,4 +1,4 @@
-"""Which JDKs a run must have, and which tests the interim releases run."""
+"""Which JDKs a run must have, and which tests the interim releases and the emulated ones run."""
 
 import os
 from fnmatch import fnmatchcase
@@ -33,9 +33,61 @@ INTERIM_TESTS = (
     "test_gdb_running.py::test_run_stops_once*[[]gdb-*-optimized]",
 )
 
+# What the AArch64 JDKs run under --full: each part that differs between CPUs.
+EMULATED_TESTS = (
+    "test_values.py::test_arguments_of_every_type*",
+    "test_values.py::test_pointer_encodings*arm25*",
+    "test_values.py::test_collectors*arm21-z*",
+    "test_values.py::test_collectors*arm25-shenandoah*",
+    "test_frame_kinds.py::*",
+    "test_entry_values.py::*arm21*",
+    "test_generated.py::test_large_programs*arm25*",
+    "test_safepoint_poll.py::*",
+    "test_mixed_stacks.py::test_java_and_jni_call_each_other*arm2*",
+    "test_mixed_stacks.py::test_native_frames_and_threads*",
+    "test_mixed_stacks.py::test_foreign_function_upcall*arm25*",
+    "test_crash.py::*arm11*",
+    "test_crash.py::*arm17*",
+    "test_crash.py::*arm25*",
+    "test_locks.py::test_owners_waiters_and_cycles*optimized*",
+    "test_virtual_threads.py::test_threads_values_and_locks*",
+    "test_virtual_threads.py::test_frames_frozen_in_several_chunks*",
+    "test_heap.py::test_counts_and_sizes_are_exact*-g1-usual*",
+    "test_capture.py::test_same_answers_as_the_core*arm25*",
+    "test_capture.py::test_compiled_values_of_a_live_jvm*arm17*",
+    "test_redact.py::test_running_compiled_code*arm25*",
+    "test_machine_code.py::test_compiled_*",
+    "test_machine_code.py::test_every_frame_decodes*",
+    "test_machine_code.py::test_native_function*",
+    "test_gentle_pause.py::test_stacks_are_whole_and_calls_go_on*arm25*",
+    "test_whatis.py::*arm21*",
+    "test_info.py::test_the_vms_own_threads*arm17*",
+    "test_every_instruction.py::*",
+    "test_sampling.py::test_a_thousand_samples*arm25*",
+    "test_other_cpu.py::*",
+)
+# Of those, the few that always run.
+USUAL_EMULATED_TESTS = (
+    "test_values.py::test_arguments_of_every_type*optimized-core*",
+    "test_values.py::test_arguments_of_every_type*baseline-live*arm25*",
+    "test_crash.py::test_jni_fault*arm17*",
+    "test_locks.py::test_owners_waiters_and_cycles*optimized-core*arm25*",
+    "test_machine_code.py::test_compiled_*arm25*",
+)
 
-def runs_on_interim(node_id: str) -> bool:
-    return any(fnmatchcase(node_id, f"*{pattern}") for pattern in INTERIM_TESTS)
+
+def _is_among(node_id: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(node_id, f"*{pattern}") for pattern in patterns)
+
+
+def runs_on(jdk: jdks.Jdk, node_id: str) -> bool:
+    if jdk.machine:
+        return _is_among(node_id, EMULATED_TESTS + USUAL_EMULATED_TESTS)
+    return not jdk.interim or (jdk.name != "other" and _is_among(node_id, INTERIM_TESTS))
+
+
+def needs_full(jdk: jdks.Jdk, node_id: str) -> bool:
+    return jdk.interim and not (jdk.machine and _is_among(node_id, USUAL_EMULATED_TESTS))
 
 
 def missing_jdks(required: bool, full: bool) -> list[jdks.Jdk]:
@@ -44,6 +96,6 @@ def missing_jdks(required: bool, full: bool) -> list[jdks.Jdk]:
     def is_expected(jdk: jdks.Jdk) -> bool:
         if jdk is jdks.OPENJ9:
             return bool(os.environ.get("OPENJ9_HOME")) and required
-        return jdk.name == "other" or (required and (full or not jdk.interim))
+        return jdk.name == "other" or (required and (full or not jdk.interim or bool(jdk.machine)))
 
     return [jdk for jdk in jdks.ALL if is_expected(jdk) and not jdk.installed]

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from support import cpus, guest
 from support.paths import CACHE
 
 # On HotSpot, "baseline" is C1 and "optimized" is C2.
@@ -33,16 +34,29 @@ class Jdk:
     remedy: str
     # Runs only the tests that support/jdk_choice.py chooses, under --full, unless --jdk names it.
     interim: bool = False
+    machine: guest.Machine | None = None  # the emulated one that it runs on
+    own_flags: tuple[str, ...] = ()
 
     @property
     def installed(self) -> bool:
-        return self.tool("javac").exists()
+        needed = [self.tool("java"), self.tool("javac"), *([guest.PRODUCT] if self.machine else [])]
+        return all(path.exists() for path in needed)
+
+    @property
+    def cpu(self) -> cpus.Cpu:
+        return cpus.AARCH64 if self.machine else cpus.X86_64
+
+    def is_one_of(self, *names: str) -> bool:
+        """An emulated one also answers to the name of the same release on the host."""
+        return self.name in names or (bool(self.machine) and str(self.version) in names)
 
     @property
     def is_hotspot(self) -> bool:
         return self.vm == "hotspot"
 
     def tool(self, name: str) -> Path:
+        if self.machine and name != "java":
+            return BY_NAME[str(self.version)].tool(name)
         return self.home / "bin" / name
 
     def small_footprint(self) -> list[str]:
@@ -54,6 +68,7 @@ class Jdk:
             "-Xmx64m",
             "-XX:ReservedCodeCacheSize=32m",
             "-XX:CompressedClassSpaceSize=32m",
+            *self.own_flags,
         ]
 
     def dies_on_abort(self) -> list[str]:
@@ -113,6 +128,14 @@ def _conda_forge(version: int, interim: bool = False) -> Jdk:
     return Jdk(str(version), "hotspot", version, home, remedy, interim)
 
 
+def _arm64(version: int, machine: guest.Machine, *flags: str) -> Jdk:
+    home = guest.DEBIAN_ROOT / f"usr/lib/jvm/java-{version}-openjdk-arm64"
+    # A core has to be copied out of its machine, and half of it would be the JDK's own files.
+    flags += ("-XX:+UnlockDiagnosticVMOptions", "-XX:-DumpPrivateMappingsInCore")
+    remedy = "install micromamba, then run ./dev test"
+    return Jdk(f"arm{version}", "hotspot", version, home, remedy, True, machine, flags)
+
+
 def _other() -> list[Jdk]:
     """Any HotSpot, for trying the suite on it with --jdk other."""
     if not (home := os.environ.get("HOTSPOT_HOME")):
@@ -142,6 +165,8 @@ OPENJ9 = _openj9()
 ALL = (
     *(_conda_forge(8), _conda_forge(11), DEBIAN, _conda_forge(21), _conda_forge(25), OPENJ9),
     *(_conda_forge(version, interim=True) for version in (20, 22, 23, 24)),
+    *(_arm64(11, guest.PLAIN), _arm64(17, guest.PLAIN), _arm64(21, guest.SIGNING)),
+    _arm64(25, guest.SIGNING_16K, "-XX:UseBranchProtection=pac-ret"),
     *_other(),
 )
 BY_NAME = {jdk.name: jdk for jdk in ALL}

@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from support import cores, programs
+from support import cores, guest, programs
 from support.jdks import Jdk
 
 # Generous, because it only ever passes when something is broken.
@@ -46,16 +46,23 @@ def _prepare_child() -> None:
 class Jvm:
     """A child process in a directory of its own. `facts` holds what it has reported."""
 
+    _slowdown = 1
+    sender = os.getpid()  # of the signal that `core` sends
+
     def __init__(
         self, jdk: Jdk, command: Sequence[str | Path], env: Mapping[str, str] | None = None
     ) -> None:
         self.jdk = jdk
         self.facts: dict[str, str] = {}
         self.output: list[str] = []
-        self.directory = Path(tempfile.mkdtemp(prefix="jvmscope-test-"))
         self._unread = b""
         self._core: Path | None = None
         base = {"PATH": os.defpath, "LC_ALL": "C.UTF-8", "MALLOC_ARENA_MAX": "1"}
+        self._start(command, {**base, **(env or {})})
+        self.pid = self.process.pid
+
+    def _start(self, command: Sequence[str | Path], env: Mapping[str, str]) -> None:
+        self.directory = Path(tempfile.mkdtemp(prefix="jvmscope-test-"))
         with (self.directory / "stderr").open("wb") as stderr:
             self.process = subprocess.Popen(
                 command,
@@ -64,10 +71,9 @@ class Jvm:
                 stdout=subprocess.PIPE,
                 stderr=stderr,
                 cwd=self.directory,
-                env={**base, **(env or {})},
+                env=env,
                 preexec_fn=_prepare_child,
             )
-        self.pid = self.process.pid
 
     @property
     def stderr(self) -> str:
@@ -80,7 +86,7 @@ class Jvm:
     def _read_more(self) -> bool:
         """Returns False at the end of the output."""
         assert self.process.stdout
-        if not select.select([self.process.stdout], [], [], PATIENCE_SECONDS)[0]:
+        if not select.select([self.process.stdout], [], [], PATIENCE_SECONDS * self._slowdown)[0]:
             raise self._failure("went silent")
         chunk = os.read(self.process.stdout.fileno(), 65536)
         self._unread += chunk
@@ -111,13 +117,16 @@ class Jvm:
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             self._settle()
 
+    def _stat(self) -> bytes:
+        return Path(f"/proc/{self.pid}/stat").read_bytes()
+
     def _cpu_ticks(self) -> int:
-        after_name = Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b") ")[2]
+        after_name = self._stat().rpartition(b") ")[2]
         return sum(map(int, after_name.split()[_CPU_TIME_FIELDS]))
 
     def _settle(self) -> None:
         """Lets threads reach the sleep that they are on their way to. Busy ones never will."""
-        enough = self._cpu_ticks() + _SETTLING_TICKS
+        enough = self._cpu_ticks() + _SETTLING_TICKS * self._slowdown**2
         wait_for(
             lambda: "R" not in self.thread_states().values() or self._cpu_ticks() >= enough,
             "the JVM to settle",
@@ -228,6 +237,59 @@ class Jvm:
         Path(f"/tmp/.java_pid{self.pid}").unlink(missing_ok=True)
 
 
+class GuestJvm(Jvm):
+    """One in an emulated machine. Product.run reads it there, and its core on the host."""
+
+    _slowdown = guest.SLOWDOWN
+
+    def _start(self, command: Sequence[str | Path], env: Mapping[str, str]) -> None:
+        self.guest = guest.boot(self.jdk.machine)
+        self.directory = Path(tempfile.mkdtemp(prefix="jvm-", dir=self.guest.directory))
+        stderr = self.directory / "stderr"
+        stderr.touch()
+        self.process = guest.GuestProcess(self.guest, command, env, self.directory, stderr)
+
+    def _stat(self) -> bytes:
+        if stat := self.guest.shell(f"cat /proc/{self.pid}/stat").stdout:
+            return stat.encode()
+        raise ProcessLookupError
+
+    def thread_states(self) -> dict[int, str]:
+        script = f"cat /proc/{self.pid}/task/*/stat | tr -cd ' -~\\n'"
+        found = re.findall(r"^(\d+) \(.*\) (\w) ", self.guest.shell(script).stdout, re.MULTILINE)
+        return {int(tid): state for tid, state in found}
+
+    def tool(self, name: str, *arguments: str) -> str:
+        main = {"jcmd": "jcmd.JCmd", "jstack": "jstack.JStack"}[name]
+        java = [self.jdk.tool("java"), "-Xint", "-Xmx32m", "-m", f"jdk.jcmd/sun.tools.{main}"]
+        result = self.guest.run([*java, self.pid, *arguments])
+        result.check_returncode()
+        return result.stdout
+
+    def gcore(self) -> Path:
+        raise NotImplementedError("a guest has no gdb")
+
+    def core(self) -> Path:
+        if self._core is None:
+            self.sender = self.process.send_signal(signal.SIGABRT)
+            self._core = self.crash_core()
+        return self._core
+
+    def crash_core(self) -> Path:
+        while self._read_more():
+            pass
+        self.process.wait(PATIENCE_SECONDS)
+        core, written = self.directory / "core", f"/cores/{self.pid}"
+        self.guest.shell(f"dd if={written} of='{core}' bs=1M && rm {written}").check_returncode()
+        return core
+
+    def close(self) -> None:
+        with self.process:
+            self.process.kill()
+        self.guest.shell(f"rm -f /cores/{self.pid}")
+        shutil.rmtree(self.directory)
+
+
 def java_command(
     jdk: Jdk,
     program: str,
@@ -245,7 +307,7 @@ def java_command(
     if programs.is_modern(program) and jdk.version > 11:
         options.append("--enable-preview")
     if jni:
-        directories = (str(programs.jni_library(name).parent) for name in jni)
+        directories = (str(programs.jni_library(name, compiler=jdk.cpu.compiler).parent) for name in jni)
         options.append(f"-Djava.library.path={':'.join(directories)}")
     options += [*flags, "-cp", str(class_path or programs.classes(program, jdk, debug))]
     return [str(jdk.tool("java")), *options, program]
@@ -282,6 +344,6 @@ class Launcher(contextlib.ExitStack):
         self, jdk: Jdk, command: Sequence[str | Path], env: Mapping[str, str] | None = None
     ) -> Jvm:
         """Runs a command line as it stands, and waits for nothing."""
-        jvm = Jvm(jdk, command, env)
+        jvm = (GuestJvm if jdk.machine else Jvm)(jdk, command, env)
         self.callback(jvm.close)
         return jvm

@@ -20,7 +20,7 @@ def jdk_params(*names: str, since: int = 0, vm: str | None = None) -> list[Any]:
     return [
         jdk_param(jdk)
         for jdk in jdks.ALL
-        if (not names or jdk.name in names)
+        if (not names or jdk.is_one_of(*names))
         and (jdk.version >= since or not jdk.version)
         and vm in (None, jdk.vm)
     ]

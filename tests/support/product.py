@@ -8,6 +8,7 @@ from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from support import guest
 from support.paths import BUILD
 
 Json = dict[str, Any]
@@ -51,18 +52,22 @@ class Product:
         """Fails on a hang, a sanitizer report, output that is not UTF-8, or another exit code.
 
         `env` adds to an environment with nothing on its PATH. `under` goes before the command.
-        `options` go to subprocess.run.
+        `options` go to subprocess.run. A guest's pid is read in that guest, by the arm64 build.
         """
         command = [*under, *self.command(*arguments)]
-        result = subprocess.run(
-            command,
-            capture_output=True,
-            encoding="utf-8",
-            env={**self.env, **(env or {})},
-            timeout=timeout,
-            check=False,
-            **options,
-        )
+        if machine := guest.guest_of(arguments):
+            command = [str(guest.PRODUCT), *map(str, arguments)]
+            result = machine.run(command, guest.PRODUCT_ENV, timeout * guest.SLOWDOWN, **options)
+        else:
+            result = subprocess.run(
+                command,
+                capture_output=True,
+                encoding="utf-8",
+                env={**self.env, **(env or {})},
+                timeout=timeout,
+                check=False,
+                **options,
+            )
         code = result.returncode
         if code not in ((expect,) if isinstance(expect, int) else expect):
             cause = (

@@ -25,7 +25,7 @@ def classes(program: str, jdk: Jdk = DEBIAN, debug: bool = True) -> Path:
     compiler = jdk if is_modern(program) else DEBIAN
     source = (MODERN if is_modern(program) else PROGRAMS) / f"{program}.java"
     return built(
-        f"{program}-{compiler.name}{'-g' if debug else ''}",
+        f"{program}-{compiler.version if compiler.machine else compiler.name}{'-g' if debug else ''}",
         lambda output: javac([source], output, jdk if is_modern(program) else None, debug),
     )
 

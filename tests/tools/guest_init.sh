@@ -1,6 +1,6 @@
 #!/busybox sh
 # The first process of an emulated AArch64 machine. support/guest.py is the other end.
-/busybox mkdir -p /bin /proc /sys /dev /tmp /cores /debian /sbin
+/busybox mkdir -p /bin /proc /sys /dev /tmp /cores
 /busybox --install -s /bin
 export PATH=/bin
 mount -t proc proc /proc
@@ -13,15 +13,12 @@ share() {
     mount -t 9p -o "trans=virtio,version=9p2000.L,msize=512000,$3" "$1" "$2"
 }
 
-# The kernel's command line sets these variables. The host's directories keep their paths.
-share root /debian ro,cache=loose
-mkdir /usr /etc
-mount --bind /debian/usr /usr
-mount --bind /debian/etc /etc
-ln -s usr/lib /lib
-share build "$BUILD" ro,cache=mmap
-share cache "$SYSROOT" ro,cache=loose
+# The kernel's command line sets these variables. The host's directories keep their paths,
+# so the host finds the files that a core names.
+share cache "$CACHE" ro,cache=loose
+share checkout "$CHECKOUT" ro,cache=mmap
 share scratch "$SCRATCH" cache=mmap
+ln -s "$DEBIAN/usr" "$DEBIAN/etc" "$DEBIAN/lib" /
 ifconfig lo up
 
 # A core takes minutes if it is written straight to a share.
@@ -31,15 +28,23 @@ echo 4194304 >/proc/sys/kernel/pid_max
 echo "$FIRST_PID" >/proc/sys/kernel/ns_last_pid
 
 # Each port runs one command at a time, as its input and output. Other lines are unread input.
+# The input passes through a pipe, since Java cannot read a port.
 serve() {
+    local input=/tmp/input.${1##*/}
+    exec <>"$1" >&0 3<&0 2>/dev/null
+    mkfifo "$input"
     echo "$END 0"
     while read -r word command; do
         [ "$word" = "$RUN" ] || continue
-        eval "($command)" 2>/dev/null
-        echo "$END $?"
+        cat <&3 >"$input" &
+        eval "($command)" <"$input" 3<&-
+        status=$?
+        kill $!
+        wait
+        echo "$END $status"
     done
 }
 
 until [ "$(echo /dev/vport* | wc -w)" = "$PORTS" ]; do sleep 0.1; done
-for port in /dev/vport*; do serve <>"$port" >&0 & done
+for port in /dev/vport*; do serve "$port" & done
 wait

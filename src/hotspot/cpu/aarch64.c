@@ -97,6 +97,7 @@ const struct port port_aarch64 = {
     .numbered_registers = A64_SP,
     .call_stub_saves = call_stub_saves,
     .call_stub_save_count = COUNT_OF(call_stub_saves),
+    .call_wrapper_slot = -8,
     .extra_interpreter_slots = 1,
     .reserves_operands = true,
     .frame_record_fp = frame_record_fp,

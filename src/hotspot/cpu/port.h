@@ -25,6 +25,7 @@ struct port {
     size_t call_stub_save_count;
 
     /* Frames. */
+    int call_wrapper_slot; /* in the call stub's, where the tables never have it; else 0 */
     int extra_interpreter_slots; /* between the mirror and the profile pointer */
     /*
      * The interpreter has a register of its own for its operands, and keeps sp below the room for

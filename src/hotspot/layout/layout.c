@@ -164,6 +164,8 @@ static void derive_heap(struct layout *layout)
 
 static void derive(struct layout *layout)
 {
+    if (layout->port->call_wrapper_slot)
+        layout->call_wrapper_slot = (struct vm_item){.present = true, .value = (uint64_t)layout->port->call_wrapper_slot};
     derive_heap(layout);
     layout->compiler = derive_compiler(layout);
     layout->slots = derive_slots(layout);
