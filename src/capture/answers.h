@@ -1,10 +1,9 @@
-/* Reads what `stack`, `crash` and `locks` read, and gives digests to tell their answers apart by.
- */
+/* Reads what `stack`, `crash` and `locks` read, and hashes their answers for comparison. */
 #pragma once
 
 #include "capture/plan.h"
 
-/* One that is zeroed but for its arena is empty. */
+/* To start with an empty set, zero everything but the arena. */
 struct answers {
     struct arena *arena;
     LIST(uint64_t) threads;
@@ -18,11 +17,11 @@ static inline uint64_t digest_add(uint64_t digest, uint64_t word)
     return mixed ^ mixed >> 32;
 }
 
-/* The frame's place in the code, wherever it is on a stack. */
+/* Hashes the frame's place in the code, but not its address on the stack. */
 uint64_t digest_site(const struct frame *frame);
 /* The frames and the monitors that they hold. */
 uint64_t digest_stack(struct vm *vm, const frame_list *frames, const char *stopped_because);
-/* All but its message. */
+/* Hashes the crash, except for its message. */
 uint64_t digest_crash(struct vm *vm, const thread_list *threads);
-/* Adds to the struct answers that is its context. */
+/* Adds the digests of the threads and locks to `context`, a struct answers. */
 thread_visitor read_answers;

@@ -1,4 +1,4 @@
-/* Hundreds of thousands of virtual threads are walked a few at a time, and then forgotten. */
+/* Walks unmounted virtual threads in batches to bound memory, since there can be very many. */
 #include "analysis/open_vm.h"
 #include "analysis/redacted_vm.h"
 #include "analysis/waits/locks.h"

@@ -10,9 +10,9 @@
 #include <time.h>
 
 enum {
-    POINTEE_SIZE = 256,       /* of what a record of the VM's points to */
+    POINTEE_SIZE = 256,       /* bytes kept behind each pointer in a VM structure */
     SMALLEST_GAP = 64,        /* a segment's header costs about as much as the bytes in between */
-    MEMORY_BUDGET = 20 << 20, /* within which margins are added to what is needed */
+    MEMORY_BUDGET = 20 << 20, /* optional memory is added only up to this total */
     USUAL_MEMORY_SIZE = 16 << 20,
     MAX_HELD_SIZE = 64 << 20, /* more goes straight to the file */
     TABLE_SIZE = 32 << 10,    /* a run of reads this long is one of the VM's tables, not a record */
@@ -47,7 +47,7 @@ void keep_record(struct plan *plan, addr_t address, size_t size)
             return;
 }
 
-/* Getting fresh pages from the kernel would take longer than the copying into them. */
+/* Faults the pages in ahead of the copy, since the faults would take longer than the copying. */
 static void *warm_buffer(void *buffer)
 {
     for (size_t at = 0; at < USUAL_MEMORY_SIZE; at += TARGET_PAGE_SIZE)
@@ -79,7 +79,7 @@ struct plan *capture_prepare(struct target *target, struct native *native,
     return NULL;
 }
 
-/* Only once the target has stopped, or they would keep its threads from a core to stop on. */
+/* Call it once the target has stopped: workers would take the CPUs its threads need to stop. */
 static void start_workers(struct plan *plan)
 {
     struct native *native = plan->vm->native;
@@ -138,7 +138,10 @@ static bool is_vm_data(struct plan *plan, addr_t address)
     return mapping && mapping->readable && !plan->vm->ops->objects.in_heap(plan->vm, address);
 }
 
-/* A later release may follow a pointer that this one does not. `kept` has been joined. */
+/*
+ * Finds memory that the VM structures we read point to, since a later jvmscope may follow more
+ * pointers. `plan->kept` must have been through ranges_join.
+ */
 static range_list find_pointees(struct plan *plan, const range_list *read)
 {
     range_list pointees = {0};
@@ -157,7 +160,10 @@ static range_list find_pointees(struct plan *plan, const range_list *read)
     return pointees;
 }
 
-/* Or it may read the fields beside those that this one does. The heap is the user's, and stays. */
+/*
+ * Widens reads to whole pages, since a later jvmscope may read neighbouring fields. Reads of the
+ * heap are not widened, because it holds the user's data.
+ */
 static range_list whole_pages(struct plan *plan, const struct footprint *footprint)
 {
     range_list pages = {0};
@@ -239,7 +245,7 @@ static bool choose_memory(struct plan *plan, struct error *error)
     target_record(vm->target, &plan->read);
     vm->warnings = &plan->warnings;
     vm_begin(vm);
-    /* A reader will ask which release this is, and check the decoders if it is an untested one. */
+    /* Keep what a reader needs to identify the JVM's release, and to self-check an untested one. */
     bool chosen =
         vouch_for_vm(vm, error) &&
         (plan->request.answers_only ? choose_for_answers : choose_for_all_commands)(plan, error);

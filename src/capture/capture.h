@@ -1,6 +1,7 @@
 /*
- * Takes a capture. What it keeps is found by running the real analyses, on a VM of its own whose
- * caches are empty, and recording what they read; and then much is added that they did not.
+ * Takes a capture. To find the memory to keep, it runs the real analyses on a fresh struct vm,
+ * whose caches are empty, and records what they read. It then adds related memory that they did not
+ * read, such as whole stacks and the code around each pc.
  */
 #pragma once
 
@@ -9,18 +10,18 @@
 
 struct capture_request {
     unsigned depth;     /* levels of objects whose fields are to be readable */
-    size_t max_objects; /* past which deeper ones are left out */
+    size_t max_objects; /* once this many are kept, deeper objects are left out */
     bool heap;
-    bool answers_only; /* of stack, crash and locks: the draft of a redacted capture */
+    bool answers_only; /* keep only what stack, crash and locks read, to be redacted next */
     struct progress_sink progress;
 };
 
 struct plan;
 
-/* The work that needs no pause. NULL is failure. */
+/* Does the work that needs no pause. Returns NULL on failure. */
 struct plan *capture_prepare(struct target *target, struct native *native,
                              struct capture_request request, struct error *error);
-/* The target is not running. It may run on afterwards. */
+/* Call it while the target is paused. The target may resume as soon as this returns. */
 bool capture_take(struct plan *plan, const struct new_file *file, struct error *error);
 /* What the answers of a capture lack, once it has been taken. */
 struct capture_losses {

@@ -26,7 +26,10 @@ static addr_t header_with_class_in(struct vm *vm, addr_t word)
     return 0;
 }
 
-/* The VM would do this a word at a time, and most of the way is often zeros. */
+/*
+ * Searches back from `address` for the nearest object. object_around alone would test every word;
+ * this copies chunks and skips zeros, which often fill most of the distance.
+ */
 static addr_t last_object(struct vm *vm, addr_t floor, addr_t address)
 {
     uint64_t words[SEARCH_CHUNK / WORD_SIZE];
@@ -41,7 +44,7 @@ static addr_t last_object(struct vm *vm, addr_t floor, addr_t address)
             if (!vm->ops->objects.in_heap(vm, word) ||
                 !target_read(vm->target, word, words + i, WORD_SIZE))
                 return 0;
-            /* From here the VM's search is short, and passes over what only looks like one. */
+            /* From here object_around has little to search, and it rejects false headers. */
             addr_t header = header_with_class_in(vm, word);
             if (header)
                 return vm->ops->objects.object_around(vm, header);
@@ -50,7 +53,10 @@ static addr_t last_object(struct vm *vm, addr_t floor, addr_t address)
     return 0;
 }
 
-/* Memory that is left out holds no object, so of a search only the two ends need be kept. */
+/*
+ * The search's heap reads are not recorded. A reader repeating it finds no object in missing
+ * memory, so only the object at which it ends has to be kept.
+ */
 static void keep_last_object(struct plan *plan, addr_t floor, addr_t address)
 {
     struct vm *vm = plan->vm;
@@ -63,7 +69,7 @@ static void keep_last_object(struct plan *plan, addr_t floor, addr_t address)
         explain_address(vm, &no_threads, object);
 }
 
-/* Many a number looks like an address in the heap. No part of that is searched twice. */
+/* Many plain numbers look like heap addresses, so take care to search no range twice. */
 void keep_interior_objects(struct plan *plan)
 {
     ranges_join(&plan->interior, 0);

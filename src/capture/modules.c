@@ -8,11 +8,11 @@
 #include <link.h>
 
 enum {
-    SMALL_PART_SIZE = 64 << 10, /* is kept of any module */
-    USUAL_PART_SIZE = 4 << 20,  /* and of one that is in use */
+    SMALL_PART_SIZE = 64 << 10, /* parts up to this size are kept for every module */
+    USUAL_PART_SIZE = 4 << 20,  /* the same limit for a module that is in use */
     SMALL_TABLE_SIZE = 256 << 10,
-    TABLES_BUDGET = 8 << 20, /* for those that are larger */
-    FILE_BUDGET = 29 << 20,  /* within which those are kept whole, when there is no heap */
+    TABLES_BUDGET = 8 << 20, /* total for symbol tables above SMALL_TABLE_SIZE */
+    FILE_BUDGET = 29 << 20,  /* without a heap, large tables must also fit in this file size */
     LINED_CONTEXT = 16,      /* instructions on each side of a pc */
     MAX_LOADED_OBJECTS = 1 << 16,
     LOADER_RECORD_SIZE = 2048,
@@ -74,7 +74,7 @@ void keep_modules(struct plan *plan)
         keep_parts(plan, &parts.unwind, in_use ? UINT64_MAX : SMALL_PART_SIZE);
         keep_parts(plan, &parts.variables, in_use ? USUAL_PART_SIZE : SMALL_PART_SIZE);
         keep_parts(plan, &parts.constants, in_use ? USUAL_PART_SIZE : 0);
-        if (module->path[0] != '/') /* the kernel's own, of which no machine has a file */
+        if (module->path[0] != '/') /* the vDSO, which has no file to read later */
             keep_range(plan, module->range);
         addr_t debug = module_export(native, module, "_r_debug");
         if (debug)
@@ -97,7 +97,7 @@ static uint64_t table_size(struct captured_table table)
     return table.count * sizeof(Elf64_Sym) + table.strings_size;
 }
 
-/* What the listing of `frame` names. It takes a decoding of the whole function. */
+/* Notes the addresses that the frame's disassembly names. Costly: it decodes the whole function. */
 static void want_listing(struct plan *plan, const struct frame *frame)
 {
     struct listing listing = list_around_frame(plan->vm, frame, LINED_CONTEXT, LINED_CONTEXT);
@@ -125,7 +125,7 @@ static void add_symbols(struct plan *plan, struct module *module, enum capture_n
     struct captured_table table = module_symbol_table(plan->vm->native, module, &plan->arena, type);
     uint64_t size = table_size(table);
     bool redacted = target_is_redacted(plan->vm->target);
-    /* A VM is known by its exports, some of which are looked up and never read. */
+    /* A VM is recognized by its exports, some of which are looked up but never read. */
     bool as_it_is =
         redacted ? type == NOTE_EXPORTS && is_in_use(plan, module) : size <= SMALL_TABLE_SIZE;
     if (!as_it_is && !redacted && size <= *budget && is_in_use(plan, module)) {

@@ -12,7 +12,7 @@ enum {
     MAX_DATA_FILE_SIZE = 32 << 20,
 };
 
-/* Larger ones are a sanitizer's shadow memory. */
+/* Mappings larger than this are a sanitizer's shadow memory. */
 #define MAX_MAPPING_SIZE (UINT64_C(1) << 40)
 
 void keep_class(struct plan *plan, const struct java_class *class)
@@ -39,7 +39,7 @@ static void reach(struct plan *plan, addr_t object)
         LIST_ADD(&plan->arena, &plan->frontier, object);
 }
 
-/* Once there are too many to follow, roots are no longer listed. */
+/* Past the object limit, a root's class is still kept, but its members are not followed. */
 static void add_roots(struct plan *plan, const struct shown_value *shown)
 {
     for (uint32_t i = 0; i < shown->member_count; i++) /* of an object that has no address */
@@ -114,14 +114,14 @@ void keep_objects(struct plan *plan)
     reach_statics(plan);
     while (plan->depth < plan->request.depth && expand_level(plan))
         plan->depth = plan->frontier.count ? plan->depth + 1 : plan->request.depth;
-    /* Threads lead to everything, so they get one level. */
+    /* Nearly everything is reachable from a Thread object, so follow those only one level. */
     LIST_EACH (object, &plan->thread_objects) {
         reach(plan, *object);
         expand(plan, *object);
     }
 }
 
-/* What a process can change; and files of data that are small, or that classes are mapped from. */
+/* The heap, anonymous or writable memory, and data files that are small or hold classes. */
 static bool may_hold_objects_or_classes(struct vm *vm, const struct mapping *mapping,
                                         const range_list *classes)
 {
@@ -144,7 +144,7 @@ void keep_heap(struct plan *plan)
     LIST_EACH (mapping, &target_facts(vm->target)->mappings)
         if (may_hold_objects_or_classes(vm, mapping, &classes))
             keep_range(plan, mapping->range);
-    /* This may read a library's constants, which are in none of those. */
+    /* Planning a heap walk may read a library's constants, which the mappings above leave out. */
     struct heap_plan walk;
     heap_plan_read(&walk, vm);
 }

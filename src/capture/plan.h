@@ -9,25 +9,25 @@
 struct plan {
     struct arena arena;
     struct vm *vm;
-    struct vm *outer_vm;      /* while `vm` is that of a batch of threads */
-    struct sieve *sieve;      /* if that is to make the walks */
-    struct warnings warnings; /* of the analyses, which will give them again to a reader */
+    struct vm *outer_vm;      /* the main VM, while a batch of threads has its own in `vm` */
+    struct sieve *sieve;      /* if set, stack walks go through it */
+    struct warnings warnings; /* not shown: reading the capture raises them again */
     struct capture_request request;
     struct capture_record record;
     struct capture_writer *writer;
     uint8_t *buffer; /* for the memory of a live target; NULL when that goes straight to the file */
-    pthread_t warmer; /* of that buffer */
+    pthread_t warmer; /* the thread that faults in the pages of `buffer` */
     bool warming;
 
     struct footprint read;   /* by the analyses */
-    struct footprint census; /* in listing every class and all code, which are thinly spread */
-    range_list kept;         /* whether it was read or not */
+    struct footprint census; /* scattered reads from listing every class and all code */
+    range_list kept;         /* memory to keep, whether or not it was read */
 
-    thread_list threads; /* but for those that come in batches */
+    thread_list threads; /* all except the unmounted threads that come in batches */
     struct capture_losses losses;
     size_t unmounted;            /* threads whose stacks are kept already */
     struct map words;            /* that have been explained */
-    unsigned depth;              /* to which every root has been followed */
+    unsigned depth;              /* levels of objects that have been kept for every root */
     struct map objects;          /* that are kept, up to the request's limit */
     address_list frontier;       /* those whose members are not kept yet */
     address_list thread_objects; /* whose members are kept at any depth */
@@ -52,34 +52,33 @@ static inline bool plan_add(struct plan *plan, struct map *set, uint64_t key)
 /* What the ranges would take up in the file. */
 uint64_t stored_size(const range_list *ranges);
 void keep_range(struct plan *plan, struct range range);
-/* Keeps a record of the VM's by reading it, so that what it points to is kept too. */
+/* Keeps a VM structure by reading it. Unlike keep_range, this can also keep its pointees. */
 void keep_record(struct plan *plan, addr_t address, size_t size);
 
-/* What a capture of the plan's target says of itself, whatever it keeps. */
+/* The capture's description of itself (version, flags, pid, time), for any kind of capture. */
 struct capture_record plan_record(const struct plan *plan);
 
-/* The threads, and their locks as far as they show, last only as long as the call. */
+/* `locks` has what can be seen from these threads. Both are valid only during the call. */
 typedef void thread_visitor(struct plan *plan, const thread_list *threads,
                             const struct lock_graph *locks, void *context);
 /* Visits the plan's `threads`, which this collects, and then each batch of unmounted ones. */
 bool plan_visit_threads(struct plan *plan, thread_visitor *visitor, void *context,
                         struct error *error);
-/* For a plan that is closed in the midst of that. */
+/* Closes the batch's VM, if any. Needed when plan_visit_threads did not run to its end. */
 void close_batches(struct plan *plan);
 
 /* Stacks, with their values, locks and code. */
 thread_visitor keep_threads;
-/* What `frame` says of a word that it finds in a slot or a register. */
+/* Keeps what the `frame` command needs to explain a word in a slot or a register. */
 void keep_meaning(struct plan *plan, uint64_t word);
-/* Of those words, the ones that point into the heap but at no object. */
+/* For words given to keep_meaning that point inside a heap object, keeps that object's header. */
 void keep_interior_objects(struct plan *plan);
 void keep_code(struct plan *plan, const struct frame *frame);
-/* The names and lines of all native frames, and the code of no function but the one that faulted.
- */
+/* Keeps the names and lines of all native frames, and the code of only the faulting function. */
 void keep_native_frames(struct plan *plan, const struct crash *crash);
 
 void keep_class(struct plan *plan, const struct java_class *class);
-/* A value of a frame, or a lock. */
+/* Keeps a frame's value or a lock's object, as a starting point for keep_objects. */
 void keep_root(struct plan *plan, struct java_value value);
 /* From the roots, to the requested depth. */
 void keep_objects(struct plan *plan);

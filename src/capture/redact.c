@@ -1,6 +1,7 @@
 /*
- * There are two passes. The first sifts the source into a draft. The second reads that draft as its
- * recipient will, keeps only what it has read, and checks that the answers are still the same.
+ * There are two passes. The first runs the source through the sieve and writes a draft. The second
+ * reads the draft as the recipient will, keeps only what it read, and checks that the answers are
+ * still the same.
  */
 #include "capture/redact.h"
 
@@ -39,7 +40,10 @@ static void close_pass(struct pass *pass)
     arena_clear(&pass->plan.arena);
 }
 
-/* These take a search through the program's data, so what they find is recorded in its place. */
+/*
+ * Native threads' names and the fatal error are found by searching the program's data, which
+ * redaction removes. So the results are stored in the capture instead.
+ */
 static bool record_findings(struct pass *pass, struct error *error)
 {
     struct arena *arena = &pass->plan.arena;
@@ -134,7 +138,7 @@ static os_thread_list redacted_threads(struct pass *pass, bool sifted)
     return threads;
 }
 
-/* Paths come from arguments and properties. A number keeps libraries of one name apart. */
+/* Paths can reveal arguments and properties. The number tells libraries of the same name apart. */
 static const char *redacted_path(struct pass *pass, struct map *paths,
                                  const struct mapping *mapping)
 {
@@ -182,7 +186,7 @@ static bool write_redacted(struct pass *pass, bool sifted, const struct new_file
     return capture_finish(plan->writer, &summary->size, error);
 }
 
-/* A target that was not redacted is fit only to be closed afterwards. */
+/* This switches an unredacted target to redacted reading for good, so only close it afterwards. */
 static bool run_pass(struct target *target, const struct new_file *file, struct outcome *outcome,
                      struct error *error)
 {

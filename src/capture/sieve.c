@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* Between two frames, a VM's records are no larger than this. */
+/* The most bytes of its own data that a VM puts between two frames. */
 enum { LARGEST_GAP = 64 << 10 };
 
 enum verdict { UNKNOWN, NEEDED, SPARE, VARIES };
@@ -14,7 +14,7 @@ enum verdict { UNKNOWN, NEEDED, SPARE, VARIES };
 struct group {
     uint64_t key;
     bool hidden;
-    bool presumed; /* by the verdict of another walk */
+    bool presumed; /* `hidden` was set from an earlier walk's verdict */
 };
 
 typedef LIST(struct group *) group_list;
@@ -22,8 +22,8 @@ typedef LIST(struct group *) group_list;
 struct read {
     struct range range;
     uint64_t first_count, second_count; /* in the two rounds that hide nothing */
-    uint64_t order;                     /* in the second */
-    struct group *group;                /* NULL unless it is in doubt */
+    uint64_t order;                     /* position among the second round's reads */
+    struct group *group;                /* NULL if the read is kept without a trial */
 };
 
 struct sifting {
@@ -93,7 +93,10 @@ static struct group *group_for(struct sifting *sifting, uint64_t key)
     return group;
 }
 
-/* A read that is not made again filled a cache of classes or code, which no trial would miss. */
+/*
+ * A read made less often in the second round filled a cache of classes or code. Trials use that
+ * cache, so they cannot show that the read is needed.
+ */
 static bool filled_cache(const struct read *read)
 {
     return read->first_count > read->second_count;
@@ -143,7 +146,7 @@ static void learn(struct sieve *sieve, const struct group *group)
             earlier == UNKNOWN || earlier == *found ? found : &varies);
 }
 
-/* Most walks are like an earlier one, and then take one trial. */
+/* Decides which groups to keep. Earlier verdicts are tried first, so most walks take one trial. */
 static void decide(struct sifting *sifting)
 {
     struct sieve *sieve = sifting->sieve;
@@ -198,7 +201,7 @@ struct walk_trial {
     struct group *registers[MAX_REGISTERS];
     LIST(struct extent) extents; /* by address */
     struct map pcs;
-    uint64_t shape; /* of the whole stack, wherever it is */
+    uint64_t shape; /* a hash of all the frames' sites, independent of stack addresses */
 };
 
 static uint64_t walk_again(void *context)
@@ -255,7 +258,7 @@ static const struct extent *extent_at(const struct walk_trial *trial, addr_t add
                                 : NULL;
 }
 
-/* The address of one of these frames, or its pc, tells nothing that the stack does not show. */
+/* Whether the word is a pc of this stack or points into a frame. Such words reveal nothing new. */
 static bool links_frames(const struct walk_trial *trial, struct range range)
 {
     uint64_t word;
@@ -264,7 +267,10 @@ static bool links_frames(const struct walk_trial *trial, struct range range)
            (map_get(&trial->pcs, word) || extent_at(trial, word));
 }
 
-/* What a C function has saved may belong to any frame further out, so it counts by the shape. */
+/*
+ * The key that groups a read. In a Java frame it is the site and the offset. A C function may have
+ * saved registers of any outer frame, so other reads are keyed by the whole stack's shape.
+ */
 static uint64_t read_key(const struct walk_trial *trial, const struct read *read)
 {
     const struct extent *extent = extent_at(trial, read->range.start);

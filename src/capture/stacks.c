@@ -1,4 +1,4 @@
-/* Keeps each thread's stack, and all that its frames lead to but other objects. */
+/* Keeps each thread's stack and what its frames refer to. objects.c follows the objects further. */
 #include "analysis/code/bytecode_listing.h"
 #include "analysis/values/locals.h"
 #include "analysis/values/values.h"
@@ -7,7 +7,7 @@
 
 enum {
     BELOW_SP = 512,           /* the red zone, and frames that have only just returned */
-    UNWALKED_SIZE = 64 << 10, /* of a stack that goes on where the walk did not */
+    UNWALKED_SIZE = 64 << 10, /* kept of a stack whose walk ended early */
     MAX_STACK_SIZE = 1 << 30,
     THREAD_RECORD_SIZE = 4096,
     METHOD_RECORD_SIZE = 128,
@@ -18,7 +18,7 @@ enum {
 struct stack_keeper {
     struct plan *plan;
     struct range stack; /* the Java stack of the thread at hand */
-    bool brief;         /* it gets its frames and their values, but not what only `frame` shows */
+    bool brief;         /* keep frames and values, but not what only `frame` shows */
 };
 
 static void keep_word(struct stack_keeper *keeper, uint64_t word)
@@ -98,7 +98,7 @@ static void keep_machine_frame(struct stack_keeper *keeper, const struct frame *
         keep_slot(keeper, slot->address);
 }
 
-/* Only within one mapping: a damaged frame may say anything. */
+/* Stays within one mapping, since a damaged frame may have any bounds. */
 static void keep_stack_part(struct plan *plan, addr_t sp, addr_t end)
 {
     const struct mapping *mapping = target_mapping_at(plan->vm->target, sp);
@@ -106,7 +106,7 @@ static void keep_stack_part(struct plan *plan, addr_t sp, addr_t end)
         keep_range(plan, (struct range){sp, min_u64(end, mapping->range.end)});
 }
 
-/* From the lowest frame that is on it, whether the walk got to its top or not. */
+/* Keeps from the lowest frame on `stack` up to the stack's end, even if the walk ended early. */
 static void keep_stack(struct plan *plan, const struct thread *thread, struct range stack)
 {
     addr_t low = stack.end;

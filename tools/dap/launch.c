@@ -1,4 +1,4 @@
-/* Opens the target, and takes its moments. */
+/* Opens the target, and takes snapshots of it. */
 #include "dap/server.h"
 
 #include <time.h>
@@ -48,8 +48,8 @@ static void add_path(struct request *request, const char *name, json_t *paths, c
 }
 
 /*
- * The paths of an argument and its plural, then those of an option, ending in NULL. The caller
- * frees the array, and `paths` holds the strings.
+ * Lists the paths from the argument `singular` and its plural ("libPath", "libPaths"), then from
+ * the command-line `option`, ending in NULL. The caller frees the array; `paths` holds the strings.
  */
 static const char **path_list(struct request *request, json_t *paths, const char *singular,
                               const char *option)
@@ -158,7 +158,7 @@ static bool require_live(struct request *request)
     return !request->failure;
 }
 
-/* The JVM never stopped, so only the view changes. */
+/* The JVM has been running since the snapshot, so only the editor's view changes. */
 void on_continue(struct request *request)
 {
     if (!require_live(request))

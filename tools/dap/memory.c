@@ -86,7 +86,7 @@ static json_t *instruction_row(const struct jvmscope_listing *listing, size_t in
     return row;
 }
 
-/* The protocol wants as many rows as it asked for. Outside the function, each is one byte. */
+/* The client must get as many rows as it asked for. A row outside the function covers one byte. */
 static json_t *filler_row(jvmscope_address address)
 {
     return json_pack("{sossss}", "address", json_address(address), "instruction", "??",

@@ -1,4 +1,4 @@
-/* A Debug Adapter Protocol server for one moment of one JVM. See docs/editors.md. */
+/* A Debug Adapter Protocol server for a core or a snapshot of one JVM. See docs/editors.md. */
 #pragma once
 
 #include "command/command.h"
@@ -36,13 +36,13 @@ struct server {
     uint64_t snapshot_limit;
     size_t warnings_sent;
 
-    /* The moment. */
+    /* The core or the current snapshot. */
     bool stopped;
     const struct jvmscope_threads *threads;
     const struct jvmscope_crash *crash;
     struct handle *handles;
     size_t handle_count, handle_capacity;
-    json_int_t retired_handles; /* no number is used again, so an old one is an error */
+    json_int_t retired_handles; /* handles of earlier snapshots; their numbers are not reused */
 
     struct zip *zips;
     size_t zip_count;
@@ -76,7 +76,7 @@ bool require(struct request *request, const char *name);
 
 /* Copies the expression. */
 json_int_t add_handle(struct server *server, struct handle handle);
-/* Adding another handle moves it. NULL, with the request refused, for an unknown number. */
+/* Valid until the next add_handle. For an unknown number, refuses the request and gives NULL. */
 const struct handle *handle_argument(struct request *request, const char *name);
 const jvmscope_frame *frame_argument(struct request *request);
 void retire_handles(struct server *server);
@@ -86,11 +86,11 @@ int thread_id(const struct server *server, size_t index);
 /* Tells the client which thread to show, once it is ready for that. */
 void announce_stop(struct server *server);
 
-/* Opens the archives in the list, and leaves the directories. */
+/* Opens the archives in the list and removes them from it, so that only directories remain. */
 void take_source_archives(struct server *server, const char **source_paths);
 void open_jdk_sources(struct server *server);
 void close_source_archives(struct server *server);
-/* NULL when the frame has no source to speak of. */
+/* NULL when the frame has no source that is worth showing. */
 json_t *frame_source(struct server *server, const jvmscope_frame *frame, int *line);
 
 void on_launch(struct request *request);

@@ -12,7 +12,7 @@ static bool is_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-/* It is opened at once, because the path may lead through a process that later exits. */
+/* Opens the archive at once, because its path may go through /proc/PID, which can vanish. */
 static void add_archive(struct server *server, const char *path)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
@@ -25,7 +25,7 @@ static void add_archive(struct server *server, const char *path)
     server->zips[server->zip_count++] = (struct zip){descriptor, formatted("%s", path), NULL};
 }
 
-/* That is HOME/lib/server/libjvm.so, or in JDK 8 HOME/jre/lib/amd64/server/libjvm.so. */
+/* `libjvm` is HOME/lib/server/libjvm.so, or in JDK 8 HOME/jre/lib/amd64/server/libjvm.so. */
 static void add_jdk_archive(struct server *server, const char *libjvm)
 {
     const char *lib = NULL;

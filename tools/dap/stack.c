@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-/* Above every tid. */
+/* Ids for threads that have no tid start here, above every possible tid. */
 enum { FIRST_VIRTUAL_ID = 1 << 24 };
 
 int thread_id(const struct server *server, size_t index)
@@ -11,7 +11,7 @@ int thread_id(const struct server *server, size_t index)
     return jvmscope_thread_tid(server->threads->items[index]) ?: FIRST_VIRTUAL_ID + (int)index;
 }
 
-/* Listing unmounted threads too makes other handles than the crash report's. */
+/* Compares ids: when unmounted threads are listed too, the handles differ from the crash's. */
 static bool has_crashed(const struct server *server, const jvmscope_thread *thread)
 {
     const jvmscope_thread *crashed = server->crash->crashed ? server->crash->thread : NULL;

@@ -8,7 +8,7 @@ struct wire {
     struct output *out;
     json_int_t sent;
     bool lost;        /* after a bad header, where the next message starts is not known */
-    uint64_t to_skip; /* the body of an oversized message, which has had its answer */
+    uint64_t to_skip; /* bytes left of an oversized message that was already refused */
     bool cut_short;   /* the input ended inside a message */
 };
 

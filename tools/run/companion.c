@@ -47,7 +47,7 @@ struct companion companion_start(const char *name, int kept,
 
 void companion_end(struct companion *companion)
 {
-    /* Its pid is ours to use only while it has not been reaped. */
+    /* Once it has been reaped, its pid may belong to another process. */
     if (companion->pid > 0 && waitpid(companion->pid, NULL, WNOHANG) == 0) {
         kill(companion->pid, SIGKILL);
         waitpid(companion->pid, NULL, 0);

@@ -1,11 +1,11 @@
-/* A small process of ours that lives beside the command. */
+/* A small helper process that runs alongside the command. */
 #pragma once
 
 #include <sys/types.h>
 
 struct companion {
     pid_t pid;  /* -1 if it could not be started */
-    int socket; /* its end reads as closed once we are gone */
+    int socket; /* the companion reads end-of-file from it once we are gone */
 };
 
 /*

@@ -1,4 +1,4 @@
-/* Text that the commands' writers put together in memory. */
+/* Collects in memory the text that the commands' output functions write. */
 #pragma once
 
 #include "command/command.h"

@@ -67,7 +67,7 @@ static void keep_crash(struct jvm *jvm, struct draft *draft, const struct jvmsco
         out_plain(
             &draft->call.out,
             "\nA handler took this signal, so the JVM may have ended later, for another reason.\n");
-    /* The VM's own error is best seen from its abort, as in a core, if it gets that far. */
+    /* If a VM error goes on to abort, examine it again there, to show what a core would show. */
     jvm->crash_is_final = crash->kind != JVMSCOPE_CRASH_VM_ERROR && !jvm->crash.doubtful;
 }
 

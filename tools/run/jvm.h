@@ -17,7 +17,7 @@ struct incident {
 
 struct observer {
     struct invocation *call; /* for its options, and for warnings */
-    /* A report is told as it is written, and a crash when its process has ended. */
+    /* Called for a sanitizer's report as it is written, and for a crash when its process ends. */
     void (*tell)(void *context, const struct incident *incident);
     void *context;
 };
@@ -30,14 +30,17 @@ struct jvm {
     jvmscope_session *session; /* opened on first use, and kept for the next report */
     struct writer *writers;    /* its threads that are in the middle of a report */
     struct incident crash;
-    bool crash_is_final; /* a later look would add nothing */
-    pid_t suspect;       /* the thread whose call was looked into, and will come again */
-    int suspect_signal;  /* which that call raises, or 0 for a banner */
+    bool crash_is_final; /* examining the JVM again would add nothing */
+    pid_t suspect;       /* the thread that we examined, and that will repeat its call */
+    int suspect_signal;  /* the signal that the call sends, or 0 if it writes a crash banner */
 };
 
-/* Begins a moment, or gives NULL. `held` is a thread whose call is ours to start again, or 0. */
+/*
+ * Pauses the JVM and returns its session, or NULL. `held` is 0, or a thread that waits in a call
+ * held by our filter: it is safe to stop, because it will make that call again.
+ */
 jvmscope_session *jvm_pause(struct jvm *jvm, pid_t held, jvmscope_error *error);
-/* Looks for a crash as jvmscope_read_crash_of does, and keeps it for the JVM's end. */
+/* Looks for a crash as jvmscope_read_crash_of does, and saves it to report when the JVM ends. */
 void jvm_examine_crash(struct jvm *jvm, pid_t tid, int signal);
 
 /* The JSON for struct incident, or NULL without --json. */

@@ -28,7 +28,7 @@ static void wrap(struct parcel *parcel)
                                           .msg_controllen = sizeof parcel->control}};
 }
 
-/* Both of these take a descriptor or -errno. */
+/* In send_result and receive_result, a result is a descriptor or -errno. */
 static void send_result(int socket, int result)
 {
     struct parcel parcel;
@@ -97,7 +97,7 @@ enum launch_result become_command(const struct launch_plan *plan, jvmscope_error
     return cannot_run(plan, execute(plan), error);
 }
 
-/* It goes on only when the keeper is there, since a filter with no listener fails every write. */
+/* The child waits for the keeper before it execs, since a filter with no listener fails writes. */
 static _Noreturn void be_child(const struct launch_plan *plan, int socket)
 {
     int listener = install_filter(sanitizers_log_elsewhere());

@@ -1,4 +1,4 @@
-/* Starts the command under the filter. */
+/* Starts the command under the seccomp filter of listener.h. */
 #pragma once
 
 #include "run/companion.h"
@@ -23,7 +23,7 @@ struct launch_plan {
 struct launch {
     pid_t pid;
     struct listener listener;
-    struct companion keeper; /* answers the filter once we are gone */
+    struct companion keeper; /* lets the filtered calls through after we exit */
 };
 
 enum launch_result { LAUNCHED, LAUNCH_NO_FILTER, LAUNCH_NOT_FOUND, LAUNCH_FAILED };

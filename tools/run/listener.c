@@ -38,7 +38,10 @@ static int load_program(const struct sock_fprog *program)
     return descriptor < 0 ? -errno : (int)descriptor;
 }
 
-/* Older kernels cannot pass a call on, or say that the filter is unused. This request is as new. */
+/*
+ * Kernels before 5.9 may be unable to pass a call on, or to report that the filter is unused. The
+ * ADDFD request came in 5.9, so it serves as a test of the version.
+ */
 static int check_kernel(int descriptor)
 {
     struct seccomp_notif_addfd for_no_call = {.srcfd = descriptor};
@@ -127,7 +130,7 @@ bool listener_is_unused(const struct listener *listener)
     return poll(&state, 1, 0) == 1 && state.revents & POLLHUP;
 }
 
-/* The kernel writes straight into the shared slot, so no death of ours can lose a call. */
+/* The kernel writes straight into the shared slot, so the keeper sees the call if we die. */
 held_call *listener_receive(struct listener *listener)
 {
     held_call *call = free_slot(listener);

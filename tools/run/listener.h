@@ -12,7 +12,7 @@ typedef struct seccomp_notif held_call;
 
 struct listener {
     int descriptor;
-    held_call *calls; /* shared with our forks, so that one can answer them if we die */
+    held_call *calls; /* in shared memory, so that the keeper can answer them if we die */
 };
 
 /*
@@ -31,11 +31,12 @@ bool listener_has_room(const struct listener *listener);
 /* Whether every filtered process is gone. */
 bool listener_is_unused(const struct listener *listener);
 
-/* Call it when the descriptor is readable. NULL if the call was withdrawn meanwhile. */
+/* Call it when the descriptor is readable. NULL if the call was interrupted meanwhile. */
 held_call *listener_receive(struct listener *listener);
 /*
- * Each held call gets one of these three. A signal or a pause withdraws a call, and its thread then
- * makes it again; listener_finish returns false for a call that was withdrawn.
+ * End each held call with one of these: `pass` lets the kernel run it, `finish` makes it return
+ * `result` without running, and `forget` only frees its slot. A signal or a pause interrupts a held
+ * call, and its thread then makes it again; listener_finish returns false in that case.
  */
 void listener_pass(struct listener *listener, held_call *call);
 bool listener_finish(struct listener *listener, held_call *call, int64_t result);

@@ -60,7 +60,7 @@ bool proc_is_c_library(pid_t pid, uint64_t address)
 
 uint64_t proc_stat_field(pid_t pid, enum stat_field number)
 {
-    enum { NAME = 2 }; /* which may hold anything, and ends at the last bracket */
+    enum { NAME = 2 }; /* the name field may hold spaces, and ends at the last ')' */
     SCRATCH_ARENA(scratch);
     const char *stat = proc_read(&scratch, pid, "stat", NULL);
     const char *field = stat ? strrchr(stat, ')') : NULL;

@@ -46,10 +46,13 @@ static bool undoes(int signal, int other)
     return signal == SIGCONT ? is_job_control(other) : is_job_control(signal) && other == SIGCONT;
 }
 
-/* The kernel signals a group's newest member first, so the witness has it by the time we do. */
+/*
+ * Whether the signal was sent to our whole process group. The kernel signals a group's newest
+ * member first, so the witness has the signal by the time we do.
+ */
 static bool went_to_group(const struct relay *relay, unsigned char signal)
 {
-    /* A SIGSTOP to the group may have been undone for us alone. */
+    /* After a SIGSTOP to the group, only we may have been continued: wake the witness to ask it. */
     siginfo_t stopped = {0};
     if (waitid(P_PID, relay->witness.pid, &stopped, WSTOPPED | WNOHANG | WNOWAIT) != 0)
         return false;
@@ -64,8 +67,9 @@ static bool went_to_group(const struct relay *relay, unsigned char signal)
 }
 
 /*
- * A stop and a SIGCONT cancel each other in the witness too, so this copy may be a late one that
- * undoes a newer signal to the group. Taking that from the witness gets it passed on as well.
+ * Forwards a signal to the child. A stop and a SIGCONT cancel each other in the witness too, so
+ * this may be an old signal to the group that now undoes a newer one. Clearing the opposite signal
+ * from the witness makes pass_on forward that newer one as well.
  */
 static void send_copy(const struct relay *relay, int signal)
 {
@@ -100,7 +104,10 @@ static void reap(struct relay *relay)
         note_status(relay, status);
 }
 
-/* A SIGCONT cancels a pending stop, so once ours is pending, one last look closes the race. */
+/*
+ * A SIGCONT cancels a pending stop. So raise the stop while it is blocked, check that the child is
+ * still stopped, and only then unblock it: no SIGCONT can be missed in between.
+ */
 static void stop_with_child(struct relay *relay)
 {
     int signal = relay->stop_request;
@@ -125,7 +132,10 @@ void relay_serve(struct relay *relay)
             pass_on(relay, (int)info.ssi_signo);
     }
     reap(relay);
-    /* A child that someone stopped by itself will be continued by itself, and will need us. */
+    /*
+     * Stop only if we were told to as well. A child that was stopped alone will be continued alone,
+     * and then needs us running to answer its held calls.
+     */
     if (relay->child_stopped && relay->stop_request)
         stop_with_child(relay);
 }

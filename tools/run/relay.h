@@ -1,4 +1,4 @@
-/* Makes jvmscope stand for the command: it gets our signals, and we stop and end as it does. */
+/* Forwards our signals to the command, and makes jvmscope stop and exit as the command does. */
 #pragma once
 
 #include "run/companion.h"
@@ -8,7 +8,7 @@
 struct relay {
     pid_t child;
     int signals;              /* from take_all_signals */
-    struct companion witness; /* shares our process group, to tell which signals went to all */
+    struct companion witness; /* in our process group, to detect signals sent to the group */
     int stop_request;         /* the job control signal that we have yet to obey, or 0 */
     bool child_stopped, child_ended;
     int status; /* as waitpid gives it, once it has ended */

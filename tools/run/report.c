@@ -43,7 +43,10 @@ void report_clear(struct report *report)
     *report = (struct report){0};
 }
 
-/* UBSan names a place in the source, and reports each once. Otherwise, the error and functions. */
+/*
+ * A UBSan report is identified by its place in the source, which UBSan reports only once. Without a
+ * place, a report is identified by the kind of error and the innermost functions.
+ */
 static char *fingerprint(const char *headline, const char *functions)
 {
     const char *mark = strstr(headline, UBSAN_MARK);
@@ -73,7 +76,7 @@ static void begin_report(struct report *report, const char *line)
     const char *headline = tool_and_error(plain) ?: plain;
     report_clear(report);
     report->headline = formatted("%.*s", (int)strcspn(headline, "\n"), headline);
-    /* Leaks are reported at the exit, so all their stacks are past ones. */
+    /* Leaks are reported at exit with the stacks of their allocations, not the current stack. */
     report->wants_stack = !starts_with(headline, "LeakSanitizer");
 }
 
@@ -116,7 +119,7 @@ char *report_edit(struct report *report, struct jvm *jvm, pid_t tid, const char 
         edit_line(report, jvm, tid, line, out);
         rest += strlen(line);
     }
-    /* A script may have replaced our options, and then nothing need follow UBSan's message. */
+    /* If a script replaced our options, UBSan may print no stack or summary: add the stack now. */
     if (report->wants_stack && has_headline(text) && strstr(report->headline, UBSAN_MARK) &&
         !ubsan_ends_its_reports(jvm->pid)) {
         give_stack(report, jvm, tid, out);

@@ -5,13 +5,13 @@
 
 struct report {
     char *headline;               /* without colour; NULL outside a report */
-    bool wants_stack;             /* the thread's own stack has yet to be given */
-    bool has_early_stack;         /* it was given before the sanitizer could print its own */
+    bool wants_stack;             /* the thread's current stack has yet to be written */
+    bool has_early_stack;         /* we wrote that stack before the sanitizer could print its own */
     struct printed_stack printed; /* lines that are held back until their stack ends */
 };
 
 /* Whether a text holds the first line of a report. */
 bool has_headline(const char *text);
-/* What to write in place of the text, to free(); or NULL if it is to stand. */
+/* What to write in place of the text, to free(); or NULL to leave the text unchanged. */
 char *report_edit(struct report *report, struct jvm *jvm, pid_t tid, const char *text);
 void report_clear(struct report *report);

@@ -37,14 +37,13 @@ void set_sanitizer_options(void)
         {"handle_segv", "0", true, true},
         {"handle_sigbus", "0", true, true},
         {"handle_sigfpe", "0", true, true},
-        /* It frees little before it exits. */
+        /* A JVM frees little before it exits. */
         {"detect_leaks", "0", true, false},
-        /* This marks where the stack goes, and spares UBSan its slow reading of symbols. */
+        /* The summary marks where our stack goes. print_stacktrace would too, but is slower. */
         {"print_summary", "1", false, true},
     };
     for (size_t i = COUNT_OF(needs); i-- > 0;) {
-        /* clang's ASan reads both variables, so ours in one would override the user's in the other.
-         */
+        /* clang's ASan reads both variables: ours in one could override the user's in the other. */
         if (option_value(getenv(ASAN), needs[i].name) || option_value(getenv(UBSAN), needs[i].name))
             continue;
         OWNED_TEXT setting = formatted("%s=%s", needs[i].name, needs[i].value);

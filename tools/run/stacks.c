@@ -115,7 +115,10 @@ static void write_generated_frame(struct page *page, struct invocation *call,
     }
 }
 
-/* The C library's lines say nothing here, and reading them would nearly double a first report. */
+/*
+ * Whether this is one of libc's frames that start a thread. Their source lines are of no use, and
+ * reading them would nearly double the time of the first report.
+ */
 static bool starts_its_thread(const jvmscope_frame *frame)
 {
     enum { STARTING_FRAMES = 3 };
@@ -159,7 +162,7 @@ static bool is_at(const struct printed_frame *printed, const jvmscope_frame *fra
     return jvmscope_frame_pc(frame) - printed->pc <= 1;
 }
 
-/* Where the sanitizer found the source, its lines stand: they may have columns and whole paths. */
+/* Where the sanitizer found the source, copy its lines: they may have columns and whole paths. */
 static bool copy_lines_for(struct page *page, const struct printed_stack *printed,
                            const jvmscope_frame *frame)
 {
@@ -189,7 +192,10 @@ static bool is_runtime(const jvmscope_frame *frame)
     return false;
 }
 
-/* A runtime that is linked in has local functions with any names, below its entry point. */
+/*
+ * Skips the sanitizer's own frames. A statically linked runtime has local functions with arbitrary
+ * names, so look for UBSan's entry point first.
+ */
 static size_t first_frame_after_runtime(const jvmscope_thread *thread)
 {
     const jvmscope_frame *frame;
@@ -204,7 +210,7 @@ static size_t first_frame_after_runtime(const jvmscope_thread *thread)
 
 /*
  * The first of the thread's frames that the sanitizer printed too. `before` is how many lines it
- * printed above that: an interceptor appears with a pc of its own choosing.
+ * printed above that frame: an interceptor's line has a pc that matches no real frame.
  */
 static size_t first_shared_frame(const jvmscope_thread *thread, const struct printed_stack *printed,
                                  size_t *before)

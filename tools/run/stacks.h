@@ -6,7 +6,7 @@
 
 /* One line of a stack that the sanitizer printed. */
 struct printed_frame {
-    jvmscope_address pc; /* one before a return address */
+    jvmscope_address pc; /* the return address minus 1, as sanitizers print it */
     const char *rest;    /* what follows the pc, without the newline */
 };
 

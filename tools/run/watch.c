@@ -23,7 +23,7 @@ static void tell_once(struct watch *watch, const char *why)
     watch->told_denial = true;
 }
 
-/* NULL unless the thread is a JVM's. A fork is none: OpenJ9 kills one to get its own core. */
+/* NULL unless the thread is a JVM's. Bare forks do not count: OpenJ9 kills a fork to dump core. */
 static struct jvm *jvm_of(struct watch *watch, pid_t tid)
 {
     pid_t pid = (pid_t)proc_status_number(tid, "Tgid");
@@ -60,7 +60,7 @@ static void end_jvm(struct watch *watch, struct jvm **link)
     free(jvm);
 }
 
-/* Opening the process fails for the same reason, and explains it. */
+/* Warns that a JVM's memory cannot be read. Opening it fails too, with an error that says why. */
 static void tell_denial(struct watch *watch, pid_t tid)
 {
     if (watch->told_denial || !proc_has_jvm(tid))
@@ -111,7 +111,7 @@ static bool continue_report(struct watch *watch, held_call *call)
     return false;
 }
 
-/* A program that merely prints such a line, as a build tool does, goes through the C library. */
+/* Sanitizers make raw system calls. A write from libc is a program that only echoes a report. */
 static bool begin_report(struct watch *watch, held_call *call)
 {
     pid_t tid = (pid_t)call->pid;
@@ -126,7 +126,10 @@ static bool begin_report(struct watch *watch, held_call *call)
     return true;
 }
 
-/* A look withdraws the call. Its repeat must not be looked at, or the thread would never get on. */
+/*
+ * Examining the JVM pauses it, which interrupts the held call, so the thread makes that call again.
+ * The repeat must not be examined, or the thread would never get past it.
+ */
 static void suspect_crash(struct watch *watch, const held_call *call, int signal)
 {
     struct jvm *jvm = jvm_of(watch, (pid_t)call->pid);
@@ -177,8 +180,9 @@ static void serve_call(struct watch *watch, held_call *call)
         return;
     }
     /*
-     * A library's handler may return. The JVM's goes on to a banner or an abort, which we see, but
-     * for OpenJ9's handler of SIGABRT, which exits.
+     * A signal that has a handler is not yet a crash: a library's handler may return, and the JVM's
+     * goes on to a banner or an abort, which we see then. SIGABRT is always examined, because
+     * OpenJ9's handler for it just exits.
      */
     int signal = (int)call->data.args[2];
     if (signal == SIGABRT || !proc_catches_signal((pid_t)call->pid, signal))

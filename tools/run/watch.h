@@ -15,5 +15,5 @@ struct watch {
 
 /* Waits as poll(2) does, and returns early once it has served something. */
 void watch_serve(struct watch *watch, struct pollfd *others, size_t count, int timeout_ms);
-/* Tells the crashes that are still untold. */
+/* Reports the remaining crashes to the observer, and frees every JVM's state. */
 void watch_end(struct watch *watch);

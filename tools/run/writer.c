@@ -15,7 +15,7 @@ struct writer *writer_new(const held_call *call)
     return writer;
 }
 
-/* A container's policy may refuse pidfd_getfd, and then our standard error has to do. */
+/* A container's policy may refuse pidfd_getfd; then fall back on our own standard error. */
 static int borrow_descriptor(const struct jvm *jvm, int theirs)
 {
     int descriptor = (int)syscall(SYS_pidfd_getfd, jvm->handle, theirs, 0);
@@ -41,7 +41,7 @@ void writer_take(struct writer *writer, struct jvm *jvm, struct listener *listen
     writer_deliver(writer, listener);
 }
 
-/* Whole lines, and no more than a pipe with any room takes at once. */
+/* Whole lines, and at most PIPE_BUF bytes, which a writable pipe takes without blocking. */
 static size_t next_piece(const char *text)
 {
     size_t size = strnlen(text, PIPE_BUF);
@@ -49,8 +49,7 @@ static size_t next_piece(const char *text)
     return newline ? (size_t)(newline + 1 - text) : size;
 }
 
-/* False if the rest has to wait. Text that the descriptor refuses is lost, as it would have been.
- */
+/* False if the rest has to wait. On a write error the text is lost, as it would be without us. */
 static bool write_text(struct writer *writer)
 {
     struct pollfd state = {.fd = writer->descriptor, .events = POLLOUT};

@@ -1,7 +1,7 @@
 /*
- * A thread that is writing a report. Where the text changes, we write the new one to the thread's
- * own descriptor and hold its call until that is done. We never block on it, since the reader of a
- * pipe may be another process of the command, which needs us.
+ * A thread that is writing a report. When we edit its text, we write the new text to the thread's
+ * own descriptor and hold its call until that is done. Our write never blocks, since the pipe's
+ * reader may be another of the command's processes, waiting for us to answer its own call.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ struct writer {
 
     /* While a write is being replaced: */
     bool replacing;
-    held_call *held; /* NULL when it was withdrawn, until the thread makes it again */
+    held_call *held; /* NULL if the call was interrupted, until the thread repeats it */
     char *text;
     size_t written;
     int descriptor; /* -1 unless some of the text is left to write */

@@ -60,7 +60,7 @@ void remove_leftovers_of(pid_t pid)
         unlink(path);
 }
 
-/* Only children are killed: until we reap one, its pid cannot pass to a stranger. */
+/* Kills one generation at a time: only a child's pid is safe from reuse until we reap it. */
 void family_end(void)
 {
     for (;;) {

@@ -1,16 +1,16 @@
-/* The descendants of a worker, which are its run's processes. Their orphans become its children. */
+/* The processes of a worker's run: its descendants. Orphans among them become its children. */
 #pragma once
 
 #include <stdint.h>
 #include <sys/types.h>
 
 struct family_usage {
-    uint64_t megabytes; /* resident or swapped, files apart */
+    uint64_t megabytes; /* resident or swapped, not counting mapped files */
     uint64_t threads;
 };
 
 struct family_usage family_usage(void);
-/* The youngest that has a JVM, or 0. */
+/* The deepest descendant that has a JVM, or 0. */
 pid_t family_jvm(void);
 /* Kills and reaps them all. */
 void family_end(void);

@@ -25,7 +25,7 @@ static void lower_to_file(uint64_t *bytes, const char *path)
     fclose(file);
 }
 
-/* The limits of the groups above it hold too. */
+/* Lowers `bytes` to the limit of the control group and of each of its ancestors. */
 static void lower_to_group(uint64_t *bytes, const struct hierarchy *hierarchy, const char *group)
 {
     for (int length = 0;; length++) {

@@ -22,9 +22,9 @@ struct batch {
     bool (*take)(void *context, size_t index, const struct trial *trial);
 };
 
-/* Signals that would end us wait from here to pool_end, so that no run is left behind. */
+/* Blocks SIGINT, SIGTERM and the like until pool_end, so that no run is left behind. */
 void pool_begin(struct pool *pool);
 /* False if it was cut short. No worker remains either way. */
 bool pool_run(struct pool *pool, const struct batch *batch);
-/* Dies of the interruption, if there was one. */
+/* If a signal interrupted the pool, dies of that signal. */
 void pool_end(struct pool *pool);

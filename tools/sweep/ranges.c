@@ -13,7 +13,7 @@
 /* As in "intx Tier3LoadFeedback [ 0 ... 2147483647 ] {product} {default}". */
 enum word { TYPE, NAME, OPENING, LOW, DOTS, HIGH, CLOSING, WORDS };
 
-/* The values of one range, in order. NULL for one that cannot be told from its neighbour. */
+/* The values to try for one range, in order. A value that would equal its neighbour is NULL. */
 struct four {
     char *below, *low, *high, *above;
 };

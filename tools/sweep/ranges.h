@@ -14,9 +14,9 @@ struct flag_value {
 };
 
 struct flag_values {
-    struct flag_value *items; /* each flag's are together, and ascend */
+    struct flag_value *items; /* grouped by flag, in ascending order within a flag */
     size_t count;
-    size_t flags;    /* how many flags they are of */
+    size_t flags;    /* how many flags have values in `items` */
     size_t declared; /* how many flags have a range, whether they match or not */
 };
 

@@ -6,8 +6,9 @@
 /* Makes a directory under TMPDIR. Returns its path to free(), or NULL with errno. */
 char *scratch_make(void);
 /*
- * Moves into it. Links to the entries of the old working directory, and of as many parents as the
- * command's arguments climb, keep relative paths working. New files stay in the scratch directory.
+ * Changes into the scratch directory. Symlinks to the entries of the old working directory, and of
+ * as many parents as ".." in the arguments can reach, keep relative paths working. New files stay
+ * in the scratch directory.
  */
 bool scratch_enter(const char *scratch, char *const *command);
 /* Links are removed, never followed. */

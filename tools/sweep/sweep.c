@@ -34,7 +34,7 @@ static uint64_t larger(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-/* One for each CPU, as far as they all fit in the memory at their limits. */
+/* One job for each CPU, or fewer if that many at their memory limit would not fit. */
 static unsigned job_count(const struct pool *pool)
 {
     cpu_set_t cpus;

@@ -8,7 +8,7 @@ struct sweep {
     struct pool pool;
     struct flag_values values;
     struct baseline baseline;
-    struct trial_limits baseline_used; /* the most that any of its runs did */
+    struct trial_limits baseline_used; /* the most that any baseline run used */
     struct verdict *verdicts;          /* one for each value */
     json_t *warnings;
     jvmscope_error error; /* why it was cut short, unless by a signal */

@@ -154,7 +154,7 @@ static void follow(struct run *run)
         continue;
 }
 
-/* The command inherits all this. */
+/* Sets the standard streams, core limit and environment that the command will inherit. */
 static bool set_surroundings(struct run *run, const struct variant *variant)
 {
     int ends[2], nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -206,7 +206,7 @@ static _Noreturn void be_worker(struct invocation *call, const struct variant *v
     run->record = json_object();
     run->incidents = json_array();
     run->signals = take_all_signals(&ours);
-    /* Our standard error will be the pipe that only we empty, so a warning must not go there. */
+    /* Drop warnings: our standard error will be a pipe that only we read, so a write could hang. */
     call->err.failure = EPIPE;
     call->err.colour = false;
     setsid();

@@ -18,7 +18,7 @@ enum trial_ending {
     TRIAL_NOT_RUN, /* `output` says why */
 };
 
-/* Its texts are in `record`. */
+/* A run's result. `record` owns the strings and JSON values. */
 struct trial {
     enum trial_ending ending;
     int status; /* as waitpid gives it */
@@ -42,5 +42,5 @@ struct worker {
 struct worker worker_start(struct invocation *call, const struct variant *variant,
                            const struct trial_limits *limits,
                            const struct inherited_signals *signals);
-/* Once it has been reaped. Release the result with json_decref(trial.record). */
+/* Call it after reaping the worker. Release the result with json_decref(trial.record). */
 struct trial worker_result(struct worker worker);

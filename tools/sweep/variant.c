@@ -2,7 +2,10 @@
 
 #include "command/output.h"
 
-/* An option of the user's would override ours, and a script may not pass arguments on at all. */
+/*
+ * Whether our options can go right after `java`. If not, they go in _JAVA_OPTIONS: the user's own
+ * options would override ours, and a script may not pass arguments on at all.
+ */
 static bool takes_options_first(char *const *command)
 {
     if (strcmp(file_name_of(command[0]), "java") != 0 || getenv("_JAVA_OPTIONS"))

@@ -11,5 +11,5 @@ struct variant {
 /* Both lists end in NULL. */
 struct variant variant_of(char *const *command, char *const *options);
 void variant_free(struct variant *variant);
-/* As a shell would take it, to free(). `preload` may be NULL. */
+/* The command line, quoted for a shell, to free(). `preload` may be NULL. */
 char *variant_text(const struct variant *variant, const char *preload);

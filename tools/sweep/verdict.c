@@ -99,7 +99,7 @@ static struct verdict judge_ending(const struct trial *trial, const struct flag_
     return verdict_of(OUTCOME_OK, NULL);
 }
 
-/* With no stack, or with that of a chance moment, the flag is all that tells findings apart. */
+/* These findings have no stack, or an arbitrary one, so the outcome and flag identify them. */
 static json_t *incident_of_ending(const struct trial *trial, const struct flag_value *value,
                                   const struct verdict *verdict)
 {
@@ -121,7 +121,7 @@ struct verdict judge(const struct trial *trial, const struct flag_value *value,
         first ? verdict_of(json_object_get(first, "crash") ? OUTCOME_CRASH : OUTCOME_SANITIZER,
                            formatted("%s", text_in(first, "headline")))
               : judge_ending(trial, value, baseline, limits);
-    /* A range is checked before anything is allocated, so that value was let in. */
+    /* Ranges are checked before anything is allocated, so the JVM must have accepted this value. */
     if (verdict.outcome == OUTCOME_RESOURCES && !value->within_range) {
         OWNED_TEXT how = verdict.detail;
         verdict =

@@ -37,7 +37,7 @@ struct verdict judge(const struct trial *trial, const struct flag_value *value,
 const char *outcome_name(enum outcome outcome);
 /* "exit status 3" or the like, to free(). */
 char *status_text(int status);
-/* The first line that says something and is not in `usual`, to free(); or NULL. */
+/* The first line that is neither JVM boilerplate nor in `usual`, to free(); or NULL. */
 char *telling_line(const char *output, const char *usual);
 /* Whether the JVM said that it would not start. */
 bool has_refusal(const char *output, const char *usual);

@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A null pointer is a bad address only to someone who may read the process. */
+/* Reading address 0 gives EFAULT only if we may read the process; otherwise it is refused first. */
 static bool may_read_memory(int tid)
 {
     uint8_t byte;
@@ -98,7 +98,7 @@ static void find_tracer(struct arena *arena, struct attach_facts *facts)
     snprintf(facts->tracer_name, sizeof facts->tracer_name, "%.*s", (int)strcspn(name, "\n"), name);
 }
 
-/* The first namespace, which all others are inside, maps every id. */
+/* The initial user namespace contains all others, and is recognized by mapping every id. */
 static bool is_outside_our_namespace(struct arena *arena, int tid)
 {
     const char *ours = system_read(arena, "/proc/self/uid_map");
@@ -115,14 +115,17 @@ static bool is_confined(struct arena *arena)
 static bool is_undumpable(struct arena *arena, const struct attach_facts *facts, const char *status,
                           int tid)
 {
-    /* The kernel gives the files of such a process to root, in place of its effective user. */
+    /* The /proc files of an undumpable process belong to root instead of its effective user. */
     char *rest;
     strtoul(status_field(status, "Uid"), &rest, 10);
     struct stat file;
     if (stat(arena_format(arena, "/proc/%d/mem", tid), &file) == 0 &&
         file.st_uid != strtoul(rest, NULL, 10))
         return true;
-    /* For root's own, this link takes the same checks as attaching, except Yama's. */
+    /*
+     * That test cannot tell for root's own processes. Following the cwd link takes the same checks
+     * as attaching, except Yama's, so a refusal with no other cause means that it is undumpable.
+     */
     return !facts->other_user && !facts->further_capabilities && !facts->outside_our_namespace &&
            !is_confined(arena) && stat(arena_format(arena, "/proc/%d/cwd", tid), &file) != 0 &&
            errno == EACCES;

@@ -17,7 +17,7 @@ static const char *how_to_gain(const struct attach_facts *facts)
                               : "use sudo";
 }
 
-/* A cause counts only if the kernel does refuse, and this capability would have overcome it. */
+/* A cause counts only if the kernel does refuse, and CAP_SYS_PTRACE would have overcome it. */
 static bool needs_capability(const struct attach_facts *facts)
 {
     return !facts->capable && (facts->refused || !facts->pid);
@@ -144,7 +144,7 @@ bool fail_as_denied(const struct attach_facts *facts, struct error *error)
         if (check->remedy)
             text_format(&causes, "%s%s; %s", causes.length ? ". Also, " : "", check->detail,
                         check->remedy);
-    /* A tracer in an outer pid namespace shows no trace of itself. */
+    /* A tracer in an outer pid namespace does not show in TracerPid, so every check may pass. */
     return fail(error, ERROR_DENIED, "cannot attach to process %d: %s", facts->pid,
                 causes.length ? text_string(&causes)
                               : "a debugger outside our container holds it, or " SECURITY_MODULE

@@ -6,10 +6,10 @@
 
 /* What the kernel's decision rests on. */
 struct attach_facts {
-    /* Of us and the machine. */
+    /* Facts about our own process and the machine. */
     bool capable;             /* we have CAP_SYS_PTRACE */
     bool we_are_root;         /* by user id, whatever our capabilities */
-    const char *blocked_call; /* one that we need and that a seccomp filter forbids, or NULL */
+    const char *blocked_call; /* a system call that we need and seccomp forbids, or NULL */
     int yama_scope;           /* 0 without Yama */
 
     int pid;      /* 0 when the question is about any process; nothing below is set then */
@@ -19,16 +19,16 @@ struct attach_facts {
     bool other_user; /* some of its user and group ids are not ours */
     unsigned user, group;
     bool undumpable;
-    uint64_t further_capabilities; /* those that it has and we lack */
-    bool outside_our_namespace;    /* of users */
+    uint64_t further_capabilities; /* capabilities that it has and we lack */
+    bool outside_our_namespace;    /* it is outside our user namespace */
 };
 
-/* As in attach_facts. It is safe even where the filter kills whoever makes the call. */
+/* Gives attach_facts.blocked_call. It probes in a child, since a filter may kill the caller. */
 const char *call_blocked_by_seccomp(void);
-/* `tid` is one of the process's living threads. Both are 0 for the machine. It stops nothing. */
+/* `tid` is a living thread of `pid`. Pass 0 for both to check only the machine. Stops no thread. */
 struct attach_facts gather_attach_facts(int pid, int tid);
 
 /* Adds one check for each possible cause. */
 void check_attaching(const struct attach_facts *facts, struct checks *checks);
-/* Fills in the cause and the remedy of each of those that fails, and returns false. */
+/* Sets `error` to the cause and the remedy of each check that fails, and returns false. */
 bool fail_as_denied(const struct attach_facts *facts, struct error *error);

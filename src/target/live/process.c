@@ -15,11 +15,11 @@
 
 struct process {
     struct target target;
-    int living_tid;        /* a leader that has exited has no memory to read */
+    int living_tid;        /* the thread to read through: an exited leader has no memory */
     struct tracer *tracer; /* while it is paused */
     struct arena moment;   /* the threads and mappings of the last pause */
     struct held_memory held;
-    bool living_is_stopped; /* by this pause, so that only the end of the process can end it */
+    bool living_is_stopped; /* living_tid is stopped, so it exits only if the process dies */
     bool disturbed;         /* a thread that this pause left asleep ran before it was copied */
     bool died;
     int64_t mappings_read_ms;
@@ -73,7 +73,7 @@ static bool process_refresh_mappings(struct target *target)
     return is_stale;
 }
 
-/* The last of the thread's ids, which run from our namespace down to its own. */
+/* The thread's id in its own pid namespace. NSpid lists its ids from our namespace inwards. */
 static int innermost_id(const char *status, int tid)
 {
     const char *ids = status_field(status, "NSpid");
@@ -188,7 +188,7 @@ static bool process_pause(struct target *target, int must_stop, struct error *er
     process->disturbed = facts->left_sleepers = false;
     facts->mappings = (mapping_list){0};
 
-    /* Whatever can be done while the process still runs. */
+    /* Read the threads' names and ids before stopping the process, to keep the pause short. */
     struct map identities = {0};
     tid_list tids = proc_threads(&process->moment, facts->pid);
     LIST_EACH (tid, &tids)

@@ -56,8 +56,10 @@ static enum sleep_kind judge(int tid, const struct call *call)
     return state == 'S' ? SLEEP_FRAGILE : state == 'R' ? SLEEP_NONE : SLEEP_SOUND;
 }
 
-/* The kernel answers only once the thread is off its CPU: "NUMBER ARGUMENT... SP PC".
- * Any call counts as fragile until it is judged. */
+/*
+ * Reads /proc/TID/syscall, which has "NUMBER ARGUMENT... SP PC" only while the thread is off its
+ * CPU. Gives SLEEP_FRAGILE for any call; judge() then decides whether it really is.
+ */
 static enum sleep_kind read_call(int tid, struct call *call)
 {
     char line[LINE_SIZE], *next;
@@ -118,7 +120,10 @@ static uint64_t read_mark(int tid)
     uint64_t nanoseconds, turns;
     if (read_schedule(tid, &nanoseconds, &turns))
         return nanoseconds + turns;
-    /* Switches are counted as a thread leaves its CPU, so it must be seen to have left. */
+    /*
+     * Without schedstat, use context switches. They are counted when a thread leaves its CPU, so
+     * the count is valid only while the thread is off it.
+     */
     struct call call;
     if (read_call(tid, &call) != SLEEP_FRAGILE)
         return no_mark;
@@ -142,7 +147,7 @@ enum sleep_kind look_at_sleep(const struct cpu *cpu, int tid, struct registers *
         kind = judge(tid, &judged);
     if (kind != SLEEP_FRAGILE)
         return kind;
-    /* The mark vouches only for what is read after it. */
+    /* Take the mark first and read the call again, so that any later run changes the mark. */
     uint64_t before = read_mark(tid);
     if (read_call(tid, &call) != SLEEP_FRAGILE || call.number != judged.number)
         return SLEEP_NONE;

@@ -1,6 +1,7 @@
 /*
- * Looks at a thread without touching it. A stop by ptrace ends the system call that a thread sleeps
- * in. The kernel starts some calls again unseen, but others return short or fail with EINTR.
+ * Inspects a thread through /proc, without stopping it. A ptrace stop interrupts the system call
+ * that a thread sleeps in. The kernel restarts some calls transparently, but others return a short
+ * count or fail with EINTR.
  */
 #pragma once
 
@@ -13,7 +14,7 @@ enum sleep_kind {
     SLEEP_UNKNOWN, /* it is gone, or the kernel does not say */
 };
 
-/* For a fragile sleep it sets the few registers that the kernel tells, and a mark for has_run. */
+/* For SLEEP_FRAGILE, sets the few registers that /proc gives, and a mark for has_run_since. */
 enum sleep_kind look_at_sleep(const struct cpu *cpu, int tid, struct registers *registers,
                               uint64_t *mark);
 bool can_see_sleep(int tid);

@@ -8,8 +8,8 @@ enum {
     RED_ZONE = 128,           /* below sp, where a function that calls none may keep values */
     MAX_PART_SIZE = 16 << 20, /* of a stack, this many of the innermost bytes */
     COPIES_IN_A_ROW = 4,      /* before a thread that keeps waking is handed to the tracer */
-    FEWEST_CATCHES = 3,       /* and then more, for this long: */
-    PATIENCE_MS = 100,
+    FEWEST_CATCHES = 3,       /* rounds of tracer_catch that are always allowed */
+    PATIENCE_MS = 100,        /* further rounds are allowed for this long */
     TIDS_IN_WARNING = 4,
 };
 

@@ -1,4 +1,4 @@
-/* The threads that a pause leaves asleep. Nothing keeps them from waking, so they are copied. */
+/* The threads that a pause leaves asleep. They may wake at any time, so their memory is copied. */
 #pragma once
 
 #include "target/live/held_memory.h"
@@ -12,7 +12,7 @@ struct sleepers {
     void *context;
 };
 
-/* As target_hold_sleepers, with the copies in the arena. False if any had run. */
+/* As target_hold_sleepers, with the copies in the arena. False if any ran before it was copied. */
 bool hold_sleepers(const struct sleepers *sleepers, struct held_memory *held);
 /*
  * At the end of a pause: marks those that have woken, and warns of them. `disturbed` says that some

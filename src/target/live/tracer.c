@@ -1,7 +1,7 @@
 /*
- * All tracing is done by a thread of its own, which lets go by exiting. The kernel then detaches
- * every tracee at once, even one that never stopped, which PTRACE_DETACH cannot do. It is also what
- * happens when we are killed, so there is one way out, and every run tests it.
+ * All tracing is done by a dedicated thread, which detaches by exiting. The kernel then detaches
+ * every tracee at once, even one that never stopped, which PTRACE_DETACH cannot do. The same
+ * happens when we are killed, so there is one way to detach, and every run tests it.
  *
  * No stop is ever consumed (WNOWAIT): a thread that stopped to take a signal keeps that signal in
  * its unread status, and the kernel delivers it when the tracer is gone.
@@ -29,14 +29,14 @@ enum {
     LOOK_AT_STATE_MS = 5,     /* after this long, ask /proc why a thread has not stopped */
     UNINTERRUPTIBLE_MS = 200, /* how long to wait for a thread that sleeps in the kernel */
     RUNNABLE_MS = 10 * 1000,  /* and for one that only needs a CPU */
-    OTHER_TRACER_MS = 2000,   /* and for another reader to let go */
+    OTHER_TRACER_MS = 2000,   /* and for another tracer to detach */
     RETRY_MICROSECONDS = 2000,
     MAX_SCANS = 1000, /* for threads that were started meanwhile */
     MAX_REGISTER_SET_SIZE = 1024,
     /*
-     * A running thread may be inside a long write. It is watched until it sleeps, or has had this
-     * much CPU time without sleeping, or at the longest for that long. One that is likely to be in
-     * a call gets all of that time.
+     * A running thread may be inside a long write, which a stop would cut short. So it is watched
+     * until it sleeps, or uses PROOF_MICROSECONDS of CPU time without sleeping, or
+     * LONGEST_WATCH_MICROSECONDS pass. A thread that is likely in a call gets the longest watch.
      */
     PROOF_MICROSECONDS = 1000,
     LONGEST_WATCH_MICROSECONDS = 20 * 1000,
@@ -46,7 +46,7 @@ enum {
 /* What is kept of each thread that has been seen. */
 struct tracee {
     bool seized, likely_in_call;
-    uint64_t mark;       /* of the sleep in which it was left */
+    uint64_t mark;       /* for has_run_since, taken when it was left asleep */
     uint64_t first_time; /* its CPU time when it was first watched */
 };
 
@@ -54,15 +54,15 @@ struct tracer {
     struct arena *arena;
     int pid, must_stop;
     const struct cpu *cpu;
-    os_thread_list *threads; /* an exited one has a tid of 0 until it is taken off */
+    os_thread_list *threads; /* an exited thread has tid 0 until forget_exited removes it */
     struct error error;
     struct map tracees; /* by tid */
-    bool was_stopped;   /* by a signal, which has already ended every call */
+    bool was_stopped;   /* by a signal, which has already interrupted every system call */
     bool failed, out_of_memory;
 
     pthread_t thread;
     int tid;
-    const os_thread_pointers *woken; /* what the thread is asked to catch; NULL to let go */
+    const os_thread_pointers *woken; /* the threads for tracer_catch; NULL asks to detach */
     sem_t asked, answered;
     sigset_t callers_signals;
 };
@@ -149,7 +149,7 @@ static bool seize(struct tracer *tracer, int tid, int64_t patience_ms)
     return tracee->seized = true;
 }
 
-/* Every jvmscope takes the same thread first, so a second one waits here while it holds nothing. */
+/* Every jvmscope seizes the same thread first, so a second one waits here before it holds any. */
 static void seize_first(struct tracer *tracer, const os_thread_pointers *threads)
 {
     LIST_EACH (thread, threads) {
@@ -190,13 +190,14 @@ static bool has_run_long(const struct tracer *tracer, const struct os_thread *th
 }
 
 /*
- * Stops or leaves each thread that is asleep or has run long, and keeps the others in the list. The
- * look comes right before the interrupt, since a thread that enters a call in between is harmed.
+ * Settles each thread that is asleep or has run long enough, by stopping it or leaving it asleep.
+ * The others stay in the list. A thread is checked right before its interrupt, since a call that it
+ * enters in between would be cut short.
  */
 static void settle_some(struct tracer *tracer, os_thread_pointers *threads,
                         os_thread_pointers *interrupted, int64_t watched)
 {
-    /* Until those are settled the others may as well run. */
+    /* While a thread that is likely in a call is being watched, the others may as well run. */
     bool has_suspects = false;
     LIST_EACH (thread, threads)
         has_suspects |= tracee_of(tracer, *thread)->likely_in_call;
@@ -299,7 +300,7 @@ static bool stop_process(struct tracer *tracer)
                         "process %d has died or exited; if it left a core, read that", tracer->pid);
         if (!scan)
             seize_first(tracer, &added);
-        /* Threads that were watched could start others for ever. */
+        /* Watch only in the first scan: watched threads run on, and could keep starting others. */
         settle(tracer, added, !scan);
     }
     return !tracer->failed &&
