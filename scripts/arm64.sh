@@ -114,7 +114,7 @@ make_guest() {
     unpack "$root"
     add_kernel 16k linux-image-arm64-16k
     use_suite bookworm
-    download openjdk-17-jre-headless
+    download openjdk-17-jre-headless libasan8 libubsan1 # those of the cross compiler
     unpack "$root"
     add_kernel 4k linux-image-arm64
     use_suite bullseye

@@ -14,7 +14,7 @@ from support.jdks import DEBIAN
 from support.product import NO_ANSWER, PARTIAL, USAGE, frame_named, locals_of, thread_named
 
 E_MACHINE_OFFSET = 18
-EM_AARCH64 = 183
+EM_AARCH64, EM_RISCV = 183, 243
 PR_CAPBSET_DROP = 24
 CAP_SYS_PTRACE = 19
 libc = ctypes.CDLL(None)
@@ -59,12 +59,24 @@ def test_process_that_has_gone(jvmscope):
     assert_refused(jvmscope, never_a_pid, cause="no such process", remedy="pgrep")
 
 
-def test_core_of_another_cpu(jvmscope, launch):
-    core = launch(DEBIAN, "Sleeper").core()
+def core_as_of(machine, jvm):
+    core = jvm.core()
     with core.open("r+b") as file:
         file.seek(E_MACHINE_OFFSET)
-        file.write(struct.pack("<H", EM_AARCH64))
-    assert_refused(jvmscope, core, cause="aarch64.*only x86-64", remedy="jhsdb")
+        file.write(struct.pack("<H", machine))
+    return core
+
+
+@pytest.mark.jdks("8", "openj9")
+def test_jvms_that_are_not_read_on_aarch64(jvmscope, launch, jdk):
+    core = core_as_of(EM_AARCH64, launch(jdk, "Sleeper"))
+    cause = "jdk 8, and on aarch64" if jdk.is_hotspot else "openj9 on aarch64"
+    assert_refused(jvmscope, core, cause=cause, remedy="newer jvmscope|jdmpview")
+
+
+def test_core_of_another_cpu(jvmscope, launch):
+    core = core_as_of(EM_RISCV, launch(DEBIAN, "Sleeper"))
+    assert_refused(jvmscope, core, cause="risc-v.*only x86-64 and aarch64", remedy="jhsdb")
 
 
 def test_truncated_core_is_not_blamed_on_its_libraries(jvmscope, launch):

@@ -171,6 +171,7 @@ def test_unusual_symbol_tables(launch, capture, tmp_path, kind):
 @usually_on("25")
 def test_compiled_values_of_a_live_jvm(jvmscope, launch, capture, jdk, full):
     jvm = launch(jdk, "Values", 7, 2, mode="optimized")
+    jvmscope.run("stack", jvm.pid)  # on AArch64 a first stop changes the call's number, in x8
     copy, reader = capture(jvm.pid), Elsewhere(jdk)
     for name in "worker-0", "worker-1":
         thread = reader.thread(copy, name)

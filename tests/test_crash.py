@@ -129,7 +129,7 @@ def test_native_stack_overflow(jvmscope, die, jdk):
     assert_victim(crash, "Crasher.overflow")
     text = jvmscope.run("crash", core).stdout
     assert "Crasher.overflow" in text
-    assert len(text.splitlines()) < 60
+    assert len(text.splitlines()) - jdk.cpu.logged_registers < 43
 
 
 def stripped_libjvm(jdk, directory):

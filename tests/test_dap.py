@@ -8,6 +8,7 @@ import random
 import shutil
 import signal
 import struct
+import re
 import subprocess
 import zipfile
 from pathlib import Path
@@ -30,11 +31,15 @@ def connect(jvmscope):
     assert [client.close() for client in clients] == [WHOLE] * len(clients)
 
 
-@pytest.fixture(scope="module")
-def crash(module_launch):
-    jvm = module_launch(DEBIAN, "Browsed", "crash", mode="interpreted", jni=["crasher"])
+def crashed(launch, jdk):
+    jvm = launch(jdk, "Browsed", "crash", mode="interpreted", jni=["crasher"])
     jvm.resume()
     return str(jvm.crash_core())
+
+
+@pytest.fixture(scope="module")
+def crash(module_launch):
+    return crashed(module_launch, DEBIAN)
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +64,9 @@ def values(variables):
 
 
 @pytest.mark.kernel_core
-def test_opens_at_the_fault(connect, crash):
+@pytest.mark.jdks("17")
+def test_opens_at_the_fault(connect, launch, jdk):
+    crash = crashed(launch, jdk)
     client = connect("--source-path", PROGRAMS)
     stopped = client.start(core=crash)
     assert (stopped["reason"], stopped["description"]) == ("exception", "SIGSEGV")
@@ -70,8 +77,10 @@ def test_opens_at_the_fault(connect, crash):
     assert top["source"]["path"] == str(PROGRAMS / "crasher.c")
     assert java["source"]["path"] == str(PROGRAMS / "Browsed.java")
     assert java["line"] == line_of("Browsed.java", "the calling line")
-    assert int(client.scope(top, "Registers")["rdi"]["value"], 16) == 0x1234
-    assert int(client.ask("evaluate", expression="$rdi", frameId=top["id"])["result"], 16) == 0x1234
+    place = jdk.cpu.first_argument
+    assert int(client.scope(top, "Registers")[place]["value"], 16) == 0x1234
+    evaluated = client.ask("evaluate", expression=f"${place}", frameId=top["id"])
+    assert int(evaluated["result"], 16) == 0x1234
     assert "cannot run" in client.refusal("continue", threadId=stopped["threadId"])
 
     pc = top["instructionPointerReference"]
@@ -80,7 +89,7 @@ def test_opens_at_the_fault(connect, crash):
     addresses = [int(row["address"], 16) for row in rows]
     assert addresses == sorted(set(addresses))
     assert (len(rows), rows[50]["address"], rows[0]["presentationHint"]) == (99, pc, "invalid")
-    assert "0x2a" in rows[50]["instruction"].lower()
+    assert re.match(jdk.cpu.store_through_first_argument, rows[50]["instruction"])
     expected = bytes.fromhex(rows[50]["instructionBytes"])
     memory = client.ask("readMemory", memoryReference=pc, count=len(expected))
     assert base64.b64decode(memory["data"]) == expected

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from support import programs
-from support.gdb import Gdb, Mi, backtrace, select_thread, target_arguments
+from support.gdb import MULTIARCH_GDB, Gdb, Mi, backtrace, select_thread, target_arguments
 from support.jdks import DEBIAN
 from support.jvm import SOURCES, Launcher
 from support.params import jdk_params
@@ -43,6 +43,7 @@ def select_frame(name):
 def explore(gdb, jvm, source, stack):
     """One run of gdb answers all the tests of a target, since starting it is what takes time."""
     inlined, constants = thread_named(stack, "inlined"), thread_named(stack, "constants")
+    cpu = jvm.jdk.cpu
     commands = {
         "directory": f"directory {PROGRAMS}",
         "all": "thread apply all bt",
@@ -52,7 +53,7 @@ def explore(gdb, jvm, source, stack):
         "args": "info args",
         "up": "up",
         "down": "down 2",
-        "registers": "info registers rip rsp rax",
+        "registers": f"info registers {cpu.pc} {cpu.sp} {cpu.scratch[0]}",
         "code": "x/20i $pc-64",
         "findpc": "findpc $pc",
         "disnm": "disnm $pc",
@@ -99,6 +100,8 @@ def sessions(request, gdb, jvmscope):
         jvm = launch(request.param, "Frames", mode="optimized")
         stack = jvmscope.json("stack", jvm.pid)
         stack["shape"] = jvmscope.json("print", jvm.pid, "Frames.shape")["value"].split("@")[1]
+        if jvm.jdk.machine:
+            return {"core": explore(Gdb(jvmscope, MULTIARCH_GDB), jvm, "core", stack)}
         return {source: explore(gdb, jvm, source, stack) for source in SOURCES}
 
 
@@ -164,9 +167,10 @@ def test_locals(seen):
 
 def test_registers_and_code(seen):
     frame = frame_named(thread_named(seen.stack, "inlined"), "Frames.inner")
-    assert re.search(rf"rip +{frame['pc']} ", seen.said["registers"])
-    assert re.search(rf"rsp +{frame['sp']} ", seen.said["registers"])
-    assert re.search(r"rax +<not saved>", seen.said["registers"])
+    cpu = seen.jvm.jdk.cpu
+    assert re.search(rf"{cpu.pc} +{frame['pc']} ", seen.said["registers"])
+    assert re.search(rf"{cpu.sp} +{frame['sp']} ", seen.said["registers"])
+    assert re.search(rf"{cpu.scratch[0]} +<not saved>", seen.said["registers"])
     assert seen.said["code"].split()[0] == f"{int(frame['pc'], 16) - 64:#x}:"
     assert len(seen.said["code"].splitlines()) == 20
 

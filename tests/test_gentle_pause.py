@@ -45,9 +45,9 @@ def blocked(launch):
     semaphore = libc.semget(_IPC_PRIVATE, 1, 0o600)
 
     def start(jdk, build="optimized", calls=C_CALLS, flags=()):
-        library = jni_library("blocked", BUILDS[build]).parent
+        library = jni_library("blocked", BUILDS[build], jdk.cpu.compiler).parent
         flags = [f"-Djava.library.path={library}", *flags]
-        jvm = launch(jdk, "Blocked", semaphore, *calls, flags=flags)
+        jvm = launch(jdk, "Blocked", -1 if jdk.machine else semaphore, *calls, flags=flags)
         jvm.wait_idle()
         return jvm
 

@@ -89,7 +89,8 @@ def as_planted(name):
 def start(launch, jdk, directory, mode="optimized", flags=()):
     library = directory / TEXTS["LIBRARY_PATH"]
     library.mkdir()
-    (library / "libsecrets.so").write_bytes(programs.jni_library("secrets").read_bytes())
+    built = programs.jni_library("secrets", compiler=jdk.cpu.compiler)
+    (library / "libsecrets.so").write_bytes(built.read_bytes())
     flag = "-XX:HeapDumpPath=" if jdk.is_hotspot else "-Xdump:heap:events=user,file="
     flags = [f"-Dpassword={TEXTS['PROPERTY']}", flag + TEXTS["FLAG"], *flags]
     flags.append(f"-Djava.library.path={library}")
@@ -206,8 +207,10 @@ def test_crash(jvmscope, launch, tmp_path, jdk, how):
         assert TEXTS["FATAL_MESSAGE"] in whole["message"]
         assert crash["message"] == REMOVED
         return
-    assert whole["registers"]["rdi"] == hex(int.from_bytes(NUMBERS["REGISTER"], "big"))
-    assert crash["registers"] == {name: whole["registers"][name] for name in ("rsp", "rip")}
+    planted = hex(int.from_bytes(NUMBERS["REGISTER"], "big"))
+    assert whole["registers"][jdk.cpu.first_argument] == planted
+    needed = (jdk.cpu.sp, jdk.cpu.pc, *jdk.cpu.link)
+    assert crash["registers"] == {name: whole["registers"][name] for name in needed}
     assert [line["bytes"] for line in crash["code"]] == [line["bytes"] for line in whole["code"]]
     assert "registers and slots that have no value here were removed" in crash["warnings"][0]
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from support import programs
-from support.jdks import DEBIAN
+from support import guest, programs
+from support.jdks import ALL, DEBIAN
 from support.jvm import java_command
 from support.sanitizers import (
     CLANG_ASAN,
@@ -34,11 +34,17 @@ def run(jvmscope, launch):
 
     def run(command, *options, env=None, expect=0, refuse=None, answers=""):
         whole = jvmscope.command("run", *options, "--", *command)
+        jdk = next((it for it in ALL if it.machine and str(it.tool("java")) == command[0]), DEBIAN)
         if refuse:
             whole = [programs.executable("refuse_call"), str(refuse), *whole]
         # LeakSanitizer, in a sanitized jvmscope, needs ptrace.
         own = {"ASAN_OPTIONS": "detect_leaks=0"} if refuse else {}
-        jvm = launch.command(DEBIAN, ["prlimit", "--core=0", *whole], {**own, **(env or {})})
+        if jdk.machine:
+            whole = ["/bin/sh", "-c", 'ulimit -c 0; exec "$@"', "sh", guest.PRODUCT, *whole[1:]]
+            own = guest.PRODUCT_ENV
+        else:
+            whole = ["prlimit", "--core=0", *whole]
+        jvm = launch.command(jdk, whole, {**own, **(env or {})})
         jvm.process.stdin.write(answers.encode())
         jvm.read_to_end()
         assert jvm.process.wait() == expect, jvm.stderr
@@ -132,7 +138,7 @@ def test_a_runtime_in_the_executable(run):
 @pytest.mark.parametrize("build", [GCC_ASAN, CLANG_ASAN], ids=["gcc", "clang"])
 def test_asan_reports_and_goes_on(run, jdk, build):
     command = build.java(jdk, "allocate", "release", "read", "copy")
-    jvm = run(command, *build.preload, env={"ASAN_OPTIONS": "halt_on_error=0"})
+    jvm = run(command, *build.preload_for(jdk), env={"ASAN_OPTIONS": "halt_on_error=0"})
     _, read, copy = jvm.stderr.split("ERROR: AddressSanitizer: heap-use-after-free")
     access, freed, allocated, *_ = stacks_in(read)
     check_stack(access, jvm, "read", "use after free")
@@ -280,7 +286,7 @@ def test_a_fault_gets_the_crash_screen(run, jdk):
     screen = screen_of(run(crasher(jdk, "fault"), "--locals", answers="\n", expect=status))
     assert screen.startswith("SIGSEGV at 0x1234: ")
     assert re.search(r"RUNNABLE\n  #\d+ +native +store +crasher.c:14", screen)
-    assert "mov dword ptr [rdi], 0x2a" in screen
+    assert re.search(jdk.cpu.store_through_first_argument, screen)
     assert re.search(r"Crasher.die.*\n +how = ", screen)
 
 

@@ -17,3 +17,9 @@ static inline size_t host_page_size(void)
 {
     return (size_t)getpagesize();
 }
+
+/* How far before a return address the previous instruction begins, at the least. */
+static inline unsigned host_instruction_alignment(void)
+{
+    return host_elf_machine() == EM_AARCH64 ? 4 : 1;
+}

@@ -135,9 +135,36 @@ static bool read_beside_thread(struct hotspot *hs, addr_t thread, struct vm_fata
     return false;
 }
 
+/*
+ * Where GCC reaches all of a file's variables from one address, as on AArch64, it lays them out in
+ * the order of their first use: _id, _pc, _filename, _lineno, _message and _detail_msg. What
+ * follows includes a buffer, which JDK 25 has after _thread, and earlier releases before it.
+ */
+static bool read_in_order_of_use(struct hotspot *hs, addr_t thread, struct vm_fatal_error *fatal)
+{
+    enum { FILE_WORD = 2, LINE_WORD, MESSAGE_WORD, DETAIL_WORD = 6 };
+    static const struct {
+        int64_t id, siginfo;
+    } words_from_thread[] = {{-390, -2}, {-135, 253}};
+    for (size_t i = 0; i < COUNT_OF(words_from_thread); i++) {
+        addr_t id = word_at(thread, words_from_thread[i].id);
+        struct error_places places = {.id = id,
+                                      .file = word_at(id, FILE_WORD),
+                                      .line = word_at(id, LINE_WORD),
+                                      .message = word_at(id, MESSAGE_WORD),
+                                      .detail = word_at(id, DETAIL_WORD),
+                                      .thread = thread,
+                                      .siginfo = word_at(thread, words_from_thread[i].siginfo)};
+        if (read_error(hs, &places, fatal))
+            return true;
+    }
+    return false;
+}
+
 static bool read_static_error(struct hotspot *hs, addr_t thread, struct vm_fatal_error *fatal)
 {
-    if (read_by_symbols(hs, thread, fatal) || read_beside_thread(hs, thread, fatal))
+    if (read_by_symbols(hs, thread, fatal) || read_beside_thread(hs, thread, fatal) ||
+        read_in_order_of_use(hs, thread, fatal))
         return true;
     struct reader reader = hotspot_reader(hs);
     addr_t failing = read_pointer(&reader, thread);

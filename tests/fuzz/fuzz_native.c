@@ -132,11 +132,10 @@ static enum trace_verdict follow_every_path(UNUSED void *visitor, UNUSED enum tr
 }
 
 /* The bytes are the code and also the stack. */
-static void fuzz_instructions(struct arena *arena, struct cursor *input)
+static void run_instructions(struct arena *arena, const struct cursor *input, struct target *target,
+                             const struct cpu *cpu)
 {
     struct range code = {MEMORY_START, MEMORY_START + input->size};
-    struct target *target = rest_as_memory(input);
-    const struct cpu *cpu = target_facts(target)->cpu;
     struct registers start = {0};
     register_set(&start, cpu->pc, code.start);
     register_set(&start, cpu->sp, code.start + input->size / 2);
@@ -157,6 +156,13 @@ static void fuzz_instructions(struct arena *arena, struct cursor *input)
         covered += piece->length;
     }
     REQUIRE(covered == input->size);
+}
+
+static void fuzz_instructions(struct arena *arena, struct cursor *input)
+{
+    struct target *target = rest_as_memory(input);
+    run_instructions(arena, input, target, cpu_for_machine(EM_X86_64));
+    run_instructions(arena, input, target, cpu_for_machine(EM_AARCH64));
 }
 
 static void seed_instructions(UNUSED struct arena *arena)

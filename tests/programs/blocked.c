@@ -188,7 +188,8 @@ static void *block_without_java(void *unused)
 JNIEXPORT void JNICALL Java_Blocked_begin(JNIEnv *env, jclass class, jint semaphore_id)
 {
     (void)env, (void)class;
-    semaphore = semaphore_id;
+    /* An emulated machine cannot use the test's, and takes its own with it. */
+    semaphore = semaphore_id < 0 ? semget(IPC_PRIVATE, 1, 0600) : semaphore_id;
     pthread_t thread;
     pthread_create(&thread, NULL, block_without_java, NULL);
 }

@@ -26,6 +26,29 @@ static SEPARATE void litter(uint64_t secret)
         slots[i] = secret;
 }
 
+#ifdef __aarch64__
+#define SAVED_FIRST "x19"
+#define SAVED_SECOND "x20"
+#define SAVED_THIRD "x21"
+
+static SEPARATE void fill_registers(uint64_t general, uint64_t vector, int fault)
+{
+    __asm__ volatile(
+        "dup v0.2d, %[vector]; dup v7.2d, %[vector]; dup v31.2d, %[vector];"
+        ".irp n, 0, 9, 15, 19, 20, 21, 28; mov x\\n, %[general]; .endr;"
+        "mov w3, #1; str w3, %[sleeping];"
+        "cbz %w[fault], 1f; mov x3, #0x1234; str x0, [x3];"
+        "1: .irp n, 0, 1, 2, 3; mov x\\n, #0; .endr; mov x8, %[pause]; svc #0; b 1b"
+        : [sleeping] "=Q"(sleeping)
+        : [general] "r"(general), [vector] "r"(vector), [fault] "r"(fault), [pause] "i"(SYS_ppoll)
+        : "x0", "x1", "x2", "x3", "x8", "x9", "x15", "x19", "x20", "x21", "x28", "v0", "v7", "v31",
+          "memory");
+}
+#else
+#define SAVED_FIRST "rbx"
+#define SAVED_SECOND "r12"
+#define SAVED_THIRD "r13"
+
 /* Its prologue saves the registers of its caller. Then it fills them all, and stays or faults. */
 static SEPARATE void fill_registers(uint64_t general, uint64_t vector, int fault)
 {
@@ -40,16 +63,17 @@ static SEPARATE void fill_registers(uint64_t general, uint64_t vector, int fault
                      : "rax", "rbx", "rcx", "rbp", "r8", "r9", "r10", "r11", "r12", "r13", "r14",
                        "r15", "xmm0", "xmm7", "xmm15", "memory");
 }
+#endif
 
 static SEPARATE void call_with_registers(uint64_t general, uint64_t vector, int fault,
                                          uint64_t saved, const char *pointer)
 {
-    register uint64_t rbx __asm__("rbx") = saved, r12 __asm__("r12") = saved;
+    register uint64_t first __asm__(SAVED_FIRST) = saved, second __asm__(SAVED_SECOND) = saved;
     /* A walk that tries a register as a thread's record would read through this one. */
-    register const char *r13 __asm__("r13") = pointer;
-    __asm__ volatile("" : "+r"(rbx), "+r"(r12), "+r"(r13));
+    register const char *third __asm__(SAVED_THIRD) = pointer;
+    __asm__ volatile("" : "+r"(first), "+r"(second), "+r"(third));
     fill_registers(general, vector, fault);
-    __asm__ volatile("" : : "r"(rbx), "r"(r12), "r"(r13));
+    __asm__ volatile("" : : "r"(first), "r"(second), "r"(third));
 }
 
 JNIEXPORT void JNICALL Java_Secrets_hold(JNIEnv *env, jclass class, jboolean fault)

@@ -10,6 +10,7 @@ class Cpu:
     objdump: tuple[str, ...]
     pc: str
     sp: str
+    link: tuple[str, ...]  # has a leaf function's return address, if any does
     first_argument: str  # of a C function
     scratch: tuple[str, str]  # an integer and a vector register that no call preserves
     java_parameters: tuple[str, ...]
@@ -30,6 +31,7 @@ X86_64 = Cpu(
     objdump=("objdump", "-m", "i386:x86-64"),
     pc="rip",
     sp="rsp",
+    link=(),
     first_argument="rdi",
     scratch=("rax", "xmm0"),
     java_parameters=("rsi", "rdx", "rcx", "r8", "r9", "rdi", "[rsp+0x8]"),
@@ -45,6 +47,7 @@ AARCH64 = Cpu(
     objdump=("aarch64-linux-gnu-objdump", "-m", "aarch64"),
     pc="pc",
     sp="sp",
+    link=("x30",),
     first_argument="x0",
     scratch=("x9", "v0"),
     java_parameters=("x1", "x2", "x3", "x4", "x5", "x6", "x7"),

@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from support import guest
 from support.jvm import PATIENCE_SECONDS, Jvm
 from support.paths import CACHE
 from support.product import Product
 
 DEBIAN_GDB = Path(shutil.which("gdb") or "/usr/bin/gdb")
+MULTIARCH_GDB = Path("/usr/bin/gdb-multiarch")
 NEWEST_GDB = CACHE / "gdb" / "bin" / "gdb"
 # Without separate debug files, the JVM is a release build as users have it, and loads quickly.
 SETTINGS = (
@@ -49,9 +51,11 @@ def backtrace(text: str) -> list[Frame]:
 
 
 def target_arguments(jvm: Jvm, source: str) -> list[str]:
-    return (
-        ["-p", str(jvm.pid)] if source == "live" else [str(jvm.jdk.tool("java")), str(jvm.core())]
-    )
+    if source == "live":
+        assert not jvm.jdk.machine, "a guest has no gdb"
+        return ["-p", str(jvm.pid)]
+    libraries = [f"-iex=set solib-search-path {guest.DEBIAN_ROOT / guest.LIBRARIES}"]
+    return [*(libraries if jvm.jdk.machine else []), str(jvm.jdk.tool("java")), str(jvm.core())]
 
 
 def select_thread(tid: int) -> str:

@@ -4,10 +4,10 @@ import os
 import re
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from support import programs
+from support import guest, programs
 from support.jdks import Jdk
 from support.jvm import java_command
 from support.paths import PROGRAMS
@@ -43,10 +43,15 @@ class Build:
         question = [self.compiler, f"-print-file-name={self.runtime}"]
         return ["--preload", subprocess.check_output(question, text=True).strip()]
 
+    def preload_for(self, jdk: Jdk) -> list[str]:
+        in_guest = ["--preload", f"/{guest.LIBRARIES}/{self.runtime}.8"]
+        return in_guest if jdk.machine else self.preload
+
     def java(
         self, jdk: Jdk, *words: str, mode: str | None = None, flags: Sequence[str] = ()
     ) -> list[str]:
-        flags = [f"-Djava.library.path={self.library.parent}", *flags]
+        build = replace(self, compiler=jdk.cpu.compiler) if jdk.machine else self
+        flags = [f"-Djava.library.path={build.library.parent}", *flags]
         return [*java_command(jdk, "Sanitized", mode, flags=flags), *words]
 
 

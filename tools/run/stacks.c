@@ -1,5 +1,6 @@
 #include "run/stacks.h"
 
+#include "base/host.h"
 #include "render/render.h"
 #include "run/draft.h"
 
@@ -92,7 +93,8 @@ static void write_place(struct page *page, jvmscope_address pc, const struct jvm
 static jvmscope_address printed_pc(const jvmscope_frame *frame)
 {
     jvmscope_address pc = jvmscope_frame_pc(frame);
-    return pc - (pc && !(jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_INTERRUPTED));
+    bool returns_there = pc && !(jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_INTERRUPTED);
+    return returns_there ? pc - host_instruction_alignment() : pc;
 }
 
 static void write_generated_frame(struct page *page, struct invocation *call,
@@ -159,7 +161,7 @@ static void write_native_frame(struct page *page, const jvmscope_frame *frame)
 
 static bool is_at(const struct printed_frame *printed, const jvmscope_frame *frame)
 {
-    return jvmscope_frame_pc(frame) - printed->pc <= 1;
+    return jvmscope_frame_pc(frame) - printed->pc <= host_instruction_alignment();
 }
 
 /* Where the sanitizer found the source, copy its lines: they may have columns and whole paths. */
@@ -336,8 +338,9 @@ void write_past_stack(struct jvm *jvm, const struct printed_stack *printed, stru
     for (size_t i = 0; i < printed->count; i++) {
         const struct printed_frame *frame = &printed->items[i];
         const struct jvmscope_call_site *site =
-            session && is_unknown(frame) ? jvmscope_read_call_site(session, frame->pc + 1, NULL)
-                                         : NULL;
+            session && is_unknown(frame)
+                ? jvmscope_read_call_site(session, frame->pc + host_instruction_alignment(), NULL)
+                : NULL;
         if (site)
             write_call_site(&page, frame->pc, site);
         else

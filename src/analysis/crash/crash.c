@@ -5,6 +5,7 @@
 #include "target/reader.h"
 #include "target/redaction.h"
 #include "target/signals.h"
+#include "vm/tracing.h"
 
 enum {
     LARGEST_FAULT_CODE = 15,
@@ -36,6 +37,14 @@ static const struct thread *thread_with_inner_tid(const thread_list *threads, in
     return found;
 }
 
+/* A debugger hides its own breakpoints from those who read the code. */
+static bool is_programs_trap(struct vm *vm, const struct os_thread *thread)
+{
+    struct instruction next;
+    return vm->cpu->traps_as_breakpoints && thread->signal.code == TRAP_BRKPT &&
+           instruction_at(vm, register_get(&thread->registers, vm->cpu->pc), &next) && next.is_trap;
+}
+
 /* A live JVM takes faults all the time and survives them, so its signal rarely counts. */
 static const struct os_thread *signalled_thread(struct vm *vm)
 {
@@ -45,8 +54,8 @@ static const struct os_thread *signalled_thread(struct vm *vm)
         if (!facts->live && (is_fatal(signal) || signal == SIGQUIT))
             return thread;
         /* A debugger's breakpoints and steps are traps. */
-        if (facts->in_debugger && is_fatal(signal) && signal != SIGTRAP &&
-            !is_routine_signal(vm, thread))
+        if (facts->in_debugger && is_fatal(signal) &&
+            (signal != SIGTRAP || is_programs_trap(vm, thread)) && !is_routine_signal(vm, thread))
             return thread;
     }
     return NULL;
@@ -204,8 +213,10 @@ struct crash find_crash(struct vm *vm, const thread_list *threads, const struct 
     }
     /* A container's pid 1 survives its own SIGABRT, so `abort` goes on to a forbidden instruction.
      */
-    if (crash.signal.number == SIGSEGV && crash.signal.code == SI_KERNEL &&
-        is_in_abort(vm, crash_frame(&crash)))
+    bool forbidden = vm->cpu->traps_as_breakpoints
+                         ? crash.signal.number == SIGTRAP && crash.signal.code == TRAP_BRKPT
+                         : crash.signal.number == SIGSEGV && crash.signal.code == SI_KERNEL;
+    if (forbidden && is_in_abort(vm, crash_frame(&crash)))
         crash.signal = (struct os_signal){.number = SIGABRT, .code = SI_TKILL};
     crash.kind =
         recorded && !in_frame && !fatal.signal ? CRASH_VM_ERROR : classify_signal(vm, &crash);

@@ -32,7 +32,8 @@ static const char *describe_fault(const struct crash *crash)
     const struct os_signal *signal = &crash->signal;
     const struct frame *frame = crash_frame(crash);
     bool bad_address = signal->number == SIGSEGV && signal->has_address;
-    if (bad_address && frame && frame->pc == signal->address)
+    bool misaligned = signal->number == SIGBUS && signal->code == BUS_ADRALN && signal->has_address;
+    if ((bad_address || misaligned) && frame && frame->pc == signal->address)
         return signal->address ? "a jump to an address that holds no code"
                                : "a call through a null pointer";
     if (bad_address && signal->address < NULL_PAGE_END)

@@ -45,7 +45,7 @@ static void follow(struct tracer *in, struct pending next)
     if (!next.next_element && (members.whole || !shape->is_array))
         in->found.bytes += shape->size + ((uint64_t)members.length << shape->element_shift);
     members.next = next.next_element;
-    if (shape->is_array && members.end - members.next > SLICE_ELEMENTS) {
+    if (shape->is_array && members.end > (uint64_t)members.next + SLICE_ELEMENTS) {
         members.end = next.next_element += SLICE_ELEMENTS;
         LIST_ADD(in->scratch, &in->pending, next);
     }

@@ -8,8 +8,24 @@
 
 struct return_search {
     struct vm *vm;
+    bool interrupted;
     struct registers caller;
 };
+
+/* Where calls push nothing, a linker's stubs have no unwind data. What they jump to has. */
+static bool step_by_callee(struct return_search *search, struct registers registers)
+{
+    struct vm *vm = search->vm;
+    addr_t target = register_get(&registers, vm->cpu->pc);
+    struct range callee;
+    if (!search->interrupted || !register_known(&registers, vm->cpu->link) ||
+        !native_function_at(vm->native, target, &callee) || callee.start != target ||
+        native_step(vm->native, &registers, true) != NATIVE_STEP_CALLER ||
+        !follows_call(vm, register_get(&registers, vm->cpu->pc)))
+        return false;
+    search->caller = registers;
+    return true;
+}
 
 static enum trace_verdict visit_return(void *visitor, enum trace_event event,
                                        const struct trace *trace)
@@ -17,6 +33,8 @@ static enum trace_verdict visit_return(void *visitor, enum trace_event event,
     struct return_search *search = visitor;
     const struct cpu *cpu = search->vm->cpu;
     const struct registers *registers = trace_registers(trace);
+    if (event != TRACE_NEXT && event != TRACE_RETURN && step_by_callee(search, *registers))
+        return TRACE_DONE;
     if (event != TRACE_RETURN || !register_known(registers, cpu->sp) ||
         !follows_call(search->vm, register_get(registers, cpu->pc)))
         return TRACE_GO_ON;
@@ -65,20 +83,21 @@ static bool step_without_rules(struct vm *vm, struct walk *walk, const struct fr
     struct range code = code_around(vm, frame);
     if (!code.end)
         return frame->interrupted && step_wild_call(vm, walk);
-    struct return_search search = {.vm = vm};
+    struct return_search search = {.vm = vm, .interrupted = frame->interrupted};
     if (!trace_target(vm, &walk->registers, code, visit_return, &search))
         return is_just_called(vm, walk, frame) && step_wild_call(vm, walk);
     walk->registers = search.caller;
     return true;
 }
 
-/* A program's entry point may lack unwind data. It clears fp, and has a trap after its one call. */
+/* A program's entry point may lack unwind data. It clears fp, and after its one call it traps or,
+ * where calls push nothing, calls abort. */
 static bool is_entry_point(struct vm *vm, const struct walk *walk, addr_t pc)
 {
     struct instruction next;
     return register_known(&walk->registers, vm->cpu->fp) &&
            !register_get(&walk->registers, vm->cpu->fp) && instruction_at(vm, pc, &next) &&
-           next.is_trap;
+           (next.is_trap || (next.is_call && !vm->cpu->call_pushes));
 }
 
 static enum trace_verdict visit_outermost(void *visitor, enum trace_event event,

@@ -7,7 +7,7 @@
 enum {
     MAX_SCHEDULED_BETWEEN = 12, /* instructions, between the two that build an address in C code */
     POINTER_PARTS = 3,
-    OPCODE_BYTE = 3,
+    OPCODE_BYTE = 3, /* a constant may be anywhere in the bytes before it */
 };
 
 /* The instructions after one, for as long as they run straight on. */
@@ -65,14 +65,6 @@ static bool jumps_to_result(struct sequel sequel)
            sequel.op.first == result;
 }
 
-/* This tells by the last byte alone, which is all that a redacted capture has of these. */
-static bool has_constant(const uint8_t *bytes)
-{
-    enum { GROUP_BITS = 0x1f, ADD_OR_SUBTRACT = 0x11, LOGICAL_OR_MOVE = 0x12 };
-    uint8_t group = bytes[OPCODE_BYTE] & GROUP_BITS;
-    return group == ADD_OR_SUBTRACT || group == LOGICAL_OR_MOVE;
-}
-
 bool a64_decode(const uint8_t *bytes, size_t size, addr_t address, struct instruction *instruction)
 {
     if (size < A64_INSTRUCTION_SIZE || address % A64_INSTRUCTION_SIZE)
@@ -82,7 +74,7 @@ bool a64_decode(const uint8_t *bytes, size_t size, addr_t address, struct instru
     *instruction =
         (struct instruction){.address = address,
                              .length = A64_INSTRUCTION_SIZE,
-                             .constants_end = has_constant(bytes) ? OPCODE_BYTE : 0,
+                             .constants_end = OPCODE_BYTE,
                              .is_call = op->action == A64_CALL,
                              .is_trap = op->action == A64_TRAP,
                              .falls_through = op->action != A64_JUMP && op->action != A64_RETURN &&

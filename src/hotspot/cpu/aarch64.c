@@ -38,15 +38,28 @@ static bool is_safepoint_poll(struct reader *reader, addr_t pc)
     return (word_at(reader, pc, 0) & 0xfffffc1f) == 0xb940001f;
 }
 
+static const uint32_t width_bit = 1 << 30;
+
 /* ldr w1 or x1, [x0]; mov x0, x1; ret. In libjvm: ldr w0 or x0, [x0]; ret; and then the same move.
  */
-static bool is_safe_fetch(struct reader *reader, addr_t pc, bool generated)
+static bool fetches_safely(struct reader *reader, addr_t pc, bool generated)
 {
-    const uint32_t load = 0xb9400000, width_bit = 1 << 30, ret = 0xd65f03c0;
+    const uint32_t load = 0xb9400000, ret = 0xd65f03c0;
     struct a64_operation move = a64_operation(word_at(reader, pc, generated ? 1 : 2), 0);
     return (word_at(reader, pc, 0) & ~width_bit) == (load | generated) &&
            word_at(reader, pc, generated ? 2 : 1) == ret && move.action == A64_OR &&
            move.result == A64_X0 && move.second == A64_X0 + 1;
+}
+
+/* Getters look the same. But libjvm's two, for 32 and 64 bits, follow each other. */
+static bool is_safe_fetch(struct reader *reader, addr_t pc, bool generated)
+{
+    enum { SIZE = 4 * A64_INSTRUCTION_SIZE };
+    uint32_t load = word_at(reader, pc, 0);
+    addr_t other = load & width_bit ? pc - SIZE : pc + SIZE;
+    return fetches_safely(reader, pc, generated) &&
+           (generated || (word_at(reader, other, 0) == (load ^ width_bit) &&
+                          fetches_safely(reader, other, false)));
 }
 
 /* dcps1, at an entry that may no longer be used, or where a deoptimized frame will be returned to.

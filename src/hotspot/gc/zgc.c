@@ -100,6 +100,12 @@ static void find_tables(struct names names, struct reader *reader, addr_t heap, 
             find(names, "ZGranuleMapForForwarding::_map"));
 }
 
+static bool is_colour(const struct zgc *zgc, uint64_t colour)
+{
+    return colour >> COLOUR_BITS == 0 &&
+           __builtin_popcountll((colour ^ zgc->inverted) & REMAP_MASK) == 1;
+}
+
 void zgc_begin(struct hotspot *hs, addr_t collected_heap)
 {
     struct zgc *zgc = hs->now.heap.zgc = ARENA_NEW(&hs->vm.arena, struct zgc);
@@ -119,8 +125,9 @@ void zgc_begin(struct hotspot *hs, addr_t collected_heap)
     }
     find_tables(names, &reader,
                 collected_heap + read_constant(&reader, find(names, "ZCollectedHeap::_heap")), zgc);
-    zgc->readable =
-        !reader.failed && zgc->good_mask && zgc->offset_mask < UINT64_MAX >> OLDER_COLOUR_BITS;
+    zgc->readable = !reader.failed &&
+                    (zgc->generational ? is_colour(zgc, zgc->good_mask) : zgc->good_mask != 0) &&
+                    zgc->offset_mask < UINT64_MAX >> OLDER_COLOUR_BITS;
     /* The older collector maps the heap once for each colour; we keep to the first view. */
     addr_t base = zgc->offset_mask + 1;
     hs->now.heap.reserved = (struct range){base, base + (zgc->size ?: base)};
@@ -204,12 +211,6 @@ static uint64_t forward(struct reader *reader, const struct zgc *zgc, enum gener
             return (entry & ((UINT64_C(1) << table.index_shift) - 1)) >> table.offset_shift;
     }
     return offset;
-}
-
-static bool is_colour(const struct zgc *zgc, uint64_t colour)
-{
-    return colour >> COLOUR_BITS == 0 &&
-           __builtin_popcountll((colour ^ zgc->inverted) & REMAP_MASK) == 1;
 }
 
 /* 0 to 3. Each young relocation flips its low bit, and each old one its high bit. */

@@ -292,13 +292,13 @@ static void find_caller(struct search *search, addr_t pc, bool in_handler)
         propose_whole_frame(search, sp);
 }
 
-/* At its load, or at the jump that follows. */
+/* Among a method's stubs, only a trampoline loads its target. It jumps there next. */
 static bool is_trampoline(struct vm *vm, addr_t pc)
 {
     struct instruction load;
-    return (instruction_at(vm, pc, &load) && load.jumps_via_memory) ||
-           (instruction_at(vm, pc - vm->cpu->instruction_alignment, &load) &&
-            load.jumps_via_memory);
+    return !vm->cpu->call_pushes &&
+           ((instruction_at(vm, pc, &load) && load.memory) ||
+            (instruction_at(vm, pc - vm->cpu->instruction_alignment, &load) && load.memory));
 }
 
 enum vm_step step_anywhere(struct walker *walker, struct site *site)

@@ -37,7 +37,9 @@ static uint64_t pop(struct machine *machine)
 static void push_register(struct machine *machine, uint64_t number, uint64_t offset)
 {
     const struct registers *registers = machine->frame->registers;
-    machine->failed |= number >= MAX_REGISTERS || !register_known(registers, number);
+    /* Only the integer registers have their DWARF numbers. */
+    register_mask usable = registers->known & target_facts(machine->frame->target)->cpu->general;
+    machine->failed |= number >= MAX_REGISTERS || !(usable & register_bit((unsigned)number));
     push(machine, register_get(registers, number) + offset);
 }
 
