@@ -71,18 +71,30 @@ def sleepers(stack):
 
 def check_whole_and_unharmed(jvmscope, jvm):
     capture = jvm.directory / "capture"
-    stack = jvmscope.json("stack", jvm.pid, "--locals")
-    jvmscope.run("capture", jvm.pid, "-o", capture)
+    # On AArch64, nothing names the JNI function that has called the C library's sendfile.
+    lost = {"in transfer"} if jvm.jdk.machine else set()
+    expect = PARTIAL if lost else WHOLE
+    stack = jvmscope.json("stack", jvm.pid, "--locals", expect=expect)
+    jvmscope.run("capture", jvm.pid, "-o", capture, expect=(WHOLE, expect))
     assert ended(jvm) == "[]"
     live = sleepers(stack)
     assert set(live) == {f"in {call}" for call in C_CALLS + JAVA_CALLS}
-    assert sleepers(jvmscope.json("stack", capture, "--locals")) == live
+    assert {thread["name"] for thread in stack["threads"] if not thread["complete"]} == lost
+    assert sleepers(jvmscope.json("stack", capture, "--locals", expect=expect)) == live
     assert "block_without_java" in map(frame_name, thread_named(stack, "without-java")["frames"])
 
     # A signal stops them all, so that they are walked from all of their registers.
     with jvm.stopped():
         stopped = sleepers(jvmscope.json("stack", jvm.pid, "--locals"))
     for name, thread in live.items():
+        if name in lost:
+            assert list(map(frame_name, java_frames(thread))) == list(
+                map(frame_name, java_frames(stopped[name]))
+            )
+            continue
+        if jvm.jdk.machine:  # whose kernel moves the pc back to a call that it may start again
+            assert int(thread["frames"][0]["pc"], 16) - int(stopped[name]["frames"][0]["pc"], 16) in (0, 4)
+            stopped[name]["frames"][0]["pc"] = thread["frames"][0]["pc"]
         assert places(thread) == places(stopped[name]), name
         assert java_frames(thread) == java_frames(stopped[name]), name
     # Which also shows that these calls are the ones that a stop ends.

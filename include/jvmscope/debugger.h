@@ -52,9 +52,10 @@ enum jvmscope_register_use {
     JVMSCOPE_REGISTER_PC,
     JVMSCOPE_REGISTER_SP,
     JVMSCOPE_REGISTER_THREAD_POINTER, /**< Not among the numbered ones; named as in gdb. */
+    JVMSCOPE_REGISTER_SIGNATURE_MASK, /**< The same, for the signatures of return addresses. */
 };
 
-/** The name of the register that the target's CPU has for that. NULL for an unknown use. */
+/** The name of the register that the target's CPU has for that. NULL if it has none. */
 const char *jvmscope_register_for(const jvmscope_session *session, enum jvmscope_register_use use);
 
 /**

@@ -74,6 +74,8 @@ const char *jvmscope_register_for(const jvmscope_session *session, enum jvmscope
         return cpu->register_names[cpu->sp];
     case JVMSCOPE_REGISTER_THREAD_POINTER:
         return cpu->thread_pointer_name;
+    case JVMSCOPE_REGISTER_SIGNATURE_MASK:
+        return cpu->signature_mask_name;
     }
     return NULL;
 }

@@ -32,7 +32,8 @@ struct cpu {
     register_mask callee_saved; /* the integer registers that a C call preserves */
     register_mask general;      /* the integer registers, pc included */
     bool signs_returns;         /* a return address may have a signature in its unused high bits */
-    bool traps_as_breakpoints;  /* the instruction that C code traps with raises SIGTRAP */
+    const char *signature_mask_name; /* of gdb's register for those bits, or NULL */
+    bool traps_as_breakpoints;       /* the instruction that C code traps with raises SIGTRAP */
     unsigned instruction_alignment;
     const char *thread_pointer_name; /* as gdb has it */
     unsigned pthread_reach;          /* how far below the thread pointer its pthread_t may be */

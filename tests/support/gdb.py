@@ -28,7 +28,7 @@ SETTINGS = (
 )
 _SEPARATOR = "<<<next>>>\n"
 _FRAME = re.compile(
-    r"^#(\d+) +(?:(0x[0-9a-f]+) in )?(.+?)(?: \((.*)\))?(?: (?:at|from) (\S+?)(?::(\d+))?)?$",
+    r"^#(\d+) +(?:(0x[0-9a-f]+) (?:\[PAC\] )?in )?(.+?)(?: \((.*)\))?(?: (?:at|from) (\S+?)(?::(\d+))?)?$",
     re.MULTILINE,
 )
 _MI_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\w-]+=|[][{}]')
@@ -99,7 +99,7 @@ class Gdb:
         )
         parts = result.stdout.split(_SEPARATOR)
         assert result.returncode == 0 and len(parts) == len(commands) + 2, result.stdout[-6000:]
-        assert "Python Exception" not in result.stdout, result.stdout[-6000:]
+        assert not re.findall(r".*Python Exception.*", result.stdout), result.stdout[-2000:]
         assert "jvmscope:" not in parts[0], parts[0]
         return parts[1:-1]
 

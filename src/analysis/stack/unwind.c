@@ -142,6 +142,16 @@ static struct frame *add_bare_frame(struct vm *vm, struct walk *walk)
     return frame;
 }
 
+static const char *why_rule_failed(const struct walk *walk)
+{
+    const struct cpu *cpu = walk->cpu;
+    if (walk->interrupted && !cpu->call_pushes && !register_known(&walk->registers, cpu->link))
+        return "the return address is not known for the frame";
+    return register_known(&walk->registers, cpu->fp)
+               ? "the stack cannot be read for the frame"
+               : "the frame pointer is not known for the frame";
+}
+
 static enum vm_step step_native(struct vm *vm, struct walk *walk)
 {
     addr_t pc = register_get(&walk->registers, vm->cpu->pc);
@@ -162,11 +172,7 @@ static enum vm_step step_native(struct vm *vm, struct walk *walk)
         (step == NATIVE_STEP_NO_RULE && is_entry_point(vm, walk, frame->pc)))
         return VM_STEP_END;
     if (step == NATIVE_STEP_FAILED)
-        return stuck(vm, walk,
-                     register_known(&walk->registers, vm->cpu->fp)
-                         ? "the stack cannot be read for the frame"
-                         : "the frame pointer is not known for the frame",
-                     frame->pc);
+        return stuck(vm, walk, why_rule_failed(walk), frame->pc);
     if (step == NATIVE_STEP_NO_RULE && !step_without_rules(vm, walk, frame))
         return is_new_thread(vm, walk, frame)
                    ? VM_STEP_END

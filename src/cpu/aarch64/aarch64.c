@@ -115,6 +115,7 @@ const struct cpu cpu_aarch64 = {
     .callee_saved = (1 << A64_LR) - (1 << 19),
     .general = (UINT64_C(1) << A64_V0) - 1,
     .signs_returns = true,
+    .signature_mask_name = "pauth_cmask",
     .traps_as_breakpoints = true,
     .instruction_alignment = A64_INSTRUCTION_SIZE,
     .thread_pointer_name = "tpidr",

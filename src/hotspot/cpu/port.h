@@ -25,8 +25,8 @@ struct port {
     size_t call_stub_save_count;
 
     /* Frames. */
-    int call_wrapper_slot; /* in the call stub's, where the tables never have it; else 0 */
-    int extra_interpreter_slots; /* between the mirror and the profile pointer */
+    int call_wrapper_slot;       /* in the call stub's, where the tables never have it; else 0 */
+    bool pads_interpreted_frame; /* it has the profile pointer, a word more, and then the mirror */
     /*
      * The interpreter has a register of its own for its operands, and keeps sp below the room for
      * all of them. It lowers sp for a new frame at once, and then fills the frame in.

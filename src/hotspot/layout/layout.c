@@ -76,12 +76,15 @@ bool all_present(const struct vm_item *items, size_t count)
 
 static struct interpreter_slots derive_slots(const struct layout *layout)
 {
-    int mirror = layout->release >= 9, above = mirror + layout->port->extra_interpreter_slots;
+    bool padded = layout->port->pads_interpreted_frame;
+    int mirror = layout->release >= 9, above = mirror + padded;
     return (struct interpreter_slots){.sender_sp = -1,
                                       .last_sp = -2,
                                       .method = -3,
-                                      .mirror = mirror ? -4 : 0,
-                                      .method_data = -4 - above,
+                                      .mirror = padded   ? -6
+                                                : mirror ? -4
+                                                         : 0,
+                                      .method_data = padded ? -4 : -4 - mirror,
                                       .pool_cache = -5 - above,
                                       .locals = -6 - above,
                                       .bcp = -7 - above,
@@ -165,7 +168,8 @@ static void derive_heap(struct layout *layout)
 static void derive(struct layout *layout)
 {
     if (layout->port->call_wrapper_slot)
-        layout->call_wrapper_slot = (struct vm_item){.present = true, .value = (uint64_t)layout->port->call_wrapper_slot};
+        layout->call_wrapper_slot =
+            (struct vm_item){.present = true, .value = (uint64_t)layout->port->call_wrapper_slot};
     derive_heap(layout);
     layout->compiler = derive_compiler(layout);
     layout->slots = derive_slots(layout);

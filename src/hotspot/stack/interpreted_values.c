@@ -102,9 +102,13 @@ void interpreted_slots(struct hotspot *hs, const struct frame *frame, slot_meani
         LIST_ADD(arena, slots,
                  (struct slot_meaning){at, is_object ? "locked object" : "lock record"});
     }
+    struct reader reader = hotspot_reader(hs);
+    addr_t lowest = frame->sp;
+    if (port_of(hs)->reserves_operands)
+        lowest = max_u64(lowest, read_frame_pointer(&reader, fp, fixed->last_sp));
     for (uint32_t i = 0; i < frame->method->max_stack; i++) {
         addr_t at = word_at(records.start, -1 - (int64_t)i);
-        if (at >= frame->sp)
+        if (at >= lowest)
             LIST_ADD(arena, slots, (struct slot_meaning){at, arena_format(arena, "operand %u", i)});
     }
 }

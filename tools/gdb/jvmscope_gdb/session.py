@@ -84,6 +84,7 @@ class Session:
         self.pc_name, self.sp_name, self._thread_pointer_name = (
             lib.register_for(self.handle, use).decode() for use in uses
         )
+        self.mask_name = lib.text(lib.register_for(self.handle, library.REGISTER_SIGNATURE_MASK))
 
     def close(self) -> None:
         self.lib.call("jvmscope_close", self.handle)

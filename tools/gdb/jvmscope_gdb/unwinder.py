@@ -3,6 +3,7 @@
 gdb may be in the midst of building a frame: nothing here may run a command or ask for another.
 """
 
+import contextlib
 from typing import NamedTuple
 
 import gdb
@@ -126,4 +127,9 @@ class Unwinder:
             registers |= {session.pc_name: caller.pc, session.sp_name: caller.sp}
             for name, value in registers.items():
                 info.add_saved_register(name, _word(value))
+            # gdb asks each frame for this, if the machine has it, to unwind the C code further out.
+            if session.mask_name:
+                with contextlib.suppress(ValueError, gdb.error):
+                    mask = _word(int(pending.read_register(session.mask_name)) & WORD_MASK)
+                    info.add_saved_register(session.mask_name, mask)
         return info
