@@ -5,10 +5,10 @@ import contextlib
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import struct
-import re
 import subprocess
 import zipfile
 from pathlib import Path

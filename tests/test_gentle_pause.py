@@ -11,7 +11,6 @@ from support.dap import Client
 from support.jdks import DEBIAN
 from support.jvm import java_command
 from support.pausing import pause_often
-from support.programs import jni_library
 from support.product import (
     PARTIAL,
     WHOLE,
@@ -21,6 +20,7 @@ from support.product import (
     locals_of,
     thread_named,
 )
+from support.programs import jni_library
 
 C_CALLS = (
     *("write", "writev", "sendmsg", "sendfile", "recv-all"),
@@ -93,7 +93,9 @@ def check_whole_and_unharmed(jvmscope, jvm):
             )
             continue
         if jvm.jdk.machine:  # whose kernel moves the pc back to a call that it may start again
-            assert int(thread["frames"][0]["pc"], 16) - int(stopped[name]["frames"][0]["pc"], 16) in (0, 4)
+            assert int(thread["frames"][0]["pc"], 16) - int(
+                stopped[name]["frames"][0]["pc"], 16
+            ) in (0, 4)
             stopped[name]["frames"][0]["pc"] = thread["frames"][0]["pc"]
         assert places(thread) == places(stopped[name]), name
         assert java_frames(thread) == java_frames(stopped[name]), name

@@ -10,7 +10,7 @@ import pytest
 from support import guest
 from support.jdks import BY_NAME, DEBIAN
 from support.paths import ROOT
-from support.product import NO_ANSWER, PARTIAL, frame_named
+from support.product import PARTIAL, frame_named
 
 EMULATOR = ("qemu-aarch64", "-L", guest.SYSROOT)
 

@@ -44,7 +44,7 @@ struct libcs {
 
 #define NO_CAPSTONE                                                                                \
     CAPSTONE_SONAME                                                                                \
-        " cannot be loaded; install it (on Debian, " WITH_VERSION("libcapstone", CS_API_MAJOR) ")"
+    " cannot be loaded; install it (on Debian, " WITH_VERSION("libcapstone", CS_API_MAJOR) ")"
 #define NO_LIBARCHIVE "libarchive.so.13 cannot be loaded; install it (on Debian, libarchive13)"
 #define NO_LIBDEBUGINFOD                                                                           \
     DEBUGINFOD_SONAME " cannot be loaded; install it (on Debian, libdebuginfod1)"

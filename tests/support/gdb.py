@@ -28,7 +28,8 @@ SETTINGS = (
 )
 _SEPARATOR = "<<<next>>>\n"
 _FRAME = re.compile(
-    r"^#(\d+) +(?:(0x[0-9a-f]+) (?:\[PAC\] )?in )?(.+?)(?: \((.*)\))?(?: (?:at|from) (\S+?)(?::(\d+))?)?$",
+    r"^#(\d+) +(?:(0x[0-9a-f]+) (?:\[PAC\] )?in )?"
+    r"(.+?)(?: \((.*)\))?(?: (?:at|from) (\S+?)(?::(\d+))?)?$",
     re.MULTILINE,
 )
 _MI_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\w-]+=|[][{}]')

@@ -307,7 +307,9 @@ def java_command(
     if programs.is_modern(program) and jdk.version > 11:
         options.append("--enable-preview")
     if jni:
-        directories = (str(programs.jni_library(name, compiler=jdk.cpu.compiler).parent) for name in jni)
+        directories = (
+            str(programs.jni_library(name, compiler=jdk.cpu.compiler).parent) for name in jni
+        )
         options.append(f"-Djava.library.path={':'.join(directories)}")
     options += [*flags, "-cp", str(class_path or programs.classes(program, jdk, debug))]
     return [str(jdk.tool("java")), *options, program]

@@ -9,7 +9,7 @@ from support.product import Product
 
 
 def pause_often(product: Product, jvm: Jvm, count: int) -> tuple[int, int]:
-    """From one process: how many pauses gave a stack that was not whole, and the bytes it gained."""
+    """From one process: how many pauses gave a partial stack, and the bytes that it gained."""
     library = product.path.parents[1] / "lib"
     flags = ("-O1", f"-I{ROOT}/include", f"-L{library}", "-ljvmscope")
     command = [str(programs.executable("pausing_client", flags)), str(jvm.pid), str(count)]

@@ -24,8 +24,9 @@ def classes(program: str, jdk: Jdk = DEBIAN, debug: bool = True) -> Path:
     """The class path of a program. Without `debug` it has lines but no variable tables."""
     compiler = jdk if is_modern(program) else DEBIAN
     source = (MODERN if is_modern(program) else PROGRAMS) / f"{program}.java"
+    release = compiler.version if compiler.machine else compiler.name
     return built(
-        f"{program}-{compiler.version if compiler.machine else compiler.name}{'-g' if debug else ''}",
+        f"{program}-{release}{'-g' if debug else ''}",
         lambda output: javac([source], output, jdk if is_modern(program) else None, debug),
     )
 

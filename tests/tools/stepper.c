@@ -114,8 +114,7 @@ static void visit(struct stepper *stepper, size_t step)
 }
 
 #ifdef __aarch64__
-/* A step takes a millisecond in an emulator, so C code that generated code has called runs freely.
- */
+/* An emulated step takes milliseconds, so C code that generated code has called runs freely. */
 static enum __ptrace_request how_to_go_on(struct stepper *stepper)
 {
     enum { ENABLED_FOR_USER_CODE = 0xf << 5 | 2 << 1 | 1 };
