@@ -23,7 +23,8 @@ static void fuzz_dwarf_expression(struct arena *arena, struct cursor *input)
     struct registers registers = {0};
     for (unsigned number = 0; number < 16; number += 2)
         register_set(&registers, number, MEMORY_START + number);
-    struct expression_frame frame = {rest_as_memory(&whole), &registers, MEMORY_START};
+    struct target *memory = rest_as_memory(&whole);
+    struct expression_frame frame = {memory, target_facts(memory)->cpu, &registers, MEMORY_START};
     uint64_t result;
     evaluate_dwarf(&frame, (struct expression){operations, count}, &result);
 }

@@ -21,7 +21,7 @@ class Cpu:
     store_through_first_argument: str
     short_constant: str
 
-    def from_error_log(self, register):
+    def from_error_log(self, register: str) -> str:
         return register.lower() if self is X86_64 else f"x{register[1:]}"
 
 

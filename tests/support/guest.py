@@ -13,9 +13,10 @@ import socket
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from support.paths import BUILD, CACHE, ROOT
 
@@ -34,8 +35,8 @@ _BOOT_SECONDS = 240
 _PR_SET_PDEATHSIG = 1
 _SIGNALLED = 128
 _libc = ctypes.CDLL(None)
-_owners = {}
-scratch = None  # the one directory that guests may write to; conftest.py sets it
+_owners: dict[str, "Guest"] = {}
+scratch: Path | None = None  # the one directory that guests may write to; conftest.py sets it
 
 
 @dataclass(frozen=True)
@@ -49,21 +50,21 @@ SIGNING = Machine("max,pauth-impdef=on", "4k")
 SIGNING_16K = Machine("max,pauth-impdef=on", "16k")
 
 
-def guest_of(arguments):
+def guest_of(arguments: Iterable[object]) -> "Guest | None":
     """The guest whose process one of the arguments names by its pid, if any."""
     return next(filter(None, (_owners.get(str(each)) for each in arguments)), None)
 
 
 @functools.cache
-def boot(machine):
+def boot(machine: Machine) -> "Guest":
     return Guest(machine)
 
 
 class Guest:
-    def __init__(self, machine):
+    def __init__(self, machine: Machine) -> None:
         self.directory = Path(tempfile.mkdtemp(prefix="guest-", dir=scratch))
         self.run_word, self.end_word = secrets.token_hex(8), f"@{secrets.token_hex(8)}"
-        self.ports = queue.SimpleQueue()
+        self.ports: queue.SimpleQueue[socket.socket] = queue.SimpleQueue()
         pairs = [socket.socketpair() for _ in range(_PORTS)]
         descriptors = [theirs.fileno() for _, theirs in pairs]
         self._emulator = subprocess.Popen(
@@ -83,9 +84,10 @@ class Guest:
                     continue
             raise RuntimeError(f"no boot:\n{(self.directory / 'console').read_text()}")
 
-    def _command(self, machine, descriptors):
+    def _command(self, machine: Machine, descriptors: list[int]) -> list[str]:
         shares = {"cache": CACHE, "checkout": ROOT, "scratch": scratch}
-        settings = {name.upper(): path for name, path in shares.items()} | {
+        settings: dict[str, object] = {
+            **{name.upper(): path for name, path in shares.items()},
             "DEBIAN": DEBIAN_ROOT,
             "PORTS": _PORTS,
             "FIRST_PID": _FIRST_PID + 30_000 * boot.cache_info().currsize,
@@ -97,8 +99,8 @@ class Guest:
             *("qemu-system-aarch64", "-M", "virt", "-cpu", machine.cpu, "-smp", "2", "-m", "3072"),
             *("-nic", "none", "-display", "none", "-monitor", "none", "-no-reboot"),
             *("-serial", f"file:{self.directory}/console", "-device", "virtio-serial-device"),
-            *("-kernel", FILES / f"{machine.kernel}.kernel"),
-            *("-initrd", FILES / f"{machine.kernel}.initrd"),
+            *("-kernel", f"{FILES}/{machine.kernel}.kernel"),
+            *("-initrd", f"{FILES}/{machine.kernel}.initrd"),
             *("-append", f"console=ttyAMA0 quiet panic=-1 mitigations=off {variables}"),
         ]
         for name, path in shares.items():
@@ -111,26 +113,40 @@ class Guest:
             command += ["-device", f"virtserialport,chardev=port{number}"]
         return command
 
-    def run(self, command, env=None, timeout=600, cwd=None):
+    def run(
+        self,
+        command: Sequence[object],
+        env: Mapping[str, str] | None = None,
+        timeout: float = 600,
+        cwd: Path | None = None,
+    ) -> subprocess.CompletedProcess[str]:
         """As subprocess.run, with the output captured as text."""
         with tempfile.NamedTemporaryFile("r", encoding="utf-8", dir=self.directory) as errors:
             process = GuestProcess(self, command, env or {}, cwd or self.directory, errors.name)
             with process:
                 output = process.read_output(timeout).decode()
-            return subprocess.CompletedProcess(command, process.returncode, output, errors.read())
+            return subprocess.CompletedProcess(process.args, process.wait(), output, errors.read())
 
-    def shell(self, script):
+    def shell(self, script: str) -> subprocess.CompletedProcess[str]:
         return self.run(["/bin/sh", "-c", script], {"PATH": "/bin"})
 
 
 class GuestProcess:
     """As much of subprocess.Popen as the tests use. Its input has no end."""
 
-    def __init__(self, guest, args: Sequence, env: Mapping[str, str], cwd, stderr):
-        self.args, self.returncode, self._guest = args, None, guest
+    def __init__(
+        self,
+        guest: Guest,
+        args: Sequence[object],
+        env: Mapping[str, str],
+        cwd: Path,
+        stderr: str | Path,
+    ) -> None:
+        self.args, self._guest = list(map(str, args)), guest
+        self.returncode: int | None = None
         self._port = guest.ports.get(timeout=_BOOT_SECONDS)
         variables = (f"{name}={value}" for name, value in env.items())
-        command = shlex.join(["env", "-i", *variables, *map(str, args)])
+        command = shlex.join(["env", "-i", *variables, *self.args])
         start = f"cd {shlex.quote(str(cwd))}; echo $$; exec {command} 2>{shlex.quote(str(stderr))}"
         assert "\n" not in start
         self._port.sendall(f"\n{guest.run_word} exec sh -c {shlex.quote(start)}\n".encode())
@@ -143,13 +159,13 @@ class GuestProcess:
         self._relay = threading.Thread(target=self._relay_output, args=[write_end], daemon=True)
         self._relay.start()
 
-    def _relay_output(self, pipe):
+    def _relay_output(self, pipe: int) -> None:
         try:
             self._copy_until_end(pipe)
         finally:
             os.close(pipe)
 
-    def _copy_until_end(self, pipe):
+    def _copy_until_end(self, pipe: int) -> None:
         end, held = self._guest.end_word.encode(), b""
         while self.returncode is None and (chunk := self._port.recv(1 << 16)):
             held += chunk
@@ -165,7 +181,7 @@ class GuestProcess:
                 while output:
                     output = output[os.write(pipe, output) :]
 
-    def read_output(self, timeout):
+    def read_output(self, timeout: float) -> bytes:
         alarm = threading.Timer(timeout, self.kill)
         alarm.start()
         try:
@@ -173,30 +189,31 @@ class GuestProcess:
         finally:
             alarm.cancel()
 
-    def poll(self):
+    def poll(self) -> int | None:
         return self.returncode
 
-    def wait(self, timeout=None):
+    def wait(self, timeout: float = _BOOT_SECONDS) -> int:
         self._relay.join(timeout)
         if self._relay.is_alive():
             raise subprocess.TimeoutExpired(self.args, timeout)
+        assert self.returncode is not None, "the machine has ended"
         return self.returncode
 
-    def send_signal(self, number):
+    def send_signal(self, number: int) -> int | None:
         """Gives the pid of the sender."""
         if self.returncode is None:
             return int(self._guest.shell(f"echo $$; kill -{int(number)} {self.pid}").stdout)
         return None
 
-    def kill(self):
+    def kill(self) -> None:
         self.send_signal(signal.SIGKILL)
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_exception):
+    def __exit__(self, *_exception: object) -> None:
         self.stdout.close()
-        self.wait(_BOOT_SECONDS)
+        self.wait()
         self.stdin.close()
         del _owners[str(self.pid)]
         self._guest.ports.put(self._port)

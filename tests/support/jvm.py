@@ -64,7 +64,7 @@ class Jvm:
     def _start(self, command: Sequence[str | Path], env: Mapping[str, str]) -> None:
         self.directory = Path(tempfile.mkdtemp(prefix="jvmscope-test-"))
         with (self.directory / "stderr").open("wb") as stderr:
-            self.process = subprocess.Popen(
+            self.process: subprocess.Popen[bytes] | guest.GuestProcess = subprocess.Popen(
                 command,
                 bufsize=0,
                 stdin=subprocess.PIPE,
@@ -243,6 +243,7 @@ class GuestJvm(Jvm):
     _slowdown = guest.SLOWDOWN
 
     def _start(self, command: Sequence[str | Path], env: Mapping[str, str]) -> None:
+        assert self.jdk.machine
         self.guest = guest.boot(self.jdk.machine)
         self.directory = Path(tempfile.mkdtemp(prefix="jvm-", dir=self.guest.directory))
         stderr = self.directory / "stderr"
@@ -271,7 +272,7 @@ class GuestJvm(Jvm):
 
     def core(self) -> Path:
         if self._core is None:
-            self.sender = self.process.send_signal(signal.SIGABRT)
+            self.sender = self.process.send_signal(signal.SIGABRT) or 0
             self._core = self.crash_core()
         return self._core
 

@@ -253,9 +253,9 @@ static void other_files_each_get_their_own_message(void **state)
     assert_refused(builder, ERROR_FORMAT, "executable");
     core_open_without_last(builder, 0);
     assert_refused(builder, ERROR_FORMAT, "no threads");
-    builder->header.e_machine = EM_AARCH64;
+    builder->header.e_machine = EM_RISCV;
     core_open_without_last(builder, 0);
-    assert_refused(builder, ERROR_UNSUPPORTED, "AArch64");
+    assert_refused(builder, ERROR_UNSUPPORTED, "RISC-V");
     builder->header.e_ident[EI_CLASS] = ELFCLASS32;
     core_open_without_last(builder, 0);
     assert_refused(builder, ERROR_UNSUPPORTED, "32-bit");

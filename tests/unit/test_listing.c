@@ -12,7 +12,9 @@ enum { BASE = 0x10000 };
 static void operands_are_made_absolute(void **state UNUSED)
 {
     struct instruction decoded;
-    assert_true(x86_decode((const uint8_t[]){0xe8, 0x10, 0, 0, 0}, 5, BASE, &decoded));
+    const uint8_t call[] = {0xe8, 0x10, 0, 0, 0};
+    assert_true(x86_decode(call, sizeof call, BASE, &decoded));
+    assert_null(x86_spell(call, &decoded));
     assert_string_equal(decoded.text, "call 0x10015");
     assert_true(decoded.target == BASE + 0x15 && decoded.falls_through);
     assert_true(x86_decode((const uint8_t[]){0x8b, 0x05, 0x10, 0, 0, 0}, 6, BASE, &decoded));

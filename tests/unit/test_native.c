@@ -179,7 +179,7 @@ static void the_rule_of_a_plt_entry_depends_on_the_pc(UNUSED void **state)
         {.atom = DW_OP_lit3},       {.atom = DW_OP_shl},    {.atom = DW_OP_plus},
     };
     struct registers registers = {0};
-    struct expression_frame frame = {.registers = &registers};
+    struct expression_frame frame = {.cpu = &cpu_x86_64, .registers = &registers};
     uint64_t cfa;
     register_set(&registers, X86_RSP, 0x1000);
     assert_false(evaluate_dwarf(&frame, (struct expression){rule, COUNT_OF(rule)}, &cfa));

@@ -38,7 +38,7 @@ static void push_register(struct machine *machine, uint64_t number, uint64_t off
 {
     const struct registers *registers = machine->frame->registers;
     /* Only the integer registers have their DWARF numbers. */
-    register_mask usable = registers->known & target_facts(machine->frame->target)->cpu->general;
+    register_mask usable = registers->known & machine->frame->cpu->general;
     machine->failed |= number >= MAX_REGISTERS || !(usable & register_bit((unsigned)number));
     push(machine, register_get(registers, number) + offset);
 }

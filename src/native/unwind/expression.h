@@ -12,6 +12,7 @@ struct expression {
 
 struct expression_frame {
     struct target *target;
+    const struct cpu *cpu;
     const struct registers *registers;
     addr_t cfa;
 };

@@ -140,7 +140,8 @@ enum native_step native_step(struct native *native, struct registers *registers,
         return NATIVE_STEP_NO_RULE;
     if (rule->outermost)
         return NATIVE_STEP_OUTERMOST;
-    struct expression_frame frame = {native->target, registers, 0};
+    struct expression_frame frame = {native->target, target_facts(native->target)->cpu, registers,
+                                     0};
     if (!evaluate_dwarf(&frame, rule->cfa, &frame.cfa))
         return NATIVE_STEP_FAILED;
 
