@@ -23,8 +23,9 @@ def answer_of_arm64_build(*arguments):
 def test_the_arm64_build_reads_an_x86_64_core(jvmscope, launch, tmp_path):
     core, capture = launch(DEBIAN, "Listed", mode="optimized").core(), tmp_path / "capture"
     jvmscope.run("capture", core, "-o", capture)
+    pc = frame_named(jvmscope.thread(core, "worker"), "Listed.outer")["pc"]
     for target in core, capture:
-        for command in ("stack", target, "--locals"), ("disasm", target, "Listed.outer"):
+        for command in ("stack", target, "--locals"), ("disasm", target, pc):
             assert answer_of_arm64_build(*command) == jvmscope.json(*command)
     assert answer_of_arm64_build("info", core)["cpu"] == "x86-64"
 
