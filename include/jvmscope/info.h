@@ -19,6 +19,25 @@ struct jvmscope_info {
 
 const struct jvmscope_info *jvmscope_read_info(jvmscope_session *session, jvmscope_error *error);
 
+struct jvmscope_collector {
+    const char *name;
+    uint64_t count;
+    double seconds;
+};
+
+/** What the VM counts for its own monitoring. A number that it does not have is 0. */
+struct jvmscope_counters {
+    const char *missing_because; /**< NULL unless it has none. */
+    double uptime_seconds;
+    uint64_t heap_used_bytes; /**< It may be as old as the last collection. */
+    uint64_t heap_max_bytes;
+    size_t collector_count;
+    const struct jvmscope_collector *const *collectors;
+};
+
+const struct jvmscope_counters *jvmscope_read_counters(jvmscope_session *session,
+                                                       jvmscope_error *error);
+
 struct jvmscope_module {
     const char *path; /**< As the target saw it. */
     const char *file; /**< The file on this machine with the same contents, or NULL. */

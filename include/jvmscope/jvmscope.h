@@ -19,12 +19,15 @@
 #include <jvmscope/crash.h>
 #include <jvmscope/debugger.h>
 #include <jvmscope/doctor.h>
+#include <jvmscope/findings.h>
 #include <jvmscope/heap.h>
 #include <jvmscope/info.h>
 #include <jvmscope/locks.h>
 #include <jvmscope/mapped.h>
 #include <jvmscope/print.h>
+#include <jvmscope/profile.h>
 #include <jvmscope/session.h>
 #include <jvmscope/stack.h>
 #include <jvmscope/value.h>
+#include <jvmscope/waits.h>
 #include <jvmscope/whatis.h>

@@ -4,6 +4,7 @@
 #include "analysis/memory/whatis.h"
 #include "analysis/stack/threads.h"
 #include "analysis/values/values.h"
+#include "analysis/waits/locks.h"
 
 #include <jvmscope/jvmscope.h>
 
@@ -28,9 +29,10 @@ struct jvmscope_session {
         /* Without unmounted virtual threads, and with them. */
         const thread_list *threads[2];
         const vm_thread_list *records;
-        struct map handles;      /* by thread */
-        struct map titles;       /* by method */
-        struct map native_sites; /* by lookup pc */
+        struct lock_graph *graph; /* of all threads, every one of them walked */
+        struct map handles;       /* by thread */
+        struct map titles;        /* by method */
+        struct map native_sites;  /* by lookup pc */
     } moment;
 };
 
@@ -38,6 +40,12 @@ struct jvmscope_thread {
     jvmscope_session *session;
     const struct thread *thread;
     jvmscope_frame *frames;
+    const struct jvmscope_thread_details *details;
+};
+
+struct jvmscope_wait {
+    jvmscope_session *session;
+    struct wait wait;
 };
 
 /* What jvmscope_read_threads hands out. */
@@ -98,6 +106,10 @@ void api_give_up(jvmscope_session *session, jvmscope_error *error);
 
 /* Frees the last moment's results. The target is not running. */
 void api_begin_moment(jvmscope_session *session);
+/* It is live, and neither a signal nor a debugger has stopped it, so waiting can change things. */
+bool api_is_running(const jvmscope_session *session);
+/* Drops the warnings of the last moment. */
+void api_forget_warnings(jvmscope_session *session);
 /* Does the work on a live target's libraries that must not fall into a pause. */
 void api_prepare_modules(jvmscope_session *session);
 
@@ -134,6 +146,10 @@ const struct jvmscope_mapped_line *api_mapped_line(struct vm *vm, const struct j
 struct target_callbacks api_target_callbacks(jvmscope_session *session);
 /* A handle for a thread that lasts as long as the moment. The target may be read. */
 const jvmscope_thread *api_thread(jvmscope_session *session, const struct thread *thread);
+/* Gives the thread its details, with this wait. The target may be read. */
+void api_set_details(const jvmscope_thread *thread, const struct wait *wait);
+/* A handle for a copy of the wait; NULL for none. */
+const jvmscope_wait *api_wait(jvmscope_session *session, const struct wait *wait);
 /* A handle for a copy of the explanation. The target may be read. */
 const jvmscope_explanation *api_explanation(jvmscope_session *session,
                                             struct explanation explanation);

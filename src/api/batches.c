@@ -32,6 +32,7 @@ const struct jvmscope_threads *jvmscope_read_batch(const struct jvmscope_threads
     if (!session)
         return NULL;
     api_begin_moment(session);
+    session->vm->outer = report->session->vm;
     thread_list walked = collect_deferred(session->vm, report->deferred + first,
                                           threads->deferred_count - first, report->batch_frames);
     const jvmscope_thread **items = API_ITEMS(session, jvmscope_thread, walked.count);

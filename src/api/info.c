@@ -1,3 +1,4 @@
+#include "analysis/heap/counters.h"
 #include "analysis/values/properties.h"
 #include "api/api.h"
 
@@ -23,6 +24,30 @@ const struct jvmscope_info *jvmscope_read_info(jvmscope_session *session, jvmsco
         .compression = facts->compression,
     };
     return API_KEEP(session, info);
+}
+
+const struct jvmscope_counters *jvmscope_read_counters(jvmscope_session *session,
+                                                       jvmscope_error *error)
+{
+    API_GUARD(session, error, NULL);
+    if (!api_may_read(session, error))
+        return NULL;
+    struct vm_counters *counters = ARENA_NEW(api_arena(session), struct vm_counters);
+    const char *absence = read_counters(session->vm, counters);
+    const struct jvmscope_collector **items =
+        API_ITEMS(session, struct jvmscope_collector, counters->collector_count);
+    for (size_t i = 0; i < counters->collector_count; i++) {
+        const struct collector_counters *each = &counters->collectors[i];
+        struct jvmscope_collector collector = {each->name, each->count, each->seconds};
+        items[i] = API_KEEP(session, collector);
+    }
+    struct jvmscope_counters report = {absence,
+                                       counters->uptime,
+                                       counters->heap_used,
+                                       counters->heap_limit,
+                                       counters->collector_count,
+                                       items};
+    return API_KEEP(session, report);
 }
 
 const struct jvmscope_modules *jvmscope_modules(jvmscope_session *session)

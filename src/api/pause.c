@@ -16,7 +16,7 @@ void api_begin_moment(jvmscope_session *session)
     vm_begin(session->vm);
 }
 
-static void forget_warnings(jvmscope_session *session)
+void api_forget_warnings(jvmscope_session *session)
 {
     warnings_keep_first(&session->warnings, session->opening_warnings, session->opened_partial);
 }
@@ -39,7 +39,7 @@ static bool pause_now(jvmscope_session *session, int must_stop, jvmscope_error *
         native_refresh(session->native);
         api_prepare_modules(session);
     }
-    forget_warnings(session);
+    api_forget_warnings(session);
     session->moment.copied = false;
     struct error cause;
     session->paused = true; /* already, since memory may run out once the threads have stopped */
@@ -50,7 +50,7 @@ static bool pause_now(jvmscope_session *session, int must_stop, jvmscope_error *
         native_refresh(session->native);
     api_begin_moment(session);
     if (prepare_sleepers(session->vm)) {
-        forget_warnings(session);
+        api_forget_warnings(session);
         api_begin_moment(session);
     }
     if (vouch_for_vm(session->vm, &cause))
@@ -59,8 +59,7 @@ static bool pause_now(jvmscope_session *session, int must_stop, jvmscope_error *
     return api_error(error, &cause);
 }
 
-/* A JVM that a signal or a debugger has stopped would never finish its collection. */
-static bool is_running(const jvmscope_session *session)
+bool api_is_running(const jvmscope_session *session)
 {
     const struct target_facts *facts = target_facts(session->target);
     return facts->live && !facts->in_debugger && proc_thread_state(facts->pid) != 'T';
@@ -76,7 +75,7 @@ bool jvmscope_pause_with(jvmscope_session *session, const struct jvmscope_pause_
     jvmscope_resume(session);
     for (int64_t deadline = now_ms() + wanted.collection_wait_ms;;) {
         int64_t began = now_ms();
-        bool may_wait = began < deadline && is_running(session);
+        bool may_wait = began < deadline && api_is_running(session);
         if (!pause_now(session, wanted.must_stop_tid, error))
             return false;
         if (!may_wait || !heap_is_collecting(session->vm))

@@ -82,7 +82,11 @@ uint64_t digest_crash(struct vm *vm, const thread_list *threads)
 static uint64_t add_locks(struct vm *vm, uint64_t digest, const struct lock_graph *graph)
 {
     LIST_EACH (lock, &graph->locks) {
-        digest = add_text(add_object(vm, digest, live_reference(lock->object)), lock->owner_name);
+        bool is_object = is_java_lock(lock) || lock->any_will_do ||
+                         node_of(graph, lock->waiters.items[0])->wait.class;
+        if (is_object)
+            digest = add_object(vm, digest, live_reference(lock->object));
+        digest = add_text(digest, lock->owner_name);
         digest = ADD_WORDS(digest, lock->owner_unknown, lock->readers.count, lock->waiters.count,
                            lock->sleepers.count);
     }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "capture/answers.h"
 #include "capture/plan.h"
+#include "target/activity.h"
 #include "target/files/data_files.h"
 
 #include <elf.h>
@@ -282,6 +283,7 @@ bool capture_take(struct plan *plan, const struct new_file *file, struct error *
     if (!choose_memory(plan, error))
         return false;
     plan->record = plan_record(plan);
+    target_note_activity(target);
     plan->writer = capture_begin(target, &plan->arena, file, plan->record, &plan->kept);
     await_buffer(plan);
     if (capture_memory_size(plan->writer) > MAX_HELD_SIZE)

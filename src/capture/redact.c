@@ -11,6 +11,7 @@
 #include "capture/answers.h"
 #include "capture/plan.h"
 #include "capture/sieve.h"
+#include "target/activity.h"
 
 struct pass {
     struct plan plan;
@@ -131,6 +132,7 @@ static os_thread_list redacted_threads(struct pass *pass, bool sifted)
         struct os_thread redacted = *thread;
         redacted.name = map_get(&pass->names, (uintptr_t)thread);
         redacted.general_set = redacted.float_set = NULL;
+        redact_activity(facts->cpu, &redacted);
         if (sifted)
             redacted.registers = sieve_registers(&pass->sieve, facts->cpu, &thread->registers);
         LIST_ADD(&pass->plan.arena, &threads, redacted);

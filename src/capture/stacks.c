@@ -4,6 +4,7 @@
 #include "analysis/values/values.h"
 #include "analysis/waits/monitors.h"
 #include "capture/plan.h"
+#include "vm/objects.h"
 
 enum {
     BELOW_SP = 512,           /* the red zone, and frames that have only just returned */
@@ -165,5 +166,6 @@ void keep_threads(struct plan *plan, const thread_list *threads, const struct lo
     LIST_EACH (thread, threads)
         keep_thread(&keeper, thread);
     LIST_EACH (lock, &locks->locks)
-        keep_root(plan, live_reference(lock->object));
+        if (is_java_lock(lock) || object_class(plan->vm, lock->object))
+            keep_root(plan, live_reference(lock->object));
 }

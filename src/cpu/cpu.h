@@ -3,6 +3,7 @@
 
 #include "cpu/instruction.h"
 #include "cpu/registers.h"
+#include "cpu/system_call.h"
 
 enum { WORD_SIZE = 8, SYSTEM_CALL_ARGUMENTS = 6 };
 
@@ -40,6 +41,7 @@ struct cpu {
     unsigned thread_pointer_note;    /* its register set, or 0 if it is in the general one */
     const char *loader_directory;
     unsigned system_call_arguments[SYSTEM_CALL_ARGUMENTS];
+    enum call_numbering call_numbering;
     unsigned register_count;
     const char *const *register_names;
 
@@ -49,6 +51,8 @@ struct cpu {
     void (*load_float_set)(const void *set, struct registers *registers);
     /* What is not known becomes zero. */
     void (*store_general_set)(void *set, const struct registers *registers, addr_t thread_pointer);
+    /* The call that a stopped thread was in, or NO_SYSTEM_CALL. */
+    struct system_call (*find_system_call)(struct memory_access access, const void *set);
 
     /* How far above the sp of a signal frame the kernel puts the siginfo_t. */
     size_t signal_info_offset;

@@ -3,6 +3,7 @@
 #include "hotspot/code/code_names.h"
 #include "hotspot/code/compiler.h"
 #include "hotspot/code/faults.h"
+#include "hotspot/counters.h"
 #include "hotspot/fatal_error.h"
 #include "hotspot/flags.h"
 #include "hotspot/gc/heap.h"
@@ -10,6 +11,7 @@
 #include "hotspot/metadata/archives.h"
 #include "hotspot/metadata/classes.h"
 #include "hotspot/metadata/methods.h"
+#include "hotspot/stack/progress.h"
 #include "hotspot/stack/threads.h"
 #include "hotspot/stack/walk.h"
 
@@ -95,6 +97,7 @@ static const struct vm_ops ops = {
     .fatal_error = hotspot_fatal_error,
     .expects_fault = hotspot_expects_fault,
     .stacks.threads = hotspot_threads,
+    .stacks.thread_at = hotspot_thread_at,
     .stacks.thread_memory = hotspot_thread_memory,
     .stacks.name_os_thread = hotspot_name_os_thread,
     .stacks.unmounted_monitor = hotspot_unmounted_monitor,
@@ -138,6 +141,12 @@ static const struct vm_ops ops = {
     .code.compiled_versions = hotspot_compiled_versions,
     .code.code_positions = hotspot_code_positions,
     .code.parameter_locations = hotspot_parameter_locations,
+    .progress.thread = hotspot_thread_progress,
+    .progress.awaited_class = hotspot_awaited_class,
+    .progress.counters = hotspot_counters,
+    .progress.may_have_virtual_threads = hotspot_may_have_virtual_threads,
+    .progress.code_epoch = hotspot_code_epoch,
+    .progress.is_collecting = hotspot_is_collecting,
 };
 
 /* By its exports: a program may link the VM in, or load it under another name. */

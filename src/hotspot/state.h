@@ -73,6 +73,8 @@ struct hotspot {
         struct map lock_stack_owners; /* threads, by each object in their lock stacks */
         struct map monitors;          /* by object, where its header does not point to it */
         bool monitors_read;
+        class_list unfinished; /* whose initializers are running */
+        bool unfinished_read, requests_read, all_asked_to_stop;
     } now;
 };
 

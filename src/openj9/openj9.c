@@ -13,6 +13,7 @@
 #include "openj9/options.h"
 #include "openj9/stack/frames.h"
 #include "openj9/stack/monitors.h"
+#include "openj9/stack/progress.h"
 #include "openj9/stack/threads.h"
 #include "openj9/stack/walk.h"
 
@@ -93,6 +94,7 @@ static const struct vm_ops ops = {
     .fatal_error = j9_fatal_error,
     .expects_fault = j9_expects_fault,
     .stacks.threads = j9_threads,
+    .stacks.thread_at = j9_thread_at,
     .stacks.thread_memory = j9_thread_memory,
     .stacks.unmounted_monitor = j9_unmounted_monitor,
     .stacks.walk_begin = j9_walk_begin,
@@ -134,6 +136,12 @@ static const struct vm_ops ops = {
     .code.compiled_versions = j9_compiled_versions,
     .code.code_positions = j9_code_positions,
     .code.parameter_locations = j9_parameter_locations,
+    .progress.thread = j9_thread_progress,
+    .progress.awaited_class = j9_awaited_class,
+    .progress.counters = j9_counters,
+    .progress.may_have_virtual_threads = j9_may_have_virtual_threads,
+    .progress.code_epoch = j9_code_epoch,
+    .progress.is_collecting = j9_is_collecting,
 };
 
 struct vm *openj9_open(struct target *target, struct native *native, struct error *error)

@@ -23,6 +23,9 @@ struct target_backend {
     /* False if any had run. */
     bool (*hold_sleepers)(struct target *target, thread_memory_finder *find, void *context);
     bool (*has_woken)(const struct target *target, const struct os_thread *thread);
+    enum glimpse_result (*glimpse)(struct target *target, struct glimpse *glimpse,
+                                   struct error *error);
+    void (*forget_memory)(struct target *target);
     void (*close)(struct target *target);
 };
 

@@ -143,6 +143,21 @@ void target_hold_sleepers(struct target *target, thread_memory_finder *find, voi
         page_cache_clear(target);
 }
 
+enum glimpse_result target_glimpse(struct target *target, struct glimpse *glimpse,
+                                   struct error *error)
+{
+    target_forget_memory(target);
+    enum glimpse_result result = target->backend->glimpse(target, glimpse, error);
+    page_cache_clear(target);
+    return result;
+}
+
+void target_forget_memory(struct target *target)
+{
+    target->backend->forget_memory(target);
+    page_cache_clear(target);
+}
+
 bool target_thread_woke(const struct target *target, const struct os_thread *thread)
 {
     return thread->woke || (thread->left_asleep && target->holds_process &&

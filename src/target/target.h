@@ -36,6 +36,11 @@ struct os_thread {
     /* A stop would have harmed it, so it was read where it slept, with only a few registers. */
     bool left_asleep;
     bool woke; /* since then, before the pause ended */
+    /* Where they were noted. Ask target/activity.h, which knows the other sources. */
+    struct system_call call;
+    bool has_cpu_time;
+    uint64_t cpu_microseconds;
+    const char *descriptor;
 };
 
 struct mapping {
@@ -178,6 +183,28 @@ typedef void thread_memory_finder(void *context, const struct os_thread *thread,
  * already is caught again, which changes the list of threads, and drops the memory cached so far.
  */
 void target_hold_sleepers(struct target *target, thread_memory_finder *find, void *context);
+
+/* A look at one thread of a live process, while the others run. */
+struct glimpse {
+    struct os_thread thread; /* the caller sets its tid */
+    void *context;
+    /* Is asked at the last moment, on another thread of ours. It may read the target. */
+    bool (*may_stop)(void *context);
+    thread_memory_finder *find;
+};
+
+enum glimpse_result { GLIMPSE_TAKEN, GLIMPSE_DECLINED, GLIMPSE_MISSED, GLIMPSE_FAILED };
+
+/*
+ * Stops the thread for as long as it takes to copy its registers and its stack. The copies stand in
+ * for its memory until target_forget_memory. Only GLIMPSE_FAILED sets the error.
+ */
+enum glimpse_result target_glimpse(struct target *target, struct glimpse *glimpse,
+                                   struct error *error);
+/* Sets the name and the inner tid of a live process's thread, which has only its tid. */
+void target_identify(const struct target *target, struct arena *arena, struct os_thread *thread);
+/* Drops all copies of a running process's memory. */
+void target_forget_memory(struct target *target);
 bool target_thread_woke(const struct target *target, const struct os_thread *thread);
 /*
  * Copies at most `limit` bytes of a paused process's memory, and resumes it even on failure. Reads

@@ -44,6 +44,15 @@ static inline addr_t frame_lookup_pc(const struct frame *frame)
     return frame->interrupted ? frame->pc : frame->pc - 1;
 }
 
+/* NULL if there is none. */
+static inline const struct frame *innermost_java_frame(const frame_list *frames)
+{
+    LIST_EACH (frame, frames)
+        if (frame->method)
+            return frame;
+    return NULL;
+}
+
 struct walk {
     const struct cpu *cpu;
     struct arena *arena;            /* for what the frames point to */

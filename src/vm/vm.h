@@ -14,6 +14,7 @@
 #include "vm/ops/heap.h"
 #include "vm/ops/metadata.h"
 #include "vm/ops/objects.h"
+#include "vm/ops/progress.h"
 #include "vm/ops/stacks.h"
 
 struct vm_flag {
@@ -58,6 +59,7 @@ struct vm_ops {
     struct object_ops objects;
     struct heap_ops heap;
     struct code_ops code;
+    struct progress_ops progress;
 };
 
 enum self_check { SELF_CHECK_PENDING, SELF_CHECK_PASSED, SELF_CHECK_FAILED };
@@ -69,6 +71,7 @@ struct vm {
     struct native *native;
     const struct cpu *cpu;
     struct warnings *warnings;
+    struct vm *outer;    /* while this one reads a batch of threads: the one that outlasts it */
     const char *version; /* set by the back end, by the end of `begin`; NULL when not known */
     bool starting;       /* the VM has not finished starting up */
     bool lost; /* a truncated core no longer holds its records: there are no Java frames */

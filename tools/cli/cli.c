@@ -211,6 +211,7 @@ int cli_run(int argc, char **argv, jvmscope_session *session, FILE *out, FILE *e
     place_cache_clear(&call->places);
     spool_free(&call->spool);
     free(call->options);
+    free(call->awaited_locks);
     free(call->storage);
     free(call);
     return line.status;

@@ -38,10 +38,10 @@ void write_capture(struct output *out, const struct jvmscope_capture *capture)
 
 static json_t *texts_json(const char *const *texts)
 {
-    json_t *list = json_array();
-    for (; *texts; texts++)
-        json_array_append_new(list, json_text(*texts));
-    return list;
+    size_t count = 0;
+    while (texts[count])
+        count++;
+    return json_texts(texts, count);
 }
 
 json_t *capture_json(const struct jvmscope_capture *capture)

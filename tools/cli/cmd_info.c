@@ -8,6 +8,7 @@ enum { VALUE_COLUMN = 14, ORIGIN_COLUMN = 64 };
 
 struct report {
     const struct jvmscope_info *info;
+    const struct jvmscope_counters *counters;
     const struct jvmscope_settings *flags, *properties; /* NULL unless asked for */
 };
 
@@ -15,11 +16,12 @@ static const void *read_info(struct invocation *call, jvmscope_error *error)
 {
     struct report *report = call->storage = checked(calloc(1, sizeof *report));
     report->info = jvmscope_read_info(call->session, error);
+    report->counters = jvmscope_read_counters(call->session, error);
     if (option_given(call, "flags"))
         report->flags = jvmscope_read_flags(call->session, error);
     if (option_given(call, "properties"))
         report->properties = jvmscope_read_properties(call->session, error);
-    return report->info ? report : NULL;
+    return report->info && report->counters ? report : NULL;
 }
 
 static void write_label(struct output *out, const char *label)
@@ -100,6 +102,54 @@ static void write_settings(struct output *out, const char *heading,
     }
 }
 
+static void write_counters(struct output *out, const struct jvmscope_counters *counters)
+{
+    if (counters->missing_because) {
+        write_label(out, "Heap");
+        out_format(out, "not known: %s\n", counters->missing_because);
+        return;
+    }
+    if (counters->uptime_seconds) {
+        uint64_t seconds = (uint64_t)counters->uptime_seconds;
+        write_label(out, "Uptime");
+        out_format(out, "%" PRIu64 ":%02u:%02u\n", seconds / 3600, (unsigned)(seconds / 60 % 60),
+                   (unsigned)(seconds % 60));
+    }
+    write_label(out, "Heap");
+    if (counters->heap_used_bytes)
+        out_format(out, "%.1f MB in use, of ", (double)counters->heap_used_bytes / (1 << 20));
+    out_format(out, "at most %" PRIu64 " MB\n", counters->heap_max_bytes >> 20);
+    for (size_t i = 0; i < counters->collector_count; i++) {
+        const struct jvmscope_collector *collector = counters->collectors[i];
+        write_label(out, i ? "" : "Collections");
+        out_format(out, "%" PRIu64 " in %.2f s: ", collector->count, collector->seconds);
+        out_text(out, collector->name);
+        out_newline(out);
+    }
+}
+
+static void put_counters(json_t *object, const struct jvmscope_counters *counters)
+{
+    put_text(object, "counters_missing_because", counters->missing_because);
+    if (counters->missing_because)
+        return;
+    if (counters->uptime_seconds)
+        put_decimal(object, "uptime_seconds", counters->uptime_seconds);
+    if (counters->heap_used_bytes)
+        put_number(object, "heap_used_bytes", (int64_t)counters->heap_used_bytes);
+    if (counters->heap_max_bytes)
+        put_number(object, "heap_max_bytes", (int64_t)counters->heap_max_bytes);
+    json_t *collections = json_array();
+    for (size_t i = 0; i < counters->collector_count; i++) {
+        json_t *collector = json_object();
+        put_text(collector, "name", counters->collectors[i]->name);
+        put_number(collector, "count", (int64_t)counters->collectors[i]->count);
+        put_decimal(collector, "seconds", counters->collectors[i]->seconds);
+        json_array_append_new(collections, collector);
+    }
+    put(object, "collections", collections);
+}
+
 static void write_text(struct invocation *call, const void *data)
 {
     const struct report *report = data;
@@ -128,6 +178,7 @@ static void write_text(struct invocation *call, const void *data)
     out_text(out, version ? version : "of unknown version");
     out_format(out, "%s\n", info->starting ? ", still starting" : "");
     write_fact(out, "Collector", info->collector);
+    write_counters(out, report->counters);
     write_fact(out, "Command line", info->command_line);
     write_modules(out, jvmscope_modules(call->session), capture);
     if (report->flags)
@@ -193,6 +244,7 @@ static void write_json(struct invocation *call, const void *data)
     put_text(object, "compression", report->info->compression);
     put_flag(object, "starting", report->info->starting);
     put_text(object, "collector", report->info->collector);
+    put_counters(object, report->counters);
     put_text(object, "command_line", report->info->command_line);
     const struct jvmscope_capture *capture = jvmscope_target_capture(call->session);
     put(object, "capture", capture ? capture_json(capture) : NULL);
@@ -206,7 +258,7 @@ static void write_json(struct invocation *call, const void *data)
 
 const struct command info_command = {
     .name = "info",
-    .summary = "Which VM, collector and command line; which files were found",
+    .summary = "Which VM, collector and command line; its heap and uptime; its files",
     .options =
         (const struct option_spec[]){
             {"flags", NULL, "add the VM's flags, and who set each", 0},

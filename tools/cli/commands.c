@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 
+extern const struct command why_command;
 extern const struct command stack_command;
+extern const struct command top_command;
 extern const struct command frame_command;
 extern const struct command disasm_command;
 extern const struct command print_command;
@@ -22,7 +24,9 @@ extern const struct command init_command;
 /* In the order of the help. */
 // clang-format off
 const struct command *const commands[] = {
+    &why_command,
     &stack_command,
+    &top_command,
     &frame_command,
     &disasm_command,
     &print_command,

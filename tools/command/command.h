@@ -35,8 +35,9 @@ struct invocation {
     struct output out, err;
     struct json_stream json;
     struct place_cache places;
-    struct spool *spool; /* of output that `read` has made; or NULL */
-    bool partial;        /* the output says that something could not be read */
+    struct spool *spool;                 /* of output that `read` has made; or NULL */
+    struct awaited_locks *awaited_locks; /* for `stack --format jstack`; freed at the end */
+    bool partial;                        /* the output says that something could not be read */
     /* The answer is about things that were all found, so only they decide the exit code. */
     bool self_contained;
     void *storage; /* from malloc, for a report that a command puts together; freed at the end */

@@ -8,7 +8,10 @@
 #include <string.h>
 
 /* With only ASCII in it, the output is safe on a terminal too. */
-enum { DUMP_FLAGS = JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY, DELETE = 0x7f };
+enum {
+    DUMP_FLAGS = JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12),
+    DELETE = 0x7f
+};
 
 /* DEL is the one control character that Jansson leaves as it is. */
 static int write_piece(const char *bytes, size_t size, void *out)
@@ -205,4 +208,18 @@ void put_number(json_t *object, const char *key, int64_t number)
 void put_bool(json_t *object, const char *key, bool value)
 {
     put(object, key, json_boolean(value));
+}
+
+void put_decimal(json_t *object, const char *key, double number)
+{
+    if (number >= 0 && number < (double)(INT64_MAX / 1000))
+        put(object, key, checked(json_real((double)(int64_t)(number * 1000 + 0.5) / 1000)));
+}
+
+json_t *json_texts(const char *const *texts, size_t count)
+{
+    json_t *array = checked(json_array());
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_text(texts[i]));
+    return array;
 }

@@ -35,6 +35,7 @@ void stream_close_inline(struct json_stream *stream, char bracket);
 
 /* A string of any bytes; NULL for NULL. */
 json_t *json_text(const char *text);
+json_t *json_texts(const char *const *texts, size_t count);
 /* "0x…" */
 json_t *json_address(uint64_t address);
 
@@ -43,6 +44,8 @@ void put(json_t *object, const char *key, json_t *value);
 void put_text(json_t *object, const char *key, const char *text);
 void put_address(json_t *object, const char *key, uint64_t address);
 void put_flag(json_t *object, const char *key, bool flag);
+/* To three places. A negative number is left out. */
+void put_decimal(json_t *object, const char *key, double number);
 /* These two never do. */
 void put_number(json_t *object, const char *key, int64_t number);
 void put_bool(json_t *object, const char *key, bool value);

@@ -84,6 +84,46 @@ void stream_frame(struct invocation *call, const char *key, const jvmscope_frame
     stream_close(&call->json);
 }
 
+void stream_frames(struct invocation *call, const jvmscope_thread *thread, size_t first_frame,
+                   bool java_only)
+{
+    stream_open_array(&call->json, "frames");
+    const jvmscope_frame *frame;
+    for (size_t i = first_frame; (frame = jvmscope_thread_frame(thread, i)); i++)
+        if (!java_only || (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA))
+            stream_frame(call, NULL, frame);
+    stream_close(&call->json);
+}
+
+void stream_wait(struct json_stream *json, const jvmscope_wait *wait)
+{
+    if (!wait)
+        return;
+    stream_open_inline(json, "waits_for", '{');
+    stream_text(json, "kind", jvmscope_wait_kind(wait));
+    stream_text(json, "description", jvmscope_wait_description(wait));
+    stream_text(json, "holder", jvmscope_wait_holder(wait));
+    stream_address(json, "address", jvmscope_wait_object(wait));
+    stream_flag(json, "timed", jvmscope_wait_is_timed(wait));
+    stream_close_inline(json, '}');
+}
+
+static void stream_details(struct json_stream *json, const jvmscope_thread *thread)
+{
+    const struct jvmscope_thread_details *details = jvmscope_thread_details(thread);
+    if (!details)
+        return;
+    if (details->has_daemon)
+        stream_bool(json, "daemon", details->daemon);
+    double cpu_seconds = jvmscope_thread_cpu_seconds(thread);
+    if (cpu_seconds >= 0) {
+        json_t *object = json_object();
+        put_decimal(object, "cpu_seconds", cpu_seconds);
+        stream_members(json, object);
+    }
+    stream_wait(json, details->wait);
+}
+
 void stream_thread(struct invocation *call, const char *key, const jvmscope_thread *thread,
                    size_t first_frame, bool java_only)
 {
@@ -106,13 +146,8 @@ void stream_thread(struct invocation *call, const char *key, const jvmscope_thre
     stream_text(json, "stopped_because", reason);
     if (jvmscope_thread_woke(thread))
         stream_bool(json, "woke", true);
-
-    stream_open_array(json, "frames");
-    const jvmscope_frame *frame;
-    for (size_t i = first_frame; (frame = jvmscope_thread_frame(thread, i)); i++)
-        if (!java_only || (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA))
-            stream_frame(call, NULL, frame);
-    stream_close(json);
+    stream_details(json, thread);
+    stream_frames(call, thread, first_frame, java_only);
     stream_close(json);
 }
 

@@ -12,6 +12,8 @@ bool read_thread_contents(const jvmscope_thread *thread, bool locals, jvmscope_e
 
 /* The line that names a thread. */
 void write_thread_heading(struct output *out, const jvmscope_thread *thread);
+/* A line on what it waits for, if anything. `wait` may be NULL. */
+void write_wait(struct output *out, const char *verb, const jvmscope_wait *wait);
 /* The heading, the frames, and why they stop short if they do. */
 void write_thread(struct invocation *call, const jvmscope_thread *thread, bool java_only);
 /* Its parts, for a command that shows only some of the frames. */
@@ -24,6 +26,11 @@ void write_value(struct invocation *call, const jvmscope_value *value, size_t in
 /* `key` as for stream_open_object. */
 void stream_thread(struct invocation *call, const char *key, const jvmscope_thread *thread,
                    size_t first_frame, bool java_only);
+/* Adds the key "frames". */
+void stream_frames(struct invocation *call, const jvmscope_thread *thread, size_t first_frame,
+                   bool java_only);
+/* Adds the key "waits_for", unless `wait` is NULL. */
+void stream_wait(struct json_stream *json, const jvmscope_wait *wait);
 void stream_frame(struct invocation *call, const char *key, const jvmscope_frame *frame);
 /* As an element of the open array. */
 void stream_value(struct invocation *call, const jvmscope_value *value);

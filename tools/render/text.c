@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { KIND_COLUMN = 7, TITLE_COLUMN = 21, PLACE_COLUMN = 76, CONTENT_COLUMN = 9 };
+enum { NOTABLE_CPU_SECONDS = 1 };
 
 bool read_frame_contents(const jvmscope_frame *frame, bool locals, jvmscope_error *error)
 {
@@ -148,8 +149,26 @@ void write_thread_heading(struct output *out, const jvmscope_thread *thread)
         out_plain(out, " ");
         out_text(out, jvmscope_thread_state(thread));
     }
+    const struct jvmscope_thread_details *details = jvmscope_thread_details(thread);
+    if (details && details->daemon && !jvmscope_thread_is_virtual(thread))
+        out_plain(out, ", daemon");
+    double cpu_seconds = details ? jvmscope_thread_cpu_seconds(thread) : 0;
+    if (cpu_seconds >= NOTABLE_CPU_SECONDS)
+        out_format(out, ", %.0f s of CPU", cpu_seconds);
     if (jvmscope_thread_woke(thread))
         out_plain(out, ", woke during the pause");
+    out_newline(out);
+}
+
+void write_wait(struct output *out, const char *verb, const jvmscope_wait *wait)
+{
+    if (!wait)
+        return;
+    out_plain(out, "  ");
+    out_plain(out, verb);
+    out_plain(out, " for ");
+    out_styled(out, jvmscope_wait_holder(wait) ? STYLE_CAUTION : STYLE_NONE,
+               jvmscope_wait_text(wait));
     out_newline(out);
 }
 
@@ -179,6 +198,8 @@ void write_thread_ending(struct invocation *call, const jvmscope_thread *thread)
 void write_thread(struct invocation *call, const jvmscope_thread *thread, bool java_only)
 {
     write_thread_heading(&call->out, thread);
+    const struct jvmscope_thread_details *details = jvmscope_thread_details(thread);
+    write_wait(&call->out, "waits", details ? details->wait : NULL);
     const jvmscope_frame *frame;
     for (size_t i = 0; (frame = jvmscope_thread_frame(thread, i)); i++)
         write_frame_and_gap(call, frame, java_only);

@@ -1,7 +1,9 @@
 #include "analysis/stack/threads.h"
 
+#include "analysis/stack/java_threads.h"
 #include "analysis/stack/unwind.h"
 #include "analysis/stack/virtual_threads.h"
+#include "base/text.h"
 #include "vm/objects.h"
 
 /* So many unmounted threads take less memory and time than reading them apart would. */
@@ -74,21 +76,11 @@ static void walk_thread(struct collector *in, struct thread *thread)
     thread->stopped_because = walk.stopped_because;
 }
 
-/* Most virtual threads have no name, and Java shows them by their number. */
-static const char *virtual_thread_name(struct vm *vm, addr_t object)
-{
-    const char *name = thread_object_name(vm, object);
-    struct java_value id = inherited_field(vm, object, "java.lang.Thread", "tid");
-    if (name && *name)
-        return name;
-    return value_is_known(&id) ? arena_format(&vm->arena, "#%" PRIu64, id.bits) : "(unnamed)";
-}
-
 static struct thread unmounted_thread(struct vm *vm, addr_t object)
 {
     struct vm_thread *record = ARENA_NEW(&vm->arena, struct vm_thread);
     *record = (struct vm_thread){.object = object,
-                                 .name = virtual_thread_name(vm, object),
+                                 .name = java_thread_name(vm, object),
                                  .state = virtual_thread_state(vm, object)};
     if (vm->ops->stacks.unmounted_monitor)
         vm->ops->stacks.unmounted_monitor(vm, record);
@@ -123,6 +115,7 @@ static void add_all_unmounted(struct collector *in)
     if (deferred)
         *deferred = (thread_list){.items = ARENA_ARRAY(&vm->arena, struct thread, objects.count),
                                   .capacity = objects.count};
+    bool unwalked = objects.count > FEW_UNMOUNTED && in->choice.may_leave_unwalked;
     LIST_EACH (object, &objects) {
         if (map_get(&in->listed, *object))
             continue;
@@ -132,6 +125,8 @@ static void add_all_unmounted(struct collector *in)
             continue;
         if (deferred)
             LIST_ADD(&vm->arena, deferred, thread);
+        else if (unwalked)
+            LIST_ADD(&vm->arena, &in->threads, thread);
         else
             add_unmounted(in, thread);
     }
@@ -150,11 +145,30 @@ thread_list collect_deferred(struct vm *vm, const struct thread *deferred, size_
     return in.threads;
 }
 
+size_t count_unmounted(struct vm *vm, const thread_list *listed, bool *whole)
+{
+    SCRATCH_ARENA(scratch);
+    struct map mounted = {0};
+    LIST_EACH (thread, listed)
+        if (thread->is_virtual)
+            map_put(&scratch, &mounted, thread->object, thread);
+    size_t count = 0;
+    const address_list *all = quietly_find_virtual_threads(vm, whole);
+    LIST_EACH (object, all)
+        count += !map_get(&mounted, *object);
+    return count;
+}
+
+const struct thread *with_frames(struct vm *vm, const struct thread *thread)
+{
+    return is_unwalked(thread) ? collect_deferred(vm, thread, 1, 1).items : thread;
+}
+
 static struct thread mounted_on(struct vm *vm, const struct thread *carrier)
 {
     struct thread mounted = *carrier;
     mounted.object = carrier->vm_thread->mounted;
-    mounted.name = virtual_thread_name(vm, mounted.object);
+    mounted.name = java_thread_name(vm, mounted.object);
     mounted.state = carrier->entering     ? "BLOCKED"
                     : carrier->waiting_on ? carrier->state
                                           : virtual_thread_state(vm, mounted.object);
@@ -290,4 +304,43 @@ struct thread collect_thread(struct vm *vm, const vm_thread_list *records,
     struct thread thread = java_thread(&in, own, os);
     walk_thread(&in, &thread);
     return thread;
+}
+
+const struct frame *find_java_frame(const struct thread *thread, const char *class,
+                                    const char *prefix, size_t limit)
+{
+    LIST_EACH (frame, &thread->frames) {
+        if (!frame->method)
+            continue;
+        if (!limit--)
+            break;
+        if (frame->method->name[0] == prefix[0] && starts_with(frame->method->name, prefix) &&
+            ends_with(frame->method->holder->name, class))
+            return frame;
+    }
+    return NULL;
+}
+
+bool is_jdk_class(const char *name)
+{
+    static const char *const packages[] = {"java.",    "jdk.",     "sun.",
+                                           "com.sun.", "com.ibm.", "openj9."};
+    for (size_t i = 0; i < COUNT_OF(packages); i++)
+        if (starts_with(name, packages[i]))
+            return true;
+    return false;
+}
+
+const struct frame *telling_frame(const struct thread *thread)
+{
+    const struct frame *last_plumbing = NULL;
+    LIST_EACH (frame, &thread->frames) {
+        if (!frame->method || frame->method->hidden)
+            continue;
+        if (!is_jdk_class(frame->method->holder->name))
+            return frame;
+        if (!last_plumbing || !starts_with(frame->method->name, "run"))
+            last_plumbing = frame;
+    }
+    return last_plumbing;
 }

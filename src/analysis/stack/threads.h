@@ -40,6 +40,7 @@ struct thread_choice {
      * objects is filled in only when there is a `wanted`.
      */
     thread_list *deferred;
+    bool may_leave_unwalked; /* instead, they are listed among the others without frames */
 };
 
 /* The same, without walking those that are not chosen. */
@@ -53,3 +54,32 @@ thread_list collect_deferred(struct vm *vm, const struct thread *deferred, size_
  */
 struct thread collect_thread(struct vm *vm, const vm_thread_list *records,
                              const struct os_thread *os);
+
+/* The virtual threads that are not among `listed`. `whole` is set to whether that is all of them.
+ */
+size_t count_unmounted(struct vm *vm, const thread_list *listed, bool *whole);
+
+static inline bool is_unwalked(const struct thread *thread)
+{
+    return thread->is_virtual && !thread->carrier && !thread->frames.count &&
+           !thread->stopped_because;
+}
+
+/* The thread itself, or a walked copy of one that was left unwalked. */
+const struct thread *with_frames(struct vm *vm, const struct thread *thread);
+
+static inline bool is_carrying(const struct thread *thread)
+{
+    return thread->java && !thread->is_virtual && thread->vm_thread->mounted;
+}
+
+/* Of the innermost `limit` Java frames, the first whose class ends, and method starts, like this.
+ */
+const struct frame *find_java_frame(const struct thread *thread, const char *class,
+                                    const char *prefix, size_t limit);
+bool is_jdk_class(const char *name);
+/*
+ * The frame that best says where a thread is: the innermost of the program's own, or else the JDK's
+ * outermost that does more than run a task. NULL without Java frames.
+ */
+const struct frame *telling_frame(const struct thread *thread);

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-static const struct cache_key known_virtual_states;
+static const struct cache_key known_virtual_states, all_virtual_threads;
 
 #define VIRTUAL_THREAD "java.lang.VirtualThread"
 #define CONTAINERS "jdk.internal.vm.ThreadContainers"
@@ -64,6 +64,7 @@ struct found_thread {
 
 struct search {
     struct vm *vm;
+    struct warnings *warnings;
     struct arena *scratch;
     struct map seen; /* threads, containers and scopes */
     LIST(struct found_thread) found;
@@ -81,7 +82,7 @@ static bool is_new(struct search *search, addr_t object)
     if (!object || map_get(&search->seen, object))
         return false;
     if (search->seen.count >= MAX_VIRTUAL_THREADS) {
-        warn_partial(search->vm->warnings, "only the first %d virtual threads are read",
+        warn_partial(search->warnings, "only the first %d virtual threads are read",
                      MAX_VIRTUAL_THREADS);
         return false;
     }
@@ -176,7 +177,7 @@ static void add_registered(struct search *search)
     if (class_field(vm, object_class(vm, root), "VTHREADS"))
         add_threads(search, object_field(vm, root, "VTHREADS"));
     else if (root && !counts_none(vm, root))
-        warn_partial(vm->warnings,
+        warn_partial(search->warnings,
                      "this JVM keeps no list of the virtual threads that were started outside an "
                      "executor, so unmounted ones are missing; run it with "
                      "-Djdk.trackAllThreads=true");
@@ -193,12 +194,12 @@ static int compare_ids(const void *left, const void *right)
     return (a->id > b->id) - (a->id < b->id);
 }
 
-void find_virtual_threads(struct vm *vm, address_list *objects)
+static void search_all(struct vm *vm, address_list *objects, struct warnings *warnings)
 {
     if (!vm_find_class(vm, VIRTUAL_THREAD) || !vm_find_class(vm, CONTAINERS))
         return;
     SCRATCH_ARENA(scratch);
-    struct search search = {.vm = vm, .scratch = &scratch};
+    struct search search = {.vm = vm, .warnings = warnings, .scratch = &scratch};
     add_registered(&search);
 
     vm_thread_list platform = {0};
@@ -210,10 +211,36 @@ void find_virtual_threads(struct vm *vm, address_list *objects)
         add_scopes(&search, search.found.items[i].scope);
 
     if (search.failed)
-        warn_partial(vm->warnings, "the JVM's lists of virtual threads could not be read whole, "
-                                   "so unmounted ones may be missing");
+        warn_partial(warnings, "the JVM's lists of virtual threads could not be read whole, "
+                               "so unmounted ones may be missing");
     if (search.found.count)
         qsort(search.found.items, search.found.count, sizeof *search.found.items, compare_ids);
     LIST_EACH (thread, &search.found)
         LIST_ADD(&vm->arena, objects, thread->object);
+}
+
+void find_virtual_threads(struct vm *vm, address_list *objects)
+{
+    search_all(vm, objects, vm->warnings);
+}
+
+const address_list *quietly_find_virtual_threads(struct vm *vm, bool *whole)
+{
+    struct found {
+        address_list objects;
+        bool whole;
+    } *found = map_get(vm_cache(vm, &all_virtual_threads), 0);
+    if (!found) {
+        found = ARENA_NEW(&vm->arena, struct found);
+        struct warnings quiet = {0};
+        ON_OUT_OF_MEMORY(arena_clear, &quiet.arena);
+        if (vm->ops->progress.may_have_virtual_threads(vm))
+            search_all(vm, &found->objects, &quiet);
+        found->whole = !quiet.partial;
+        arena_clear(&quiet.arena);
+        map_put(&vm->arena, vm_cache(vm, &all_virtual_threads), 0, found);
+    }
+    if (whole)
+        *whole = found->whole;
+    return &found->objects;
 }

@@ -9,6 +9,8 @@
  * the order of their ids. Gives a partial warning when there may be others.
  */
 void find_virtual_threads(struct vm *vm, address_list *objects);
+/* The same, cached, and with no warning. `whole`, unless NULL, is set to whether there is none. */
+const address_list *quietly_find_virtual_threads(struct vm *vm, bool *whole);
 
 /* A name of Thread.State, or NULL. While it runs, its carrier's state says more. */
 const char *virtual_thread_state(struct vm *vm, addr_t object);

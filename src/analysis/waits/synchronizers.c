@@ -4,10 +4,13 @@
 #include "base/text.h"
 #include "vm/objects.h"
 
-#define LOCKS "java.util.concurrent.locks."
+#define LOCKS CONCURRENT "locks."
 #define OWNABLE LOCKS "AbstractOwnableSynchronizer"
 
 enum { MAX_THREAD_LOCALS = 1 << 20 };
+
+/* The synchronizers that have been looked at, and the threads in their queues. */
+static const struct cache_key read_queues, queued_threads;
 
 static bool known_reference(struct java_value value, addr_t *object)
 {
@@ -20,54 +23,73 @@ bool exclusive_owner(struct vm *vm, addr_t lock, addr_t *owner)
     return known_reference(inherited_field(vm, lock, OWNABLE, "exclusiveOwnerThread"), owner);
 }
 
-/* Notes each thread that waits to acquire the synchronizer. Only the backward links are sure. */
-static bool read_queue(struct parking *parking, addr_t lock)
+static struct java_value thread_of_node(struct vm *vm, addr_t node)
 {
-    struct vm *vm = parking->vm;
-    if (map_get(&parking->queues, lock))
-        return true;
+    return object_field(vm, node,
+                        class_field(vm, object_class(vm, node), "waiter") ? "waiter" : "thread");
+}
+
+addr_t next_in_line(struct vm *vm, addr_t lock)
+{
+    addr_t node = object_reference(vm, object_reference(vm, lock, "head"), "next");
+    return node ? value_reference(thread_of_node(vm, node)) : 0;
+}
+
+/* Notes each thread that waits to acquire the synchronizer. Only the backward links are sure. */
+static bool read_queue(struct vm *vm, addr_t lock)
+{
+    const bool *earlier = map_get(vm_cache(vm, &read_queues), lock);
+    if (earlier)
+        return *earlier;
     addr_t node, thread;
     bool read = known_reference(object_field(vm, lock, "tail"), &node);
     SCRATCH_ARENA(scratch);
     struct map seen = {0};
     while (read && node && !map_get(&seen, node) && seen.count < MAX_VIRTUAL_THREADS) {
-        map_put(&scratch, &seen, node, parking);
-        const char *field = class_field(vm, object_class(vm, node), "waiter") ? "waiter" : "thread";
-        read = known_reference(object_field(vm, node, field), &thread) &&
+        map_put(&scratch, &seen, node, vm);
+        read = known_reference(thread_of_node(vm, node), &thread) &&
                known_reference(object_field(vm, node, "prev"), &node);
         if (read && thread)
-            map_put(&vm->arena, &parking->queued, thread,
+            map_put(&vm->arena, vm_cache(vm, &queued_threads), thread,
                     arena_copy(&vm->arena, &lock, sizeof lock));
     }
-    map_put(&vm->arena, &parking->queues, lock, parking);
+    static const bool outcomes[] = {false, true};
+    map_put(&vm->arena, vm_cache(vm, &read_queues), lock, &outcomes[read && !node]);
     return read && !node;
 }
 
 /* A thread that has been signalled waits for the lock, but its blocker is still the condition. */
-static bool lock_behind_condition(struct parking *parking, addr_t thread, addr_t condition,
-                                  addr_t *lock)
+static bool lock_behind_condition(struct vm *vm, addr_t thread, addr_t condition, addr_t *lock)
 {
     addr_t outer;
-    if (!known_reference(object_field(parking->vm, condition, "this$0"), &outer) ||
-        !read_queue(parking, outer))
+    if (!known_reference(object_field(vm, condition, "this$0"), &outer) || !read_queue(vm, outer))
         return false;
-    const addr_t *queued_on = map_get(&parking->queued, thread);
+    const addr_t *queued_on = map_get(vm_cache(vm, &queued_threads), thread);
     *lock = queued_on && *queued_on == outer ? outer : 0;
     return true;
 }
 
-bool parked_on(struct parking *parking, addr_t thread, addr_t *lock)
+static struct java_value blocker_field(struct vm *vm, addr_t thread)
 {
-    struct vm *vm = parking->vm;
+    return inherited_field(vm, thread, "java.lang.Thread", "parkBlocker");
+}
+
+addr_t park_blocker(struct vm *vm, addr_t thread)
+{
+    return value_reference(blocker_field(vm, thread));
+}
+
+bool parked_on(struct vm *vm, addr_t thread, addr_t *lock)
+{
     addr_t blocker, owner;
     *lock = 0;
-    if (!known_reference(inherited_field(vm, thread, "java.lang.Thread", "parkBlocker"), &blocker))
+    if (!known_reference(blocker_field(vm, thread), &blocker))
         return false;
     const struct java_class *class = object_class(vm, blocker);
     if (!class)
         return !blocker;
     if (starts_with(class->name, LOCKS) && ends_with(class->name, "$ConditionObject"))
-        return lock_behind_condition(parking, thread, blocker, lock);
+        return lock_behind_condition(vm, thread, blocker, lock);
     if (class_extends(class, LOCKS "StampedLock")) {
         *lock = blocker;
     } else if (class_extends(class, OWNABLE)) {
@@ -118,4 +140,9 @@ bool holds_read_lock(struct vm *vm, addr_t lock, addr_t thread, bool *holds)
     struct java_value count = object_field(vm, counter, "count");
     *holds = first == thread || (counter && (int32_t)count.bits > 0);
     return !counter || value_is_known(&count);
+}
+
+addr_t first_reader(struct vm *vm, addr_t lock)
+{
+    return is_read_write_lock(vm, lock) ? object_reference(vm, lock, "firstReader") : 0;
 }

@@ -24,6 +24,8 @@ struct signal_frame {
 
 enum { FLOAT_MAGIC = 0x46508001, SYSTEM_CALL_NUMBER = A64_X0 + 8, CLONE = 220, CLONE3 = 435 };
 
+#define SUPERVISOR_CALL 0xd4000001
+
 static const char *const names[A64_REGISTER_COUNT] = {
     "x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",  "x8",  "x9",  "x10", "x11", "x12",
     "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23", "x24", "x25",
@@ -60,7 +62,7 @@ static void load_float_set(const void *bytes, struct registers *registers)
 
 static bool is_signal_return(struct memory_access access, addr_t address)
 {
-    static const uint32_t expected[] = {0xd2801168, 0xd4000001}; /* mov x8, rt_sigreturn; svc 0 */
+    static const uint32_t expected[] = {0xd2801168, SUPERVISOR_CALL}; /* x8 = rt_sigreturn */
     uint32_t code[COUNT_OF(expected)];
     return access.read(access.memory, address, code, sizeof code) &&
            memcmp(code, expected, sizeof code) == 0;
@@ -104,6 +106,23 @@ static bool is_just_cloned(const struct registers *registers)
     return call == CLONE || call == CLONE3;
 }
 
+/* The kernel winds a call that it will restart back to its start. Any other has its result. */
+static struct system_call find_system_call(struct memory_access access, const void *bytes)
+{
+    struct general_set set;
+    memcpy(&set, bytes, sizeof set);
+    uint32_t code[2] = {0};
+    struct system_call call = {.number = NO_SYSTEM_CALL};
+    call.known =
+        access.read(access.memory, set.registers[A64_PC] - A64_INSTRUCTION_SIZE, code, sizeof code);
+    if (code[0] != SUPERVISOR_CALL && code[1] != SUPERVISOR_CALL)
+        return call;
+    call.number = (int64_t)set.registers[SYSTEM_CALL_NUMBER];
+    call.lost_first = code[1] != SUPERVISOR_CALL;
+    memcpy(call.arguments, set.registers, sizeof call.arguments);
+    return call;
+}
+
 const struct cpu cpu_aarch64 = {
     .name = "AArch64",
     .elf_machine = EM_AARCH64,
@@ -123,6 +142,7 @@ const struct cpu cpu_aarch64 = {
     .thread_pointer_note = NT_ARM_TLS,
     .loader_directory = "/lib",
     .system_call_arguments = {0, 1, 2, 3, 4, 5},
+    .call_numbering = NUMBERED_GENERICALLY,
     .register_count = A64_REGISTER_COUNT,
     .register_names = names,
     .general_set_size = sizeof(struct general_set),
@@ -130,6 +150,7 @@ const struct cpu cpu_aarch64 = {
     .load_general_set = load_general_set,
     .load_float_set = load_float_set,
     .store_general_set = store_general_set,
+    .find_system_call = find_system_call,
     .signal_info_offset = offsetof(struct signal_frame, info),
     .leave_signal_frame = leave_signal_frame,
     .is_just_cloned = is_just_cloned,

@@ -59,6 +59,15 @@ static void load_float_set(const void *bytes, struct registers *registers)
         register_set(registers, X86_XMM0 + i, set.xmm[i][0]);
 }
 
+static struct system_call find_system_call(UNUSED struct memory_access access, const void *bytes)
+{
+    struct general_set set;
+    memcpy(&set, bytes, sizeof set);
+    return (struct system_call){.known = true,
+                                .number = (int64_t)set.orig_rax,
+                                .arguments = {set.rdi, set.rsi, set.rdx, set.r10}};
+}
+
 const struct cpu cpu_x86_64 = {
     .name = "x86-64",
     .elf_machine = EM_X86_64,
@@ -75,6 +84,7 @@ const struct cpu cpu_x86_64 = {
     .thread_pointer_name = "fs_base",
     .loader_directory = "/lib64",
     .system_call_arguments = {X86_RDI, X86_RSI, X86_RDX, X86_R10, X86_R8, X86_R9},
+    .call_numbering = NUMBERED_AS_X86_64,
     .register_count = X86_REGISTER_COUNT,
     .register_names = names,
     .general_set_size = sizeof(struct general_set),
@@ -82,6 +92,7 @@ const struct cpu cpu_x86_64 = {
     .load_general_set = load_general_set,
     .load_float_set = load_float_set,
     .store_general_set = store_general_set,
+    .find_system_call = find_system_call,
     .signal_info_offset = KERNEL_UCONTEXT_SIZE,
     .find_printed_value = x86_find_printed_value,
     .decode = x86_decode,

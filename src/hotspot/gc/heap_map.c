@@ -1,6 +1,7 @@
 /* Where each collector keeps its objects. */
 #include "hotspot/gc/heap.h"
 
+#include "hotspot/counters.h"
 #include "hotspot/flags.h"
 #include "hotspot/gc/references.h"
 #include "hotspot/stack/threads.h"

@@ -1,12 +1,12 @@
 #include "hotspot/gc/references.h"
 
-#include "base/text.h"
+#include "hotspot/counters.h"
 #include "hotspot/flags.h"
 #include "hotspot/gc/objects.h"
 #include "hotspot/gc/zgc.h"
 #include "vm/absence.h"
 
-enum { MAX_COUNTERS = 1 << 14, HANDLE_TAG_MASK = 3 };
+enum { HANDLE_TAG_MASK = 3 };
 
 static const struct {
     const char *flag, *name;
@@ -20,24 +20,6 @@ static const struct {
     {"UseEpsilonGC", "Epsilon", COLLECTOR_EPSILON},
     {"UseSerialGC", "Serial", COLLECTOR_SERIAL},
 };
-
-bool read_counter(struct hotspot *hs, const char *name, uint64_t *value)
-{
-    const struct layout *layout = &hs->layout;
-    struct reader reader = hotspot_reader(hs);
-    addr_t prologue = read_static(&reader, layout->perf_prologue);
-    addr_t entry = prologue + read_field(&reader, prologue, layout->perf_first_entry);
-    uint64_t count = min_u64(read_field(&reader, prologue, layout->perf_entry_count), MAX_COUNTERS);
-    for (; count && !reader.failed; count--) {
-        addr_t text = entry + read_field(&reader, entry, layout->perf_entry_name);
-        if (equals(read_c_string(&reader, &hs->vm.arena, text), name)) {
-            *value = read_u64(&reader, entry + read_field(&reader, entry, layout->perf_entry_data));
-            return !reader.failed;
-        }
-        entry += read_field(&reader, entry, layout->perf_entry_length);
-    }
-    return false;
-}
 
 /*
  * A young collection copies objects and leaves a pointer to each copy, so references stay good. A

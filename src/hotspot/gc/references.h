@@ -12,9 +12,6 @@ enum reference_form {
 /* Finds out how this VM lays out its heap. */
 void heap_begin(struct hotspot *hs);
 
-/* One of the counters that jstat shows. False when the VM keeps none of that name. */
-bool read_counter(struct hotspot *hs, const char *name, uint64_t *value);
-
 /* `colour` is for a plain reference under generational ZGC: its frame's, or 0 if not known. */
 struct java_value resolve_reference(struct hotspot *hs, uint64_t bits, enum reference_form form,
                                     uint32_t colour);

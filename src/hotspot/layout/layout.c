@@ -34,6 +34,8 @@ static const struct bound {
     {MEMBER(biased_lock_alignment), WORD_SIZE, UINT16_MAX},
     {MEMBER(call_wrapper_slot), -64, -1},
     {MEMBER(klass_loaded), 1, UINT8_MAX},
+    {MEMBER(klass_initializing), 1, UINT8_MAX},
+    {MEMBER(klass_linked), 1, UINT8_MAX},
     {MEMBER(klass_is_anonymous), 1, UINT16_MAX},
     {MEMBER(method_is_hidden), 1, UINT16_MAX},
     {MEMBER(access_not_c2_osr), 1 << 3, INT32_MAX},
@@ -127,6 +129,8 @@ static struct compiler_layout derive_compiler(const struct layout *layout)
         .queue_size = field_near(start, 32 + lock, 4),
         .heap_top_segment = field_near(layout->code_heap_segment_shift, 8, WORD_SIZE),
         .heap_free_list = field_near(layout->code_heap_segment_shift, 16, WORD_SIZE),
+        .heap_free_segments =
+            field_near(layout->code_heap_segment_shift, layout->release >= 14 ? 32 : 24, WORD_SIZE),
         .free_block_next = field_near(layout->block_size, 0, WORD_SIZE),
         .invocations = counters,
         .backedges = field_near(counters, 4, 4),
@@ -165,12 +169,30 @@ static void derive_heap(struct layout *layout)
         layout->buffer_end.value += WORD_SIZE;
 }
 
+/* Until JDK 9 all threads poll one page. The word moved twice, the last time to the very start. */
+static void derive_polling(struct layout *layout)
+{
+    enum { BEFORE_EXCEPTION_PC = -3 * WORD_SIZE, AT_START = 5 * WORD_SIZE };
+    bool has_moved_on = layout->thread_exception_pc.value + (uint64_t)BEFORE_EXCEPTION_PC <
+                        layout->thread_state.value;
+    layout->poll_bit = layout->release < 16 ? 8 : 1;
+    if (layout->release >= 16)
+        layout->thread_poll_word =
+            has_moved_on ? pointer_at(AT_START)
+                         : field_near(layout->thread_exception_pc, BEFORE_EXCEPTION_PC, WORD_SIZE);
+    else if (layout->release >= 10)
+        layout->thread_poll_word = field_near(layout->thread_buffer, -WORD_SIZE, WORD_SIZE);
+}
+
 static void derive(struct layout *layout)
 {
     if (layout->port->call_wrapper_slot)
         layout->call_wrapper_slot =
             (struct vm_item){.present = true, .value = (uint64_t)layout->port->call_wrapper_slot};
     derive_heap(layout);
+    derive_polling(layout);
+    layout->thread_critical_depth = field_near(layout->thread_handle_return, 4, 4);
+    layout->may_lack_init_lock = layout->release >= 19 && layout->release <= 23;
     layout->compiler = derive_compiler(layout);
     layout->slots = derive_slots(layout);
     layout->hidden = derive_hidden_bit(layout);

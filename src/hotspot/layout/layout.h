@@ -20,7 +20,7 @@ struct hidden_bit {
 struct compiler_layout {
     struct vm_item thread_task, thread_queue;
     struct vm_item queue_name, queue_first, queue_size;
-    struct vm_item heap_top_segment, heap_free_list, free_block_next;
+    struct vm_item heap_top_segment, heap_free_list, heap_free_segments, free_block_next;
     /* A profile's two counters, and what they were when it was last started. */
     struct vm_item invocations, backedges, invocations_start, backedges_start;
     unsigned counter_shift; /* the bit below the count says that it has stopped counting */
@@ -59,6 +59,9 @@ struct layout {
     bool monitors_are_weak;     /* a monitor has a handle to its object; else the reference */
     bool globals_in_storage;    /* JNI's global references; else in blocks, like the local ones */
     struct vm_item handle_block_outer, call_wrapper_handles;
+    struct vm_item thread_poll_word, thread_critical_depth;
+    uint64_t poll_bit;       /* is set in that word while the thread is asked to stop */
+    bool may_lack_init_lock; /* a thread may await a class on a mutex of the VM's own */
 };
 
 /* Says why the VM cannot be read by these tables, or gives NULL. */
@@ -127,6 +130,9 @@ enum {
     MARK_FORWARDED = 3,
     MARK_TAG_MASK = 7,
 };
+
+/* JavaThread::_thread_state. The odd number after each is the way out of it. */
+enum { THREAD_IN_NATIVE = 4, THREAD_IN_VM = 6, THREAD_IN_JAVA = 8, THREAD_BLOCKED = 10 };
 
 /* ConstMethod::_flags, which says which tables follow the bytecode. */
 enum {

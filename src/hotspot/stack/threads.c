@@ -74,8 +74,9 @@ static void read_monitors(struct hotspot *hs, struct reader *reader, struct vm_t
         (entering || waiting_on) && !thread->entering && !thread->waiting_on;
 }
 
-static void add_thread(struct hotspot *hs, addr_t address)
+bool hotspot_thread_at(struct vm *vm, addr_t address, struct vm_thread *result)
 {
+    struct hotspot *hs = hotspot_of(vm);
     const struct layout *layout = &hs->layout;
     struct reader reader = hotspot_reader(hs);
     addr_t base = read_field(&reader, address, layout->thread_stack_base);
@@ -92,7 +93,14 @@ static void add_thread(struct hotspot *hs, addr_t address)
         read_object(hs, &thread);
         read_monitors(hs, &reader, &thread);
     }
-    if (reader.failed)
+    *result = thread;
+    return !reader.failed;
+}
+
+static void add_thread(struct hotspot *hs, addr_t address)
+{
+    struct vm_thread thread;
+    if (!hotspot_thread_at(&hs->vm, address, &thread))
         warn_partial(hs->vm.warnings,
                      "the JVM's record of the thread at " ADDR_FORMAT " cannot be read", address);
     else

@@ -110,6 +110,13 @@ static struct vm_thread read_thread(struct j9 *j9, addr_t address)
     return thread;
 }
 
+bool j9_thread_at(struct vm *vm, addr_t record, struct vm_thread *thread)
+{
+    struct j9 *j9 = j9_of(vm);
+    *thread = read_thread(j9, record);
+    return j9_word(j9, record, j9->layout.thread_vm) == j9->java_vm;
+}
+
 void j9_threads(struct vm *vm, vm_thread_list *threads)
 {
     LIST_EACH (address, j9_thread_addresses(j9_of(vm)))

@@ -5,6 +5,7 @@
 /* The address of each J9VMThread. */
 const address_list *j9_thread_addresses(struct j9 *j9);
 void j9_threads(struct vm *vm, vm_thread_list *threads);
+bool j9_thread_at(struct vm *vm, addr_t record, struct vm_thread *thread);
 void j9_thread_memory(struct vm *vm, addr_t record, struct arena *arena, range_list *ranges);
 
 /* The collector slides objects first, and only then updates the references to them. */

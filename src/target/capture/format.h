@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/common.h"
+#include "cpu/system_call.h"
 
 #define CAPTURE_NOTE_OWNER "JVMSCOPE"
 
@@ -23,6 +23,7 @@ enum capture_note {
     NOTE_REGISTERS,
     NOTE_FATAL,
     NOTE_PIECES,
+    NOTE_ACTIVITY,
 };
 
 enum {
@@ -62,6 +63,15 @@ struct thread_record {
  * NOTE_REGISTERS follows the record of a redacted capture's thread: a word with a bit for each, by
  * its DWARF number, and then their values. The standard notes have no way to leave one out.
  */
+
+enum { ACTIVITY_HAS_CALL = 1 << 0, ACTIVITY_LOST_FIRST = 1 << 1, ACTIVITY_HAS_TIME = 1 << 2 };
+
+/* After a thread's record. A string follows: what the descriptor of its system call is open on. */
+struct activity_record {
+    uint64_t flags, cpu_microseconds;
+    int64_t call;
+    uint64_t arguments[KEPT_ARGUMENTS];
+};
 
 enum { MAPPING_DELETED = 1 << 3, MAPPING_UNTOUCHED = 1 << 4 }; /* beside PF_R, PF_W and PF_X */
 

@@ -146,6 +146,19 @@ static void write_some_registers(struct note_writer *out, const struct registers
     end_note(out, CAPTURE_NOTE_OWNER, NOTE_REGISTERS);
 }
 
+static void write_activity(struct note_writer *out, const struct os_thread *thread)
+{
+    struct activity_record record = {.flags = (thread->call.known ? ACTIVITY_HAS_CALL : 0) |
+                                              (thread->call.lost_first ? ACTIVITY_LOST_FIRST : 0) |
+                                              (thread->has_cpu_time ? ACTIVITY_HAS_TIME : 0),
+                                     .cpu_microseconds = thread->cpu_microseconds,
+                                     .call = thread->call.number};
+    memcpy(record.arguments, thread->call.arguments, sizeof record.arguments);
+    add(out, &record, sizeof record);
+    add_string(out, thread->descriptor);
+    end_note(out, CAPTURE_NOTE_OWNER, NOTE_ACTIVITY);
+}
+
 static void write_thread(struct note_writer *out, const struct target *target,
                          const struct os_thread *thread)
 {
@@ -172,6 +185,7 @@ static void write_thread(struct note_writer *out, const struct target *target,
                         ? "it was not stopped, and a newer jvmscope is needed"
                         : thread->no_registers_because);
     end_note(out, CAPTURE_NOTE_OWNER, NOTE_THREAD);
+    write_activity(out, thread);
     if (facts->redaction && thread->registers.known)
         write_some_registers(out, &thread->registers);
 }

@@ -87,6 +87,23 @@ static void read_registers(struct capture *capture, struct cursor *note)
     thread->no_registers_because = NULL;
 }
 
+static void read_activity(struct core *core, struct cursor *note)
+{
+    const os_thread_list *threads = &core->capture->threads;
+    struct activity_record record;
+    note->failed |= !threads->count;
+    if (!cursor_read(note, &record, sizeof record) || note->failed)
+        return;
+    struct os_thread *thread = &threads->items[threads->count - 1];
+    thread->call = (struct system_call){.known = record.flags & ACTIVITY_HAS_CALL,
+                                        .lost_first = record.flags & ACTIVITY_LOST_FIRST,
+                                        .number = record.call};
+    memcpy(thread->call.arguments, record.arguments, sizeof record.arguments);
+    thread->has_cpu_time = record.flags & ACTIVITY_HAS_TIME;
+    thread->cpu_microseconds = record.cpu_microseconds;
+    thread->descriptor = take_string(core, note);
+}
+
 static void read_fatal(struct core *core, struct cursor *note)
 {
     struct redaction *redaction = &core->capture->redaction;
@@ -183,6 +200,8 @@ void capture_read_note(struct core *core, unsigned type, struct cursor *note)
         read_thread(core, note);
     else if (type == NOTE_REGISTERS)
         read_registers(core->capture, note);
+    else if (type == NOTE_ACTIVITY)
+        read_activity(core, note);
     else if (type == NOTE_FATAL)
         read_fatal(core, note);
     else if (type == NOTE_PIECES)

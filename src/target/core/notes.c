@@ -12,6 +12,8 @@ static void read_thread(struct target *target, struct cursor *note)
     if (!cursor_read(note, &status, sizeof status))
         return;
     struct os_thread thread = {.tid = status.tid, .inner_tid = status.tid};
+    thread.cpu_microseconds = (status.user.seconds + status.system.seconds) * 1000000 +
+                              status.user.microseconds + status.system.microseconds;
     /* The kernel repeats the fatal signal in every thread; the one that took it comes first. */
     if (!target->facts.threads.count)
         thread.signal.number = status.current_signal;
@@ -149,7 +151,13 @@ void core_read_notes(struct core *core, Elf *elf, const GElf_Phdr *segment)
         else if (is_owner(&header, bytes + name, CAPTURE_NOTE_OWNER))
             capture_read_note(core, header.n_type, &note);
     }
+    /* gdb writes no times. The kernel gives the first thread those of the whole process. */
+    bool has_times = false;
     LIST_EACH (thread, &core->target.facts.threads)
+        has_times |= thread->cpu_microseconds != 0;
+    LIST_EACH (thread, &core->target.facts.threads) {
+        thread->has_cpu_time = has_times && thread->tid != core->target.facts.pid;
         if (thread->tid == core->target.facts.pid)
             thread->name = core->leader_name;
+    }
 }

@@ -9,7 +9,9 @@ struct thread_status {
     int16_t current_signal;
     uint64_t pending, blocked;
     int32_t tid, parent, group, session;
-    uint64_t times[8];
+    struct {
+        uint64_t seconds, microseconds;
+    } user, system, of_children[2];
 };
 
 struct process_status {

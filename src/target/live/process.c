@@ -3,6 +3,7 @@
 #include "base/procfs.h"
 #include "target/backend.h"
 #include "target/live/denial.h"
+#include "target/live/glimpse.h"
 #include "target/live/sleep.h"
 #include "target/live/sleepers.h"
 #include "target/maps.h"
@@ -18,6 +19,7 @@ struct process {
     int living_tid;        /* the thread to read through: an exited leader has no memory */
     struct tracer *tracer; /* while it is paused */
     struct arena moment;   /* the threads and mappings of the last pause */
+    struct arena glimpse;  /* the copies of the last one */
     struct held_memory held;
     bool living_is_stopped; /* living_tid is stopped, so it exits only if the process dies */
     bool disturbed;         /* a thread that this pause left asleep ran before it was copied */
@@ -86,19 +88,26 @@ static int innermost_id(const char *status, int tid)
     return tid;
 }
 
+void target_identify(const struct target *target, struct arena *arena, struct os_thread *thread)
+{
+    SCRATCH_ARENA(scratch);
+    char name[MAX_THREAD_NAME];
+    int tid = thread->tid;
+    thread->name =
+        proc_read_line(tid, "comm", name, sizeof name) ? arena_string(arena, name) : NULL;
+    thread->inner_tid =
+        target->facts.inner_pid ? innermost_id(proc_read(&scratch, tid, "status", NULL), tid) : tid;
+}
+
 static const struct thread_identity *identify(struct process *process, struct map *known, int tid)
 {
     struct thread_identity *identity = map_get(known, tid);
     if (identity)
         return identity;
-    SCRATCH_ARENA(scratch);
+    struct os_thread thread = {.tid = tid};
+    target_identify(&process->target, &process->moment, &thread);
     identity = ARENA_NEW(&process->moment, struct thread_identity);
-    char name[MAX_THREAD_NAME];
-    if (proc_read_line(tid, "comm", name, sizeof name))
-        identity->name = arena_string(&process->moment, name);
-    identity->inner_tid = process->target.facts.inner_pid
-                              ? innermost_id(proc_read(&scratch, tid, "status", NULL), tid)
-                              : tid;
+    *identity = (struct thread_identity){thread.name, thread.inner_tid};
     map_put(&process->moment, known, tid, identity);
     return identity;
 }
@@ -218,8 +227,25 @@ static bool process_pause(struct target *target, int must_stop, struct error *er
     return process->tracer;
 }
 
+static enum glimpse_result process_glimpse(struct target *target, struct glimpse *glimpse,
+                                           struct error *error)
+{
+    struct process *process = (struct process *)target;
+    use_thread(process,
+               has_memory(process->living_tid) ? process->living_tid : glimpse->thread.tid);
+    return take_glimpse(target, &process->glimpse, glimpse, &process->held, error);
+}
+
+static void process_forget_memory(struct target *target)
+{
+    struct process *process = (struct process *)target;
+    process->held = (struct held_memory){0};
+    arena_clear(&process->glimpse);
+}
+
 static void process_close(struct target *target)
 {
+    process_forget_memory(target);
     arena_clear(&((struct process *)target)->moment);
 }
 
@@ -296,6 +322,8 @@ struct target *target_open_process(int pid, const struct search_paths *paths,
                                                   .has_died = process_has_died,
                                                   .hold_sleepers = process_hold_sleepers,
                                                   .has_woken = process_has_woken,
+                                                  .glimpse = process_glimpse,
+                                                  .forget_memory = process_forget_memory,
                                                   .close = process_close};
     struct process *process = target_new(sizeof *process, &backend, paths, warnings);
     struct target *target = &process->target;

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { LINE_SIZE = 256, NO_CALL = -1 };
+enum { LINE_SIZE = 256 };
 
 static const uint64_t no_mark = UINT64_MAX;
 
@@ -18,10 +18,10 @@ struct call {
 };
 
 static const long restarted_calls[] = {
-    NO_CALL,   SYS_futex,    SYS_nanosleep,     SYS_clock_nanosleep, SYS_restart_syscall,
-    SYS_ppoll, SYS_pselect6, SYS_rt_sigsuspend, SYS_wait4,           SYS_waitid,
+    NO_SYSTEM_CALL, SYS_futex,    SYS_nanosleep,     SYS_clock_nanosleep, SYS_restart_syscall,
+    SYS_ppoll,      SYS_pselect6, SYS_rt_sigsuspend, SYS_wait4,           SYS_waitid,
 #ifdef SYS_poll
-    SYS_poll,  SYS_select,   SYS_pause,
+    SYS_poll,       SYS_select,   SYS_pause,
 #endif
 };
 static const long transfers[] = {SYS_sendto,  SYS_sendmsg,  SYS_sendmmsg, SYS_recvfrom,
@@ -69,10 +69,31 @@ static enum sleep_kind read_call(int tid, struct call *call)
     if (next == line)
         return SLEEP_NONE;
     for (size_t i = 0; i < SYSTEM_CALL_ARGUMENTS; i++)
-        call->arguments[i] = strtoull(next, &next, 16);
+        call->arguments[i] = call->number == NO_SYSTEM_CALL ? 0 : strtoull(next, &next, 16);
     call->sp = strtoull(next, &next, 16);
     call->pc = strtoull(next, &next, 16);
     return SLEEP_FRAGILE;
+}
+
+static struct system_call kept_call(const struct call *call)
+{
+    struct system_call kept = {.known = true, .number = call->number};
+    memcpy(kept.arguments, call->arguments, sizeof kept.arguments);
+    return kept;
+}
+
+struct system_call call_of_stopped(int tid, addr_t sp)
+{
+    struct call call;
+    return read_call(tid, &call) == SLEEP_FRAGILE && call.sp == sp ? kept_call(&call)
+                                                                   : (struct system_call){0};
+}
+
+bool is_running(int tid)
+{
+    struct call call;
+    enum sleep_kind kind = read_call(tid, &call);
+    return kind == SLEEP_NONE || (kind == SLEEP_UNKNOWN && proc_thread_state(tid) == 'R');
 }
 
 bool can_see_sleep(int tid)
@@ -104,8 +125,10 @@ bool cpu_microseconds(int tid, uint64_t *microseconds)
 bool is_often_in_kernel(int tid)
 {
     enum { FIELDS_BEFORE_TIMES = 11, USER_SHARE = 4 }; /* counted from the state, after the name */
-    char line[2 * LINE_SIZE];
-    char *next = proc_read_line(tid, "stat", line, sizeof line) ? strrchr(line, ')') : NULL;
+    /* The file in /proc/TID itself has the times of the whole process. */
+    char name[LINE_SIZE], line[2 * LINE_SIZE];
+    snprintf(name, sizeof name, "task/%d/stat", tid);
+    char *next = proc_read_line(tid, name, line, sizeof line) ? strrchr(line, ')') : NULL;
     for (int i = 0; next && i <= FIELDS_BEFORE_TIMES; i++)
         next = strchr(next + 1, ' ');
     if (!next)
@@ -114,8 +137,7 @@ bool is_often_in_kernel(int tid)
     return system && system * USER_SHARE >= user;
 }
 
-/* A number that changes whenever the thread runs. */
-static uint64_t read_mark(int tid)
+uint64_t read_run_mark(int tid)
 {
     uint64_t nanoseconds, turns;
     if (read_schedule(tid, &nanoseconds, &turns))
@@ -135,12 +157,13 @@ static uint64_t read_mark(int tid)
 
 bool has_run_since(int tid, uint64_t mark)
 {
-    return mark == no_mark || read_mark(tid) != mark;
+    return mark == no_mark || read_run_mark(tid) != mark;
 }
 
-enum sleep_kind look_at_sleep(const struct cpu *cpu, int tid, struct registers *registers,
-                              uint64_t *mark)
+enum sleep_kind look_at_sleep(const struct cpu *cpu, struct os_thread *thread, uint64_t *mark)
 {
+    int tid = thread->tid;
+    struct registers *registers = &thread->registers;
     struct call call, judged;
     enum sleep_kind kind = read_call(tid, &judged);
     if (kind == SLEEP_FRAGILE)
@@ -148,10 +171,11 @@ enum sleep_kind look_at_sleep(const struct cpu *cpu, int tid, struct registers *
     if (kind != SLEEP_FRAGILE)
         return kind;
     /* Take the mark first and read the call again, so that any later run changes the mark. */
-    uint64_t before = read_mark(tid);
+    uint64_t before = read_run_mark(tid);
     if (read_call(tid, &call) != SLEEP_FRAGILE || call.number != judged.number)
         return SLEEP_NONE;
     *mark = before;
+    thread->call = kept_call(&call);
     registers->known = 0;
     for (size_t i = 0; i < SYSTEM_CALL_ARGUMENTS; i++)
         register_set(registers, cpu->system_call_arguments[i], call.arguments[i]);

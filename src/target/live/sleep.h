@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "cpu/cpu.h"
+#include "target/target.h"
 
 enum sleep_kind {
     SLEEP_NONE,    /* it runs, or waits for a CPU: perhaps in the middle of a call */
@@ -14,10 +14,15 @@ enum sleep_kind {
     SLEEP_UNKNOWN, /* it is gone, or the kernel does not say */
 };
 
-/* For SLEEP_FRAGILE, sets the few registers that /proc gives, and a mark for has_run_since. */
-enum sleep_kind look_at_sleep(const struct cpu *cpu, int tid, struct registers *registers,
-                              uint64_t *mark);
+/* For SLEEP_FRAGILE, sets the call, the few registers in /proc, and a mark for has_run_since. */
+enum sleep_kind look_at_sleep(const struct cpu *cpu, struct os_thread *thread, uint64_t *mark);
+/* Of a thread that another debugger has stopped. Its sp shows that it is of this machine. */
+struct system_call call_of_stopped(int tid, addr_t sp);
+/* It is on a CPU, or waits for one. */
+bool is_running(int tid);
 bool can_see_sleep(int tid);
+/* A number that changes whenever the thread runs. */
+uint64_t read_run_mark(int tid);
 bool has_run_since(int tid, uint64_t mark);
 /* A fifth or more of its CPU time so far went to system calls and faults. */
 bool is_often_in_kernel(int tid);

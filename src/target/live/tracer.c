@@ -14,25 +14,17 @@
 #include "base/worker.h"
 #include "target/live/denial.h"
 #include "target/live/sleep.h"
-#include "target/signals.h"
+#include "target/live/stop.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <semaphore.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    POLL_MICROSECONDS = 20,
-    LOOK_AT_STATE_MS = 5,     /* after this long, ask /proc why a thread has not stopped */
-    UNINTERRUPTIBLE_MS = 200, /* how long to wait for a thread that sleeps in the kernel */
-    RUNNABLE_MS = 10 * 1000,  /* and for one that only needs a CPU */
-    OTHER_TRACER_MS = 2000,   /* and for another tracer to detach */
+    OTHER_TRACER_MS = 2000, /* how long to wait for another tracer to detach */
     RETRY_MICROSECONDS = 2000,
     MAX_SCANS = 1000, /* for threads that were started meanwhile */
-    MAX_REGISTER_SET_SIZE = 1024,
     /*
      * A running thread may be inside a long write, which a stop would cut short. So it is watched
      * until it sleeps, or uses PROOF_MICROSECONDS of CPU time without sleeping, or
@@ -72,65 +64,6 @@ static struct tracee *tracee_of(const struct tracer *tracer, const struct os_thr
     return map_get(&tracer->tracees, thread->tid);
 }
 
-static bool get_register_set(int tid, uintptr_t kind, void *set, size_t size)
-{
-    struct iovec vector = {set, size};
-    return ptrace(PTRACE_GETREGSET, tid, kind, &vector) == 0 && vector.iov_len == size;
-}
-
-static void read_stopped_thread(const struct tracer *tracer, struct os_thread *thread, int status)
-{
-    const struct cpu *cpu = tracer->cpu;
-    uint64_t set[MAX_REGISTER_SET_SIZE / sizeof(uint64_t)];
-    if (!get_register_set(thread->tid, NT_PRSTATUS, set, cpu->general_set_size)) {
-        thread->no_registers_because = "its registers could not be read";
-        return;
-    }
-    cpu->load_general_set(set, &thread->registers, &thread->thread_pointer);
-    thread->general_set = arena_copy(tracer->arena, set, cpu->general_set_size);
-    if (cpu->thread_pointer_note)
-        get_register_set(thread->tid, cpu->thread_pointer_note, &thread->thread_pointer,
-                         sizeof thread->thread_pointer);
-    if (get_register_set(thread->tid, NT_FPREGSET, set, cpu->float_set_size)) {
-        cpu->load_float_set(set, &thread->registers);
-        thread->float_set = arena_copy(tracer->arena, set, cpu->float_set_size);
-    }
-    union {
-        siginfo_t whole;
-        struct signal_info start;
-    } info;
-    bool taking_signal = status >> 8 != PTRACE_EVENT_STOP;
-    if (taking_signal && ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &info) == 0)
-        thread->signal = decode_signal(&info.start);
-}
-
-/* Returns false for a thread that has exited. */
-static bool await_stop(const struct tracer *tracer, struct os_thread *thread, int64_t since)
-{
-    for (;;) {
-        siginfo_t event = {0};
-        if (waitid(P_PID, thread->tid, &event, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL))
-            return false;
-        if (event.si_pid && event.si_code != CLD_TRAPPED)
-            return false;
-        if (event.si_pid) {
-            read_stopped_thread(tracer, thread, event.si_status);
-            return true;
-        }
-        int64_t waited = now_ms() - since;
-        char state = waited < LOOK_AT_STATE_MS ? 'R' : proc_thread_state(thread->tid);
-        if (state_is_dead(state))
-            return false;
-        if (waited > (state == 'D' ? UNINTERRUPTIBLE_MS : RUNNABLE_MS)) {
-            thread->no_registers_because = state == 'D'
-                                               ? "it is in uninterruptible sleep in the kernel"
-                                               : "it did not stop in time";
-            return true;
-        }
-        usleep(POLL_MICROSECONDS);
-    }
-}
-
 /* Seizing does not stop a thread. False when it has exited, or the attach was refused. */
 static bool seize(struct tracer *tracer, int tid, int64_t patience_ms)
 {
@@ -163,8 +96,7 @@ static enum sleep_kind look(struct tracer *tracer, struct os_thread *thread)
 {
     if (tracer->was_stopped || thread->tid == tracer->must_stop)
         return SLEEP_SOUND;
-    enum sleep_kind kind = look_at_sleep(tracer->cpu, thread->tid, &thread->registers,
-                                         &tracee_of(tracer, thread)->mark);
+    enum sleep_kind kind = look_at_sleep(tracer->cpu, thread, &tracee_of(tracer, thread)->mark);
     thread->left_asleep |= kind == SLEEP_FRAGILE;
     return kind;
 }
@@ -225,9 +157,9 @@ static void await_stops(const struct tracer *tracer, os_thread_pointers *interru
     int64_t since = now_ms();
     LIST_EACH (item, interrupted) {
         struct os_thread *thread = *item;
-        thread->left_asleep = false;
+        thread->left_asleep = thread->call.known = false;
         thread->registers.known = 0;
-        if (!await_stop(tracer, thread, since))
+        if (!await_stop(tracer->cpu, tracer->arena, thread, since))
             thread->tid = 0;
     }
     interrupted->count = 0;
@@ -337,17 +269,6 @@ static void *trace(void *argument)
     return NULL;
 }
 
-/* Ctrl-Z must wait, or it would leave the JVM frozen with us. */
-static void defer_suspension(struct tracer *tracer)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTSTP);
-    sigaddset(&signals, SIGTTIN);
-    sigaddset(&signals, SIGTTOU);
-    pthread_sigmask(SIG_BLOCK, &signals, &tracer->callers_signals);
-}
-
 struct tracer *tracer_stop(struct arena *arena, int pid, int must_stop, const struct cpu *cpu,
                            os_thread_list *threads, struct error *error)
 {
@@ -356,7 +277,7 @@ struct tracer *tracer_stop(struct arena *arena, int pid, int must_stop, const st
         .arena = arena, .pid = pid, .must_stop = must_stop, .cpu = cpu, .threads = threads};
     sem_init(&tracer->answered, 0, 0);
     sem_init(&tracer->asked, 0, 0);
-    defer_suspension(tracer);
+    defer_suspension(&tracer->callers_signals);
     int failure = start_worker(&tracer->thread, trace, tracer);
     if (failure) {
         pthread_sigmask(SIG_SETMASK, &tracer->callers_signals, NULL);
@@ -388,10 +309,7 @@ void tracer_release(struct tracer *tracer)
 {
     sem_post(&tracer->asked);
     pthread_join(tracer->thread, NULL);
-    /* A join returns a moment before the kernel has detached the tracees. */
-    int64_t since = now_ms();
-    while (tgkill(getpid(), tracer->tid, 0) == 0 && now_ms() - since < RUNNABLE_MS)
-        usleep(POLL_MICROSECONDS);
+    await_detaching(tracer->tid);
     sem_destroy(&tracer->answered);
     sem_destroy(&tracer->asked);
     pthread_sigmask(SIG_SETMASK, &tracer->callers_signals, NULL);

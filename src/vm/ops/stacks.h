@@ -48,6 +48,8 @@ typedef LIST(struct slot_meaning) slot_meaning_list;
 struct stack_ops {
     /* Threads. A list that cannot be read whole gives what it can, and a partial warning. */
     void (*threads)(struct vm *vm, vm_thread_list *threads);
+    /* One of them, read anew. False if it cannot be. */
+    bool (*thread_at)(struct vm *vm, addr_t record, struct vm_thread *thread);
     /*
      * Adds the memory outside its C stack that a thread changes as it runs, and that its walk
      * reads. The thread may have run since the last read, so this reads by target_copy only.

@@ -1,0 +1,117 @@
+#include "api/api.h"
+#include "base/text.h"
+#include "findings/inquiry.h"
+
+/* A collection hides names and locks. A stall lasts longer than this, and most collections less. */
+enum { COLLECTION_WAIT_MS = 500 };
+
+static const char *shell_word(struct arena *arena, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";
+    if (*word == '-')
+        word = arena_format(arena, "./%s", word);
+    if (*word && !word[strspn(word, plain)])
+        return word;
+    struct text text = {.arena = arena};
+    text_add_char(&text, '\'');
+    for (; *word; word++)
+        *word == '\'' ? text_add(&text, "'\\''") : text_add_char(&text, *word);
+    text_add_char(&text, '\'');
+    return text_string(&text);
+}
+
+static const struct jvmscope_texts *wrap_texts(jvmscope_session *session, const string_list *texts)
+{
+    struct jvmscope_texts report = {texts->count, texts->items};
+    return API_KEEP(session, report);
+}
+
+static const struct jvmscope_finding *wrap_finding(jvmscope_session *session,
+                                                   const struct finding *finding)
+{
+    string_list names = {0};
+    LIST_EACH (thread, &finding->threads)
+        LIST_ADD(api_arena(session), &names, (*thread)->name);
+    struct jvmscope_finding report = {.id = finding->id,
+                                      .problem = finding->severity == PROBLEM,
+                                      .certain = finding->certain,
+                                      .summary = finding->summary,
+                                      .threads = wrap_texts(session, &names),
+                                      .evidence = wrap_texts(session, &finding->evidence),
+                                      .next = wrap_texts(session, &finding->next)};
+    return API_KEEP(session, report);
+}
+
+static const struct jvmscope_findings *
+look(jvmscope_session *session, const struct jvmscope_finding_options *options, struct watch *watch)
+{
+    struct arena *arena = api_arena(session);
+    struct inquiry inquiry = {.vm = session->vm,
+                              .graph = session->moment.graph ?: read_graph_quickly(session->vm),
+                              .only_area = options->area,
+                              .watch = watch,
+                              .program = options->program ?: "jvmscope",
+                              .target =
+                                  options->target ? shell_word(arena, options->target) : NULL};
+    inquire(&inquiry);
+    const struct jvmscope_finding **items =
+        API_ITEMS(session, struct jvmscope_finding, inquiry.findings.count);
+    for (size_t i = 0; i < inquiry.findings.count; i++)
+        items[i] = wrap_finding(session, &inquiry.findings.items[i]);
+    const struct jvmscope_area **areas =
+        API_ITEMS(session, struct jvmscope_area, inquiry.areas.count);
+    for (size_t i = 0; i < inquiry.areas.count; i++) {
+        struct jvmscope_area area = {inquiry.areas.items[i].name,
+                                     inquiry.areas.items[i].unchecked_because};
+        areas[i] = API_KEEP(session, area);
+    }
+    struct jvmscope_findings report = {inquiry.findings.count, items, inquiry.areas.count, areas};
+    return API_KEEP(session, report);
+}
+
+const struct jvmscope_findings *
+jvmscope_read_findings(jvmscope_session *session, const struct jvmscope_finding_options *options,
+                       jvmscope_error *error)
+{
+    API_GUARD(session, error, NULL);
+    struct jvmscope_finding_options wanted;
+    return api_options(&wanted, sizeof wanted, options, error) && api_may_read(session, error)
+               ? look(session, &wanted, NULL)
+               : NULL;
+}
+
+static const struct jvmscope_findings *
+pause_and_look(jvmscope_session *session, const struct jvmscope_finding_options *options,
+               struct watch *watch, jvmscope_error *error)
+{
+    struct jvmscope_pause_options pause = {.size = sizeof pause,
+                                           .collection_wait_ms = COLLECTION_WAIT_MS};
+    const struct jvmscope_findings *findings =
+        jvmscope_pause_with(session, &pause, error) && api_may_read(session, error)
+            ? look(session, options, watch)
+            : NULL;
+    jvmscope_resume(session);
+    return findings;
+}
+
+const struct jvmscope_findings *jvmscope_investigate(jvmscope_session *session,
+                                                     const struct jvmscope_finding_options *options,
+                                                     jvmscope_error *error)
+{
+    API_GUARD(session, error, NULL);
+    struct jvmscope_finding_options wanted;
+    if (!api_options(&wanted, sizeof wanted, options, error))
+        return NULL;
+    jvmscope_resume(session);
+    struct watch watch = {0};
+    ON_OUT_OF_MEMORY(arena_clear, &watch.arena);
+    const struct jvmscope_findings *findings =
+        pause_and_look(session, &wanted, api_is_running(session) ? &watch : NULL, error);
+    if (findings && watch.wanted) {
+        keep_watch(&watch);
+        findings = pause_and_look(session, &wanted, &watch, error);
+    }
+    arena_clear(&watch.arena);
+    return findings;
+}

@@ -1,0 +1,128 @@
+import collections
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.jdks import DEBIAN
+from support.jvm import wait_for
+from support.product import NO_ANSWER, PARTIAL, USAGE, frame_name, thread_named
+
+PARTS = ("Spinning.large", "Spinning.inC", "Spinning.small")
+
+
+def spinning(launch, jdk, *threads, **options):
+    return launch(jdk, "Spinning", *threads, jni=["spinning"], **options)
+
+
+def cpu_seconds(tid):
+    return int(Path(f"/proc/{tid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def spent(jvm):
+    jvm.ask()
+    return [int(word) for word in jvm.facts["spent"].split()]
+
+
+def shares_of(thread):
+    counts = collections.Counter()
+    for stack in thread["hot"]:
+        for name in {frame_name(frame) for frame in stack["frames"]}:
+            counts[name] += stack["samples"]
+    return {name: 100 * count / thread["samples"] for name, count in counts.items()}
+
+
+@pytest.mark.release
+def test_methods_get_their_shares(jvmscope, launch, jdk):
+    """With 1,500 samples, five points are four standard deviations."""
+    jvm = spinning(launch, jdk, "shares", 20)
+    before, threads = spent(jvm), []
+    while sum(thread["samples"] for thread in threads) < 1500:
+        answer = jvmscope.json("top", jvm.pid, "--seconds", 2, "--rate", 1000)
+        threads.append(thread_named(answer, "shares"))
+    truth = [after - earlier for after, earlier in zip(spent(jvm), before, strict=True)]
+    hot = [stack for thread in threads for stack in thread["hot"]]
+    shares = shares_of({"hot": hot, "samples": sum(stack["samples"] for stack in hot)})
+    for name, time in zip(PARTS, truth, strict=True):
+        assert shares[name] == pytest.approx(100 * time / sum(truth), abs=5), name
+    in_c = next(stack for stack in hot if frame_name(stack["frames"][0]) == "stir")
+    names = [frame_name(frame) for frame in in_c["frames"]]
+    assert names[1] == "Java_Spinning_burn" and in_c["complete"]
+    assert names.index("Spinning.burn") < names.index("Spinning.inC") < names.index("Spinning.shares")
+
+
+def test_cpu_by_thread_and_a_folded_file(jvmscope, launch, tmp_path):
+    jvm = spinning(launch, DEBIAN, "steady", 20)
+    tid = jvmscope.thread(jvm.pid, "steady")["tid"]
+    before = cpu_seconds(tid)
+    answer = jvmscope.json("top", jvm.pid, "--seconds", 1, "--folded", folded := tmp_path / "out")
+    busiest = answer["threads"][0]
+    assert (busiest["name"], busiest["tid"]) == ("steady", tid)
+    assert 0.1 < busiest["cpu_percent"] / 100 * answer["seconds"] <= cpu_seconds(tid) - before + 0.01
+    assert answer["gc_percent"] < 5
+    assert not [thread for thread in answer["threads"] if thread["name"].startswith("idle")]
+
+    lines = [line.rpartition(" ") for line in folded.read_text().splitlines()]
+    own = {stack: int(count) for stack, _, count in lines if stack.startswith("steady;")}
+    assert sum(own.values()) == busiest["samples"]
+    assert max(own, key=own.get).endswith(";Spinning.steady;Spinning.work")
+    assert "--force" in jvmscope.run("top", jvm.pid, "--folded", folded, expect=NO_ANSWER).stderr
+    text = jvmscope.run("top", jvm.pid, "--seconds", 1).stdout
+    assert f"{tid}  steady\n" in text and "Spinning.work" in text
+
+
+def test_the_collectors_share(jvmscope, launch, jdk):
+    answer = jvmscope.json("top", spinning(launch, jdk, "collecting").pid, "--seconds", 2)
+    assert answer["gc_percent"] > 80 and answer["gc_pause_percent"] > 50
+
+
+def test_sleeping_threads_are_not_stopped(jvmscope, launch):
+    jvm = spinning(launch, DEBIAN, "steady", 3)
+    tids = [jvmscope.thread(jvm.pid, f"idle-{n}")["tid"] for n in range(3)]
+    wait_for(lambda: {jvm.thread_states()[tid] for tid in tids} == {"S"}, "them to sleep")
+    before = [cpu_seconds(tid) for tid in tids]
+    jvmscope.run("top", jvm.pid, "--seconds", 1)
+    assert [cpu_seconds(tid) for tid in tids] == before
+
+
+@pytest.mark.release
+@pytest.mark.jdks("8", "17", "25", "openj9")
+def test_no_write_is_cut_short(jvmscope, launch, jdk, full):
+    jvm = spinning(launch, jdk, "writing")
+    answer = jvmscope.json("top", jvm.pid, "--seconds", 10 if full else 2)
+    jvm.ask()
+    assert int(jvm.facts["writes"]) > 10 and jvm.facts["short"] == "0"
+    writer = thread_named(answer, "writing")
+    assert writer["unstopped_samples"] and shares_of(writer)["sun.nio.ch.SocketChannelImpl.write"] > 20
+
+
+def test_a_jvm_that_ends_gives_what_there_is(jvmscope, launch):
+    jvm = spinning(launch, DEBIAN, "steady")
+    command = jvmscope.command("top", jvm.pid, "--seconds", 60, "--json")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=jvmscope.env) as top:
+        wait_for(lambda: int(Path(f"/proc/{top.pid}/schedstat").read_text().split()[2]) > 100, "samples")
+        jvm.process.kill()
+        answer = json.loads(top.communicate(timeout=30)[0])
+    assert top.returncode == PARTIAL and "ended after" in answer["warnings"][0]
+    assert thread_named(answer, "steady")["samples"]
+
+
+def test_the_jvm_runs_on_when_top_is_killed(jvmscope, launch):
+    jvm = spinning(launch, DEBIAN, "steady")
+    for turns in range(20, 200, 20):
+        with subprocess.Popen(jvmscope.command("top", jvm.pid, "--rate", 1000), env=jvmscope.env) as top:
+            stat = Path(f"/proc/{top.pid}/schedstat")
+            wait_for(lambda: int(stat.read_text().split()[2]) > turns, "samples")  # noqa: B023
+            top.kill()
+        wait_for(lambda: not {"t", "T"} & set(jvm.thread_states().values()), "it to run on")
+    rounds = jvm.facts["rounds"]
+    jvm.ask()
+    assert jvm.facts["rounds"] != rounds
+
+
+def test_refusals(jvmscope, launch):
+    jvm = spinning(launch, DEBIAN, "steady")
+    assert "--seconds" in jvmscope.run("top", jvm.pid, "--seconds", 0, expect=USAGE).stderr
+    assert "1000 or fewer" in jvmscope.run("top", jvm.pid, "--rate", 1001, expect=USAGE).stderr
+    assert "is not running" in jvmscope.run("top", jvm.core(), expect=USAGE).stderr

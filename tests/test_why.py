@@ -1,0 +1,229 @@
+"""Each way to hang is the first problem, and a healthy JVM that looks like it has none."""
+
+import shlex
+import subprocess
+import time
+
+import pytest
+
+from support import jdks
+from support.findings import KINDS_OF_TARGET, assert_healthy, first_problem, problems, target_of
+from support.jdks import DEBIAN
+from support.jvm import wait_for
+from support.params import jdk_param, jdk_params
+from support.paths import PROGRAMS
+from support.product import PARTIAL, WHOLE
+
+TWO_CARRIERS = [f"-Djdk.virtualThreadScheduler.{it}=2" for it in ("parallelism", "maxPoolSize")]
+
+
+def numbered(name, count):
+    return {f"{name}-{number}" for number in range(count)}
+
+
+def stuck(launch, jdk, *scenarios, **options):
+    return launch(jdk, "Stuck", *scenarios, jni=["stuck"], **options)
+
+
+def cases(table, usual):
+    """Every case runs on the `usual` JVMs, and on the others under --full."""
+    return pytest.mark.parametrize(
+        "jdk, case",
+        [
+            jdk_param(jdk, case, suffix=f"-{case}", full=jdk.name not in usual)
+            for case in table
+            for jdk in jdks.ALL
+        ],
+    )
+
+
+# The finding, its threads, whether one moment makes it certain, and something that it must say.
+HANGS = {
+    "classes": ("deadlock", {"user-base", "user-sub"}, True, "class Stuck$Sub"),
+    "hook": ("deadlock", {"leaver", "close-hook"}, True, '"close-hook" to end'),
+    "loader": ("deadlock", None, True, "the dynamic loader's mutex"),
+    "pool": ("pool-starvation", numbered("worker", 4), True, "has 4 tasks queued"),
+    "poolOfStages": ("pool-starvation", numbered("worker", 4), True, "CompletableFuture@"),
+    "poolOfLatches": ("pool-starvation", numbered("worker", 4), False, "CountDownLatch"),
+    "abandoned": ("abandoned-lock", {"hopeful"}, True, '"careless" has ended'),
+    "abandonedReadLock": ("abandoned-lock", {"hopeful"}, True, "the read half"),
+    "abandonedMutex": ("abandoned-lock", {"hopeful"}, True, "in libstuck.so"),
+    "crowd": ("contention", numbered("behind", 60) | {"holder"}, False, "Harness.pause"),
+    "exhausted": ("contention", None, False, "58 threads wait in Stuck.borrowConnection"),
+    "executors": ("thread-leak", {f"leaked-{n}-0" for n in range(120)}, False, "120 executors"),
+    "timers": ("thread-leak", numbered("Timer", 520), False, '"Timer-*"'),
+}
+
+
+@cases(HANGS, usual=["17"])
+def test_hangs(jvmscope, launch, jdk, case):
+    name, threads, certain, words = HANGS[case]
+    jvm = stuck(launch, jdk, case, flags=["-Xss256k"])
+    jvm.wait_idle()
+    for kind in KINDS_OF_TARGET:
+        if (case, kind) == ("poolOfLatches", "redacted"):
+            continue  # it has no tasks' fields
+        finding = first_problem(jvmscope, target_of(jvmscope, jvm, kind))
+        assert finding["id"] == name, kind
+        assert threads in (None, set(finding["threads"])), kind
+        assert finding["certain"] == (certain or (case, kind) == ("crowd", "live")), kind
+        assert words in "\n".join([finding["summary"], *finding["evidence"]]), kind
+        if case == "loader":
+            assert len(finding["threads"]) == 2 and "scanner" in finding["threads"]
+
+
+HEALTHY = ["slowClassAndJoin", "busyPools", "idleConsumers", "largePool", "everyWait"]
+
+
+@cases(HEALTHY, usual=["17"])
+def test_healthy_and_asleep(jvmscope, launch, jdk, case):
+    jvm = stuck(launch, jdk, case, flags=["-Xss256k"])
+    jvm.wait_idle()
+    for source in "live", "core":
+        answer = jvmscope.json("why", jvm.target(source))
+        assert answer["findings"] == []
+        assert {"crash", "waits", "safepoint", "threads"} <= set(answer["checked"])
+
+
+BUSY = ["flowingCrowd", "flowingBorrowers", "briefCriticals", "fullButCalm", "churn", "longLoop"]
+
+
+@cases(BUSY, usual=["17"])
+def test_healthy_and_busy(jvmscope, launch, jdk, case):
+    jvm = stuck(launch, jdk, case)
+    for _ in range(2):
+        assert_healthy(jvmscope, jvm.pid)
+
+
+def wait_for_problem(jvmscope, jvm, name):
+    def found():
+        answer = jvmscope.json("why", jvm.pid, expect=(WHOLE, PARTIAL))
+        return [it["id"] for it in problems(answer)[:1]] == [name]
+
+    wait_for(found, name)
+
+
+@pytest.mark.jdks(vm="hotspot")
+def test_safepoint_stall(jvmscope, launch, jdk):
+    jvm = stuck(launch, jdk, "safepoint", mode="optimized", flags=jdk.collector("serial"))
+    wait_for_problem(jvmscope, jvm, "safepoint-stall")
+    source = (PROGRAMS / "Stuck.java").read_text().splitlines()
+    (line,) = (n for n, text in enumerate(source, 1) if text.endswith("// the loop"))
+    for kind in "live", "capture", "core":
+        finding = first_problem(jvmscope, target_of(jvmscope, jvm, kind))
+        assert (finding["id"], finding["threads"]) == ("safepoint-stall", ["cruncher"]), kind
+        assert finding["certain"] == (kind == "live")
+        assert any(f"loop at Stuck.crunch (Stuck.java:{line})" in it for it in finding["evidence"])
+
+
+def test_critical_region(jvmscope, launch, jdk):
+    jvm = stuck(launch, jdk, "critical", flags=jdk.collector("serial") or [])
+    wait_for_problem(jvmscope, jvm, "jni-critical")
+    for kind in "live", "capture", "core":
+        finding = first_problem(jvmscope, target_of(jvmscope, jvm, kind))
+        assert (finding["id"], finding["threads"]) == ("jni-critical", ["pinner"]), kind
+        assert finding["certain"] == (kind == "live")
+        assert any('"allocator" waits for the collector' in it for it in finding["evidence"])
+
+
+@pytest.mark.jdks("25")
+def test_a_critical_region_that_only_pins_is_no_problem(jvmscope, launch, jdk):
+    jvm = stuck(launch, jdk, "critical", flags=jdk.collector("g1"))
+    time.sleep(1)
+    assert_healthy(jvmscope, jvm.pid)
+
+
+@pytest.mark.parametrize(
+    "jdk, flags",
+    [
+        jdk_param(jdk, flags, suffix=f"-{name}", full=(jdk.name, name) != ("17", "g1"))
+        for jdk in jdks.ALL
+        for name in jdks.COLLECTORS
+        if (flags := jdk.collector(name))
+    ]
+    + [jdk_param(jdks.OPENJ9, [])],
+)
+def test_gc_thrash(jvmscope, launch, jdk, flags):
+    limitless = ["-XX:-UseGCOverheadLimit"] if jdk.is_hotspot else ["-Xdisableexcessivegc", "-Xdump:none"]
+    jvm = stuck(launch, jdk, "thrash", flags=[*flags, *limitless])
+    wait_for_problem(jvmscope, jvm, "gc-thrash")
+    if "-XX:+UseSerialGC" in flags and jdk.version > 8:
+        time.sleep(3)
+        finding = first_problem(jvmscope, jvm.core())
+        assert (finding["id"], finding["certain"]) == ("gc-thrash", False)
+
+
+def test_collections_that_are_asked_for(jvmscope, launch):
+    finding = first_problem(jvmscope, stuck(launch, DEBIAN, "explicitCollections").pid)
+    assert (finding["id"], finding["certain"]) == ("gc-thrash", True)
+    assert "System.gc()" in finding["summary"]
+
+
+@pytest.mark.parametrize("case", ["holder", "heir", "latch"])
+@pytest.mark.parametrize("jdk", jdk_params(since=21))
+def test_pinned_carriers(jvmscope, launch, jdk, case):
+    jvm = launch(jdk, "Pinned", case, flags=TWO_CARRIERS)
+    jvm.wait_idle()
+    assert len(jvmscope.json("locks", jvm.pid)["deadlocks"]) == (case != "latch")
+    for kind in "live", "capture", "core":
+        finding = first_problem(jvmscope, target_of(jvmscope, jvm, kind))
+        assert finding["id"] == "carrier-starvation"
+        assert set(finding["threads"]) | {"starved"} == numbered("pinned", 2) | {"starved"}
+        assert finding["certain"] == (case != "latch" or kind == "live")
+        assert any("pinned by a class's initializer" in it for it in finding["evidence"])
+
+
+@pytest.mark.parametrize("case", ["nobody-starves", "briefly"])
+@pytest.mark.parametrize("jdk", jdk_params(since=21))
+def test_pinning_that_does_no_harm(jvmscope, launch, jdk, case):
+    jvm = launch(jdk, "Pinned", case, flags=TWO_CARRIERS)
+    assert_healthy(jvmscope, jvm.pid)
+    assert_healthy(jvmscope, jvm.core())
+
+
+def test_causes_come_first_and_fit_a_screen(jvmscope, launch):
+    jvm = stuck(launch, DEBIAN, "executors", "crowd", "classes")
+    jvm.wait_idle()
+    answer = jvmscope.json("why", jvm.pid)
+    assert [it["id"] for it in answer["findings"]] == ["deadlock", "contention", "thread-leak"]
+    lines = jvmscope.run("why", jvm.pid).stdout.splitlines()
+    assert lines[0].startswith("Deadlock between ") and lines[0].endswith("(certain)")
+    assert lines[-1] == "Checked: crash, waits, safepoint, heap, threads." and len(lines) < 25
+
+
+def test_each_next_command_runs_in_a_shell(jvmscope, launch, tmp_path):
+    jvm = stuck(launch, DEBIAN, "crowd", "hook")
+    jvm.wait_idle()
+    jvmscope.run("capture", jvm.pid, "-o", capture := tmp_path / "it's; $(a) capture")
+    lines = [line for it in jvmscope.json("why", capture)["findings"] for line in it["next"]]
+    assert len(lines) == 4
+    for line in lines:
+        assert shlex.split(line)[2] == str(capture)
+        env = jvmscope.env | {"PATH": str(jvmscope.path.parent)}
+        subprocess.run(line, shell=True, check=True, env=env, capture_output=True)
+
+
+def test_what_cannot_be_checked_is_listed(jvmscope, launch):
+    jvm = stuck(launch, DEBIAN, "readHeld", flags=["-XX:-UsePerfData"])
+    jvm.wait_idle()
+    answer = jvmscope.json("why", jvm.pid, expect=PARTIAL)
+    reasons = {it["area"]: it["reason"] for it in answer["not_checked"]}
+    assert "native-mutex" in reasons.pop("waits") and "UsePerfData" in reasons.pop("heap")
+    assert not reasons and not answer["findings"]
+    text = jvmscope.run("locks", jvm.pid, expect=PARTIAL).stdout
+    assert "No deadlock" not in text and "could be followed (native-mutex)" in text
+
+
+def test_a_stopped_jvm_is_looked_at_once(jvmscope, launch):
+    jvm = stuck(launch, DEBIAN, "crowd")
+    jvm.wait_idle()
+    with jvm.stopped():
+        assert not first_problem(jvmscope, jvm.pid)["certain"]
+
+
+@pytest.mark.kernel_core
+def test_a_crash_is_a_problem(jvmscope, launch):
+    jvm = launch(DEBIAN, "Crasher", "fault", jni=["crasher"])
+    jvm.resume()
+    finding = first_problem(jvmscope, core := jvm.crash_core())
+    assert (finding["id"], finding["summary"]) == ("crash", jvmscope.json("crash", core)["description"])

@@ -1,0 +1,64 @@
+#include "render/findings.h"
+#include "render/render.h"
+
+static bool has_problem(const struct jvmscope_findings *findings)
+{
+    return findings->count && findings->items[0]->problem;
+}
+
+static const void *diagnose(struct invocation *call, jvmscope_error *error)
+{
+    struct jvmscope_finding_options options = finding_options(call, NULL);
+    const struct jvmscope_findings *findings = jvmscope_investigate(call->session, &options, error);
+    call->self_contained = findings && has_problem(findings);
+    return findings;
+}
+
+static void write_text(struct invocation *call, const void *report)
+{
+    const struct jvmscope_findings *findings = report;
+    struct output *out = &call->out;
+    if (!has_problem(findings))
+        out_format(out, "No problem found.\n%s", findings->count ? "\n" : "");
+    write_findings(out, findings, NULL);
+    size_t checked = 0;
+    for (size_t i = 0; i < findings->area_count; i++)
+        if (!findings->areas[i]->unchecked_because)
+            out_format(out, "%s%s", checked++ ? ", " : "Checked: ", findings->areas[i]->name);
+    out_format(out, "%s", checked ? ".\n" : "");
+    for (size_t i = 0; i < findings->area_count; i++) {
+        if (!findings->areas[i]->unchecked_because)
+            continue;
+        out_styled(out, STYLE_CAUTION, "Not checked: ");
+        out_format(out, "%s (%s).\n", findings->areas[i]->name,
+                   findings->areas[i]->unchecked_because);
+    }
+}
+
+static void write_json(struct invocation *call, const void *report)
+{
+    const struct jvmscope_findings *findings = report;
+    stream_vm(call);
+    stream_findings(&call->json, findings);
+    json_t *checked = json_array(), *not_checked = json_array();
+    for (size_t i = 0; i < findings->area_count; i++) {
+        const struct jvmscope_area *area = findings->areas[i];
+        if (area->unchecked_because)
+            json_array_append_new(not_checked, json_pack("{ssss}", "area", area->name, "reason",
+                                                         area->unchecked_because));
+        else
+            json_array_append_new(checked, json_text(area->name));
+    }
+    stream_members(&call->json,
+                   json_pack("{soso}", "checked", checked, "not_checked", not_checked));
+}
+
+const struct command why_command = {
+    .name = "why",
+    .summary = "What is wrong with this JVM: the first command to try",
+    .details = "If a live JVM looks stalled, it is looked at again a second later.",
+    .read = diagnose,
+    .pauses_itself = true,
+    .write_text = write_text,
+    .write_json = write_json,
+};

@@ -1,0 +1,63 @@
+#include "render/findings.h"
+
+enum { SHOWN_FINDINGS = 5 };
+
+struct jvmscope_finding_options finding_options(const struct invocation *call, const char *area)
+{
+    return (struct jvmscope_finding_options){.size = sizeof(struct jvmscope_finding_options),
+                                             .area = area,
+                                             .program = call->target ? "jvmscope" : "jvm",
+                                             .target = call->target};
+}
+
+static void write_lines(struct output *out, const char *label, const struct jvmscope_texts *lines)
+{
+    for (size_t i = 0; i < lines->count; i++) {
+        out_plain(out, "  ");
+        out_styled(out, STYLE_FAINT, label);
+        out_text(out, lines->items[i]);
+        out_newline(out);
+    }
+}
+
+static void write_finding(struct output *out, const struct jvmscope_finding *finding)
+{
+    if (!finding->problem)
+        out_plain(out, "Note: ");
+    out_styled(out, finding->problem ? STYLE_PROBLEM : STYLE_NONE, finding->summary);
+    if (finding->problem || !finding->certain)
+        out_plain(out, finding->certain ? " (certain)" : " (not certain)");
+    out_newline(out);
+    write_lines(out, "", finding->evidence);
+    write_lines(out, "next: ", finding->next);
+    out_newline(out);
+}
+
+void write_findings(struct output *out, const struct jvmscope_findings *findings,
+                    const char *but_for)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < findings->count; i++)
+        if ((!but_for || !equals(findings->items[i]->id, but_for)) && ++count <= SHOWN_FINDINGS)
+            write_finding(out, findings->items[i]);
+    if (count > SHOWN_FINDINGS)
+        out_format(out, "And %zu more, which --json gives.\n\n", count - SHOWN_FINDINGS);
+}
+
+void stream_findings(struct json_stream *json, const struct jvmscope_findings *findings)
+{
+    stream_open_array(json, "findings");
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct jvmscope_finding *finding = findings->items[i];
+        json_t *object = json_object();
+        put_text(object, "id", finding->id);
+        put_text(object, "severity", finding->problem ? "problem" : "note");
+        put_bool(object, "certain", finding->certain);
+        put_text(object, "summary", finding->summary);
+        put(object, "threads", json_texts(finding->threads->items, finding->threads->count));
+        put(object, "evidence", json_texts(finding->evidence->items, finding->evidence->count));
+        put(object, "next", json_texts(finding->next->items, finding->next->count));
+        stream_element(json, object);
+    }
+    stream_close(json);
+}
