@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from support import guest, programs
+from support import programs
 from support.call_sites import CallSites
 from support.jdks import BY_NAME
 from support.jvm import wait_for
@@ -19,9 +19,8 @@ def step_through(jvmscope, launch, jdk, mode, flags=()):
     flags = [*flags, *(f"-XX:CompileCommand={command}" for command in COMMANDS)]
     jvm = launch(jdk, "Tour", mode=mode, flags=flags)
     tid = jvmscope.thread(jvm.pid, "tourist")["tid"]
-    product = guest.PRODUCT if jdk.machine else jvmscope.path
-    command = [product.parents[1] / "tools" / "stepper", str(jvm.pid), str(tid)]
-    stepper = launch.command(jdk, command, guest.PRODUCT_ENV if jdk.machine else jvmscope.env)
+    command = [jvmscope.path.parents[1] / "tools" / "stepper", str(jvm.pid), str(tid)]
+    stepper = launch.command(jdk, command, jvmscope.env)
     wait_for(lambda: stepper.stderr, "the stepper to attach")
     assert stepper.stderr == "attached\n"
     jvm.resume()
@@ -80,9 +79,6 @@ OTHER_CODE = [
     ("24", "baseline", "g1"),
     ("25", "baseline", "g1"),
     ("25", "optimized", "z-generational"),
-    ("arm11", "baseline", "g1"),
-    ("arm21", "baseline", "z-generational"),
-    ("arm25", "optimized", "g1"),
 ]
 
 

@@ -37,11 +37,11 @@ def shares_of(thread):
 def test_methods_get_their_shares(jvmscope, launch, jdk):
     """With 1,500 samples, five points are four standard deviations."""
     jvm = spinning(launch, jdk, "shares", 20)
-    before, threads = spent(jvm), []
+    threads = []
     while sum(thread["samples"] for thread in threads) < 1500:
         answer = jvmscope.json("top", jvm.pid, "--seconds", 2, "--rate", 1000)
         threads.append(thread_named(answer, "shares"))
-    truth = [after - earlier for after, earlier in zip(spent(jvm), before, strict=True)]
+    truth = spent(jvm)
     hot = [stack for thread in threads for stack in thread["hot"]]
     shares = shares_of({"hot": hot, "samples": sum(stack["samples"] for stack in hot)})
     for name, time in zip(PARTS, truth, strict=True):

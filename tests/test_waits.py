@@ -117,8 +117,9 @@ def test_virtual_threads_are_counted_grouped_and_joined(jvmscope, launch, jdk):
     jvm.wait_idle()
     for kind in "live", "capture", "core":
         target = target_of(jvmscope, jvm, kind)
-        assert jvmscope.json("stack", target)["unmounted_count"] == 301
-        assert "301 unmounted virtual threads are left out" in jvmscope.run("stack", target).stdout
+        count = sum(it["virtual"] for it in jvmscope.json("stack", target, "--all")["threads"])
+        assert jvmscope.json("stack", target)["unmounted_count"] == count >= 301  # and pollers
+        assert f"{count} unmounted virtual threads are left out" in jvmscope.run("stack", target).stdout
         joiners, *others = jvmscope.json("stack", target, "--group")["groups"]
         assert joiners["threads"] == [f"joiner-{n}" for n in range(300)]
         assert (joiners["waits_for"]["kind"], joiners["waits_for"]["holder"]) == ("join", "reader")

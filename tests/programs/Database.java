@@ -28,6 +28,20 @@ public class Database {
         }
     }
 
+    /** With any argument, clients read and write without end instead. */
+    static void keepBusy() throws SQLException {
+        for (int i = 0; i < 24; i++) {
+            Connection connection = connect();
+            String sql = i % 3 == 0 ? "UPDATE t SET n = n + 1 WHERE id = " + i : STATEMENTS[i % 3];
+            Harness.start("client-" + i, () -> {
+                while (true) {
+                    execute(connection, sql);
+                }
+            });
+        }
+        Harness.ready();
+    }
+
     public static void main(String[] args) throws Exception {
         System.setProperty("derby.locks.waitTimeout", "-1");
         System.setProperty("derby.locks.deadlockTimeout", "86400");
@@ -38,6 +52,9 @@ public class Database {
             for (String sql : STATEMENTS) {
                 execute(owner, sql);
             }
+        }
+        if (args.length > 0) {
+            keepBusy();
         }
         owner.setAutoCommit(false);
         execute(owner, "LOCK TABLE t IN EXCLUSIVE MODE");

@@ -34,14 +34,14 @@ public final class Spinning {
         sink = burn(250_000);
     }
 
+    /** A part's shortest run is its cost, without the time that the thread waited for a CPU. */
     static void shares() {
-        java.lang.management.ThreadMXBean clock = java.lang.management.ManagementFactory.getThreadMXBean();
         Runnable[] parts = {Spinning::large, Spinning::inC, Spinning::small};
-        for (long last = clock.getCurrentThreadCpuTime(); ; ROUNDS.incrementAndGet()) {
+        for (long last = System.nanoTime(); ; ROUNDS.incrementAndGet()) {
             for (int i = 0; i < parts.length; i++) {
                 parts[i].run();
-                long now = clock.getCurrentThreadCpuTime();
-                SPENT[i] += now - last;
+                long now = System.nanoTime();
+                SPENT[i] = SPENT[i] == 0 ? now - last : Math.min(SPENT[i], now - last);
                 last = now;
             }
         }

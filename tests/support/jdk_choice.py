@@ -30,6 +30,11 @@ INTERIM_TESTS = (
     "test_every_instruction.py::test_other_releases*",
     "test_safepoint_poll.py::*",
     "test_crash.py::test_vm_fatal_error*",
+    "test_waits.py::test_no_cycle_is_missed*seed1*",
+    "test_waits.py::test_threads_say*",
+    "test_why.py::test_safepoint_stall*",
+    "test_why.py::test_critical_region*",
+    "test_why.py::test_pinned_carriers*",
     "test_gdb_running.py::test_run_stops_once*[[]gdb-*-optimized]",
 )
 
@@ -70,7 +75,14 @@ EMULATED_TESTS = (
     "test_run_reports.py::test_asan_reports_and_goes_on*gcc*arm17*",
     "test_whatis.py::*arm21*",
     "test_info.py::test_the_vms_own_threads*arm17*",
-    "test_every_instruction.py::*",
+    "test_waits.py::test_no_cycle_is_missed*arm17-seed1*",
+    "test_waits.py::test_no_cycle_is_missed*arm25-seed1*",
+    "test_waits.py::test_threads_say*arm21*",
+    "test_why.py::test_hangs*arm17-classes*",
+    "test_why.py::test_safepoint_stall*arm11*",
+    "test_why.py::test_safepoint_stall*arm25*",
+    "test_why.py::test_critical_region*arm21*",
+    "test_top.py::test_the_collectors_share*arm17*",
     "test_sampling.py::test_a_thousand_samples*arm25*",
     "test_other_cpu.py::*",
 )

@@ -32,7 +32,7 @@ def classes(program: str, jdk: Jdk = DEBIAN, debug: bool = True) -> Path:
 
 
 def javac(
-    sources: Sequence[Path], output: Path, jdk: Jdk | None = None, debug: bool = True
+    sources: Sequence[Path], output: Path, jdk: Jdk | None = None, debug: bool = True, class_path: str = "."
 ) -> None:
     """Compiles for `jdk` with its preview features, or for every JDK. Harness is in scope."""
     language = ["--release", "8"]
@@ -43,6 +43,7 @@ def javac(
         *_QUICK_JAVAC,
         *language,
         "-g" if debug else "-g:source,lines",
+        *("-cp", class_path),
         *("-encoding", "UTF-8", "-sourcepath", f"{PROGRAMS}:{MODERN}", "-d", output),
         *sources,
     )

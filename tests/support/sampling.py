@@ -11,7 +11,7 @@ from pathlib import Path
 from support import programs
 from support.call_sites import CallSites
 from support.jdks import Jdk
-from support.jvm import Launcher
+from support.jvm import Jvm, Launcher
 from support.paths import PROGRAMS
 from support.product import PARTIAL, WHOLE, Json, Product, frame_name, java_frames
 
@@ -44,14 +44,18 @@ def target_percent(jdk: Jdk) -> float:
     return 99.5 if jdk.is_hotspot else 99
 
 
+def start_javac(launch: Launcher, jdk: Jdk, flags: Sequence[str] = ()) -> Jvm:
+    sources = (PROGRAMS / f"{name}.java" for name in _SOURCES)
+    room = ["-Xmx192m", "-XX:ReservedCodeCacheSize=128m"]
+    return launch(jdk, "Busy", *sources, flags=[*room, *flags])
+
+
 def sample_javac(product: Product, jdk: Jdk, count: int, flags: Sequence[str] = ()) -> Outcome:
     """With $JVMSCOPE_KEEP_SAMPLES naming a directory, writes each failed sample's JSON there."""
     intervals = random.Random(count)
     samples = []
     with Launcher() as launch:
-        sources = (PROGRAMS / f"{name}.java" for name in _SOURCES)
-        room = ["-Xmx192m", "-XX:ReservedCodeCacheSize=128m"]
-        jvm = launch(jdk, "Busy", *sources, flags=[*room, *flags])
+        jvm = start_javac(launch, jdk, flags)
         for _ in range(count):
             time.sleep(intervals.uniform(0, _LONGEST_INTERVAL_SECONDS))
             samples.append(product.json("stack", jvm.pid, expect=(WHOLE, PARTIAL)))

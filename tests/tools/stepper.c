@@ -25,7 +25,6 @@ struct stepper {
     int tid;
     const struct vm_thread *thread;
     bool left_generated_code; /* since the last moment began, so that code may have changed */
-    bool was_in_generated_code, has_breakpoint;
     struct arena arena;
     struct map places, stacks;
 };
@@ -105,42 +104,12 @@ static void visit(struct stepper *stepper, size_t step)
     uint64_t place = pc ^ sp << 40;
     bool native = native_module_at(stepper->vm->native, pc);
     stepper->left_generated_code |= native;
-    bool skipped = native && !stepper->was_in_generated_code && step % NATIVE_SAMPLING_INTERVAL &&
-                   !is_openj9_glue(stepper, pc);
+    bool skipped = native && step % NATIVE_SAMPLING_INTERVAL && !is_openj9_glue(stepper, pc);
     if (skipped || map_get(&stepper->places, place))
         return;
     map_put(&stepper->arena, &stepper->places, place, stepper);
     unwind_here(stepper, &registers);
 }
-
-#ifdef __aarch64__
-/* An emulated step takes milliseconds, so C code that generated code has called runs freely. */
-static enum __ptrace_request how_to_go_on(struct stepper *stepper)
-{
-    enum { ENABLED_FOR_USER_CODE = 0xf << 5 | 2 << 1 | 1 };
-    struct user_regs_struct set;
-    ptrace(PTRACE_GETREGSET, stepper->tid, NT_PRSTATUS, &(struct iovec){&set, sizeof set});
-    addr_t link = set.regs[stepper->vm->cpu->link] & ~target_signature_bits(stepper->vm->target);
-    struct native *native = stepper->vm->native;
-    bool in_c = native_module_at(native, set.pc);
-    bool runs = in_c && stepper->was_in_generated_code && !native_module_at(native, link);
-    stepper->was_in_generated_code = !in_c;
-    struct {
-        uint64_t header, address;
-        uint32_t control, padding;
-    } breakpoint = {.address = runs ? link : 0, .control = runs ? ENABLED_FOR_USER_CODE : 0};
-    if (runs || stepper->has_breakpoint)
-        ptrace(PTRACE_SETREGSET, stepper->tid, NT_ARM_HW_BREAK,
-               &(struct iovec){&breakpoint, sizeof breakpoint});
-    stepper->has_breakpoint = runs;
-    return runs ? PTRACE_CONT : PTRACE_SINGLESTEP;
-}
-#else
-static enum __ptrace_request how_to_go_on(UNUSED struct stepper *stepper)
-{
-    return PTRACE_SINGLESTEP;
-}
-#endif
 
 static bool step_to_the_end(struct stepper *stepper)
 {
@@ -152,7 +121,7 @@ static bool step_to_the_end(struct stepper *stepper)
             fputs("attached\n", stderr);
         visit(stepper, step);
         long signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
-        ptrace(how_to_go_on(stepper), stepper->tid, NULL, signal);
+        ptrace(PTRACE_SINGLESTEP, stepper->tid, NULL, signal);
     }
     return false;
 }

@@ -33,18 +33,17 @@ struct state_words {
 static struct state_words words_for(const jvmscope_thread *thread, const jvmscope_wait *wait)
 {
     const char *state = jvmscope_thread_state(thread) ?: "";
-    if (equals(state, "BLOCKED"))
-        return (struct state_words){"waiting for monitor entry", " (on object monitor)"};
-    if (!ends_with(state, "WAITING"))
+    if (!ends_with(state, "WAITING") && !equals(state, "BLOCKED"))
         return (struct state_words){"runnable", ""};
-    if (is_kind(wait, "sleep"))
-        return (struct state_words){"waiting on condition", " (sleeping)"};
     const jvmscope_frame *frame;
     for (size_t i = 0; (frame = jvmscope_thread_frame(thread, i)) && !jvmscope_frame_class(frame);)
         i++;
-    return frame && equals(jvmscope_frame_class(frame), "java.lang.Object")
-               ? (struct state_words){"in Object.wait()", " (on object monitor)"}
-               : (struct state_words){"waiting on condition", " (parking)"};
+    if (frame && equals(jvmscope_frame_class(frame), "java.lang.Object"))
+        return (struct state_words){"in Object.wait()", " (on object monitor)"};
+    if (equals(state, "BLOCKED"))
+        return (struct state_words){"waiting for monitor entry", " (on object monitor)"};
+    return (struct state_words){"waiting on condition",
+                                is_kind(wait, "sleep") ? " (sleeping)" : " (parking)"};
 }
 
 static void write_heading(struct output *out, const jvmscope_thread *thread,

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "target/activity.h"
 #include "target/reader.h"
+#include "target/redaction.h"
 
 #include <linux/futex.h>
 
@@ -20,6 +21,7 @@ enum {
     RWLOCK_FUTEXES = 8, /* there are two */
     LIBRARY_FRAMES = 5,
     LOCK_PI2 = 13,
+    HIGHEST_TID = 1 << 22,
 };
 
 static const struct cache_key known_exports;
@@ -97,14 +99,14 @@ static struct wait lock_wait(struct vm *vm, const char *what, addr_t address, bo
         .kind = WAIT_NATIVE_MUTEX, .object = address, .subject = subject, .timed = timed};
 }
 
-static bool find_stream_holder(struct vm *vm, struct wait *wait)
+static const struct os_thread *stream_holder(struct vm *vm, addr_t lock)
 {
-    struct reader reader = reader_of(vm->target);
-    addr_t pthread = read_pointer(&reader, wait->object + STREAM_OWNER);
+    addr_t pthread = target_preview_word(vm->target, lock + STREAM_OWNER);
     LIST_EACH (os, &target_facts(vm->target)->threads)
-        if (is_thread_pointer_of(vm->cpu, os->thread_pointer, pthread))
-            return set_native_holder(vm, wait, os->inner_tid);
-    return false;
+        if (is_thread_pointer_of(vm->cpu, os->thread_pointer, pthread) &&
+            target_confirm(vm->target, lock + STREAM_OWNER, WORD_SIZE))
+            return os;
+    return NULL;
 }
 
 /* The library's own locks, such as malloc's, have the same word and record no owner. */
@@ -113,12 +115,18 @@ static struct wait mutex_wait(struct vm *vm, const struct thread *thread, struct
     struct reader reader = reader_of(vm->target);
     if (!read_u32(&reader, call.address) && !reader.failed)
         return (struct wait){0};
-    int owner = read_i32(&reader, call.address + MUTEX_OWNER);
-    bool is_mutex = owner > 0 && read_i32(&reader, call.address + MUTEX_USERS) > 0 &&
+    const struct os_thread *of_stream = stream_holder(vm, call.address);
+    int owner = of_stream ? of_stream->inner_tid : read_i32(&reader, call.address + MUTEX_OWNER);
+    bool is_mutex = !of_stream && owner > 0 && owner <= HIGHEST_TID &&
+                    read_i32(&reader, call.address + MUTEX_USERS) > 0 &&
                     !(read_u32(&reader, call.address + MUTEX_KIND) & ~(uint32_t)MUTEX_KIND_BITS) &&
                     !reader.failed;
-    struct wait wait = lock_wait(vm, is_mutex ? "mutex" : "lock", call.address, call.timed);
-    if (is_mutex ? set_native_holder(vm, &wait, owner) : find_stream_holder(vm, &wait))
+    struct wait wait = lock_wait(vm,
+                                 is_mutex    ? "mutex"
+                                 : of_stream ? "stream's lock"
+                                             : "lock",
+                                 call.address, call.timed);
+    if ((is_mutex || of_stream) && set_native_holder(vm, &wait, owner))
         return wait;
     bool in_lock = is_in_function(vm, thread, "pthread_mutex_lock");
     wait.holder_ended = is_mutex && in_lock && !call.shared && knows_all_tids(vm);
