@@ -31,7 +31,9 @@ def test_threads_read_as_in_jstack(jvmscope, launch, jdk):
     jvm.wait_idle()
     theirs = threads_in(jvm.tool("jstack"))
     dump = jvmscope.run("stack", jvm.pid, "--format", "jstack").stdout
-    assert re.match(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\nFull thread dump OpenJDK 64-Bit Server VM \(", dump)
+    assert re.match(
+        r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\nFull thread dump OpenJDK 64-Bit Server VM \(", dump
+    )
     ours = threads_in(dump)
     own = [name for name, (*_, lines) in theirs.items() if any("at Locking." in it for it in lines)]
     assert len(own) > 20
@@ -44,4 +46,6 @@ def test_holders_of_concurrent_locks_are_named(jvmscope, launch):
     jvm.wait_idle()
     dump = jvmscope.run("stack", jvm.pid, "--format", "jstack").stdout
     (wanted,) = re.findall(r'"parked" [^"]*- parking to wait for  (<0x\w+> \(a .*\))', dump)
-    assert re.search(rf'"holder" [^"]*Locked ownable synchronizers:\n\t- {re.escape(wanted)}\n', dump)
+    assert re.search(
+        rf'"holder" [^"]*Locked ownable synchronizers:\n\t- {re.escape(wanted)}\n', dump
+    )

@@ -49,7 +49,9 @@ def test_methods_get_their_shares(jvmscope, launch, jdk):
     in_c = next(stack for stack in hot if frame_name(stack["frames"][0]) == "stir")
     names = [frame_name(frame) for frame in in_c["frames"]]
     assert names[1] == "Java_Spinning_burn" and in_c["complete"]
-    assert names.index("Spinning.burn") < names.index("Spinning.inC") < names.index("Spinning.shares")
+    assert (
+        names.index("Spinning.burn") < names.index("Spinning.inC") < names.index("Spinning.shares")
+    )
 
 
 def test_cpu_by_thread_and_a_folded_file(jvmscope, launch, tmp_path):
@@ -59,7 +61,9 @@ def test_cpu_by_thread_and_a_folded_file(jvmscope, launch, tmp_path):
     answer = jvmscope.json("top", jvm.pid, "--seconds", 1, "--folded", folded := tmp_path / "out")
     busiest = answer["threads"][0]
     assert (busiest["name"], busiest["tid"]) == ("steady", tid)
-    assert 0.1 < busiest["cpu_percent"] / 100 * answer["seconds"] <= cpu_seconds(tid) - before + 0.01
+    assert (
+        0.1 < busiest["cpu_percent"] / 100 * answer["seconds"] <= cpu_seconds(tid) - before + 0.01
+    )
     assert answer["gc_percent"] < 5
     assert not [thread for thread in answer["threads"] if thread["name"].startswith("idle")]
 
@@ -94,14 +98,18 @@ def test_no_write_is_cut_short(jvmscope, launch, jdk, full):
     jvm.ask()
     assert int(jvm.facts["writes"]) > 10 and jvm.facts["short"] == "0"
     writer = thread_named(answer, "writing")
-    assert writer["unstopped_samples"] and shares_of(writer)["sun.nio.ch.SocketChannelImpl.write"] > 20
+    assert (
+        writer["unstopped_samples"] and shares_of(writer)["sun.nio.ch.SocketChannelImpl.write"] > 20
+    )
 
 
 def test_a_jvm_that_ends_gives_what_there_is(jvmscope, launch):
     jvm = spinning(launch, DEBIAN, "steady")
     command = jvmscope.command("top", jvm.pid, "--seconds", 60, "--json")
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=jvmscope.env) as top:
-        wait_for(lambda: int(Path(f"/proc/{top.pid}/schedstat").read_text().split()[2]) > 100, "samples")
+        wait_for(
+            lambda: int(Path(f"/proc/{top.pid}/schedstat").read_text().split()[2]) > 100, "samples"
+        )
         jvm.process.kill()
         answer = json.loads(top.communicate(timeout=30)[0])
     assert top.returncode == PARTIAL and "ended after" in answer["warnings"][0]
@@ -111,7 +119,9 @@ def test_a_jvm_that_ends_gives_what_there_is(jvmscope, launch):
 def test_the_jvm_runs_on_when_top_is_killed(jvmscope, launch):
     jvm = spinning(launch, DEBIAN, "steady")
     for turns in range(20, 200, 20):
-        with subprocess.Popen(jvmscope.command("top", jvm.pid, "--rate", 1000), env=jvmscope.env) as top:
+        with subprocess.Popen(
+            jvmscope.command("top", jvm.pid, "--rate", 1000), env=jvmscope.env
+        ) as top:
             stat = Path(f"/proc/{top.pid}/schedstat")
             wait_for(lambda: int(stat.read_text().split()[2]) > turns, "samples")  # noqa: B023
             top.kill()

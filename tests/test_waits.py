@@ -108,7 +108,11 @@ def test_cpu_time_is_the_kernels(jvmscope, launch):
     for kind in "live", "capture", "core":
         before = seconds()
         thread = thread_named(jvmscope.json("stack", target_of(jvmscope, jvm, kind)), "steady")
-        assert before - 0.02 <= thread["cpu_seconds"] <= (before + 1 if kind == "core" else seconds() + 0.001)
+        assert (
+            before - 0.02
+            <= thread["cpu_seconds"]
+            <= (before + 1 if kind == "core" else seconds() + 0.001)
+        )
 
 
 @pytest.mark.jdks(since=21)
@@ -119,7 +123,10 @@ def test_virtual_threads_are_counted_grouped_and_joined(jvmscope, launch, jdk):
         target = target_of(jvmscope, jvm, kind)
         count = sum(it["virtual"] for it in jvmscope.json("stack", target, "--all")["threads"])
         assert jvmscope.json("stack", target)["unmounted_count"] == count >= 301  # and pollers
-        assert f"{count} unmounted virtual threads are left out" in jvmscope.run("stack", target).stdout
+        assert (
+            f"{count} unmounted virtual threads are left out"
+            in jvmscope.run("stack", target).stdout
+        )
         joiners, *others = jvmscope.json("stack", target, "--group")["groups"]
         assert joiners["threads"] == [f"joiner-{n}" for n in range(300)]
         assert (joiners["waits_for"]["kind"], joiners["waits_for"]["holder"]) == ("join", "reader")
@@ -143,7 +150,11 @@ def test_groups_hold_every_thread_once(jvmscope, launch, jdk):
     assert groups[1]["waits_for"] == thread_named(stack, "behind-7")["waits_for"]
 
     def places(frames):
-        return [(it["class"], it["method"], it.get("line")) for it in frames if it.get("hidden") is False]
+        return [
+            (it["class"], it["method"], it.get("line"))
+            for it in frames
+            if it.get("hidden") is False
+        ]
 
     for group in groups[:2]:
         for name in group["threads"]:

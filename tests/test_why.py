@@ -144,7 +144,9 @@ def test_a_critical_region_that_only_pins_is_no_problem(jvmscope, launch, jdk):
     + [jdk_param(jdks.OPENJ9, [])],
 )
 def test_gc_thrash(jvmscope, launch, jdk, flags):
-    limitless = ["-XX:-UseGCOverheadLimit"] if jdk.is_hotspot else ["-Xdisableexcessivegc", "-Xdump:none"]
+    limitless = (
+        ["-XX:-UseGCOverheadLimit"] if jdk.is_hotspot else ["-Xdisableexcessivegc", "-Xdump:none"]
+    )
     jvm = stuck(launch, jdk, "thrash", flags=[*flags, *limitless])
     wait_for_problem(jvmscope, jvm, "gc-thrash")
     if "-XX:+UseSerialGC" in flags and jdk.version > 8:
@@ -226,4 +228,7 @@ def test_a_crash_is_a_problem(jvmscope, launch):
     jvm = launch(DEBIAN, "Crasher", "fault", jni=["crasher"])
     jvm.resume()
     finding = first_problem(jvmscope, core := jvm.crash_core())
-    assert (finding["id"], finding["summary"]) == ("crash", jvmscope.json("crash", core)["description"])
+    assert (finding["id"], finding["summary"]) == (
+        "crash",
+        jvmscope.json("crash", core)["description"],
+    )

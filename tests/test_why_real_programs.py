@@ -25,7 +25,9 @@ def runs(full):
 
 def serve(launch, jdk, load):
     source = PROGRAMS / "served" / "Served.java"
-    classes = programs.built("Served", lambda out: programs.javac([source], out, class_path=LIBRARIES))
+    classes = programs.built(
+        "Served", lambda out: programs.javac([source], out, class_path=LIBRARIES)
+    )
     return launch(jdk, "Served", load, flags=["-Xmx256m"], class_path=f"{classes}:{LIBRARIES}")
 
 
@@ -37,11 +39,20 @@ def test_tomcat_with_an_exhausted_pool(jvmscope, launch, jdk):
         target = jvm.target(source)
         finding = first_problem(jvmscope, target)
         assert (finding["id"], len(finding["threads"])) == ("contention", 190)
-        why, groups = jvmscope.run("why", target).stdout, jvmscope.run("stack", target, "--group").stdout
-        assert "190 threads wait in org.apache.tomcat.jdbc.pool.ConnectionPool.borrowConnection" in why
+        why, groups = (
+            jvmscope.run("why", target).stdout,
+            jvmscope.run("stack", target, "--group").stdout,
+        )
+        assert (
+            "190 threads wait in org.apache.tomcat.jdbc.pool.ConnectionPool.borrowConnection" in why
+        )
         assert "Served.doGet" in why and "10 other workers" in why and why.count("\n") < 60
         assert groups.startswith("190 threads") and groups.count("\n") < 60, groups
-        assert groups.index("borrowConnection") < groups.index("10 threads") < groups.index("Served.callPartner")
+        assert (
+            groups.index("borrowConnection")
+            < groups.index("10 threads")
+            < groups.index("Served.callPartner")
+        )
 
 
 @pytest.mark.release
@@ -74,7 +85,12 @@ def write_project(directory, modules=4, classes=150):
     plugins = "".join(
         f"<plugin><artifactId>maven-{name}-plugin</artifactId><version>{version}</version></plugin>"
         for name in ("compiler", "resources")
-        for version in [max(os.listdir(f"/usr/share/maven-repo/org/apache/maven/plugins/maven-{name}-plugin"), key=lambda it: [*map(int, it.split("."))])]
+        for version in [
+            max(
+                os.listdir(f"/usr/share/maven-repo/org/apache/maven/plugins/maven-{name}-plugin"),
+                key=lambda it: [*map(int, it.split("."))],
+            )
+        ]
     )
     own = "<groupId>test</groupId><artifactId>all</artifactId><version>1</version>"
     start = "<project><modelVersion>4.0.0</modelVersion>"
@@ -85,9 +101,13 @@ def write_project(directory, modules=4, classes=150):
     )
     for n in range(modules):
         (sources := directory / f"m{n}/src/main/java").mkdir(parents=True)
-        (directory / f"m{n}/pom.xml").write_text(f"{start}<parent>{own}</parent><artifactId>m{n}</artifactId></project>")
+        (directory / f"m{n}/pom.xml").write_text(
+            f"{start}<parent>{own}</parent><artifactId>m{n}</artifactId></project>"
+        )
         for i in range(classes):
-            (sources / f"C{i}.java").write_text(f"class C{i} {{ Object f() {{ return new C{i // 2}(); }} }}")
+            (sources / f"C{i}.java").write_text(
+                f"class C{i} {{ Object f() {{ return new C{i // 2}(); }} }}"
+            )
     subprocess.run(["cp", "-rs", "/usr/share/maven-repo", directory / "repository"], check=True)
 
 
@@ -100,7 +120,9 @@ def test_maven(jvmscope, runs, tmp_path):
         subprocess.run("rm -rf m*/target", shell=True, cwd=tmp_path, check=True)
         with subprocess.Popen(command, cwd=tmp_path, env=env) as maven:
             while maven.poll() is None:
-                result = jvmscope.run("why", maven.pid, "--json", expect=(WHOLE, PARTIAL, NO_ANSWER))
+                result = jvmscope.run(
+                    "why", maven.pid, "--json", expect=(WHOLE, PARTIAL, NO_ANSWER)
+                )
                 if result.stdout:  # there is none before the JVM has started, or once it has ended
                     assert not problems(json.loads(result.stdout)), result.stdout
                     runs -= 1

@@ -58,9 +58,14 @@ def cost_of_top(product: Product, launch: Launcher) -> Iterator[Figure]:
     answer = product.json("top", jvm.pid, "--seconds", 2)
     rate = thread_named(answer, "steady")["samples"] / answer["seconds"]
     yield Figure("samples a second", rate, "", at_least=95)
-    top, alone = product.command("top", jvm.pid, "--seconds", TOP_SECONDS), ["sleep", str(TOP_SECONDS)]
+    top, alone = (
+        product.command("top", jvm.pid, "--seconds", TOP_SECONDS),
+        ["sleep", str(TOP_SECONDS)],
+    )
     losses = [1 - work_done(jvm, top) / work_done(jvm, alone) for _ in range(TOP_ROUNDS)]
-    yield Figure("work that a busy thread loses to top", 100 * statistics.median(losses), "%", under=2)
+    yield Figure(
+        "work that a busy thread loses to top", 100 * statistics.median(losses), "%", under=2
+    )
 
 
 def measure(product: Product) -> Iterator[Figure]:

@@ -32,7 +32,11 @@ def classes(program: str, jdk: Jdk = DEBIAN, debug: bool = True) -> Path:
 
 
 def javac(
-    sources: Sequence[Path], output: Path, jdk: Jdk | None = None, debug: bool = True, class_path: str = "."
+    sources: Sequence[Path],
+    output: Path,
+    jdk: Jdk | None = None,
+    debug: bool = True,
+    class_path: str = ".",
 ) -> None:
     """Compiles for `jdk` with its preview features, or for every JDK. Harness is in scope."""
     language = ["--release", "8"]
