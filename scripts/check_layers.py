@@ -22,7 +22,7 @@ CPU_FOLDERS = ("x86_64", "aarch64")
 OF_A_CPU = re.compile(
     r"\b(?:X86|A64|x86|a64)_(?!64\b)\w+|\bZydis|\b(?:cpu|port)_(?:x86_64|aarch64)\b"
     r"|\b(?:[re](?:[abcd]x|[sb]p|[sd]i|ip)|r(?:[89]|1[0-5])|[xyz]mm\d+|fs_base)\b"
-    r"|\b(?:[xw](?:[12]?\d|30|zr)|tpidr)\b"
+    r"|(?<!\\)\b(?:[xw](?:[12]?\d|30|zr)|tpidr)\b"
     r"|\b(?:jmp|lea|ud[02]|int3|mov[zk]|ld[rp]|stp|adrp|blr|dcps1|MODRM\w*|REX_\w+)\b"
     r'|"(?:(?:\\x[0-9a-f]{2}){5}|\\x0f)'  # machine code; no file's magic number is so long
 )

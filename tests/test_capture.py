@@ -72,7 +72,8 @@ class Elsewhere(Product):
 
 def answer(product, command, target, *arguments):
     result = product.run(command, target, "--json", *arguments, expect=ANY)
-    return result.returncode, result.stdout.replace("},{", "},\n{").splitlines()
+    text = result.stdout.replace(f"jvmscope stack {target} ", "jvmscope stack TARGET ")
+    return result.returncode, text.replace("},{", "},\n{").splitlines()
 
 
 def assert_same(jvmscope, original, reader, copy, *commands):
@@ -186,9 +187,8 @@ def test_compiled_values_of_a_live_jvm(jvmscope, launch, capture, jdk, full):
 
 def check_locks(jvmscope, jvm, capture, reader):
     copy = capture(jvm.pid)
-    locks = reader.json("locks", copy)
-    assert locks["deadlocks"]
-    assert locks == jvmscope.json("locks", jvm.pid)
+    assert reader.json("locks", copy)["deadlocks"]
+    assert_same(jvmscope, jvm.pid, reader, copy, ("locks",))
 
 
 @usually_on("11", "openj9")

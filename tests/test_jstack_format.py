@@ -8,7 +8,8 @@ from support.jdks import DEBIAN
 
 HEADING = re.compile(
     r'"(.*)" #(\d+) (?:\[\d+\] )?(daemon )?prio=(\d+) os_prio=\d+ .*tid=0x[0-9a-f]{16} nid=(\w+) '
-    r"(runnable|waiting on condition|waiting for monitor entry|in Object.wait\(\)) +\[0x[0-9a-f]{16}\]"
+    r"(runnable|waiting on condition|waiting for monitor entry|in Object.wait\(\))"
+    r" +\[0x[0-9a-f]{16}\]"
 )
 
 
@@ -25,7 +26,8 @@ def threads_in(dump):
     return threads
 
 
-@pytest.mark.jdks("11", "17", "21", "25")
+# JDK 11's jstack says "waiting to re-lock" of a thread that nobody has notified.
+@pytest.mark.jdks("17", "21", "25")
 def test_threads_read_as_in_jstack(jvmscope, launch, jdk):
     jvm = launch(jdk, "Locking", "calm", "deadlocks", mode="interpreted")
     jvm.wait_idle()
@@ -37,6 +39,9 @@ def test_threads_read_as_in_jstack(jvmscope, launch, jdk):
     ours = threads_in(dump)
     own = [name for name, (*_, lines) in theirs.items() if any("at Locking." in it for it in lines)]
     assert len(own) > 20
+    # jstack still names the condition, where the thread has been signalled and wants the lock.
+    assert "$ConditionObject)" in theirs["signalled-0"][-1].pop(2)
+    assert "ReentrantLock$NonfairSync)" in ours["signalled-0"][-1].pop(2)
     for name in own:
         assert ours[name] == theirs[name]
 

@@ -104,16 +104,26 @@ def redact(jvmscope, target, path, **options):
     return path
 
 
+def without_files(stack):
+    for thread in stack["threads"]:
+        if (wait := thread.get("waits_for", {})).get("kind") == "io":
+            wait["description"] = wait["description"].partition(", ")[0]
+    return stack
+
+
 def answers(product, target, expect=WHOLE):
     """What `stack`, `locks` and `crash` say, less what tells of the program's data."""
-    stack = product.json("stack", target, "--all", expect=expect)
+    stack = without_files(product.json("stack", target, "--all", expect=expect))
     crash = product.json("crash", target, expect=expect)
     for key in "registers", "register_details", "code":
         crash.pop(key, None)
     crash["warnings"] = [it for it in crash["warnings"] if "redact" not in it]
     if "message" in crash:
         crash["message"] = REMOVED
-    return {"stack": stack, "locks": product.json("locks", target, expect=expect), "crash": crash}
+    locks = product.json("locks", target, expect=expect)
+    for finding in locks["findings"]:
+        finding["next"] = [line.replace(f" {target} ", " TARGET ") for line in finding["next"]]
+    return {"stack": stack, "locks": locks, "crash": crash}
 
 
 def check_redacted(jvmscope, jdk, source, path, expected):
@@ -128,7 +138,7 @@ def check_each_source(jvmscope, jvm, directory):
     with jvm.stopped():
         jvmscope.run("capture", jvm.pid, "-o", plain)
         expected = answers(jvmscope, plain)
-        assert expected["stack"] == jvmscope.json("stack", jvm.pid, "--all")
+        assert expected["stack"] == without_files(jvmscope.json("stack", jvm.pid, "--all"))
         check_redacted(jvmscope, jdk, jvm.pid, path, expected)
     assert len(expected["locks"]["deadlocks"]) == 1
     near_stacks = ["ARGUMENT", "PROPERTY", "REGISTER", "INT_FIELD", "STRING", "NATIVE_STACK"]
@@ -177,7 +187,7 @@ def test_running_compiled_code(jvmscope, launch, tmp_path, jdk, full):
         assert as_planted("SPINNING") in plain.read_bytes()
         assert leaks(redact(jvmscope, plain, path)) == []
         stack = jvmscope.json("stack", path, expect=(WHOLE, PARTIAL))
-        assert stack == jvmscope.json("stack", plain, expect=(WHOLE, PARTIAL))
+        assert stack == without_files(jvmscope.json("stack", plain, expect=(WHOLE, PARTIAL)))
     assert frame_named(thread_named(stack, "spinning"), "Secrets.spin")["kind"] != "interpreted"
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,7 @@ from support.jdks import DEBIAN
 from support.paths import PROGRAMS
 from support.product import NO_ANSWER, PARTIAL, WHOLE
 
+MAVEN_REPOSITORY = Path("/usr/share/maven-repo")
 JARS = ("tomcat10-embed-core", "tomcat10-annotations-api", "tomcat10-jdbc", "derby")
 LIBRARIES = ":".join(f"/usr/share/java/{name}.jar" for name in JARS)
 
@@ -82,16 +84,11 @@ def test_javac(jvmscope, launch, runs):
 
 def write_project(directory, modules=4, classes=150):
     """Debian's Maven has these plug-ins offline."""
-    plugins = "".join(
-        f"<plugin><artifactId>maven-{name}-plugin</artifactId><version>{version}</version></plugin>"
-        for name in ("compiler", "resources")
-        for version in [
-            max(
-                os.listdir(f"/usr/share/maven-repo/org/apache/maven/plugins/maven-{name}-plugin"),
-                key=lambda it: [*map(int, it.split("."))],
-            )
-        ]
-    )
+    plugins = ""
+    for name in "maven-compiler-plugin", "maven-resources-plugin":
+        versions = (it.name for it in (MAVEN_REPOSITORY / "org/apache/maven/plugins" / name).iterdir())
+        newest = max(versions, key=lambda it: [*map(int, it.split("."))])
+        plugins += f"<plugin><artifactId>{name}</artifactId><version>{newest}</version></plugin>"
     own = "<groupId>test</groupId><artifactId>all</artifactId><version>1</version>"
     start = "<project><modelVersion>4.0.0</modelVersion>"
     listed = "".join(f"<module>m{n}</module>" for n in range(modules))
@@ -108,7 +105,7 @@ def write_project(directory, modules=4, classes=150):
             (sources / f"C{i}.java").write_text(
                 f"class C{i} {{ Object f() {{ return new C{i // 2}(); }} }}"
             )
-    subprocess.run(["cp", "-rs", "/usr/share/maven-repo", directory / "repository"], check=True)
+    subprocess.run(["cp", "-rs", MAVEN_REPOSITORY, directory / "repository"], check=True)
 
 
 @pytest.mark.full

@@ -6,6 +6,7 @@
 #include "capture/plan.h"
 #include "target/activity.h"
 #include "target/files/data_files.h"
+#include "target/live/sockets.h"
 
 #include <elf.h>
 #include <time.h>
@@ -71,6 +72,8 @@ struct plan *capture_prepare(struct target *target, struct native *native,
     *plan = (struct plan){.arena = arena, .request = request};
     ON_OUT_OF_MEMORY(capture_close, plan);
     plan->read.arena = plan->census.arena = &plan->arena;
+    if (target_facts(target)->live && !request.answers_only)
+        read_sockets(&plan->arena, target_facts(target)->pid, &plan->sockets);
     target_record(target, &plan->read);
     plan->vm = open_vm(target, native, error);
     target_record(target, NULL);
@@ -283,7 +286,7 @@ bool capture_take(struct plan *plan, const struct new_file *file, struct error *
     if (!choose_memory(plan, error))
         return false;
     plan->record = plan_record(plan);
-    target_note_activity(target);
+    target_note_activity(target, &plan->sockets);
     plan->writer = capture_begin(target, &plan->arena, file, plan->record, &plan->kept);
     await_buffer(plan);
     if (capture_memory_size(plan->writer) > MAX_HELD_SIZE)

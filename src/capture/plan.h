@@ -13,6 +13,7 @@ struct plan {
     struct sieve *sieve;      /* if set, stack walks go through it */
     struct warnings warnings; /* not shown: reading the capture raises them again */
     struct capture_request request;
+    struct map sockets; /* of a live process, from before its pause */
     struct capture_record record;
     struct capture_writer *writer;
     uint8_t *buffer; /* for the memory of a live target; NULL when that goes straight to the file */

@@ -2,6 +2,7 @@
 
 #include "target/backend.h"
 #include "target/live/sleep.h"
+#include "target/live/sockets.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -53,14 +54,16 @@ const char *target_descriptor(const struct target *target, struct arena *arena,
     return length > 0 ? arena_substring(arena, file, (size_t)length) : NULL;
 }
 
-void target_note_activity(struct target *target)
+void target_note_activity(struct target *target, const struct map *sockets)
 {
     LIST_EACH (thread, &target->facts.threads) {
         thread->call = target_system_call(target, thread);
         thread->has_cpu_time = target_cpu_time(target, thread, &thread->cpu_microseconds);
         int descriptor = target_call_descriptor(target, &thread->call);
-        if (descriptor >= 0)
-            thread->descriptor = target_descriptor(target, &target->arena, thread, descriptor);
+        const char *link =
+            descriptor >= 0 ? target_descriptor(target, &target->arena, thread, descriptor) : NULL;
+        if (link)
+            thread->descriptor = arena_string(&target->arena, socket_text(sockets, link));
     }
 }
 

@@ -111,16 +111,15 @@ struct wait polled_wait(struct vm *vm, const struct thread *thread)
 
 static const char *resolve_socket(struct vm *vm, const char *file)
 {
-    static const char prefix[] = "socket:[";
     const struct target_facts *facts = target_facts(vm->target);
-    if (!facts->live || !starts_with(file, prefix))
+    if (!facts->live || !starts_with(file, "socket:"))
         return file;
     struct map *sockets = vm_cache(vm, &live_sockets);
     if (!sockets->count) {
         read_sockets(&vm->arena, facts->pid, sockets);
         map_put(&vm->arena, sockets, 0, file);
     }
-    return map_get(sockets, strtoull(file + strlen(prefix), NULL, 10)) ?: file;
+    return socket_text(sockets, file);
 }
 
 const char *io_description(struct vm *vm, const struct wait *wait)

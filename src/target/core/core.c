@@ -62,8 +62,8 @@ static bool file_window(struct core *core, addr_t address, struct window *window
     if (mapping->writable || (cut_off && !is_never_written(&core->target, mapping)))
         return false;
     const struct local_file *file = target_mapped_file(&core->target, mapping);
-    /* JDK 8 maps its jars. Stray words point into them, but no answer comes from there. */
-    if (!file && !ends_with(mapping->path, ".jar"))
+    /* No answer comes from the jars that JDK 8 maps, and no later file has the VM's counters. */
+    if (!file && !ends_with(mapping->path, ".jar") && !strstr(mapping->path, "/hsperfdata_"))
         target_miss_file(&core->target, mapping);
     if (!file || mapping->file_offset >= file->size)
         return false;

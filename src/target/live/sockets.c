@@ -58,3 +58,10 @@ void read_sockets(struct arena *arena, int pid, struct map *sockets)
             add_socket(arena, line, sockets);
     }
 }
+
+const char *socket_text(const struct map *sockets, const char *link)
+{
+    static const char prefix[] = "socket:[";
+    bool is_socket = link && strncmp(link, prefix, strlen(prefix)) == 0;
+    return is_socket ? map_get(sockets, strtoull(link + strlen(prefix), NULL, 10)) ?: link : link;
+}
