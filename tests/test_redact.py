@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import re
 import struct
 import subprocess
 
@@ -349,6 +350,8 @@ def test_more_virtual_threads_than_one_batch(jvmscope, launch, tmp_path, jdk, op
         jvmscope.run("capture", jvm.pid, "-o", path, *options)
         for command, *arguments in stack, ["locks"]:
             expected = jvmscope.run(command, jvm.pid, *arguments).stdout
+            if options:
+                expected = re.sub(r"(on descriptor \d+), .*", r"\1", expected)
             assert jvmscope.run(command, path, *arguments).stdout == expected
     assert b"request-3999" in path.read_bytes()
     assert (b"/item/3999" in path.read_bytes()) == (not options)

@@ -86,7 +86,9 @@ def write_project(directory, modules=4, classes=150):
     """Debian's Maven has these plug-ins offline."""
     plugins = ""
     for name in "maven-compiler-plugin", "maven-resources-plugin":
-        versions = (it.name for it in (MAVEN_REPOSITORY / "org/apache/maven/plugins" / name).iterdir())
+        versions = (
+            it.name for it in (MAVEN_REPOSITORY / "org/apache/maven/plugins" / name).iterdir()
+        )
         newest = max(versions, key=lambda it: [*map(int, it.split("."))])
         plugins += f"<plugin><artifactId>{name}</artifactId><version>{newest}</version></plugin>"
     own = "<groupId>test</groupId><artifactId>all</artifactId><version>1</version>"

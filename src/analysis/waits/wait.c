@@ -9,9 +9,6 @@
 #include "base/text.h"
 #include "vm/objects.h"
 
-/* The frames that say how a thread waits are among so many of its innermost Java frames. */
-enum { WAITING_FRAMES = 8 };
-
 static const struct cache_key joined_threads;
 
 void set_holder(struct vm *vm, struct wait *wait, addr_t thread)
@@ -31,9 +28,17 @@ static struct wait wait_on(struct vm *vm, enum wait_kind kind, addr_t object)
     return wait;
 }
 
+/* How a thread waits is said by the JDK's frames above the program's innermost. */
 static bool is_in(const struct thread *thread, const char *class, const char *prefix)
 {
-    return find_java_frame(thread, class, prefix, WAITING_FRAMES);
+    enum { MOST_FRAMES = 20 };
+    size_t count = 0;
+    LIST_EACH (frame, &thread->frames) {
+        if (frame->method && (count == MOST_FRAMES || !is_jdk_class(frame->method->holder->name)))
+            break;
+        count += frame->method != NULL;
+    }
+    return find_java_frame(thread, class, prefix, count);
 }
 
 static struct wait monitor_wait(struct vm *vm, const struct thread *thread)
