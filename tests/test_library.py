@@ -96,7 +96,9 @@ def test_commands_run_on_an_open_session(jvmscope, compile_client, launch):
     client = compile_client(
         PROGRAMS / "command_client.c",
         "-D_GNU_SOURCE",
+        f"-I{ROOT}/tools",
         commands,
+        commands.with_name("libjvmscope_base.a"),
         "-ljansson",
         "-liberty",
         "-ldeflate",

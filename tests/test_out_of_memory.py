@@ -21,6 +21,8 @@ COMMANDS = [
     "stack --locals --json",
     "frame --thread worker --frame 6",
     "locks",
+    "why",
+    "stack --group",
     "histo",
     "hprof -o out --force --gzip",
     "capture -o out --force",
@@ -38,8 +40,10 @@ def client(jvmscope, failing_malloc, tmp_path_factory):
     commands = jvmscope.path.parents[1] / "libjvmscope_commands.a"
     if not commands.exists():
         pytest.skip("JVMSCOPE is not in a build directory, so its commands cannot be linked")
-    sources = PROGRAMS / "hungry_client.c", failing_malloc, commands, jvmscope.library
+    base = commands.with_name("libjvmscope_base.a")
+    sources = PROGRAMS / "hungry_client.c", failing_malloc, commands, base, jvmscope.library
     flags = "-g", "-D_GNU_SOURCE", f"-I{ROOT}/include", f"-Wl,-rpath,{jvmscope.library.parent}"
+    flags += (f"-I{ROOT}/tools",)
     subprocess.run(
         ["cc", *sources, *flags, "-ljansson", "-liberty", "-ldeflate", "-o", program], check=True
     )

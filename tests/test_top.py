@@ -81,6 +81,19 @@ def test_the_collectors_share(jvmscope, launch, jdk):
     assert answer["gc_percent"] > 80 and answer["gc_pause_percent"] > 50
 
 
+def test_threads_that_end_soon_count_in_the_total(jvmscope, launch):
+    jvm = spinning(launch, DEBIAN, "fleeting")
+    answer = jvmscope.json("top", jvm.pid, "--seconds", 1)
+    seen = sum(thread["cpu_percent"] for thread in answer["threads"])
+    assert answer["cpu_percent"] == pytest.approx(seen + answer["unseen_cpu_percent"], abs=1)
+    assert answer["unseen_cpu_percent"] > seen
+
+
+def test_a_name_does_not_make_a_collector(jvmscope, launch):
+    answer = jvmscope.json("top", spinning(launch, DEBIAN, "impostor").pid, "--seconds", 1)
+    assert answer["threads"][0]["name"] == "G1 report" and answer["gc_percent"] < 5
+
+
 def test_sleeping_threads_are_not_stopped(jvmscope, launch):
     jvm = spinning(launch, DEBIAN, "steady", 3)
     tids = [jvmscope.thread(jvm.pid, f"idle-{n}")["tid"] for n in range(3)]

@@ -44,6 +44,7 @@ HANGS = {
     "loader": ("deadlock", None, True, "the dynamic loader's mutex"),
     "pool": ("pool-starvation", numbered("worker", 4), True, "has 4 tasks queued"),
     "poolOfStages": ("pool-starvation", numbered("worker", 4), True, "CompletableFuture@"),
+    "poolOfWrappers": ("pool-starvation", numbered("worker", 4), False, "as wrappers do"),
     "poolOfLatches": ("pool-starvation", numbered("worker", 4), False, "CountDownLatch"),
     "abandoned": ("abandoned-lock", {"hopeful"}, True, '"careless" has ended'),
     "abandonedReadLock": ("abandoned-lock", {"hopeful"}, True, "the read half"),
@@ -61,7 +62,7 @@ def test_hangs(jvmscope, launch, jdk, case):
     jvm = stuck(launch, jdk, case, flags=["-Xss256k"])
     jvm.wait_idle()
     for kind in KINDS_OF_TARGET:
-        if (case, kind) == ("poolOfLatches", "redacted"):
+        if case == "poolOfLatches" and kind == "redacted":
             continue  # it has no tasks' fields
         finding = first_problem(jvmscope, target_of(jvmscope, jvm, kind))
         assert finding["id"] == name, kind
@@ -72,7 +73,7 @@ def test_hangs(jvmscope, launch, jdk, case):
             assert len(finding["threads"]) == 2 and "scanner" in finding["threads"]
 
 
-HEALTHY = ["slowClassAndJoin", "busyPools", "idleConsumers", "largePool", "everyWait"]
+HEALTHY = ["slowClassAndJoin", "busyPools", "idleConsumers", "largePool", "everyWait", "lookAlikes"]
 
 
 @cases(HEALTHY, usual=["17"])
@@ -85,7 +86,15 @@ def test_healthy_and_asleep(jvmscope, launch, jdk, case):
         assert {"crash", "waits", "safepoint", "threads"} <= set(answer["checked"])
 
 
-BUSY = ["flowingCrowd", "flowingBorrowers", "briefCriticals", "fullButCalm", "churn", "longLoop"]
+BUSY = [
+    "flowingCrowd",
+    "slowlyFlowingCrowd",
+    "flowingBorrowers",
+    "briefCriticals",
+    "fullButCalm",
+    "churn",
+    "longLoop",
+]
 
 
 @cases(BUSY, usual=["17"])
@@ -93,6 +102,32 @@ def test_healthy_and_busy(jvmscope, launch, jdk, case):
     jvm = stuck(launch, jdk, case)
     for _ in range(2):
         assert_healthy(jvmscope, jvm.pid)
+
+
+@pytest.mark.jdks("8", "17", "openj9")
+def test_what_a_time_limit_ends_is_a_note(jvmscope, launch, jdk):
+    jvm = stuck(launch, jdk, "passingKnots")
+    jvm.wait_idle()
+    found = [(it["id"], it["severity"]) for it in jvmscope.json("why", jvm.pid)["findings"]]
+    assert found == [("deadlock", "note"), ("pool-starvation", "note")]
+
+
+def test_a_future_that_may_be_in_a_stuck_fork_join_pool_is_not_called_checked(jvmscope, launch):
+    jvm = stuck(launch, DEBIAN, "forkJoinQueue")
+    jvm.wait_idle()
+    (area,) = jvmscope.json("why", jvm.pid, expect=PARTIAL)["not_checked"]
+    assert area["area"] == "waits" and "future" in area["reason"]
+    assert jvmscope.json("locks", jvm.pid, expect=PARTIAL)["not_followed"] == ["future"]
+
+
+@pytest.mark.parametrize("jdk", jdk_params(since=21))
+def test_hangs_among_many_virtual_threads(jvmscope, launch, jdk):
+    jvm = launch(jdk, "Pinned", "hidden")
+    jvm.wait_idle()
+    for source in "live", "core":
+        cycle, crowd = problems(jvmscope.json("why", jvm.target(source)))
+        assert (cycle["id"], set(cycle["threads"])) == ("deadlock", {"asker", "supplier"})
+        assert (crowd["id"], set(crowd["threads"])) == ("contention", numbered("borrower", 300))
 
 
 def wait_for_problem(jvmscope, jvm, name):

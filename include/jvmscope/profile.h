@@ -47,6 +47,8 @@ struct jvmscope_profile {
     double paused_seconds; /**< For which collections stopped the program; negative if not known. */
     size_t count;
     const struct jvmscope_hot_thread *const *threads; /**< Those that ran, the busiest first. */
+    double
+        unseen_cpu_seconds; /**< Of `cpu_seconds`: in threads that ended before they were seen. */
 };
 
 /**

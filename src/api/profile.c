@@ -65,8 +65,9 @@ static const struct jvmscope_profile *wrap_profile(jvmscope_session *session,
     for (size_t i = 0; i < profile->threads.count; i++)
         threads[i] = wrap_thread(session, &wrapped, profile->threads.items[i]);
     struct jvmscope_profile report = {
-        profile->seconds,        profile->cpu_seconds,   profile->collector_cpu_seconds,
-        profile->paused_seconds, profile->threads.count, threads};
+        profile->seconds,           profile->cpu_seconds,   profile->collector_cpu_seconds,
+        profile->paused_seconds,    profile->threads.count, threads,
+        profile->unseen_cpu_seconds};
     return API_KEEP(session, report);
 }
 
@@ -104,10 +105,9 @@ static bool prepare(jvmscope_session *session, jvmscope_error *error)
     const struct target_facts *facts = target_facts(session->target);
     jvmscope_resume(session);
     if (!api_is_running(session))
-        return api_fail(error, ERROR_USAGE,
-                        "%s is not running, and only a running process can be sampled; use "
-                        "`jvmscope stack`",
-                        facts->name);
+        return api_fail(
+            error, ERROR_USAGE, "%s is not running, and only a running process can be sampled; %s",
+            facts->name, facts->in_debugger ? "detach the debugger first" : "use `jvmscope stack`");
     target_forget_memory(session->target);
     api_begin_moment(session);
     bool ready = session->vm->ops->is_tested(session->vm) || jvmscope_pause(session, error);

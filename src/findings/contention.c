@@ -1,4 +1,5 @@
 /* A crowd of threads behind one holder. */
+#include "analysis/stack/java_threads.h"
 #include "findings/detector.h"
 
 /* Fewer make a problem where a second look shows that they do not move. */
@@ -20,6 +21,9 @@ static void report(struct inquiry *inquiry, const struct lock *lock, const struc
     const thread_pointer_list *crowd = &lock->waiters;
     const struct thread *first = crowd->items[0];
     enum lasting lasting = crowd->count >= STILL_CROWD ? have_stood_still(inquiry, crowd) : PASSED;
+    uint64_t id = (uint64_t)java_thread_settings(vm, holder->object).id ?: (uint64_t)holder->tid;
+    bool moves = lasting != PASSED && has_lasted(inquiry, "holder", id, 0) == PASSED;
+    lasting = moves ? PASSED : lasting;
     bool is_problem = lasting == LASTED || (lasting == SEEN_ONCE && crowd->count >= LARGE_CROWD &&
                                             node_of(inquiry->graph, holder)->wait.kind);
     struct finding *finding =
@@ -32,6 +36,9 @@ static void report(struct inquiry *inquiry, const struct lock *lock, const struc
                  wait_description(vm, &node_of(inquiry->graph, first)->wait), first->name,
                  thread_place(vm, first));
     add_holders(inquiry, finding, holder);
+    if (moves)
+        add_evidence(inquiry, finding,
+                     "the line moves, but slowly: another thread led it a second ago");
     if (is_problem)
         add_evidence(inquiry, finding,
                      lasting == LASTED ? "a second later, nearly all of them still waited"

@@ -41,7 +41,7 @@ static void report_cycle(struct inquiry *inquiry, const deadlock *cycle)
         const struct wait_node *node = node_of(inquiry->graph, link->thread);
         if (lock->kind == WAIT_CARRIER || is_starved_pool(inquiry, lock))
             return; /* these have detectors of their own */
-        timed |= node->wait.timed;
+        timed |= node->wait.timed || node->behind_timed;
         certain &=
             !node->others_may_end_it && (!node->pool || pool_size(vm, node->pool) == POOL_FULL);
         behind += lock->waiters.count - 1;
@@ -83,6 +83,8 @@ const char *detect_deadlocks(struct inquiry *inquiry)
             text_format(&kinds, "%s%s",
                         kinds.length ? ", " : "not every wait could be followed, of kind ",
                         wait_kind_name(kind));
+    if (graph->unfollowed & 1U << WAIT_FUTURE && !inquiry->only_area)
+        text_add(&kinds, "; `locks` may follow more");
     return kinds.length     ? text_string(&kinds)
            : graph->checked ? NULL
                             : "some threads could not be read";

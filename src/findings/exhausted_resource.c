@@ -5,9 +5,16 @@
 #include "base/text.h"
 #include "findings/detector.h"
 
-enum { STILL_CROWD = 10, LARGE_CROWD = 50, BORROWING_FRAMES = 16, PACKAGE_PARTS = 3 };
+enum {
+    STILL_CROWD = 10,
+    LARGE_CROWD = 50,
+    BORROWING_FRAMES = 16,
+    PACKAGE_PARTS = 3,
+    MOST_WALKS = 256
+};
 
 struct crowd {
+    const struct thread *walked; /* whose the frame is */
     const struct frame *frame;
     thread_pointer_list threads;
 };
@@ -26,21 +33,24 @@ static const struct frame *borrowing_frame(const struct thread *thread)
             continue;
         if (++seen > BORROWING_FRAMES)
             break;
-        for (size_t i = 0; i < COUNT_OF(names); i++)
+        const char *class = frame->method->holder->name;
+        bool lends = strstr(class, "Pool") || strstr(class, "DataSource") ||
+                     strstr(frame->method->name, "Connection");
+        for (size_t i = 0; lends && i < COUNT_OF(names); i++)
             if (starts_with(frame->method->name, names[i]))
                 return frame;
     }
     return NULL;
 }
 
-static void join_crowd(struct arena *arena, crowd_list *crowds, const struct frame *frame,
-                       const struct thread *thread)
+static void join_crowd(struct arena *arena, crowd_list *crowds, const struct thread *walked,
+                       const struct frame *frame, const struct thread *thread)
 {
     size_t i = 0;
     while (i < crowds->count && crowds->items[i].frame->method != frame->method)
         i++;
     if (i == crowds->count)
-        LIST_ADD(arena, crowds, (struct crowd){.frame = frame});
+        LIST_ADD(arena, crowds, (struct crowd){.walked = walked, .frame = frame});
     LIST_ADD(arena, &crowds->items[i].threads, thread);
 }
 
@@ -50,7 +60,7 @@ static const struct frame *borrower(const struct thread *thread, const struct fr
     const char *name = lending->method->holder->name, *end = name;
     for (int i = 0; i < PACKAGE_PARTS && strchr(end, '.'); i++)
         end = strchr(end, '.') + 1;
-    size_t length = end > name ? (size_t)(end - name) : strlen(name) + 1;
+    size_t length = end > name ? (size_t)(end - name) : SIZE_MAX;
     for (const struct frame *frame = lending; frame < thread->frames.items + thread->frames.count;
          frame++)
         if (frame->method && !is_jdk_class(frame->method->holder->name) &&
@@ -79,7 +89,7 @@ static void add_likely_holders(struct inquiry *inquiry, struct finding *finding,
         LIST_EACH (worker, &pool->workers)
             if (!borrowing_frame(*worker) && telling_frame(*worker) &&
                 !find_java_frame(*worker, "ThreadPoolExecutor", "getTask", SIZE_MAX))
-                join_crowd(&vm->arena, &others, telling_frame(*worker), *worker);
+                join_crowd(&vm->arena, &others, *worker, telling_frame(*worker), *worker);
         const struct crowd *largest = others.items;
         LIST_EACH (other, &others)
             largest = other->threads.count > largest->threads.count ? other : largest;
@@ -109,7 +119,7 @@ static void report(struct inquiry *inquiry, const struct crowd *crowd)
                     "%zu threads wait in %s.%s: that pool seems to be exhausted",
                     crowd->threads.count, method->holder->name, method->name);
     add_threads(inquiry, finding, &crowd->threads);
-    const struct frame *caller = borrower(crowd->threads.items[0], crowd->frame);
+    const struct frame *caller = borrower(crowd->walked, crowd->frame);
     if (caller)
         add_evidence(inquiry, finding, "\"%s\" asks from %s", crowd->threads.items[0]->name,
                      frame_place(vm, caller));
@@ -121,23 +131,46 @@ static void report(struct inquiry *inquiry, const struct crowd *crowd)
     add_next(inquiry, finding, "stack", "--group");
 }
 
+/* Of the unmounted threads that were not walked, one stands for all that wait on the same object.
+ */
+static bool add_unwalked(struct vm *vm, const struct map *by_object, crowd_list *crowds)
+{
+    size_t walks = 0;
+    for (size_t i = 0; i < by_object->capacity; i++) {
+        const thread_pointer_list *alike = by_object->entries[i].value;
+        if (!alike || alike->count < STILL_CROWD || ++walks > MOST_WALKS)
+            continue;
+        const struct thread *walked = with_frames(vm, alike->items[0]);
+        const struct frame *frame = borrowing_frame(walked);
+        for (size_t n = 0; frame && n < alike->count; n++)
+            join_crowd(&vm->arena, crowds, walked, frame, alike->items[n]);
+    }
+    return walks <= MOST_WALKS;
+}
+
 const char *detect_exhausted_resources(struct inquiry *inquiry)
 {
-    struct arena *arena = &inquiry->vm->arena;
+    SCRATCH_ARENA(scratch);
     crowd_list crowds = {0};
-    bool has_unwalked = false;
+    struct map unwalked = {0};
     LIST_EACH (thread, inquiry->graph->threads) {
-        enum wait_kind kind = node_of(inquiry->graph, thread)->wait.kind;
-        if (kind != WAIT_PARK && kind != WAIT_NOTIFY && kind != WAIT_FUTURE)
+        const struct wait *wait = &node_of(inquiry->graph, thread)->wait;
+        if (wait->kind != WAIT_PARK && wait->kind != WAIT_NOTIFY && wait->kind != WAIT_FUTURE)
             continue;
-        has_unwalked |= is_unwalked(thread);
         const struct frame *frame = borrowing_frame(thread);
         if (frame)
-            join_crowd(arena, &crowds, frame, thread);
+            join_crowd(&inquiry->vm->arena, &crowds, thread, frame, thread);
+        if (!is_unwalked(thread) || !wait->object)
+            continue;
+        thread_pointer_list *alike = map_get(&unwalked, wait->object);
+        if (!alike)
+            map_put(&scratch, &unwalked, wait->object,
+                    alike = ARENA_NEW(&scratch, thread_pointer_list));
+        LIST_ADD(&scratch, alike, thread);
     }
+    bool whole = add_unwalked(inquiry->vm, &unwalked, &crowds);
     LIST_EACH (crowd, &crowds)
         if (crowd->threads.count >= STILL_CROWD)
             report(inquiry, crowd);
-    return has_unwalked ? "the many parked virtual threads were not walked; see `stack --group`"
-                        : NULL;
+    return whole ? NULL : "too many crowds of virtual threads to walk; see `stack --group`";
 }

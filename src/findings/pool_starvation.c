@@ -42,8 +42,17 @@ static void report(struct inquiry *inquiry, const struct pool *pool, bool certai
     queued_tasks(vm, pool, &tasks);
     const struct java_class *class = object_class(vm, pool->object);
     size_t count = pool->workers.count;
+    bool timed = false;
+    LIST_EACH (worker, &pool->workers) {
+        const struct wait_node *node = node_of(inquiry->graph, *worker);
+        timed |= node->wait.timed;
+        if (node->is_wrapped) {
+            certain = false;
+            doubt = "the queued tasks only refer to what they wait for, as wrappers do";
+        }
+    }
     struct finding *finding = add_finding(
-        inquiry, "pool-starvation", PROBLEM, certain,
+        inquiry, "pool-starvation", timed ? NOTE : PROBLEM, certain,
         "%s of a pool wait%s for tasks in its own queue, which nobody is left to run",
         count == 1 ? "The only worker" : arena_format(&vm->arena, "All %zu workers", count),
         count == 1 ? "s" : "");
@@ -57,22 +66,26 @@ static void report(struct inquiry *inquiry, const struct pool *pool, bool certai
     add_next_stack(inquiry, finding, pool->workers.items[0]);
 }
 
-/* How many of the `wanted` are near the tasks. The search does not enter the pool. */
-static size_t count_reached(struct vm *vm, const struct pool *pool, address_list level,
-                            const struct map *wanted)
+/* The one of the `wanted` that is near the task; 0 for none or several. It keeps out of the pool.
+ */
+static addr_t only_one_reached(struct vm *vm, const struct pool *pool, addr_t task,
+                               const struct map *wanted, size_t *visits)
 {
     SCRATCH_ARENA(scratch);
     struct map seen = {0};
     map_put(&scratch, &seen, pool->object, vm);
-    size_t reached = 0;
+    address_list level = {&task, 1, 1};
+    addr_t reached = 0;
     for (int depth = 0; depth < SIGNAL_DEPTH; depth++) {
         address_list next = {0};
         LIST_EACH (object, &level) {
             const struct java_class *class = object_class(vm, *object);
-            if (!class || map_get(&seen, *object) || seen.count > MOST_OBJECTS)
+            if (!class || map_get(&seen, *object))
                 continue;
+            if (++*visits > MOST_OBJECTS || (reached && map_get(wanted, *object)))
+                return 0;
             map_put(&scratch, &seen, *object, vm);
-            reached += map_get(wanted, *object) != NULL;
+            reached = map_get(wanted, *object) ? *object : reached;
             if (class->element_type || class_extends(class, "java.lang.Thread") ||
                 class_extends(class, "java.lang.Class"))
                 continue;
@@ -83,6 +96,22 @@ static size_t count_reached(struct vm *vm, const struct pool *pool, address_list
         level = next;
     }
     return reached;
+}
+
+/* A task that has several of them has only some context that all share. */
+static bool each_has_a_task(struct vm *vm, const struct pool *pool, const struct map *latches)
+{
+    SCRATCH_ARENA(scratch);
+    struct map reached = {0};
+    address_list tasks = {0};
+    size_t visits = 0;
+    queued_tasks(vm, pool, &tasks);
+    for (size_t i = 0; i < tasks.count && reached.count < latches->count; i++) {
+        addr_t latch = only_one_reached(vm, pool, tasks.items[i], latches, &visits);
+        if (latch)
+            map_put(&scratch, &reached, latch, vm);
+    }
+    return reached.count == latches->count;
 }
 
 /* Each waits on a latch of its own that a queued task has. One that all share is a start signal. */
@@ -97,10 +126,8 @@ static bool waits_on_queued_latches(struct inquiry *inquiry, const struct pool *
             return false;
         map_put(&scratch, &latches, wait->object, vm);
     }
-    address_list tasks = {0};
     return latches.count == pool->workers.count && latches.count > 1 &&
-           pool_size(vm, pool) == POOL_FULL && queued_tasks(vm, pool, &tasks) &&
-           count_reached(vm, pool, tasks, &latches) == latches.count &&
+           pool_size(vm, pool) == POOL_FULL && each_has_a_task(vm, pool, &latches) &&
            have_stood_still(inquiry, &pool->workers) != PASSED;
 }
 

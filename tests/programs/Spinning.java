@@ -54,6 +54,17 @@ public final class Spinning {
         }
     }
 
+    static void fleeting() throws Exception {
+        while (true) {
+            Stuck.start("request", Spinning::large).join();
+        }
+    }
+
+    static void impostor() {
+        Thread.currentThread().setName("G1 report");
+        steady();
+    }
+
     static void collecting() {
         for (int i = 0; i < 200_000; i++) {
             garbage = new Object[] {garbage};

@@ -14,8 +14,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -153,6 +156,85 @@ public final class Stuck {
         onEachWorker(pool, 4, () -> CompletableFuture.supplyAsync(() -> 0, pool).join());
     }
 
+    static void poolOfWrappers() throws Exception {
+        ExecutorService pool = pool("worker", 4);
+        onEachWorker(pool, 4, () -> {
+            FutureTask<Integer> task = new FutureTask<>(() -> 0);
+            pool.execute(() -> task.run());
+            task.get();
+        });
+    }
+
+    /** Each of these ends by itself, or when main goes on. */
+    static void passingKnots() throws Exception {
+        ExecutorService patient = pool("patient", 2);
+        onEachWorker(patient, 2, () -> patient.submit(() -> 0).get(1, TimeUnit.DAYS));
+
+        Object monitor = new Object();
+        ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
+        Semaphore go = new Semaphore(0);
+        Harness.awaitState(start("first-reader", () -> {
+            lock.readLock().lock();
+            go.acquire();
+            synchronized (monitor) {
+                sink = monitor;
+            }
+        }), Thread.State.WAITING);
+        Harness.awaitState(start("writer", () -> lock.writeLock().tryLock(1, TimeUnit.DAYS)),
+                Thread.State.TIMED_WAITING);
+        Harness.awaitState(start("second-reader", () -> {
+            synchronized (monitor) {
+                lock.readLock().lock();
+            }
+        }), Thread.State.WAITING);
+        go.release();
+    }
+
+    static void checkoutCart() throws Exception {
+        new CompletableFuture<>().get();
+    }
+
+    /** A method that lends nothing, latches in a shared context, and a stage's other source. */
+    static void lookAlikes() throws Exception {
+        startMany("shopper", 12, Stuck::checkoutCart);
+
+        CountDownLatch one = new CountDownLatch(1), other = new CountDownLatch(1);
+        ExecutorService pool = pool("gated", 2);
+        pool.execute(unchecked(one::await));
+        pool.execute(unchecked(other::await));
+        pool.execute(() -> sink = one.getCount() + other.getCount());
+
+        Object monitor = new Object();
+        CompletableFuture<Object> first = new CompletableFuture<>(), second = new CompletableFuture<>();
+        first.applyToEither(second, value -> {
+            synchronized (monitor) {
+                return value;
+            }
+        });
+        Harness.awaitState(start("waiter", () -> {
+            synchronized (monitor) {
+                second.join();
+            }
+        }), Thread.State.WAITING);
+        start("firer", () -> first.complete(monitor));
+    }
+
+    static void forkJoinQueue() {
+        ForkJoinPool pool = new ForkJoinPool(1);
+        start("asker", () -> {
+            synchronized (pool) {
+                pool.execute(() -> {
+                    synchronized (pool) {
+                        sink = pool;
+                    }
+                });
+                Thread.sleep(300);
+                CompletableFuture.supplyAsync(() -> 0, pool).join();
+            }
+        });
+        unchecked(() -> Thread.sleep(600)).run();
+    }
+
     static void poolOfLatches() throws Exception {
         ExecutorService pool = pool("worker", 4);
         onEachWorker(pool, 4, () -> {
@@ -209,11 +291,19 @@ public final class Stuck {
     }
 
     static void flowingCrowd() {
+        flow(5);
+    }
+
+    static void slowlyFlowingCrowd() {
+        flow(300);
+    }
+
+    static void flow(int milliseconds) {
         Lock lock = new ReentrantLock(true);
         startMany("flowing", CROWD, () -> {
             while (true) {
                 lock.lock();
-                Thread.sleep(5);
+                Thread.sleep(milliseconds);
                 lock.unlock();
             }
         });

@@ -15,6 +15,7 @@
 long fail_allocation(long number, bool for_good, bool of_any_caller);
 extern atomic_long allocated_bytes;
 
+enum { EXIT_WHOLE, EXIT_NO_ANSWER };
 enum { LEAK_ALLOWED = 64 << 10, TEXT_SIZE = 8 << 20, MOST_WORDS = 16 };
 
 static const char *target;

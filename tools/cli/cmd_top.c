@@ -86,6 +86,9 @@ static void write_text(struct invocation *call, const void *report)
         out_format(out, ", and stopped the program for %.0f%% of the time",
                    percent(profile->paused_seconds, profile->seconds));
     out_format(out, ".\n");
+    if (percent(profile->unseen_cpu_seconds, profile->seconds) >= DETAILED_PERCENT)
+        out_format(out, "%.0f%% of a CPU went to threads that ended too soon to be sampled.\n",
+                   percent(profile->unseen_cpu_seconds, profile->seconds));
     for (size_t i = 0; i < profile->count && i < SHOWN_THREADS; i++) {
         const struct jvmscope_hot_thread *thread = profile->threads[i];
         double share = percent(thread->cpu_seconds, profile->seconds);
@@ -131,6 +134,8 @@ static void write_json(struct invocation *call, const void *report)
     json_t *whole = json_object();
     put_decimal(whole, "seconds", profile->seconds);
     put_decimal(whole, "cpu_percent", percent(profile->cpu_seconds, profile->seconds));
+    put_decimal(whole, "unseen_cpu_percent",
+                percent(profile->unseen_cpu_seconds, profile->seconds));
     put_decimal(whole, "gc_percent", percent(profile->collector_cpu_seconds, profile->cpu_seconds));
     put_decimal(whole, "gc_pause_percent", percent(profile->paused_seconds, profile->seconds));
     stream_members(json, whole);

@@ -11,6 +11,8 @@ static const void *diagnose(struct invocation *call, jvmscope_error *error)
     struct jvmscope_finding_options options = finding_options(call, NULL);
     const struct jvmscope_findings *findings = jvmscope_investigate(call->session, &options, error);
     call->self_contained = findings && has_problem(findings);
+    for (size_t i = 0; findings && !has_problem(findings) && i < findings->area_count; i++)
+        call->partial |= findings->areas[i]->unchecked_because != NULL;
     return findings;
 }
 

@@ -54,7 +54,8 @@ void out_format(struct output *out, const char *format, ...)
     if (vasprintf(&text, format, arguments) < 0)
         text = NULL;
     va_end(arguments);
-    out_plain(out, checked(text));
+    text = checked(text);
+    out_plain(out, text);
     const char *newline = strrchr(text, '\n');
     if (newline)
         out->column = strlen(newline + 1);

@@ -98,7 +98,12 @@ static void write_minor(struct output *out, const struct jvmscope_group *group)
 {
     const jvmscope_frame *frame = jvmscope_thread_telling_frame(group->first);
     write_names(out, group);
-    out_format(out, " (%s) in ", group->wait ? jvmscope_wait_kind(group->wait) : "idle");
+    bool in_wait = is_of_kind(group->wait, "monitor") &&
+                   !equals(jvmscope_thread_state(group->first), "BLOCKED");
+    out_format(out, " (%s) in ",
+               in_wait       ? "wait"
+               : group->wait ? jvmscope_wait_kind(group->wait)
+                             : "idle");
     out_styled(out, STYLE_JAVA, jvmscope_frame_class(frame));
     out_plain(out, ".");
     out_styled(out, STYLE_JAVA, jvmscope_frame_method(frame));

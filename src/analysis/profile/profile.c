@@ -158,7 +158,8 @@ static bool sample_thread(struct profiler *in, struct watched *thread, bool coun
     bool incomplete = !sample.stopped || sample.thread.stopped_because;
     in->wants_mappings |= sample.stopped && incomplete;
     thread->hot.unstopped_samples += !sample.stopped;
-    thread->hot.collecting_samples += vm->ops->progress.is_collecting(vm, "", frames);
+    thread->hot.collecting_samples +=
+        vm->ops->progress.is_collecting(vm, "", thread->hot.java, frames);
     count_sample(&in->tally, vm, &thread->hot, frames, incomplete);
     return true;
 }
@@ -216,7 +217,7 @@ static void sum_up(struct profiler *in, struct profile *profile)
         if (!thread->cpu_seconds || !thread->name)
             continue;
         profile->cpu_seconds += thread->cpu_seconds;
-        if (vm->ops->progress.is_collecting(vm, thread->name, &(frame_list){0}))
+        if (vm->ops->progress.is_collecting(vm, thread->name, thread->java, &(frame_list){0}))
             profile->collector_cpu_seconds += thread->cpu_seconds;
         else if (thread->samples)
             profile->collector_cpu_seconds +=
@@ -235,6 +236,16 @@ static double read_paused_seconds(struct profiler *in)
                                                                    : seconds_collecting(&counters);
 }
 
+/* This has the time of threads that have ended too. It is 0 once the process has. */
+static double process_cpu_seconds(const struct vm *vm)
+{
+    clockid_t clock;
+    struct timespec time = {0};
+    if (clock_getcpuclockid(target_facts(vm->target)->pid, &clock) == 0)
+        clock_gettime(clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
 bool take_profile(struct vm *vm, struct profile_request request, struct profile *profile,
                   struct error *error)
 {
@@ -247,15 +258,21 @@ bool take_profile(struct vm *vm, struct profile_request request, struct profile 
                     "this kernel keeps no /proc/PID/schedstat, which has each thread's CPU time; "
                     "take a few `jvmscope stack` instead");
     double paused_before = read_paused_seconds(&in);
+    double cpu_before = process_cpu_seconds(vm);
     int64_t start = now();
     if (!run(&in, request, profile, error))
         return false;
     take_census(&in);
     profile->seconds = (double)(now() - start) / 1e6;
+    double cpu = process_cpu_seconds(vm) - cpu_before;
     double paused = read_paused_seconds(&in);
     profile->paused_seconds = paused < 0 || paused_before < 0 ? -1
                               : paused > paused_before        ? paused - paused_before
                                                               : 0;
     sum_up(&in, profile);
+    if (cpu > profile->cpu_seconds) {
+        profile->unseen_cpu_seconds = cpu - profile->cpu_seconds;
+        profile->cpu_seconds = cpu;
+    }
     return true;
 }

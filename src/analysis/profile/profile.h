@@ -29,6 +29,7 @@ struct hot_thread {
 struct profile {
     double seconds;
     double cpu_seconds, collector_cpu_seconds;
+    double unseen_cpu_seconds;         /* of threads that ended between two censuses */
     double paused_seconds;             /* by collections; negative when not known */
     bool ended;                        /* the process, before the time was up */
     LIST(struct hot_thread *) threads; /* the busiest first; none that used no CPU */

@@ -223,7 +223,7 @@ bool is_simple_class(const char *name)
 
 static void expand(struct showing *showing, struct shown_value *shown, struct show_limits limits)
 {
-    if (!limits.depth || !shown->text || is_simple_class(shown->class_name))
+    if (!limits.depth || !shown->text || !shown->class_name || is_simple_class(shown->class_name))
         return;
     struct visit *visit = open_visit(showing, shown, shown->object, limits.depth);
     if (!visit)

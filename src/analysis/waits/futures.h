@@ -5,6 +5,7 @@
 
 /*
  * For the graph's threads that wait for a future with no holder: sets the thread that runs its
- * task, or the pool in whose queue that is. False if some tasks could not be seen.
+ * task, or the pool in whose queue that is. Gives a thread whose task may be among some that could
+ * not be seen, or NULL.
  */
-bool follow_futures(struct vm *vm, struct lock_graph *graph);
+const struct thread *follow_futures(struct vm *vm, struct lock_graph *graph);

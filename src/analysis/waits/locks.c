@@ -160,6 +160,21 @@ static void find_heir(struct survey *survey, struct lock *lock)
         lock->heir = next;
 }
 
+/* While a lock is held for reading, it is a writer ahead in the line that keeps a reader out. */
+static void find_passing_readers(struct survey *survey, const struct lock *lock)
+{
+    address_list line = threads_in_line(survey->vm, lock->object);
+    LIST_EACH (object, &line) {
+        const struct thread *thread = map_get(&survey->graph.by_object, *object);
+        struct wait_node *node = thread ? node_of(&survey->graph, thread) : NULL;
+        if (!node || node->wait.timed)
+            continue;
+        if (!find_java_frame(with_frames(survey->vm, thread), "$ReadLock", "lock", SIZE_MAX))
+            return;
+        node->behind_timed = true;
+    }
+}
+
 static void resolve_java_lock(struct survey *survey, struct lock *lock)
 {
     lock->owner_unknown = !lock->owner && !find_owner(survey, lock);
@@ -170,6 +185,8 @@ static void resolve_java_lock(struct survey *survey, struct lock *lock)
         drop_owner_from_waiters(lock);
     else
         find_heir(survey, lock);
+    if (lock->readers.count)
+        find_passing_readers(survey, lock);
     /* A frame may know a monitor's owner where the object does not. */
     LIST_EACH (waiter, &lock->waiters) {
         struct wait *wait = &node_of(&survey->graph, *waiter)->wait;
@@ -270,8 +287,10 @@ struct lock_graph read_locks(struct vm *vm, const thread_list *threads)
         graph->scheduler = find_scheduler(vm, threads);
     LIST_EACH (lock, &graph->locks)
         resolve_java_lock(&survey, lock);
-    if (!follow_futures(vm, graph))
-        graph->unfollowed |= 1U << WAIT_FUTURE;
+    const struct thread *unfollowed = follow_futures(vm, graph);
+    if (unfollowed)
+        cannot_check(&survey, unfollowed, WAIT_FUTURE,
+                     "the task of its future may be in a queue or a frame that could not be read");
     LIST_EACH (thread, threads)
         add_other_wait(&survey, thread);
     note_unseen_waits(&survey);

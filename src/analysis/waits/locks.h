@@ -23,6 +23,8 @@ struct wait_node {
     struct wait wait;
     const struct pool *pool; /* in whose queue the task of its future is, or NULL */
     bool others_may_end_it;  /* as anyone may complete a CompletableFuture */
+    bool is_wrapped;         /* the queued task only refers to its future's task */
+    bool behind_timed;       /* a reader, held back only by writers that will give up */
 };
 
 /* The thread waits for the lock, which the next link's thread holds. */

@@ -35,6 +35,16 @@ addr_t next_in_line(struct vm *vm, addr_t lock)
     return node ? value_reference(thread_of_node(vm, node)) : 0;
 }
 
+address_list threads_in_line(struct vm *vm, addr_t lock)
+{
+    enum { LONGEST_LINE = 1 << 16 };
+    address_list threads = {0};
+    addr_t node = object_reference(vm, lock, "head");
+    while ((node = object_reference(vm, node, "next")) && threads.count < LONGEST_LINE)
+        LIST_ADD(&vm->arena, &threads, value_reference(thread_of_node(vm, node)));
+    return threads;
+}
+
 /* Notes each thread that waits to acquire the synchronizer. Only the backward links are sure. */
 static bool read_queue(struct vm *vm, addr_t lock)
 {

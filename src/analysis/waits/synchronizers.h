@@ -17,5 +17,7 @@ bool is_read_write_lock(struct vm *vm, addr_t lock);
 bool holds_read_lock(struct vm *vm, addr_t lock, addr_t thread, bool *holds);
 /* The thread that took the read half first, while it holds it; or 0. */
 addr_t first_reader(struct vm *vm, addr_t lock);
+/* The threads that wait for it, first to last. One that is only just joining may be missing. */
+address_list threads_in_line(struct vm *vm, addr_t lock);
 /* The thread that a release wakes, or 0. Those behind it sleep on until it has had its turn. */
 addr_t next_in_line(struct vm *vm, addr_t lock);

@@ -204,14 +204,14 @@ uint64_t hotspot_code_epoch(struct vm *vm)
 }
 
 /* The serial collector runs on the VM's own thread, which does little else. */
-bool hotspot_is_collecting(UNUSED struct vm *vm, const char *thread_name,
+bool hotspot_is_collecting(UNUSED struct vm *vm, const char *thread_name, bool is_java,
                            UNUSED const frame_list *frames)
 {
     static const char *const names[] = {
         "GC Thread#*",  "GC task thread#*", "G1 *",        "Gang worker#*", "Concurrent Mark*",
         "CMS *",        "Shenandoah*",      "[XZ]Worker*", "[XZ]Driver*",   "[XZ]Director",
         "[XZ]Unmapper", "[XZ]Uncommitter*", "ParGC *",     "VM Thread"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
+    for (size_t i = 0; !is_java && i < COUNT_OF(names); i++)
         if (fnmatch(names[i], thread_name, 0) == 0)
             return true;
     return false;

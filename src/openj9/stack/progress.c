@@ -106,7 +106,8 @@ uint64_t j9_code_epoch(struct vm *vm)
 }
 
 /* The thread that ran out of room leads the collection itself. */
-bool j9_is_collecting(struct vm *vm, const char *thread_name, const frame_list *frames)
+bool j9_is_collecting(struct vm *vm, const char *thread_name, UNUSED bool is_java,
+                      const frame_list *frames)
 {
     LIST_EACH (frame, frames) {
         const struct module *module =
@@ -114,5 +115,6 @@ bool j9_is_collecting(struct vm *vm, const char *thread_name, const frame_list *
         if (module && starts_with(module->name, "libj9gc"))
             return true;
     }
-    return starts_with(thread_name, "GC ") || starts_with(thread_name, "Concurrent Mark");
+    return equals(thread_name, "GC Worker") || equals(thread_name, "GC Slave") ||
+           equals(thread_name, "Concurrent Mark Helper");
 }

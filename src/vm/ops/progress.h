@@ -60,5 +60,6 @@ struct progress_ops {
     /* A number that changes before an address of cached code or metadata can mean another. */
     uint64_t (*code_epoch)(struct vm *vm);
     /* Whether a thread works for the collector: always by its name, or just now by its frames. */
-    bool (*is_collecting)(struct vm *vm, const char *thread_name, const frame_list *frames);
+    bool (*is_collecting)(struct vm *vm, const char *thread_name, bool is_java,
+                          const frame_list *frames);
 };

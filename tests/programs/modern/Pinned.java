@@ -49,6 +49,10 @@ public final class Pinned {
         }
     }
 
+    static void borrowConnection(CountDownLatch free) {
+        await(free);
+    }
+
     public static void main(String[] args) throws Exception {
         Harness.arm();
         CountDownLatch go = new CountDownLatch(1);
@@ -77,6 +81,16 @@ public final class Pinned {
                 for (int i = 0; i < 8; i++) {
                     start("brief-" + i, Pinned::napInMonitor);
                 }
+            }
+            case "hidden" -> {
+                for (int i = 0; i < 300; i++) {
+                    start("borrower-" + i, () -> borrowConnection(go));
+                }
+                java.util.concurrent.locks.Lock lock = new java.util.concurrent.locks.ReentrantLock();
+                Harness.awaitState(start("asker", () -> {
+                    lock.lock();
+                    java.util.concurrent.CompletableFuture.runAsync(lock::lock, it -> start("supplier", it)).join();
+                }), Thread.State.WAITING);
             }
             default -> {
                 ServerSocket server = new ServerSocket(0, 9, InetAddress.getByName("127.0.0.1"));
