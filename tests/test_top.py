@@ -36,7 +36,9 @@ def shares_of(thread):
 @pytest.mark.release
 def test_methods_get_their_shares(jvmscope, launch, jdk):
     """With 1,500 samples, five points are four standard deviations."""
-    jvm = spinning(launch, jdk, "shares", 20)
+    # The truth is each part's shortest run, so no part may be sampled in slower code.
+    at_once = "-Xjit:limit={Spinning*},count=0,optLevel=warm,disableAsyncCompilation"
+    jvm = spinning(launch, jdk, "shares", 20, flags=[] if jdk.is_hotspot else [at_once])
     threads = []
     while sum(thread["samples"] for thread in threads) < 1500:
         answer = jvmscope.json("top", jvm.pid, "--seconds", 2, "--rate", 1000)

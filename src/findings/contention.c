@@ -21,6 +21,9 @@ static void report(struct inquiry *inquiry, const struct lock *lock, const struc
     const thread_pointer_list *crowd = &lock->waiters;
     const struct thread *first = crowd->items[0];
     enum lasting lasting = crowd->count >= STILL_CROWD ? have_stood_still(inquiry, crowd) : PASSED;
+    /* OpenJ9's waiters wake to poll a monitor, but a holder that has not run has kept it. */
+    if (crowd->count >= STILL_CROWD && lasting != LASTED)
+        lasting = have_stood_still(inquiry, &(thread_pointer_list){&holder, 1, 1});
     uint64_t id = (uint64_t)java_thread_settings(vm, holder->object).id ?: (uint64_t)holder->tid;
     bool moves = lasting != PASSED && has_lasted(inquiry, "holder", id, 0) == PASSED;
     lasting = moves ? PASSED : lasting;

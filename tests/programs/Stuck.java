@@ -433,8 +433,10 @@ public final class Stuck {
             full.await();
             allocate();
         });
-        fill(2);
-        full.countDown();
+        announceThen("filler", () -> {
+            fill(2);
+            full.countDown();
+        });
     }
 
     static void fullButCalm() {
