@@ -188,6 +188,7 @@ def test_jdk_that_was_upgraded_under_the_process(jvmscope, launch, jdk, tmp_path
     for library in home.rglob("*.so"):
         library.unlink()
         library.symlink_to(shipped.library())
+        library.with_suffix(".debuginfo").unlink(missing_ok=True)  # which would still give names
     for source in ("live", "core"):
         target = jvm.target(source)
         worker = shipped.check_commands(jvmscope, jvm, target, **AS_A_USER)
