@@ -11,6 +11,7 @@ struct survey {
     struct vm *vm;
     struct lock_graph graph;
     struct map indices[WAIT_KINDS]; /* of the locks, by object */
+    bool lists_idle_monitors;
 };
 
 /* The pointer is good until the next call. */
@@ -66,7 +67,8 @@ static struct released add_frames(struct survey *survey, const struct thread *th
     struct released released = {0};
     LIST_EACH (frame, &thread->frames) {
         frame_lock_list locks = {0};
-        if (frame->method && !vm->ops->stacks.frame_locks(vm, frame, &locks))
+        if (frame->method && !vm->ops->stacks.frame_locks(vm, frame, &locks) &&
+            survey->lists_idle_monitors)
             warn(vm->warnings,
                  "thread \"%s\" is in code that records no monitors, so those that nobody waits "
                  "for may be missing",
@@ -265,11 +267,13 @@ const pool_list *graph_pools(struct vm *vm, struct lock_graph *graph)
     return graph->pools;
 }
 
-struct lock_graph read_locks(struct vm *vm, const thread_list *threads)
+static struct lock_graph read_graph(struct vm *vm, const thread_list *threads,
+                                    bool lists_idle_monitors)
 {
     /* A thread that is missing from the list could be part of a cycle. */
     struct survey survey = {
         .vm = vm,
+        .lists_idle_monitors = lists_idle_monitors,
         .graph = {.threads = threads,
                   .nodes = ARENA_ARRAY(&vm->arena, struct wait_node, threads->count),
                   .checked = !vm->warnings->partial}};
@@ -298,11 +302,16 @@ struct lock_graph read_locks(struct vm *vm, const thread_list *threads)
     return *graph;
 }
 
+struct lock_graph read_locks(struct vm *vm, const thread_list *threads)
+{
+    return read_graph(vm, threads, true);
+}
+
 struct lock_graph *read_graph_quickly(struct vm *vm)
 {
     thread_list *threads = ARENA_NEW(&vm->arena, thread_list);
     *threads = collect_some_threads(
         vm, (struct thread_choice){.unmounted = true, .may_leave_unwalked = true});
-    struct lock_graph graph = read_locks(vm, threads);
+    struct lock_graph graph = read_graph(vm, threads, false);
     return arena_copy(&vm->arena, &graph, sizeof graph);
 }

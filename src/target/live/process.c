@@ -1,6 +1,7 @@
 /* A live process of this machine. */
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "base/worker.h"
 #include "target/backend.h"
 #include "target/live/denial.h"
 #include "target/live/glimpse.h"
@@ -112,6 +113,43 @@ static const struct thread_identity *identify(struct process *process, struct ma
     return identity;
 }
 
+struct naming {
+    const int *tids;
+    size_t count;
+    char (*names)[MAX_THREAD_NAME];
+};
+
+static void *read_names(void *argument)
+{
+    const struct naming *job = argument;
+    for (size_t i = 0; i < job->count; i++)
+        proc_read_line(job->tids[i], "comm", job->names[i], MAX_THREAD_NAME);
+    return NULL;
+}
+
+/* The first look at a thread's folder in /proc is the slow one, so a second core shares many. */
+static void identify_all(struct process *process, struct map *known, const tid_list *tids)
+{
+    enum { MANY_THREADS = 128 };
+    struct arena *arena = &process->moment;
+    size_t half =
+        process->target.facts.inner_pid || tids->count < MANY_THREADS ? 0 : tids->count / 2;
+    struct naming first = {tids->items, half, arena_alloc(arena, 2 * half * MAX_THREAD_NAME)};
+    struct naming second = {tids->items + half, half, first.names + half};
+    pthread_t worker;
+    if (half && start_worker(&worker, read_names, &second) == 0) {
+        read_names(&first);
+        pthread_join(worker, NULL);
+    }
+    for (size_t i = 0; i < tids->count; i++) {
+        struct thread_identity named = {i < 2 * half ? first.names[i] : "", tids->items[i]};
+        if (*named.name)
+            map_put(arena, known, tids->items[i], arena_copy(arena, &named, sizeof named));
+        else
+            identify(process, known, tids->items[i]);
+    }
+}
+
 static bool has_memory(int tid)
 {
     uint8_t byte;
@@ -200,8 +238,7 @@ static bool process_pause(struct target *target, int must_stop, struct error *er
     /* Read the threads' names and ids before stopping the process, to keep the pause short. */
     struct map identities = {0};
     tid_list tids = proc_threads(&process->moment, facts->pid);
-    LIST_EACH (tid, &tids)
-        identify(process, &identities, *tid);
+    identify_all(process, &identities, &tids);
     facts->threads = (os_thread_list){ARENA_ARRAY(&process->moment, struct os_thread, tids.count),
                                       0, tids.count};
 
