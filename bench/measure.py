@@ -7,19 +7,28 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import IO
 
 Command = Sequence[str | Path]
 
 
+def _run(command: Command, stdout: int | IO[bytes]) -> bytes:
+    """Warnings are shown only if the command fails."""
+    result = subprocess.run(command, stdout=stdout, stderr=subprocess.PIPE, check=False)
+    if result.returncode != 0:
+        raise RuntimeError(f"{command} exited {result.returncode}: {result.stderr.decode()}")
+    return result.stdout
+
+
 def output_of(command: Command) -> str:
-    return subprocess.check_output(command, text=True)
+    return _run(command, subprocess.PIPE).decode()
 
 
 def seconds(command: Command) -> float:
     """Wall time from start to exit, with the output going to a file. The command must succeed."""
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
-        subprocess.run(command, stdout=output, check=True)
+        _run(command, output)
         return time.perf_counter() - start
 
 
@@ -34,7 +43,7 @@ def medians(
 def peak_anonymous_megabytes(command: Command) -> float:
     """Polls RssAnon without a break. The kernel's own peak would count a mapped core too."""
     peak = 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         status = Path(f"/proc/{process.pid}/status")
         while process.poll() is None:
             if match := re.search(rb"RssAnon:\s*(\d+) kB", status.read_bytes()):

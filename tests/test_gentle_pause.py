@@ -4,13 +4,15 @@ import contextlib
 import ctypes
 import json
 import os
+import socket
+import threading
 
 import pytest
 
 from support.dap import Client
 from support.jdks import DEBIAN
 from support.jvm import java_command
-from support.pausing import pause_often
+from support.pausing import drain, pause_often
 from support.product import (
     PARTIAL,
     WHOLE,
@@ -219,3 +221,15 @@ def test_a_thread_that_wakes_is_right_or_says_so(jvmscope, launch, jdk, source, 
         shown = [(int(it["round"]["value"]), int(it["left"]["value"])) for it in calls]
         assert shown == [(turn, left) for left in range(turn % 7 + 1)]
     assert woke and asleep >= samples * 0.75
+
+
+@pytest.mark.release
+def test_a_writer_that_seldom_sleeps_is_not_cut_short(jvmscope, launch):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=drain, args=(server, 0), daemon=True).start()
+        jvm = launch(DEBIAN, "Restless", "write", server.getsockname()[1], jni=["restless"])
+        while int(jvm.facts.get("calls", 0)) < 50:
+            jvm.ask()
+        incomplete, _ = pause_often(jvmscope, jvm, 200)
+        jvm.ask()
+    assert jvm.facts["cut short"] == "0" and incomplete < 100

@@ -1,28 +1,16 @@
 """How often a pause still cuts a call short, in a thread that is in and out of one"""
 
-import contextlib
 import socket
 import threading
-import time
 from collections.abc import Iterator
 
 from bench.figure import Figure
 from support.jdks import DEBIAN
 from support.jvm import Launcher
-from support.pausing import pause_often
+from support.pausing import drain, pause_often
 from support.product import Product
 
 PAUSES = 2000
-PIECE_BYTES = 1 << 16
-
-
-def drain(server: socket.socket, seconds_between_pieces: float) -> None:
-    peer, _ = server.accept()
-    piece = bytearray(PIECE_BYTES)
-    with peer, contextlib.suppress(ConnectionError):
-        while peer.recv_into(piece):
-            if seconds_between_pieces:
-                time.sleep(seconds_between_pieces)
 
 
 def rate(product: Product, name: str, *arguments: object) -> Figure:

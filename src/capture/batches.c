@@ -101,9 +101,11 @@ bool plan_visit_threads(struct plan *plan, thread_visitor *visitor, void *contex
         visit_threads(&visit, &batch);
         done += batch.count;
     }
+    /* The graph of all threads is large, and goes with the batches' memory. */
+    vm_begin(vm);
+    read_as_why(plan, read_graph_quickly(vm));
     close_batches(plan);
     read_readers(&visit, &plan->threads);
     read_readers(&visit, &deferred);
-    read_as_why(plan, read_graph_quickly(plan->vm));
     return true;
 }

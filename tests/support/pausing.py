@@ -1,6 +1,9 @@
 """Pauses that a single command cannot give: very many of them, and one in which the JVM dies."""
 
+import contextlib
+import socket
 import subprocess
+import time
 
 from support import programs
 from support.jvm import Jvm
@@ -29,3 +32,12 @@ def killing_at(product: Product, reads: int, from_start: bool = False) -> dict[s
         "ASAN_OPTIONS": product.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
         **({"FROM_START": "1"} if from_start else {}),
     }
+
+
+def drain(server: socket.socket, seconds_between_pieces: float) -> None:
+    peer, _ = server.accept()
+    piece = bytearray(1 << 16)
+    with peer, contextlib.suppress(ConnectionError):
+        while peer.recv_into(piece):
+            if seconds_between_pieces:
+                time.sleep(seconds_between_pieces)

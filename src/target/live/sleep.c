@@ -137,6 +137,15 @@ bool is_often_in_kernel(int tid)
     return system && system * USER_SHARE >= user;
 }
 
+bool writes_in_bulk(int tid)
+{
+    enum { BULK_BYTES = 64 << 10 };
+    SCRATCH_ARENA(scratch);
+    const char *counts = proc_read(&scratch, tid, arena_format(&scratch, "task/%d/io", tid), NULL);
+    long calls = number_in_status(counts, "syscw");
+    return calls > 0 && number_in_status(counts, "wchar") / calls >= BULK_BYTES;
+}
+
 uint64_t read_run_mark(int tid)
 {
     uint64_t nanoseconds, turns;

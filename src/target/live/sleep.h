@@ -26,5 +26,7 @@ uint64_t read_run_mark(int tid);
 bool has_run_since(int tid, uint64_t mark);
 /* A fifth or more of its CPU time so far went to system calls and faults. */
 bool is_often_in_kernel(int tid);
+/* Whether its writes so far have been, on average, long enough for a stop to fall into one. */
+bool writes_in_bulk(int tid);
 /* The CPU time that it has had, as of the last clock tick. False if the kernel keeps no count. */
 bool cpu_microseconds(int tid, uint64_t *microseconds);

@@ -38,6 +38,7 @@ enum {
 /* What is kept of each thread that has been seen. */
 struct tracee {
     bool seized, likely_in_call;
+    bool streams;        /* it goes from one long write to the next, and is never stopped running */
     uint64_t mark;       /* for has_run_since, taken when it was left asleep */
     uint64_t first_time; /* its CPU time when it was first watched */
 };
@@ -142,6 +143,9 @@ static void settle_some(struct tracer *tracer, os_thread_pointers *threads,
             continue;
         if (kind == SLEEP_NONE && !is_due) {
             threads->items[kept++] = thread;
+        } else if (kind == SLEEP_NONE && tracee_of(tracer, thread)->streams) {
+            thread->left_asleep = true; /* and has woken, so it is caught again or given up */
+            thread->registers.known = 0;
         } else if (seize(tracer, thread->tid, 0)) {
             ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
             LIST_ADD(tracer->arena, interrupted, thread);
@@ -184,6 +188,7 @@ static void settle(struct tracer *tracer, os_thread_pointers threads, bool may_w
         struct tracee *tracee = tracee_of(tracer, *thread);
         cpu_microseconds((*thread)->tid, &tracee->first_time);
         tracee->likely_in_call = (*thread)->left_asleep || is_often_in_kernel((*thread)->tid);
+        tracee->streams = tracee->likely_in_call && writes_in_bulk((*thread)->tid);
     }
     await_stops(tracer, &interrupted);
     while (threads.count) {
