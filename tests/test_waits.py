@@ -107,7 +107,9 @@ def test_cpu_time_is_the_kernels(jvmscope, launch):
 
     for kind in "live", "capture", "core":
         before = seconds()
-        thread = thread_named(jvmscope.json("stack", target_of(jvmscope, jvm, kind)), "steady")
+        thread = thread_named(
+            jvmscope.json("stack", target_of(jvmscope, jvm, kind), times=True), "steady"
+        )
         assert (
             before - 0.02
             <= thread["cpu_seconds"]
@@ -175,7 +177,7 @@ def test_options_that_do_not_go_together(jvmscope, options):
 def test_counters_are_the_jvms_own(jvmscope, launch, jdk):
     jvm = launch(jdk, "Counted")
     for kind in "live", "capture", "core":
-        info = jvmscope.json("info", target_of(jvmscope, jvm, kind))
+        info = jvmscope.json("info", target_of(jvmscope, jvm, kind), times=True)
         if "counters_missing_because" in info:
             assert (jdk.version, kind) == (8, "core")  # the kernel leaves their file out
             continue

@@ -78,9 +78,15 @@ class Product:
             raise AssertionError(f"{' '.join(command)}: {cause}\n{output}")
         return result
 
-    def json(self, command: str, *arguments: object, **options: Any) -> Json:
+    def json(self, command: str, *arguments: object, times: bool = False, **options: Any) -> Json:
+        """Without `times`, it leaves out the clocks, which differ between two looks at a JVM."""
         answer: Json = json.loads(self.run(command, "--json", *arguments, **options).stdout)
         assert answer["schema"] == 1
+        for part in (
+            () if times else (answer, *(answer.get("threads", ()) if command == "stack" else ()))
+        ):
+            part.pop("cpu_seconds", None)
+            part.pop("uptime_seconds", None)
         return answer
 
     def thread(self, target: object, name: str, *arguments: object, **options: Any) -> Json:
