@@ -73,6 +73,7 @@ class Elsewhere(Product):
 def answer(product, command, target, *arguments):
     result = product.run(command, target, "--json", *arguments, expect=ANY)
     text = result.stdout.replace(f"jvmscope stack {target} ", "jvmscope stack TARGET ")
+    text = re.sub(r'"cpu_seconds":[\d.]+,', "", text)  # which each pause adds to
     return result.returncode, text.replace("},{", "},\n{").splitlines()
 
 
