@@ -78,6 +78,8 @@ def test_threads_say_what_they_wait_for(jvmscope, launch, jdk):
     for kind in "live", "live", "capture", "core":  # a stop renames the calls that have a limit
         stack = jvmscope.json("stack", target_of(jvmscope, jvm, kind))
         for name, (wait_kind, description, holder) in expected_waits(jvm).items():
+            if name == "file" and jdk.machine:
+                continue  # a guest's shared folder has no FIFOs
             wait = thread_named(stack, name)["waits_for"]
             assert (wait["kind"], wait.get("holder")) == (wait_kind, holder), (kind, name)
             assert re.fullmatch(description, wait["description"]), (kind, name)

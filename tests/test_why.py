@@ -81,7 +81,10 @@ def test_healthy_and_asleep(jvmscope, launch, jdk, case):
     jvm = stuck(launch, jdk, case, flags=["-Xss256k"])
     jvm.wait_idle()
     for source in "live", "core":
-        answer = jvmscope.json("why", jvm.target(source))
+        lacks_counters = (jdk.version, source) == (8, "core")  # the kernel leaves their file out
+        answer = jvmscope.json(
+            "why", jvm.target(source), expect=PARTIAL if lacks_counters else WHOLE
+        )
         assert answer["findings"] == []
         assert {"crash", "waits", "safepoint", "threads"} <= set(answer["checked"])
 
