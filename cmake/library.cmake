@@ -6,7 +6,7 @@ target_include_directories(jvmscope_base PUBLIC
 target_link_libraries(jvmscope_base PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
 
 # Everything between that and the public API, as an archive that the unit tests can link too.
-set(layers cpu target native java vm hotspot openj9 analysis findings capture doctor)
+set(layers cpu target native java vm hotspot openj9 log analysis findings capture doctor)
 list(TRANSFORM layers REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE internal_sources CONFIGURE_DEPENDS ${patterns})
 add_library(jvmscope_internal STATIC ${internal_sources})

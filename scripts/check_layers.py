@@ -10,7 +10,7 @@ from pathlib import Path
 
 # Lowest first. Those in one group do not know each other.
 LIBRARY = (
-    *(["base"], ["cpu", "java"], ["target"], ["native"], ["vm"], ["hotspot", "openj9"]),
+    *(["base"], ["cpu", "java"], ["target"], ["native"], ["vm"], ["hotspot", "openj9", "log"]),
     *(["analysis"], ["findings"], ["capture", "doctor"], ["api"]),
 )
 TOOLS = (["base"], ["command"], ["render"], ["dap", "init", "run"], ["sweep"], ["cli"], ["gdb"])

@@ -77,6 +77,11 @@ bool jvmscope_read_memory(jvmscope_session *session, jvmscope_address address, v
                           size_t *size, jvmscope_error *error);
 
 bool jvmscope_is_live(const jvmscope_session *session);
+/**
+ * jvmscope_open_core() also takes HotSpot's error log. That gives one thread, the crash, the
+ * findings and the VM's info; every other read fails. A pc or sp that the log lacks is 0.
+ */
+bool jvmscope_is_log(const jvmscope_session *session);
 /** "hotspot" or "openj9". */
 const char *jvmscope_vm_kind(const jvmscope_session *session);
 /** NULL when not known. A live target may have none before its first pause. */

@@ -1,6 +1,7 @@
 /* What the public handles are, and what the files of the API share. */
 #pragma once
 
+#include "analysis/code/logged_files.h"
 #include "analysis/memory/whatis.h"
 #include "analysis/stack/threads.h"
 #include "analysis/values/values.h"
@@ -18,6 +19,9 @@ struct jvmscope_session {
     struct target *target;
     struct native *native;
     struct vm *vm;
+    /* If this is set, the target is empty and the one moment never ends. See log.c. */
+    const struct error_log *log;
+    LIST(struct logged_file) logged_files;
     bool paused;
     bool out_of_memory; /* from then on it can only be closed */
     /* The session that batches are read in, and in that one, the caller's. See batches.c. */
@@ -115,7 +119,14 @@ void api_prepare_modules(jvmscope_session *session);
 
 /* Every jvmscope_read_* function goes on with this: it refuses a live target that is running. */
 bool api_may_read(jvmscope_session *session, jvmscope_error *error);
-/* The same, and it refuses a truncated core that has lost the VM's records. */
+/* Always false. */
+bool api_refuse_log(const jvmscope_session *session, jvmscope_error *error);
+/* For what an error log can answer too, which api_may_read refuses. */
+static inline bool api_may_answer(jvmscope_session *session, jvmscope_error *error)
+{
+    return session->log || api_may_read(session, error);
+}
+/* As api_may_read, and it refuses a truncated core that has lost the VM's records. */
 bool api_may_read_vm(jvmscope_session *session, jvmscope_error *error);
 
 /*

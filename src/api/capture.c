@@ -180,6 +180,8 @@ jvmscope_write_capture(jvmscope_session *session, const char *path,
                        const struct jvmscope_capture_options *options, jvmscope_error *error)
 {
     API_GUARD(session, error, NULL);
+    if (session->log)
+        return api_refuse_log(session, error), NULL;
     struct jvmscope_capture_options wanted;
     if (!api_options(&wanted, sizeof wanted, options, error))
         return NULL;

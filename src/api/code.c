@@ -2,6 +2,7 @@
 #include "analysis/code/code_comments.h"
 #include "analysis/code/find_code.h"
 #include "api/api.h"
+#include "api/log.h"
 #include "java/descriptor.h"
 
 struct jvmscope_code {
@@ -142,8 +143,11 @@ const jvmscope_code *jvmscope_read_frame_code(const jvmscope_frame *frame, size_
     API_GUARD(frame->thread->session, error, NULL);
     struct jvmscope_code_options wanted;
     jvmscope_session *session = frame->thread->session;
-    if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read(session, error))
+    if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_answer(session, error))
         return NULL;
+    if (session->log)
+        return wrap_code(session,
+                         wanted.bytecode ? (listing_list){0} : api_logged_code(frame, context));
     const struct frame *inner = api_frame(frame);
     struct vm *vm = session->vm;
     listing_list listings = {0};

@@ -1,4 +1,5 @@
 #include "analysis/crash/crash.h"
+#include "analysis/crash/logged_crash.h"
 #include "api/api.h"
 
 #include <signal.h>
@@ -9,13 +10,15 @@ static const struct jvmscope_crash *describe(jvmscope_session *session,
                                              const struct os_thread *dying)
 {
     struct vm *vm = session->vm;
-    struct crash crash = find_crash(vm, api_threads(session, false), dying);
+    const struct error_log *log = session->log;
+    const thread_list *threads = api_threads(session, false);
+    struct crash crash = log ? logged_crash(log, threads) : find_crash(vm, threads, dying);
     struct jvmscope_crash report = {
         .kind = (enum jvmscope_crash_kind)crash.kind,
         .crashed = is_crash(crash.kind),
         .description = crash_description(vm, &crash),
         .signal = crash.signal.number,
-        .signal_name = signal_name(&vm->arena, crash.signal.number),
+        .signal_name = log ? log->signal_name : signal_name(&vm->arena, crash.signal.number),
         .signal_code = crash.signal.code,
         .sender = crash.kind == CRASH_KILLED ? crash.signal.sender : 0,
         .has_fault_address = crash.signal.has_address,
@@ -26,15 +29,21 @@ static const struct jvmscope_crash *describe(jvmscope_session *session,
     };
     if (crash_frame(&crash)) {
         report.frame = jvmscope_thread_frame(report.thread, crash.first_frame);
-        report.fingerprint = crash_fingerprint(vm, &crash);
     }
+    if (crash_frame(&crash) || (log && crash.source))
+        report.fingerprint = crash_fingerprint(vm, &crash);
     return arena_copy(&vm->arena, &report, sizeof report);
 }
 
 const struct jvmscope_crash *jvmscope_read_crash(jvmscope_session *session, jvmscope_error *error)
 {
     API_GUARD(session, error, NULL);
-    return api_may_read(session, error) ? describe(session, NULL) : NULL;
+    if (session->log && !session->log->failure)
+        return api_fail(error, ERROR_UNREADABLE,
+                        "%s is part of an error log, without the lines at its top that say what "
+                        "failed; get the whole hs_err file",
+                        session->log->path);
+    return api_may_answer(session, error) ? describe(session, NULL) : NULL;
 }
 
 const struct jvmscope_crash *jvmscope_read_crash_of(jvmscope_session *session, int tid, int signal,

@@ -47,8 +47,11 @@ static const struct jvmscope_findings *
 look(jvmscope_session *session, const struct jvmscope_finding_options *options, struct watch *watch)
 {
     struct arena *arena = api_arena(session);
+    bool needs_waits = !session->log && !equals(options->area ?: "", "crash");
+    struct lock_graph bare = {.threads = needs_waits ? NULL : api_threads(session, false)};
     struct inquiry inquiry = {.vm = session->vm,
-                              .graph = session->moment.graph ?: read_graph_quickly(session->vm),
+                              .log = session->log,
+                              .graph = !needs_waits ? &bare : session->moment.graph ?: read_graph_quickly(session->vm),
                               .only_area = options->area,
                               .watch = watch,
                               .program = options->program ?: "jvmscope",
@@ -76,7 +79,7 @@ jvmscope_read_findings(jvmscope_session *session, const struct jvmscope_finding_
 {
     API_GUARD(session, error, NULL);
     struct jvmscope_finding_options wanted;
-    return api_options(&wanted, sizeof wanted, options, error) && api_may_read(session, error)
+    return api_options(&wanted, sizeof wanted, options, error) && api_may_answer(session, error)
                ? look(session, &wanted, NULL)
                : NULL;
 }
@@ -88,7 +91,7 @@ pause_and_look(jvmscope_session *session, const struct jvmscope_finding_options 
     struct jvmscope_pause_options pause = {.size = sizeof pause,
                                            .collection_wait_ms = COLLECTION_WAIT_MS};
     const struct jvmscope_findings *findings =
-        jvmscope_pause_with(session, &pause, error) && api_may_read(session, error)
+        jvmscope_pause_with(session, &pause, error) && api_may_answer(session, error)
             ? look(session, options, watch)
             : NULL;
     jvmscope_resume(session);

@@ -46,6 +46,8 @@ static const struct jvmscope_frame_locks *wrap_locks(const jvmscope_frame *frame
     jvmscope_session *session = frame->thread->session;
     struct vm *vm = session->vm;
     frame_lock_list locks = {0};
+    if (session->log)
+        return &none;
     if (api_frame(frame)->method && !vm->ops->stacks.frame_locks(vm, api_frame(frame), &locks))
         return &unknown;
     if (!locks.count)
@@ -67,7 +69,7 @@ const struct jvmscope_frame_locks *jvmscope_read_frame_locks(const jvmscope_fram
                                                              jvmscope_error *error)
 {
     API_GUARD(frame->thread->session, error, NULL);
-    if (!api_may_read(frame->thread->session, error))
+    if (!api_may_answer(frame->thread->session, error))
         return NULL;
     if (!frame->locks)
         owned(frame)->locks = wrap_locks(frame);

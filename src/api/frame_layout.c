@@ -1,6 +1,7 @@
 #include "analysis/code/frame_layout.h"
 #include "analysis/memory/whatis.h"
 #include "api/api.h"
+#include "api/log.h"
 
 static const jvmscope_explanation *points_to(jvmscope_session *session,
                                              const struct frame_word *word)
@@ -35,6 +36,8 @@ const struct jvmscope_frame_layout *jvmscope_read_frame_layout(const jvmscope_fr
 {
     API_GUARD(frame->thread->session, error, NULL);
     jvmscope_session *session = frame->thread->session;
+    if (session->log)
+        return api_logged_layout(frame);
     if (!api_may_read(session, error))
         return NULL;
     if (target_facts(session->target)->redaction)

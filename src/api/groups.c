@@ -91,6 +91,8 @@ const struct jvmscope_groups *jvmscope_read_groups(jvmscope_session *session,
                                                    jvmscope_error *error)
 {
     API_GUARD(session, error, NULL);
+    if (!api_may_read(session, error))
+        return NULL;
     const struct jvmscope_threads *threads = jvmscope_read_threads(session, options, error);
     if (!threads)
         return NULL;

@@ -1,12 +1,15 @@
 #include "analysis/heap/counters.h"
 #include "analysis/values/properties.h"
 #include "api/api.h"
+#include "api/log.h"
 
 #include <stdlib.h>
 
 const struct jvmscope_info *jvmscope_read_info(jvmscope_session *session, jvmscope_error *error)
 {
     API_GUARD(session, error, NULL);
+    if (session->log)
+        return api_logged_info(session);
     if (!api_may_read(session, error))
         return NULL;
     struct vm *vm = session->vm;
@@ -30,10 +33,13 @@ const struct jvmscope_counters *jvmscope_read_counters(jvmscope_session *session
                                                        jvmscope_error *error)
 {
     API_GUARD(session, error, NULL);
-    if (!api_may_read(session, error))
+    if (!api_may_answer(session, error))
         return NULL;
     struct vm_counters *counters = ARENA_NEW(api_arena(session), struct vm_counters);
-    const char *absence = read_counters(session->vm, counters);
+    const char *absence = session->log ? "the JVM's counters are not read from an error log"
+                                       : read_counters(session->vm, counters);
+    if (session->log)
+        counters->uptime = session->log->uptime;
     const struct jvmscope_collector **items =
         API_ITEMS(session, struct jvmscope_collector, counters->collector_count);
     for (size_t i = 0; i < counters->collector_count; i++) {
@@ -54,6 +60,8 @@ const struct jvmscope_modules *jvmscope_modules(jvmscope_session *session)
 {
     static const struct jvmscope_modules none = {0};
     API_GUARD(session, NULL, &none);
+    if (session->log)
+        return api_logged_modules(session);
     const module_list *modules = native_modules(session->native);
     const struct jvmscope_module **items =
         API_ITEMS(session, struct jvmscope_module, modules->count);
@@ -92,10 +100,14 @@ const struct jvmscope_settings *jvmscope_read_flags(jvmscope_session *session,
                                                     jvmscope_error *error)
 {
     API_GUARD(session, error, NULL);
-    if (!api_may_read_vm(session, error))
+    if (!session->log && !api_may_read_vm(session, error))
         return NULL;
-    flag_list flags = {0};
-    session->vm->ops->flags(session->vm, &flags);
+    flag_list flags = session->log ? session->log->flags : (flag_list){0};
+    if (session->log)
+        warn_partial(&session->warnings,
+                     "an error log has only the flags that were set, from JDK 9 on");
+    else
+        session->vm->ops->flags(session->vm, &flags);
     const struct jvmscope_setting **items =
         API_ITEMS(session, struct jvmscope_setting, flags.count);
     LIST_EACH (flag, &flags) {

@@ -72,6 +72,8 @@ bool jvmscope_pause_with(jvmscope_session *session, const struct jvmscope_pause_
     struct jvmscope_pause_options wanted;
     if (!api_options(&wanted, sizeof wanted, options, error))
         return false;
+    if (session->log)
+        return true;
     jvmscope_resume(session);
     for (int64_t deadline = now_ms() + wanted.collection_wait_ms;;) {
         int64_t began = now_ms();

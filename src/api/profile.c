@@ -103,6 +103,8 @@ static bool write_folded(struct new_file *file, const struct jvmscope_profile *p
 static bool prepare(jvmscope_session *session, jvmscope_error *error)
 {
     const struct target_facts *facts = target_facts(session->target);
+    if (session->log)
+        return api_refuse_log(session, error);
     jvmscope_resume(session);
     if (!api_is_running(session))
         return api_fail(

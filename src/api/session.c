@@ -1,6 +1,7 @@
 #include "analysis/open_vm.h"
 #include "analysis/self_check.h"
 #include "api/api.h"
+#include "api/log.h"
 #include "target/files/file_watch.h"
 
 #include <stdlib.h>
@@ -120,8 +121,13 @@ static jvmscope_session *open_session(struct subject subject,
     ON_OUT_OF_MEMORY(jvmscope_close, session);
     session->paths = api_search_paths(&session->arena, &options, &session->warnings);
     struct error cause;
-    session->target = open_target(session, subject, &cause);
-    if (finish_opening(session, options.native_lines, &cause, error))
+    struct error_log *log = NULL;
+    if (!subject.core ||
+        read_error_log(&session->arena, subject.core, &log, &session->warnings, &cause))
+        session->target = log ? NULL : open_target(session, subject, &cause);
+    if ((session->log = log))
+        api_open_log(session);
+    if (log || finish_opening(session, options.native_lines, &cause, error))
         return session;
     jvmscope_close(session);
     return NULL;
@@ -158,6 +164,8 @@ void jvmscope_close(jvmscope_session *session)
     jvmscope_resume(session);
     if (session->batches)
         vm_close(session->batches->vm);
+    LIST_EACH (file, &session->logged_files)
+        close_logged_file(file);
     vm_close(session->vm);
     if (session->native)
         native_close(session->native);
@@ -180,8 +188,19 @@ bool jvmscope_check_files(const jvmscope_session *session, jvmscope_error *error
     return check_files(session, CHECK_FILE_SYSTEM, error);
 }
 
+bool api_refuse_log(const jvmscope_session *session, jvmscope_error *error)
+{
+    return api_fail(
+        error, ERROR_FORMAT,
+        "%s is a JVM's error log, not a core, and answers only `why`, `crash`, `info` and "
+        "plain `stack`; the log's header says where the core was written",
+        session->log->path);
+}
+
 bool api_may_read(jvmscope_session *session, jvmscope_error *error)
 {
+    if (session->log)
+        return api_refuse_log(session, error);
     if (!check_files(session, CHECK_FAULTS, error))
         return false;
     if (session->parent)

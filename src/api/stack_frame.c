@@ -1,6 +1,7 @@
 /* A frame's accessors. None of them reads the target's memory. */
 #include "analysis/code/code_comments.h"
 #include "api/api.h"
+#include "api/log.h"
 #include "java/strings.h"
 
 _Static_assert((int)JVMSCOPE_FRAME_NATIVE_METHOD == (int)FRAME_NATIVE_METHOD,
@@ -10,7 +11,8 @@ _Static_assert((int)JVMSCOPE_FRAME_NATIVE_METHOD == (int)FRAME_NATIVE_METHOD,
 struct native_site {
     const char *function, *title;
     const struct module *module;
-    addr_t pc; /* to look up; 0 unless the frame is native */
+    addr_t pc;                         /* to look up; 0 unless the frame is native */
+    const struct logged_place *logged; /* instead of that */
 };
 
 static const char *make_title(struct arena *arena, const char *name, addr_t pc)
@@ -18,10 +20,35 @@ static const char *make_title(struct arena *arena, const char *name, addr_t pc)
     return name ? escape_text(arena, name, ESCAPE_CONTROLS) : arena_format(arena, ADDR_FORMAT, pc);
 }
 
+static const struct native_site none = {0};
+
+static const struct native_site *logged_site(jvmscope_session *session, const struct frame *frame)
+{
+    struct native_site *site = map_get(&session->moment.native_sites, (uintptr_t)frame);
+    if (site)
+        return site;
+    API_GUARD(session, NULL, &none);
+    struct arena *arena = api_arena(session);
+    const struct logged_place *place = api_logged_place(session, frame);
+    struct module module = {.name = place->module, .path = place->module};
+    site = ARENA_NEW(arena, struct native_site);
+    *site = (struct native_site){.function = place->function,
+                                 .title = make_title(arena,
+                                                     place->function
+                                                         ?: frame->pc ? NULL
+                                                                      : "??",
+                                                     frame->pc),
+                                 .module = place->module ? API_KEEP(session, module) : NULL,
+                                 .logged = place};
+    map_put(arena, &session->moment.native_sites, (uintptr_t)frame, site);
+    return site;
+}
+
 static const struct native_site *native_site(const jvmscope_frame *handle)
 {
-    static const struct native_site none = {0};
     const struct frame *frame = api_frame(handle);
+    if (frame->is_logged)
+        return logged_site(handle->thread->session, frame);
     if (frame->kind != FRAME_NATIVE && frame->kind != FRAME_SIGNAL)
         return &none;
 
@@ -49,7 +76,10 @@ static const struct native_site *native_site(const jvmscope_frame *handle)
 static struct source_line native_source(const jvmscope_frame *frame)
 {
     struct source_line source = {0};
-    addr_t pc = native_site(frame)->pc;
+    const struct native_site *site = native_site(frame);
+    addr_t pc = site->pc;
+    if (site->logged)
+        return (struct source_line){site->logged->file, site->logged->line};
     if (!pc)
         return source;
     API_GUARD(frame->thread->session, NULL, (struct source_line){0});
@@ -164,8 +194,10 @@ const char *jvmscope_frame_module_path(const jvmscope_frame *frame)
 
 uint64_t jvmscope_frame_module_offset(const jvmscope_frame *frame)
 {
-    const struct module *module = native_site(frame)->module;
-    return module ? api_frame(frame)->pc - module->range.start : 0;
+    const struct native_site *site = native_site(frame);
+    if (site->logged)
+        return site->logged->offset;
+    return site->module ? api_frame(frame)->pc - site->module->range.start : 0;
 }
 
 const char *jvmscope_frame_class(const jvmscope_frame *frame)

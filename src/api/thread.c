@@ -154,8 +154,11 @@ static void *no_such_thread(jvmscope_session *session, const char *pattern, bool
                             jvmscope_error *error)
 {
     size_t seen = 0;
-    thread_list threads = collect_some_threads(
-        session->vm, (struct thread_choice){.wanted = is_among_first, .context = &seen});
+    thread_list threads =
+        session->log
+            ? *api_threads(session, false)
+            : collect_some_threads(
+                  session->vm, (struct thread_choice){.wanted = is_among_first, .context = &seen});
     struct text names = {.arena = api_arena(session)};
     for (size_t i = 0; i < min_u64(threads.count, NAMES_IN_MESSAGE); i++)
         text_format(&names, "%s\"%.60s\"", i ? ", " : "", threads.items[i].name);
@@ -202,8 +205,11 @@ const struct jvmscope_threads *jvmscope_read_threads(jvmscope_session *session,
 {
     API_GUARD(session, error, NULL);
     struct jvmscope_thread_options wanted;
-    if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_read(session, error))
+    if (!api_options(&wanted, sizeof wanted, options, error) || !api_may_answer(session, error))
         return NULL;
+    if (session->log && !wanted.pattern)
+        warn_partial(&session->warnings,
+                     "an error log has no stack but that of the thread that failed");
     api_prepare_lines(session);
     struct threads_report report = match_within(session, &wanted);
     if (wanted.pattern && !report.threads.count && !report.threads.deferred_count)

@@ -66,9 +66,14 @@ const struct jvmscope_thread_details *jvmscope_read_thread_details(const jvmscop
                                                                    jvmscope_error *error)
 {
     API_GUARD(thread->session, error, NULL);
-    if (!api_may_read(thread->session, error))
+    const struct error_log *log = thread->session->log;
+    if (!api_may_answer(thread->session, error))
         return NULL;
-    if (!thread->details) {
+    if (log) {
+        struct jvmscope_thread_details details = {
+            .has_daemon = log->thread_name && thread->thread->java, .daemon = log->daemon};
+        ((jvmscope_thread *)thread)->details = API_KEEP(thread->session, details);
+    } else if (!thread->details) {
         struct wait wait = read_wait(thread->session->vm, thread->thread);
         api_set_details(thread, &wait);
     }

@@ -11,6 +11,10 @@ enum {
     MAX_FRAME_LOCKS = 1024,    /* monitors held by one frame */
     MAX_QUEUED = 1 << 20,      /* methods in one of a compiler's queues */
     MAX_C_STRING = 128 * 1024, /* bytes: the kernel's limit on one command-line argument */
+    MAX_LOG_SIZE = 64 << 20,   /* bytes of an error log, unpacked */
+    MAX_LOGGED_FRAMES = 1 << 16,
+    MAX_LOGGED_REGISTERS = 256,
+    MAX_LOGGED_MESSAGE = 4096,
 };
 
 /* Bytes that a compressed core may unpack to. */

@@ -32,6 +32,8 @@ void add_next_stack(struct inquiry *inquiry, struct finding *finding, const stru
 
 /* "pkg.Class.method (File.java:12)" */
 const char *frame_place(struct vm *vm, const struct frame *frame);
+/* The innermost function outside the C library and the loader, above any Java frame; or NULL. */
+const char *native_place(struct vm *vm, const struct thread *thread);
 const char *thread_place(struct vm *vm, const struct thread *thread);
 /* Whether an earlier problem names the thread. */
 bool is_explained(const struct inquiry *inquiry, const struct thread *thread);

@@ -40,10 +40,14 @@ const char *frame_place(struct vm *vm, const struct frame *frame)
     return text_string(&text);
 }
 
-/* The innermost function outside the C library and the loader. */
-static const char *native_place(struct vm *vm, const struct thread *thread)
+const char *native_place(struct vm *vm, const struct thread *thread)
 {
     LIST_EACH (frame, &thread->frames) {
+        const struct logged_place *logged = frame->is_logged ? frame->logged : NULL;
+        if (logged && logged->module)
+            return logged->function
+                       ? arena_format(&vm->arena, "%s (%s)", logged->function, logged->module)
+                       : logged->module;
         addr_t pc = frame_lookup_pc(frame);
         const struct module *module = native_module_at(vm->native, pc);
         if (frame->method || !module)
@@ -56,14 +60,14 @@ static const char *native_place(struct vm *vm, const struct thread *thread)
                    ? arena_format(&vm->arena, "%s (%s)", symbol.name, module->name)
                    : module->name;
     }
-    return "an unknown place";
+    return NULL;
 }
 
 const char *thread_place(struct vm *vm, const struct thread *thread)
 {
     thread = with_frames(vm, thread);
     const struct frame *frame = telling_frame(thread);
-    return frame ? frame_place(vm, frame) : native_place(vm, thread);
+    return frame ? frame_place(vm, frame) : native_place(vm, thread) ?: "an unknown place";
 }
 
 void add_wait_evidence(struct inquiry *inquiry, struct finding *finding,

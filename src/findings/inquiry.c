@@ -43,14 +43,16 @@ static void put_problems_first(struct inquiry *inquiry)
 void inquire(struct inquiry *inquiry)
 {
     struct vm *vm = inquiry->vm;
-    if (!inquiry->only_area || !equals(inquiry->only_area, "waits"))
+    const char *only = inquiry->only_area ?: "";
+    if (!inquiry->log && !equals(only, "waits") && !equals(only, "crash"))
         inquiry->no_counters_because = read_counters(vm, &inquiry->counters);
     for (size_t i = 0; i < COUNT_OF(detectors); i++) {
         if (inquiry->only_area && !equals(inquiry->only_area, detectors[i].area))
             continue;
-        const char *problem = vm->lost && detectors[i].detect != detect_crash
-                                  ? "the JVM's own records are missing"
-                                  : detectors[i].detect(inquiry);
+        const char *problem = detectors[i].detect == detect_crash ? detect_crash(inquiry)
+                              : inquiry->log                      ? "an error log does not show it"
+                              : vm->lost ? "the JVM's own records are missing"
+                                         : detectors[i].detect(inquiry);
         struct area *area = area_named(inquiry, detectors[i].area);
         area->unchecked_because = area->unchecked_because ?: problem;
     }

@@ -1,7 +1,9 @@
 /* Runs the detectors, each of which diagnoses one kind of trouble. All is in the VM's arena. */
 #pragma once
 
+#include "analysis/crash/crash.h"
 #include "analysis/waits/locks.h"
+#include "log/log.h"
 
 enum severity { NOTE, PROBLEM };
 
@@ -32,7 +34,8 @@ struct watch {
 struct inquiry {
     /* Set by the caller. */
     struct vm *vm;
-    struct lock_graph *graph;
+    struct lock_graph *graph;     /* for the area "crash" alone, it needs only its threads */
+    const struct error_log *log;  /* or NULL */
     const char *only_area;        /* or NULL */
     struct watch *watch;          /* NULL when there can be no second look */
     const char *program, *target; /* for command lines, already quoted; `target` may be NULL */

@@ -16,6 +16,13 @@ enum frame_kind {
 
 enum { NO_BCI = -1 };
 
+/* What an error log says of a native frame. A member that it lacks is 0 or NULL. */
+struct logged_place {
+    const char *module, *function, *file;
+    uint64_t offset, distance; /* from the module's start, and from the function's */
+    int line;
+};
+
 struct frame {
     enum frame_kind kind;
     int32_t bci;
@@ -32,8 +39,12 @@ struct frame {
     bool deoptimized;                 /* will go on in the interpreter */
     /* Frames that were called by a virtual thread, not by its carrier, have this set. */
     bool in_virtual_thread;
-    bool gap_follows;     /* frames are missing between this one and the next */
-    uint64_t vm_words[3]; /* what the VM needs to find the frame's values again */
+    bool gap_follows; /* frames are missing between this one and the next */
+    bool is_logged;   /* it is native, and known only from an error log */
+    union {
+        uint64_t vm_words[3]; /* what the VM needs to find the frame's values again */
+        const struct logged_place *logged;
+    };
 };
 
 typedef LIST(struct frame) frame_list;

@@ -38,6 +38,17 @@ public class Crasher {
         }
     }
 
+    static void readTruncated() {
+        try (java.io.RandomAccessFile file = new java.io.RandomAccessFile("shrinking", "rw")) {
+            java.nio.ByteBuffer mapped =
+                    file.getChannel().map(java.nio.channels.FileChannel.MapMode.READ_WRITE, 0, 1 << 16);
+            file.setLength(0);
+            new java.util.zip.Adler32().update(mapped);
+        } catch (java.io.IOException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
     static void die(String how) {
         switch (how) {
             case "fault": writeTo(0x1234); break;
@@ -49,6 +60,7 @@ public class Crasher {
             case "fatal": fatalError("no " + how + " way out"); break;
             case "release": releaseUnheld(new int[1]); break;
             case "unsafe": peek(0x5678); break;
+            case "truncated": readTruncated(); break;
             case "heap": exhaustHeap(); break;
             default: throw new IllegalArgumentException(how);
         }

@@ -125,6 +125,9 @@ static int run_command(struct invocation *call)
     call->err.colour = wants_colour(call, call->err.file);
     if (command->run)
         return command->run(call);
+    if (command->run_on_several && call->operand_count)
+        return call->session ? usage_error(call, "unexpected argument '%s'", *call->operands)
+                             : command->run_on_several(call);
     return call->session ? answer(call) : open_and_answer(call);
 }
 

@@ -104,11 +104,6 @@ static void write_settings(struct output *out, const char *heading,
 
 static void write_counters(struct output *out, const struct jvmscope_counters *counters)
 {
-    if (counters->missing_because) {
-        write_label(out, "Heap");
-        out_format(out, "not known: %s\n", counters->missing_because);
-        return;
-    }
     if (counters->uptime_seconds) {
         uint64_t seconds = (uint64_t)counters->uptime_seconds;
         write_label(out, "Uptime");
@@ -116,6 +111,10 @@ static void write_counters(struct output *out, const struct jvmscope_counters *c
                    (unsigned)(seconds % 60));
     }
     write_label(out, "Heap");
+    if (counters->missing_because) {
+        out_format(out, "not known: %s\n", counters->missing_because);
+        return;
+    }
     if (counters->heap_used_bytes)
         out_format(out, "%.1f MB in use, of ", (double)counters->heap_used_bytes / (1 << 20));
     out_format(out, "at most %" PRIu64 " MB\n", counters->heap_max_bytes >> 20);
@@ -131,10 +130,10 @@ static void write_counters(struct output *out, const struct jvmscope_counters *c
 static void put_counters(json_t *object, const struct jvmscope_counters *counters)
 {
     put_text(object, "counters_missing_because", counters->missing_because);
-    if (counters->missing_because)
-        return;
     if (counters->uptime_seconds)
         put_decimal(object, "uptime_seconds", counters->uptime_seconds);
+    if (counters->missing_because)
+        return;
     if (counters->heap_used_bytes)
         put_number(object, "heap_used_bytes", (int64_t)counters->heap_used_bytes);
     if (counters->heap_max_bytes)
@@ -157,15 +156,19 @@ static void write_text(struct invocation *call, const void *data)
     struct output *out = &call->out;
     bool live = jvmscope_is_live(call->session);
     write_label(out, "Target");
-    out_format(out, "%sprocess %d", live ? "" : "core of ", info->pid);
+    bool is_log = jvmscope_is_log(call->session);
+    out_format(out, "%sprocess %d", live ? "" : is_log ? "error log of " : "core of ", info->pid);
     if (info->inner_pid)
         out_format(out, " (%d in its container)", info->inner_pid);
-    out_format(out, ", %s, %zu threads", info->cpu, info->thread_count);
+    out_plain(out, ", ");
+    out_text(out, info->cpu);
+    if (info->thread_count || !is_log)
+        out_format(out, ", %zu threads", info->thread_count);
     if (info->compression)
         out_format(out, "; compressed with %s", info->compression);
     if (info->missing_bytes)
         out_format(out, "; truncated by %" PRIu64 " bytes", info->missing_bytes);
-    out_format(out, "%s\n", live || info->missing_bytes ? "" : "; whole");
+    out_format(out, "%s\n", live || is_log || info->missing_bytes ? "" : "; whole");
     const struct jvmscope_capture *capture = jvmscope_target_capture(call->session);
     if (capture) {
         write_label(out, "Capture");
@@ -234,12 +237,16 @@ static void write_json(struct invocation *call, const void *data)
     stream_vm(call);
     json_t *object = json_object();
     put_bool(object, "live", jvmscope_is_live(call->session));
-    put_number(object, "pid", report->info->pid);
+    bool is_log = jvmscope_is_log(call->session);
+    put_flag(object, "log", is_log);
+    if (report->info->pid || !is_log)
+        put_number(object, "pid", report->info->pid);
     if (report->info->inner_pid)
         put_number(object, "inner_pid", report->info->inner_pid);
     put_text(object, "cpu", report->info->cpu);
-    put_number(object, "thread_count", (int64_t)report->info->thread_count);
-    if (!jvmscope_is_live(call->session))
+    if (report->info->thread_count || !is_log)
+        put_number(object, "thread_count", (int64_t)report->info->thread_count);
+    if (!jvmscope_is_live(call->session) && !is_log)
         put_number(object, "missing_bytes", (int64_t)report->info->missing_bytes);
     put_text(object, "compression", report->info->compression);
     put_flag(object, "starting", report->info->starting);

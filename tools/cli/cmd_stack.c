@@ -118,7 +118,7 @@ static const void *read_stacks(struct invocation *call, jvmscope_error *error)
     call->self_contained = threads->exact;
     if (is_jstack(call))
         call->awaited_locks = find_awaited_locks(threads);
-    else if (!options.unmounted && !options.pattern)
+    else if (!options.unmounted && !options.pattern && !jvmscope_is_log(call->session))
         report->left_out = jvmscope_read_unmounted(call->session, error);
     bool spools = threads->deferred_count && jvmscope_is_live(call->session);
     return !spools || spool_deferred(call, threads, error) ? report : NULL;

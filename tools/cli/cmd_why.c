@@ -1,5 +1,8 @@
+#include "cli/many_targets.h"
 #include "render/findings.h"
 #include "render/render.h"
+
+#include <limits.h>
 
 static bool has_problem(const struct jvmscope_findings *findings)
 {
@@ -23,6 +26,11 @@ static void write_text(struct invocation *call, const void *report)
     if (!has_problem(findings))
         out_format(out, "No problem found.\n%s", findings->count ? "\n" : "");
     write_findings(out, findings, NULL);
+    if (jvmscope_is_log(call->session) && has_problem(findings)) {
+        out_format(out,
+                   "An error log shows only the crash. A core would show the other threads.\n");
+        return;
+    }
     size_t checked = 0;
     for (size_t i = 0; i < findings->area_count; i++)
         if (!findings->areas[i]->unchecked_because)
@@ -57,10 +65,14 @@ static void write_json(struct invocation *call, const void *report)
 
 const struct command why_command = {
     .name = "why",
+    .operands = "[TARGET...]",
+    .most_operands = INT_MAX,
     .summary = "What is wrong with this JVM: the first command to try",
-    .details = "If a live JVM looks stalled, it is looked at again a second later.",
+    .details = "If a live JVM looks stalled, it is looked at again a second later. Several cores "
+               "and\nerror logs are grouped by their crashes' fingerprints.",
     .read = diagnose,
     .pauses_itself = true,
+    .run_on_several = group_by_cause,
     .write_text = write_text,
     .write_json = write_json,
 };

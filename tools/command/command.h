@@ -62,6 +62,8 @@ struct command {
     void (*write_text)(struct invocation *call, const void *report);
     void (*write_json)(struct invocation *call, const void *report);
 
+    /* Instead of those three when there are operands, which are further targets. Optional. */
+    int (*run_on_several)(struct invocation *call);
     /* Instead of those three, for a command that takes no TARGET. Returns the exit code. */
     int (*run)(struct invocation *call);
     /* Its arguments are another program's, so all of them are operands, but a lone --help. */

@@ -1,5 +1,6 @@
 #include "render/crash_screen.h"
 #include "render/code.h"
+#include "render/findings.h"
 #include "render/render.h"
 #include "render/words.h"
 
@@ -11,6 +12,7 @@ enum { FRAMES_FROM_PROGRAM = 3, FRAMES_WITHOUT_CORE = 64 };
 
 struct report {
     const struct jvmscope_crash *crash;
+    const struct jvmscope_findings *causes; /* or NULL */
     /* Both are NULL unless an instruction faulted. */
     const jvmscope_code *code;
     const struct jvmscope_frame_layout *layout;
@@ -29,6 +31,14 @@ const void *read_crash_screen(struct invocation *call, const struct jvmscope_cra
         report.layout = jvmscope_read_frame_layout(crash->frame, error);
         if (!report.code || !report.layout)
             return NULL;
+    }
+    if (crash->crashed && !call->command->run) {
+        struct jvmscope_finding_options options = finding_options(call, "crash");
+        const struct jvmscope_findings *found =
+            jvmscope_read_findings(call->session, &options, error);
+        if (!found)
+            return NULL;
+        report.causes = found->count && !equals(found->items[0]->id, "crash") ? found : NULL;
     }
     call->self_contained = crash->frame;
     call->partial |= crash->crashed && !crash->frame;
@@ -158,6 +168,8 @@ void write_crash_screen(struct invocation *call, const void *read)
 {
     const struct report *report = read;
     struct output *out = &call->out;
+    if (report->causes)
+        write_findings(out, report->causes, NULL);
     write_summary(out, report->crash);
     if (report->crash->thread)
         write_stack(call, report->crash);
@@ -167,7 +179,7 @@ void write_crash_screen(struct invocation *call, const void *read)
         out_newline(out);
         write_instructions(out, code);
     }
-    if (report->layout)
+    if (report->layout && report->layout->register_count)
         write_words(out, "Registers", report->layout->registers, integer_registers(report->layout));
 }
 
@@ -189,6 +201,8 @@ void stream_crash_screen(struct invocation *call, const void *read)
     put_text(object, "fingerprint", crash->fingerprint);
     stream_vm(call);
     stream_members(&call->json, object);
+    if (report->causes)
+        stream_findings(&call->json, report->causes);
     if (crash->thread)
         stream_thread(call, "thread", crash->thread, first_frame(crash), false);
     const struct jvmscope_listing *code = faulting_code(report);

@@ -47,7 +47,10 @@ static void stream_place(struct invocation *call, const jvmscope_frame *frame)
     json_t *object = json_object();
     put_text(object, "kind", jvmscope_frame_kind_name(jvmscope_frame_kind(frame)));
     /* A native frame at 0 is a call through a null pointer. */
-    if (jvmscope_frame_pc(frame) || !(flags & JVMSCOPE_FRAME_JAVA))
+    bool lacks_pc = flags & JVMSCOPE_FRAME_JAVA ||
+                    (jvmscope_is_log(call->session) &&
+                     (jvmscope_frame_module(frame) || !(flags & JVMSCOPE_FRAME_INTERRUPTED)));
+    if (jvmscope_frame_pc(frame) || !lacks_pc)
         put(object, "pc", json_address(jvmscope_frame_pc(frame)));
     put_text(object, "function", jvmscope_frame_function(frame));
     put_text(object, "module", jvmscope_frame_module(frame));

@@ -33,7 +33,8 @@ static const char *describe_fault(const struct crash *crash)
     const struct frame *frame = crash_frame(crash);
     bool bad_address = signal->number == SIGSEGV && signal->has_address;
     bool misaligned = signal->number == SIGBUS && signal->code == BUS_ADRALN && signal->has_address;
-    if ((bad_address || misaligned) && frame && frame->pc == signal->address)
+    if ((bad_address || misaligned) && frame && frame->pc == signal->address &&
+        !(frame->is_logged && frame->logged->module))
         return signal->address ? "a jump to an address that holds no code"
                                : "a call through a null pointer";
     if (bad_address && signal->address < NULL_PAGE_END)

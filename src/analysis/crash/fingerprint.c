@@ -4,6 +4,8 @@
 
 #include <ctype.h>
 
+#define BAD_POINTER "a call through a bad pointer"
+
 enum {
     NATIVE_FRAMES = 12, /* enough to get past the VM's own reporting functions */
     JAVA_FRAMES = 3,
@@ -23,13 +25,18 @@ static uint64_t hash_module_name(struct arena *arena, const char *name)
 
 static uint64_t hash_native_frame(struct vm *vm, const struct frame *frame)
 {
+    const struct logged_place *logged = frame->is_logged ? frame->logged : NULL;
+    if (logged && logged->module && !logged->function)
+        return hash_module_name(&vm->arena, logged->module) + logged->offset;
+    if (logged)
+        return hash_text(0, logged->function ?: BAD_POINTER);
     addr_t pc = frame_lookup_pc(frame);
     struct native_symbol symbol;
     if (native_symbol_at(vm->native, pc, &symbol))
         return hash_text(0, symbol.name);
     const struct module *module = native_module_at(vm->native, pc);
     if (!module)
-        return hash_text(0, "a call through a bad pointer");
+        return hash_text(0, BAD_POINTER);
     struct range function = {pc, pc};
     native_function_at(vm->native, pc, &function);
     return hash_module_name(&vm->arena, module->name) + (function.start - module->range.start);

@@ -16,8 +16,6 @@ static const struct {
 } other_formats[] = {
     {MAGIC("JAVA PROFILE "), "a Java heap dump (hprof), not a core; open it in a heap analyser "
                              "such as MAT, or " HOW_TO_GET_A_CORE},
-    {MAGIC("#\n# A fatal error"), "a JVM's error log, not a core; the log's header says where the "
-                                  "core was written"},
     {MAGIC("0SECTION"), "a javacore text file, not a core; give the core.*.dmp written with it"},
     {MAGIC("PK\x03\x04"), "a zip or jar archive; if a core is in it, take that out with `unzip`"},
     {MAGIC("BZh"), "compressed with bzip2; unpack it first with `bzip2 -d`"},
