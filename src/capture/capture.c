@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "capture/answers.h"
 #include "capture/plan.h"
+#include "findings/inquiry.h"
 #include "target/activity.h"
 #include "target/files/data_files.h"
 #include "target/live/sockets.h"
@@ -233,7 +234,10 @@ static bool choose_for_all_commands(struct plan *plan, struct error *error)
     if (!plan_visit_threads(plan, keep_threads, NULL, error))
         return false;
     keep_interior_objects(plan);
-    find_crash(vm, &plan->threads, NULL);
+    inquire(&(struct inquiry){.vm = vm,
+                              .graph = &(struct lock_graph){.threads = &plan->threads},
+                              .only_area = "crash",
+                              .program = ""});
     read_as_info(vm);
     read_as_jit(plan);
     keep_objects(plan);

@@ -1,8 +1,10 @@
 #include "analysis/crash/logged_crash.h"
 #include "findings/causes/cause.h"
 
-static cause *const causes[] = {explain_java_memory, explain_native_memory, explain_stack_overflow,
-                                explain_mapped_file, explain_compiler_crash};
+static cause *const causes[] = {explain_java_memory,     explain_native_memory,
+                                explain_stack_overflow,  explain_mapped_file,
+                                explain_compiler_crash,  explain_uncaught_exception,
+                                explain_replaced_handler};
 
 static void add_place(struct inquiry *inquiry, struct finding *finding, const struct crash *crash)
 {

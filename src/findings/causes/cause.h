@@ -7,4 +7,4 @@
 typedef struct finding *cause(struct inquiry *inquiry, const struct crash *crash);
 
 cause explain_java_memory, explain_native_memory, explain_stack_overflow, explain_mapped_file,
-    explain_compiler_crash;
+    explain_compiler_crash, explain_uncaught_exception, explain_replaced_handler;
