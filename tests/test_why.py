@@ -186,6 +186,10 @@ def test_gc_thrash(jvmscope, launch, jdk, flags):
         ["-XX:-UseGCOverheadLimit"] if jdk.is_hotspot else ["-Xdisableexcessivegc", "-Xdump:none"]
     )
     jvm = stuck(launch, jdk, "thrash", flags=[*flags, *limitless])
+    if jdk.version == 11 and "-XX:+UseZGC" in flags:
+        (area,) = jvmscope.json("why", jvm.pid, expect=PARTIAL)["not_checked"]
+        assert area["area"] == "heap" and "does not count" in area["reason"]
+        return
     wait_for_problem(jvmscope, jvm, "gc-thrash")
     if "-XX:+UseSerialGC" in flags and jdk.version > 8:
         time.sleep(3)

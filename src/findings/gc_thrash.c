@@ -117,6 +117,8 @@ const char *detect_gc_thrash(struct inquiry *inquiry)
     struct watch *watch = inquiry->watch;
     if (inquiry->no_counters_because)
         return inquiry->no_counters_because;
+    if (!counters->collector_count)
+        return "the JVM does not count this collector's work";
     LIST_EACH (finding, &inquiry->findings)
         if (finding->severity == PROBLEM && strcmp(finding->id, "jni-critical") == 0)
             return NULL;

@@ -428,6 +428,7 @@ public final class Stuck {
     }
 
     static void thrash() {
+        new CountDownLatch(1).countDown(); // links it while there is room
         CountDownLatch full = new CountDownLatch(1);
         startMany("allocator", 2, () -> {
             full.await();
