@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <iconv.h>
+#include <unistd.h>
 
 enum { SNIFFED_BYTES = 4096, LONGEST_PREFIX = 200 };
 
@@ -143,21 +144,37 @@ static bool unpack(const struct local_file *file, struct text *unpacked, struct 
                 stream.problem);
 }
 
+/* It is copied, not mapped, since a JVM may still be writing it. Of anything else, nothing is. */
+static bool load(struct arena *arena, struct local_file *file, struct error *error)
+{
+    int descriptor __attribute__((cleanup(close_descriptor))) = open_regular_file(file->path);
+    ON_OUT_OF_MEMORY(close_descriptor, &descriptor);
+    uint8_t first[SNIFFED_BYTES];
+    ssize_t count = descriptor < 0 ? 0 : read(descriptor, first, sizeof first);
+    off_t size = count > 0 ? lseek(descriptor, 0, SEEK_END) : 0;
+    bool is_packed = size > 0 && compression_of(first, (size_t)count);
+    if (size <= 0 || (!is_packed && !may_be_text(first, (size_t)count)))
+        return true;
+    if (size > MAX_LOG_SIZE)
+        return is_packed || refuse_size(file->path, error);
+    file->bytes = arena_alloc(arena, (size_t)size);
+    count = pread(descriptor, file->bytes, (size_t)size, 0);
+    file->size = count > 0 ? (size_t)count : 0;
+    return true;
+}
+
 bool read_error_log(struct arena *arena, const char *path, struct error_log **log,
                     struct warnings *warnings, struct error *error)
 {
     *log = NULL;
-    struct local_file file __attribute__((cleanup(local_file_close))) = {0};
-    ON_OUT_OF_MEMORY(local_file_close, &file);
-    if (!local_file_open(&file, path) || !file.size)
-        return true;
     SCRATCH_ARENA(scratch);
+    struct local_file file = {.path = path};
+    if (!load(&scratch, &file, error))
+        return false;
     struct text unpacked = {.arena = &scratch};
     const char *compression = compression_of(file.bytes, file.size);
     if (compression && !unpack(&file, &unpacked, error))
         return false;
-    if (!compression && file.size > MAX_LOG_SIZE && may_be_text(file.bytes, file.size))
-        return refuse_size(path, error);
     *log = compression
                ? parse_error_log(arena, (const uint8_t *)unpacked.bytes, unpacked.length, warnings)
                : parse_error_log(arena, file.bytes, file.size, warnings);
