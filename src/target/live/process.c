@@ -157,13 +157,22 @@ static bool has_memory(int tid)
     return process_vm_readv(tid, &ours, 1, &theirs, 1, 0) > 0 || errno != ESRCH;
 }
 
+/* Its threads lose their memory one by one. */
+static bool is_being_killed(int pid)
+{
+    SCRATCH_ARENA(scratch);
+    const char *pending = status_field(proc_read(&scratch, pid, "status", NULL), "ShdPnd");
+    return strtoull(pending, NULL, 16) >> (SIGKILL - 1) & 1;
+}
+
 static bool process_has_died(struct target *target)
 {
     struct process *process = (struct process *)target;
     if (process->living_is_stopped)
         process->died |= proc_thread_state(process->living_tid) != 't';
     else if (!process->died && !has_memory(process->living_tid))
-        process->died = !has_memory(proc_living_thread(target->facts.pid));
+        process->died = is_being_killed(target->facts.pid) ||
+                        !has_memory(proc_living_thread(target->facts.pid));
     return process->died;
 }
 
