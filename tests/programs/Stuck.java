@@ -408,6 +408,11 @@ public final class Stuck {
     static void safepoint() {
         longLoop();
         announceThen("collector", System::gc);
+        start("bystander", () -> { // the VM may ask for a safepoint before the collector does
+            while (true) {
+                sink = null;
+            }
+        });
     }
 
     static Object[] chain;
