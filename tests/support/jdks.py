@@ -1,6 +1,8 @@
 """The JVMs under test, and how to ask each for the same behaviour."""
 
+import functools
 import os
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +25,13 @@ _COLLECTORS_SINCE = {
 }
 _LAST_WITH_SINGLE_GENERATION_Z = 23
 COLLECTORS = tuple(_COLLECTORS_SINCE)
+
+
+@functools.cache
+def dumps_on_sigusr2(home: Path) -> bool:
+    """Older releases of OpenJ9 lack that event."""
+    command = [str(home / "bin/java"), "-Xint", "-Xdump:system:events=user2", "-version"]
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
 @dataclass(frozen=True)
@@ -81,7 +90,8 @@ class Jdk:
             return []
         request = "request=exclusive+prepwalk"
         system = f"-Xdump:system:events=user2,{request},file=dump.%seq.dmp"
-        return [system, "-Xdump:java:none", f"-Xdump:java:events=user,{request}"]
+        javacores = ["-Xdump:java:none", f"-Xdump:java:events=user,{request}"]
+        return [system, *javacores] if dumps_on_sigusr2(self.home) else javacores
 
     def execution(self, mode: str, classes: str, inline: bool = True) -> list[str]:
         """Flags that run the classes whose names start with `classes` in one of MODES.

@@ -15,8 +15,10 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+import pytest
+
 from support import cores, guest, programs
-from support.jdks import Jdk
+from support.jdks import Jdk, dumps_on_sigusr2
 
 # Generous, because it only ever passes when something is broken.
 PATIENCE_SECONDS = 120
@@ -218,6 +220,8 @@ class Jvm:
 
     def agent_core(self) -> Path:
         """A core that OpenJ9 has the kernel write, from a forked copy. The JVM runs on."""
+        if not dumps_on_sigusr2(self.jdk.home):
+            pytest.skip("this OpenJ9 does not dump itself on SIGUSR2")
         return self._request_dump("System", signal.SIGUSR2)
 
     def javacore(self) -> str:
