@@ -20,7 +20,8 @@ def log_of(how: str) -> bytes:
         jvm = launch(DEBIAN, "Crasher", how, jni=["crasher"], flags=["-XX:-CreateCoredumpOnCrash"])
         jvm.resume()
         jvm.process.wait()
-        return (jvm.directory / f"hs_err_pid{jvm.pid}.log").read_bytes()
+        text = (jvm.directory / f"hs_err_pid{jvm.pid}.log").read_bytes()
+    return text
 
 
 def measure(product: Product) -> Iterator[Figure]:
