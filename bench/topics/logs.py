@@ -15,17 +15,16 @@ LOGS = 1000
 CRASHES = ("fault", "divide", "null-call", "unsafe")
 
 
-def log_of(how: str) -> bytes:
-    with Launcher() as launch:
-        jvm = launch(DEBIAN, "Crasher", how, jni=["crasher"], flags=["-XX:-CreateCoredumpOnCrash"])
-        jvm.resume()
-        jvm.process.wait()
-        text = (jvm.directory / f"hs_err_pid{jvm.pid}.log").read_bytes()
-    return text
+def log_of(launch: Launcher, how: str) -> bytes:
+    jvm = launch(DEBIAN, "Crasher", how, jni=["crasher"], flags=["-XX:-CreateCoredumpOnCrash"])
+    jvm.resume()
+    jvm.process.wait()
+    return (jvm.directory / f"hs_err_pid{jvm.pid}.log").read_bytes()
 
 
 def measure(product: Product) -> Iterator[Figure]:
-    texts = [log_of(how) for how in CRASHES]
+    with Launcher() as launch:
+        texts = [log_of(launch, how) for how in CRASHES]
     with tempfile.TemporaryDirectory() as directory:
         paths = [Path(directory) / f"hs_err_pid{number}.log" for number in range(LOGS)]
         for number, path in enumerate(paths):

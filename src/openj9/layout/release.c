@@ -10,7 +10,6 @@ static const struct {
     const char *release, *java;
     const char *update; /* of the class library that came with it */
 } tested[] = {
-    {"openj9-0.27.", "16.", "16.0.2"},
     {"openj9-0.59.", "21.", "21.0.11"},
 };
 

@@ -50,7 +50,8 @@ const struct j9_method *j9_method_at(struct j9 *j9, addr_t address)
     method.java.name = read_name(j9, &reader, rom + l->rom_method_name);
     method.java.descriptor = read_name(j9, &reader, rom + l->rom_method_name + l->name_descriptor);
     method.java.access = (uint16_t)modifiers;
-    method.java.hidden = holder->hidden || has_flag(modifiers, l->method_skipped);
+    method.java.hidden = (holder->hidden && l->walk_skips_hidden != ABSENT) ||
+                         has_flag(modifiers, l->method_skipped);
     method.java.max_stack = read_u16(&reader, rom + l->rom_method_max_stack);
     method.argument_slots = read_u8(&reader, rom + l->rom_method_arguments);
     method.java.max_locals = method.argument_slots;
