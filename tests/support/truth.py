@@ -28,7 +28,8 @@ def assert_matches_own_trace(thread: Json, facts: Mapping[str, str], complete: b
     frames = [frame for frame in java_frames(thread) if not frame.get("hidden")]
     callers = frames[[frame_name(frame) for frame in frames].index("Harness.pause") + 1 :]
     shown = [position(frame) for frame in callers]
-    expected = facts[f"{thread['name']}.trace"].splitlines()
+    traced = (line.rpartition(":") for line in facts[f"{thread['name']}.trace"].splitlines())
+    expected = [_position(name, line) for name, _, line in traced]
     assert shown == expected, f"{thread['name']}: shown {shown}, but Java says {expected}"
 
 

@@ -76,12 +76,33 @@ static bool signal_of_frame(struct vm *vm, const struct frame *frame, struct os_
     return true;
 }
 
+static bool is_in_abort(struct vm *vm, const struct frame *frame)
+{
+    struct native_symbol symbol;
+    return frame && native_symbol_at(vm->native, frame_lookup_pc(frame), &symbol) &&
+           (equals(symbol.name, "abort") || starts_with(symbol.name, "abort."));
+}
+
+/* A handler that did not ask for the record, as in older OpenJ9, still shows whom it interrupted.
+ */
+static bool interrupts_abort(struct vm *vm, const frame_list *frames, size_t index)
+{
+    size_t end = min_u64(frames->count, index + MAX_ABORT_DEPTH);
+    for (size_t i = index + 1; frames->items[index].kind == FRAME_SIGNAL && i < end; i++)
+        if (is_in_abort(vm, &frames->items[i]))
+            return true;
+    return false;
+}
+
 /* The outermost fatal signal is the first: any others came while it was being handled. */
 static bool find_signal_frame(struct vm *vm, struct crash *crash)
 {
     const frame_list *frames = &crash->thread->frames;
     for (size_t i = frames->count; i-- > 0;) {
-        if (signal_of_frame(vm, &frames->items[i], &crash->signal)) {
+        bool has_record = signal_of_frame(vm, &frames->items[i], &crash->signal);
+        if (has_record || (vm->forked_dump && interrupts_abort(vm, frames, i))) {
+            if (!has_record)
+                crash->signal = (struct os_signal){.number = SIGABRT, .code = SI_TKILL};
             crash->first_frame = i + 1;
             return true;
         }
@@ -116,13 +137,6 @@ static bool overflowed_stack(const struct vm *vm, const struct crash *crash)
         if (!is_inaccessible(vm, between))
             return false;
     return is_inaccessible(vm, address);
-}
-
-static bool is_in_abort(struct vm *vm, const struct frame *frame)
-{
-    struct native_symbol symbol;
-    return frame && native_symbol_at(vm->native, frame_lookup_pc(frame), &symbol) &&
-           (equals(symbol.name, "abort") || starts_with(symbol.name, "abort."));
 }
 
 /* What precedes `abort` is only how the C library raises a signal. */
