@@ -30,7 +30,9 @@ def kill_at_random(jvmscope, jvm, command, chance):
     """Returns whether jvmscope was attached just before the signal, and died of it."""
     line = ["/usr/bin/prlimit", "--core=0", *jvmscope.command(*command)]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(line, env=jvmscope.env, **quiet) as process:
+    # ASan's handler deadlocks if the signal comes during its check for leaks.
+    env = jvmscope.env | {"ASAN_OPTIONS": jvmscope.env["ASAN_OPTIONS"] + ":handle_segv=0"}
+    with subprocess.Popen(line, env=env, **quiet) as process:
         if chance.random() < 0.75:
             while process.poll() is None and not is_traced(jvm):
                 time.sleep(0.0001)
