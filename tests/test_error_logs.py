@@ -142,6 +142,7 @@ def added(*lines):
     "edits, words, certain",
     [
         ({}, "no limit that was reached", False),
+        ({r"Out of Memory Error \(.*?\)": "INVALID (0xe0000002) at pc=0x0"}, "no limit", False),
         ({" AS infinity": " AS 1000000k"}, "address space is limited", True),
         ({"Committed_AS: 1": "Committed_AS: 8"}, "overcommit_memory", False),
         (

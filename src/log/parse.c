@@ -150,8 +150,9 @@ static void parse_header(struct parser *parser, const char *text)
         if (take_pid(parser, text))
             take_signal(parser, text);
     } else if (after(text, "INVALID (0xe") && take_pid(parser, text)) {
-        log->failure = LOGGED_ERROR; /* JDK 8's name for the end of -XX:+CrashOnOutOfMemoryError */
-        parser->takes_message = true;
+        /* JDK 8 has this in the place of either kind of error. */
+        parser->takes_message = !log->failure;
+        log->failure = log->failure ?: LOGGED_ERROR;
     } else if (after(text, "There is insufficient memory")) {
         parser->has_another = log->failure && (log->failure != LOGGED_NO_MEMORY || log->has_end);
         log->failure = parser->has_another ? log->failure : LOGGED_NO_MEMORY;
