@@ -122,12 +122,15 @@ static jvmscope_session *open_session(struct subject subject,
     session->paths = api_search_paths(&session->arena, &options, &session->warnings);
     struct error cause;
     struct error_log *log = NULL;
-    if (!subject.core ||
-        read_error_log(&session->arena, subject.core, &log, &session->warnings, &cause))
-        session->target = log ? NULL : open_target(session, subject, &cause);
-    if ((session->log = log))
+    bool refused = subject.core &&
+                   !read_error_log(&session->arena, subject.core, &log, &session->warnings, &cause);
+    if (log) {
+        session->log = log;
         api_open_log(session);
-    if (log || finish_opening(session, options.native_lines, &cause, error))
+        return session;
+    }
+    session->target = refused ? NULL : open_target(session, subject, &cause);
+    if (finish_opening(session, options.native_lines, &cause, error))
         return session;
     jvmscope_close(session);
     return NULL;

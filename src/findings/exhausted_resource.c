@@ -69,21 +69,13 @@ static const struct frame *borrower(const struct thread *thread, const struct fr
     return NULL;
 }
 
-static bool has_worker(const struct pool *pool, const struct thread *thread)
-{
-    LIST_EACH (worker, &pool->workers)
-        if (*worker == thread)
-            return true;
-    return false;
-}
-
 /* The crowd's fellow workers that are busy with something else most likely have what it wants. */
 static void add_likely_holders(struct inquiry *inquiry, struct finding *finding,
                                const struct crowd *crowd)
 {
     struct vm *vm = inquiry->vm;
     LIST_EACH (pool, graph_pools(vm, inquiry->graph)) {
-        if (!has_worker(pool, crowd->threads.items[0]))
+        if (!pool_has_worker(pool, crowd->threads.items[0]->object))
             continue;
         crowd_list others = {0};
         LIST_EACH (worker, &pool->workers)

@@ -12,14 +12,6 @@ static const struct pool *pool_of(const struct inquiry *inquiry, const struct lo
     return is_pool ? node_of(inquiry->graph, lock->waiters.items[0])->pool : NULL;
 }
 
-static bool is_worker(const struct pool *pool, addr_t thread)
-{
-    LIST_EACH (worker, &pool->workers)
-        if ((*worker)->object == thread)
-            return true;
-    return false;
-}
-
 bool is_starved_pool(const struct inquiry *inquiry, const struct lock *lock)
 {
     const struct pool *pool = pool_of(inquiry, lock);
@@ -28,7 +20,7 @@ bool is_starved_pool(const struct inquiry *inquiry, const struct lock *lock)
         const struct wait_node *node = node_of(inquiry->graph, pool->workers.items[i]);
         waits_for_queue |= node->pool == pool;
         if (node->pool != pool &&
-            (node->wait.kind != WAIT_FUTURE || !is_worker(pool, node->wait.holder)))
+            (node->wait.kind != WAIT_FUTURE || !pool_has_worker(pool, node->wait.holder)))
             return false;
     }
     return waits_for_queue;

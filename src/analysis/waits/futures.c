@@ -130,11 +130,14 @@ static bool add_running(struct search *search, const struct lock_graph *graph, s
         return false;
     bool found = false, missing = false;
     local_list locals = frame_locals(vm, search->runner, index);
+    bool is_stage = equals(method->name, "tryFire");
     LIST_EACH (local, &locals) {
+        /* A stage's frame has its sources too, so only `this` counts there. */
+        if (is_stage && local->slot)
+            continue;
         addr_t object = value_reference(local->value);
-        /* A stage's frame has its sources too. */
-        if (equals(method->name, "tryFire"))
-            object = local->slot ? 0 : object_reference(vm, object, "dep");
+        if (is_stage)
+            object = object_reference(vm, object, "dep");
         bool fits = class_extends(object_class(vm, object),
                                   forks ? CONCURRENT "ForkJoinTask" : COMPLETABLE);
         if (fits && forks)
@@ -142,8 +145,7 @@ static bool add_running(struct search *search, const struct lock_graph *graph, s
         else if (fits)
             add_completable(search, object, 0);
         found |= fits;
-        missing |=
-            !value_is_known(&local->value) && (!local->slot || !equals(method->name, "tryFire"));
+        missing |= !value_is_known(&local->value);
     }
     return found || !missing;
 }

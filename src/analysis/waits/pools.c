@@ -48,6 +48,14 @@ pool_list find_pools(struct vm *vm, const thread_list *threads)
     return pools;
 }
 
+bool pool_has_worker(const struct pool *pool, addr_t thread)
+{
+    LIST_EACH (worker, &pool->workers)
+        if ((*worker)->object == thread)
+            return true;
+    return false;
+}
+
 static bool read_linked(struct vm *vm, struct java_value node, address_list *tasks)
 {
     for (size_t i = 0; value_reference(node) && i < MAX_TASKS; i++) {

@@ -15,6 +15,8 @@ struct pool {
 typedef LIST(struct pool) pool_list;
 
 pool_list find_pools(struct vm *vm, const thread_list *threads);
+/* `thread` is a java.lang.Thread. */
+bool pool_has_worker(const struct pool *pool, addr_t thread);
 /* False when some could not be read, or it is no queue of the JDK's. */
 bool queued_tasks(struct vm *vm, const struct pool *pool, address_list *tasks);
 
