@@ -14,15 +14,19 @@ static bool sleeps_on_futex(struct vm *vm, const struct thread *thread)
 }
 
 /* One that sleeps on a lock is on its way to the safepoint, or is held up by the late one. */
-static thread_pointer_list find_late(struct inquiry *inquiry)
+static thread_pointer_list find_late(struct inquiry *inquiry, size_t *held_up)
 {
     struct vm *vm = inquiry->vm;
     thread_pointer_list late = {0};
-    LIST_EACH (thread, inquiry->graph->threads)
-        if (thread->java && thread->vm_thread->address && !is_carrying(thread) &&
-            vm->ops->progress.thread(vm, thread->vm_thread->address, NULL).late &&
-            !sleeps_on_futex(vm, thread))
+    LIST_EACH (thread, inquiry->graph->threads) {
+        if (!thread->java || !thread->vm_thread->address || is_carrying(thread) ||
+            !vm->ops->progress.thread(vm, thread->vm_thread->address, NULL).late)
+            continue;
+        if (sleeps_on_futex(vm, thread))
+            ++*held_up;
+        else
             LIST_ADD(&vm->arena, &late, thread);
+    }
     return late;
 }
 
@@ -68,7 +72,9 @@ static void add_loop(struct inquiry *inquiry, struct finding *finding, const str
 const char *detect_safepoint_stall(struct inquiry *inquiry)
 {
     const struct vm_counters *counters = &inquiry->counters;
-    thread_pointer_list seen = inquiry->crashed ? (thread_pointer_list){0} : find_late(inquiry);
+    size_t held = 0;
+    thread_pointer_list seen =
+        inquiry->crashed ? (thread_pointer_list){0} : find_late(inquiry, &held);
     thread_pointer_list late = {0};
     enum lasting lasting = PASSED;
     LIST_EACH (thread, &seen) {
@@ -82,7 +88,7 @@ const char *detect_safepoint_stall(struct inquiry *inquiry)
     }
     bool is_recent =
         counters->since_safepoint && counters->since_safepoint < SHORTEST_STALL_SECONDS;
-    size_t held =
+    held +=
         threads_waiting(inquiry, WAIT_SAFEPOINT).count + threads_waiting(inquiry, WAIT_GC).count;
     if (lasting == PASSED || (lasting == SEEN_ONCE && is_recent))
         return NULL;

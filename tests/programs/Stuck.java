@@ -398,20 +398,34 @@ public final class Stuck {
         return value;
     }
 
-    static void longLoop() {
+    static void compileCrunch() {
         for (int i = 0; i < 3 * Harness.WARM_UP; i++) {
             sum = crunch(20);
         }
+    }
+
+    static void longLoop() {
+        compileCrunch();
         start("cruncher", () -> sum = crunch(Integer.MAX_VALUE - 9));
     }
 
-    static void safepoint() {
-        longLoop();
-        announceThen("collector", System::gc);
-        start("bystander", () -> { // the VM may ask for a safepoint before the collector does
+    static volatile long rounds;
+
+    /** The VM may ask for a safepoint before the collector does, so the loop is the last to begin. */
+    static void safepoint() throws InterruptedException {
+        compileCrunch();
+        start("bystander", () -> {
             while (true) {
-                sink = null;
+                rounds++;
             }
+        });
+        while (rounds < 3_000_000) {
+            Thread.sleep(10);
+        }
+        announceThen("cruncher", () -> sum = crunch(Integer.MAX_VALUE - 9));
+        announceThen("collector", () -> {
+            Thread.sleep(300);
+            System.gc();
         });
     }
 
