@@ -32,7 +32,8 @@ struct cpu {
     unsigned result;            /* the register in which a function or a system call returns */
     register_mask callee_saved; /* the integer registers that a C call preserves */
     register_mask general;      /* the integer registers, pc included */
-    bool signs_returns;         /* a return address may have a signature in its unused high bits */
+    unsigned first_vector, dwarf_first_vector; /* its number here, and in DWARF */
+    bool signs_returns; /* a return address may have a signature in its unused high bits */
     const char *signature_mask_name; /* of gdb's register for those bits, or NULL */
     bool traps_as_breakpoints;       /* the instruction that C code traps with raises SIGTRAP */
     unsigned instruction_alignment;
@@ -61,6 +62,9 @@ struct cpu {
      * handlers return to, this sets the registers to those of the code that was interrupted.
      */
     bool (*leave_signal_frame)(struct memory_access access, struct registers *registers);
+    /* Optional. Adds the vector registers that the signal frame at `sp` has saved. */
+    void (*load_signal_vectors)(struct memory_access access, addr_t sp,
+                                struct registers *registers);
     /* Optional. Whether a thread has not yet run, where its unwind data is still its creator's. */
     bool (*is_just_cloned)(const struct registers *registers);
 

@@ -15,7 +15,7 @@ struct float_set {
     uint8_t reserved[96];
 };
 
-enum { KERNEL_UCONTEXT_SIZE = 304 };
+enum { KERNEL_UCONTEXT_SIZE = 304, UCONTEXT_FLOAT_SET = 224 };
 
 static const char *const names[X86_REGISTER_COUNT] = {
     "rax",   "rdx",   "rcx",   "rbx",   "rsi",   "rdi",   "rbp",   "rsp",   "r8",    "r9",
@@ -59,6 +59,15 @@ static void load_float_set(const void *bytes, struct registers *registers)
         register_set(registers, X86_XMM0 + i, set.xmm[i][0]);
 }
 
+static void load_signal_vectors(struct memory_access access, addr_t sp, struct registers *registers)
+{
+    struct float_set set;
+    addr_t saved;
+    if (access.read(access.memory, sp + UCONTEXT_FLOAT_SET, &saved, sizeof saved) && saved > sp &&
+        access.read(access.memory, saved, &set, sizeof set))
+        load_float_set(&set, registers);
+}
+
 static struct system_call find_system_call(UNUSED struct memory_access access, const void *bytes)
 {
     struct general_set set;
@@ -80,6 +89,8 @@ const struct cpu cpu_x86_64 = {
     .callee_saved =
         1 << X86_RBX | 1 << X86_RBP | 1 << X86_R12 | 1 << X86_R13 | 1 << X86_R14 | 1 << X86_R15,
     .general = (1 << X86_XMM0) - 1,
+    .first_vector = X86_XMM0,
+    .dwarf_first_vector = X86_XMM0,
     .instruction_alignment = 1,
     .thread_pointer_name = "fs_base",
     .loader_directory = "/lib64",
@@ -94,6 +105,7 @@ const struct cpu cpu_x86_64 = {
     .store_general_set = store_general_set,
     .find_system_call = find_system_call,
     .signal_info_offset = KERNEL_UCONTEXT_SIZE,
+    .load_signal_vectors = load_signal_vectors,
     .find_printed_value = x86_find_printed_value,
     .decode = x86_decode,
     .spell = x86_spell,
