@@ -38,6 +38,31 @@ struct jvmscope_counters {
 const struct jvmscope_counters *jvmscope_read_counters(jvmscope_session *session,
                                                        jvmscope_error *error);
 
+struct jvmscope_jni_counts {
+    bool known;
+    uint64_t global, weak; /**< References, the JDK's own among them. */
+};
+
+const struct jvmscope_jni_counts *jvmscope_read_jni_counts(jvmscope_session *session,
+                                                           jvmscope_error *error);
+
+/** Something that HotSpot has logged for its error report. */
+struct jvmscope_event {
+    const char *kind;   /**< Such as "Deoptimization events". */
+    double seconds;     /**< Since the VM's start. */
+    const char *thread; /**< Its name, if it is a Java thread that is still there; or NULL. */
+    const char *text;
+};
+
+struct jvmscope_events {
+    size_t count;
+    const struct jvmscope_event *const *items; /**< The newest last. */
+};
+
+/** The VM keeps only the last few of each kind. */
+const struct jvmscope_events *jvmscope_read_events(jvmscope_session *session,
+                                                   jvmscope_error *error);
+
 struct jvmscope_module {
     const char *path; /**< As the target saw it. */
     const char *file; /**< The file on this machine with the same contents, or NULL. */

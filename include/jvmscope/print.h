@@ -16,11 +16,18 @@ struct jvmscope_print_options {
 
 /**
  * Reads `0xADDRESS`, `pkg.Class.staticField` or a local, followed by any `.field`, `[index]` and
- * `.length`. `options` may be NULL. A path through a value that is optimized out, stale or
- * unreadable is no error: the result has no text, and its detail says why.
+ * `.length`. In a native frame it reads C's variables, with `->` and `*` too; to load their debug
+ * information outside a pause, first use jvmscope_frame_functions() in an earlier one. `options`
+ * may be NULL. A path through a value that is optimized out, stale or unreadable is no error: the
+ * result has no text, and its detail says why.
  */
 const jvmscope_value *jvmscope_read_expression(jvmscope_session *session, const char *expression,
                                                const struct jvmscope_print_options *options,
                                                jvmscope_error *error);
+
+/** The same value with its members, as `options` says; its `frame` is not used. */
+const jvmscope_value *jvmscope_read_members(const jvmscope_value *value,
+                                            const struct jvmscope_print_options *options,
+                                            jvmscope_error *error);
 
 JVMSCOPE_END_DECLARATIONS

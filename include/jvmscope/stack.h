@@ -152,6 +152,32 @@ const struct jvmscope_values *jvmscope_read_locals(const jvmscope_frame *frame,
 /** What jvmscope_read_locals() gave; NULL if it has not been called. */
 const struct jvmscope_values *jvmscope_frame_locals(const jvmscope_frame *frame);
 
+/** A report: a C function that is active in a native frame. */
+struct jvmscope_function {
+    const char *name; /**< NULL for the frame's own. */
+    const char *file; /**< Or NULL. */
+    int line;         /**< Or 0. */
+    /** Its parameters and variables, if they were asked for and are known; otherwise NULL. */
+    const struct jvmscope_values *locals;
+};
+
+/** A report. */
+struct jvmscope_functions {
+    size_t count;
+    /** Those that were inlined, innermost first, and last the frame's own. */
+    const struct jvmscope_function *const *items;
+    const char *no_locals_because; /**< NULL unless they were asked for, and are not known. */
+};
+
+/** Asks for a native frame's variables. This only keeps its slots, so it adds nothing to a pause.
+ */
+bool jvmscope_read_native_frame(const jvmscope_frame *frame, jvmscope_error *error);
+/**
+ * Other than native frames have none. It may load debug information, so ask after
+ * jvmscope_resume(). Whatever it then has to read from a JVM that runs again is stale.
+ */
+const struct jvmscope_functions *jvmscope_frame_functions(const jvmscope_frame *frame);
+
 /** A report: a monitor that a frame has entered, or is entering. */
 struct jvmscope_frame_lock {
     const jvmscope_value *object; /**< Its text is `pkg.Class@0xADDRESS`, whatever its class. */

@@ -1,4 +1,4 @@
-/** @file Java values: locals, fields, array elements and the results of expressions. */
+/** @file Java and C values: locals, fields, array elements and the results of expressions. */
 #pragma once
 
 #include <jvmscope/base.h>
@@ -31,6 +31,9 @@ enum jvmscope_value_flag {
     /** The compiler removed the object, so it is optimized out, but it kept the members. */
     JVMSCOPE_VALUE_SCALAR_REPLACED = 1 << 6,
     JVMSCOPE_VALUE_SIMPLE = 1 << 7, /**< A String or a box, which is never expanded. */
+    JVMSCOPE_VALUE_NATIVE = 1 << 8, /**< A C value. That of a JNI reference has its object too. */
+    JVMSCOPE_VALUE_EXPANDABLE =
+        1 << 9, /**< A C struct, array or pointer that has members to read. */
 };
 
 enum jvmscope_value_status jvmscope_value_status(const jvmscope_value *value);
@@ -41,7 +44,7 @@ unsigned jvmscope_value_flags(const jvmscope_value *value);
 
 /** NULL for an array's element. */
 const char *jvmscope_value_name(const jvmscope_value *value);
-/** The declared type as Class.getName() spells it; NULL when not known. */
+/** The declared type as Class.getName() or C spells it; NULL when not known. */
 const char *jvmscope_value_type(const jvmscope_value *value);
 /** The class of the object that it refers to, or NULL. */
 const char *jvmscope_value_class(const jvmscope_value *value);
@@ -49,7 +52,7 @@ const char *jvmscope_value_class(const jvmscope_value *value);
 /**
  * Numbers, booleans and null as Java prints them; a char or String as a literal; a box as its
  * primitive; an enum by its name; another object as `pkg.Class@0xADDRESS`; a stale reference as a
- * bare address. NULL when there is no value.
+ * bare address. A C struct or array is summed up in braces. NULL when there is no value.
  */
 const char *jvmscope_value_text(const jvmscope_value *value);
 /** What a Class object stands for, or why there is no value; or NULL. */

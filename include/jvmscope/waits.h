@@ -31,6 +31,10 @@ struct jvmscope_thread_details {
     int64_t id;                /**< Thread.getId(), or 0. */
     int priority;              /**< Or 0. */
     bool has_daemon, daemon;
+    /** What it has thrown and no Java code has yet seen, as Throwable.toString() has it; or NULL.
+     */
+    const char *pending_exception;
+    jvmscope_address pending_exception_object;
 };
 
 const struct jvmscope_thread_details *jvmscope_read_thread_details(const jvmscope_thread *thread,

@@ -35,6 +35,7 @@ struct jvmscope_session {
         const vm_thread_list *records;
         struct lock_graph *graph; /* of all threads, every one of them walked */
         struct map handles;       /* by thread */
+        struct map functions[2];  /* by lookup pc; and with their variables, by frame */
         struct map titles;        /* by method */
         struct map native_sites;  /* by lookup pc */
     } moment;
@@ -64,8 +65,9 @@ struct jvmscope_frame {
     const jvmscope_thread *thread;
     const struct jvmscope_values *locals;
     const struct jvmscope_frame_locks *locks;
-    uint32_t index;
-    int line; /* of a Java frame */
+    uint32_t index : 31;
+    bool wants_variables : 1; /* of a native frame */
+    int line;                 /* of a Java frame */
 };
 
 struct jvmscope_value {

@@ -25,8 +25,7 @@ const struct jvmscope_places *jvmscope_frame_inlined_functions(const jvmscope_fr
     jvmscope_session *session = frame->thread->session;
     inlined_function_list functions = {0};
     if (api_frame(frame)->kind == FRAME_NATIVE)
-        functions = native_inlined_at(session->native, api_arena(session),
-                                      frame_lookup_pc(api_frame(frame)));
+        functions = native_inlined_at(session->native, frame_lookup_pc(api_frame(frame)));
     place_list places = {0};
     LIST_EACH (function, &functions)
         add_place(session, &places, function->name, function->source.file, function->source.line,

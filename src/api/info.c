@@ -133,3 +133,17 @@ const struct jvmscope_settings *jvmscope_read_properties(jvmscope_session *sessi
     }
     return sorted(session, items, properties.count);
 }
+
+const struct jvmscope_jni_counts *jvmscope_read_jni_counts(jvmscope_session *session,
+                                                           jvmscope_error *error)
+{
+    API_GUARD(session, error, NULL);
+    struct vm *vm = session->vm;
+    struct jvmscope_jni_counts counts = {0};
+    if (!api_may_answer(session, error))
+        return NULL;
+    counts.known = !session->log && !vm->lost && !vm->starting &&
+                   vm->ops->jni.count_references(vm, JNI_GLOBAL, &counts.global) &&
+                   vm->ops->jni.count_references(vm, JNI_WEAK, &counts.weak);
+    return API_KEEP(session, counts);
+}

@@ -39,6 +39,8 @@ unsigned jvmscope_value_flags(const jvmscope_value *value)
 {
     const struct shown_value *shown = value->shown;
     return (shown->parameter ? JVMSCOPE_VALUE_PARAMETER : 0) |
+           (shown->is_native ? JVMSCOPE_VALUE_NATIVE : 0) |
+           (shown->native ? JVMSCOPE_VALUE_EXPANDABLE : 0) |
            (shown->array ? JVMSCOPE_VALUE_ARRAY : 0) |
            (shown->expanded ? JVMSCOPE_VALUE_EXPANDED : 0) |
            (shown->truncated ? JVMSCOPE_VALUE_TRUNCATED : 0) |

@@ -1,4 +1,5 @@
 #include "analysis/stack/java_threads.h"
+#include "analysis/values/jni.h"
 #include "api/api.h"
 #include "target/activity.h"
 
@@ -56,9 +57,14 @@ void api_set_details(const jvmscope_thread *thread, const struct wait *wait)
     addr_t object = thread->thread->object;
     struct thread_settings settings =
         object ? java_thread_settings(session->vm, object) : (struct thread_settings){0};
-    struct jvmscope_thread_details details = {api_wait(session, wait), settings.id,
-                                              settings.priority, settings.has_daemon,
-                                              settings.daemon};
+    addr_t thrown = pending_exception(session->vm, thread->thread);
+    struct jvmscope_thread_details details = {api_wait(session, wait),
+                                              settings.id,
+                                              settings.priority,
+                                              settings.has_daemon,
+                                              settings.daemon,
+                                              thrown ? throwable_text(session->vm, thrown) : NULL,
+                                              thrown};
     ((jvmscope_thread *)thread)->details = API_KEEP(session, details);
 }
 

@@ -117,6 +117,9 @@ static void read_as_info(struct vm *vm)
     vm->ops->command_line(vm);
     vm->ops->flags(vm, &flags);
     read_properties(vm);
+    uint64_t count;
+    for (enum jni_kind kind = JNI_GLOBAL; kind <= JNI_WEAK && !vm->lost; kind++)
+        vm->ops->jni.count_references(vm, kind, &count);
 }
 
 static void read_as_jit(struct plan *plan)
@@ -233,6 +236,10 @@ static bool choose_for_all_commands(struct plan *plan, struct error *error)
     target_record(vm->target, &plan->read);
     if (!plan_visit_threads(plan, keep_threads, NULL, error))
         return false;
+    struct crash crash = find_crash(vm, &plan->threads, NULL);
+    keep_variables(plan, &crash);
+    if (crash.thread && vm->ops->events && !vm->lost)
+        vm->ops->events(vm, &(vm_event_list){0});
     keep_interior_objects(plan);
     inquire(&(struct inquiry){.vm = vm,
                               .graph = &(struct lock_graph){.threads = &plan->threads},

@@ -112,8 +112,10 @@ static void keep_blob(struct plan *plan, const struct code_blob *blob)
 static bool name_frame(struct plan *plan, const struct frame *frame)
 {
     const struct module *module = native_module_at(plan->vm->native, frame_lookup_pc(frame));
-    if (module)
+    if (module) {
         plan_add(plan, &plan->modules_in_use, module->range.start);
+        want_site(plan, frame, false);
+    }
     return want_name(plan, frame_lookup_pc(frame));
 }
 

@@ -159,5 +159,9 @@ void add_module_tables(struct plan *plan)
             module_line_table(native, *module, &plan->arena, &plan->lined);
         if (lines.count)
             capture_add_table(plan->writer, (*module)->range.start, NOTE_LINES, lines);
+        struct captured_table sites =
+            module_site_table(native, *module, &plan->arena, &plan->sites);
+        if (sites.count)
+            capture_add_table(plan->writer, (*module)->range.start, NOTE_SITES, sites);
     }
 }

@@ -5,6 +5,7 @@
 #include "analysis/waits/locks.h"
 #include "base/worker.h"
 #include "capture/capture.h"
+#include "native/captured.h"
 
 struct plan {
     struct arena arena;
@@ -37,6 +38,8 @@ struct plan {
     address_list classes_with_frames;
     struct map modules_in_use;        /* by start: with frames, or the VM's own */
     LIST(struct frame) native_frames; /* one for each pc */
+    wanted_site_list sites;           /* of native frames; see variables.c */
+    struct map site_numbers;          /* their indices, by address */
     range_list named;                 /* native addresses whose symbols are wanted */
     range_list lined;                 /* and whose source lines are */
 };
@@ -77,6 +80,11 @@ void keep_interior_objects(struct plan *plan);
 void keep_code(struct plan *plan, const struct frame *frame);
 /* Keeps the names and lines of all native frames, and the code of only the faulting function. */
 void keep_native_frames(struct plan *plan, const struct crash *crash);
+
+/* Notes a native frame, for its inlined functions and maybe its variables. */
+void want_site(struct plan *plan, const struct frame *frame, bool with_variables);
+/* The C variables of the program's frames and the crashed thread's, and what they point to. */
+void keep_variables(struct plan *plan, const struct crash *crash);
 
 void keep_class(struct plan *plan, const struct java_class *class);
 /* Keeps a frame's value or a lock's object, as a starting point for keep_objects. */

@@ -4,10 +4,12 @@
 #include "hotspot/code/compiler.h"
 #include "hotspot/code/faults.h"
 #include "hotspot/counters.h"
+#include "hotspot/events.h"
 #include "hotspot/fatal_error.h"
 #include "hotspot/flags.h"
 #include "hotspot/gc/heap.h"
 #include "hotspot/gc/objects.h"
+#include "hotspot/jni.h"
 #include "hotspot/metadata/archives.h"
 #include "hotspot/metadata/classes.h"
 #include "hotspot/metadata/methods.h"
@@ -95,6 +97,7 @@ static const struct vm_ops ops = {
     .command_line = hotspot_command_line,
     .flags = hotspot_flags,
     .fatal_error = hotspot_fatal_error,
+    .events = hotspot_events,
     .expects_fault = hotspot_expects_fault,
     .stacks.threads = hotspot_threads,
     .stacks.thread_at = hotspot_thread_at,
@@ -147,6 +150,13 @@ static const struct vm_ops ops = {
     .progress.may_have_virtual_threads = hotspot_may_have_virtual_threads,
     .progress.code_epoch = hotspot_code_epoch,
     .progress.is_collecting = hotspot_is_collecting,
+    .jni.global = hotspot_jni_global,
+    .jni.local = hotspot_jni_local,
+    .jni.method = hotspot_jni_method,
+    .jni.field = hotspot_jni_field,
+    .jni.environment = hotspot_jni_environment,
+    .jni.pending_exception = hotspot_jni_pending_exception,
+    .jni.count_references = hotspot_jni_count_references,
 };
 
 /* By its exports: a program may link the VM in, or load it under another name. */

@@ -23,3 +23,14 @@ struct captured_table select_symbols(struct arena *arena, const struct module *m
 /* The answers of native_line_at for those of the addresses, joined too, that are in the module. */
 struct captured_table module_line_table(struct native *native, struct module *module,
                                         struct arena *arena, const range_list *addresses);
+
+struct wanted_site {
+    addr_t address;
+    bool with_variables; /* or else just its inlined functions */
+};
+
+typedef LIST(struct wanted_site) wanted_site_list;
+
+/* The answers of native_site_at for those of them that are in the module. */
+struct captured_table module_site_table(struct native *native, struct module *module,
+                                        struct arena *arena, const wanted_site_list *wanted);

@@ -15,7 +15,7 @@ struct native {
     module_list loaded;  /* those with contents, even if they have been unmapped since */
     bool loader_links;   /* it leaves its mark on dynamic sections, as musl's does not */
     /* Answers so far, by address. */
-    struct map rules, symbols, lines;
+    struct map rules, symbols, lines, sites;
 };
 
 struct debug_file {
@@ -38,6 +38,10 @@ struct module_contents {
     struct symbol_table symbols;          /* the fullest table that there is */
     struct unpacking *unpacking;          /* of compressed DWARF, or NULL */
     Dwarf *dwarf, *shared_dwarf;
+    Dwarf_Die last_function; /* that an address was found in */
+    struct map types;        /* by where their DIEs are in our memory */
+    bool captured_sites_read;
+    struct map captured_sites;
 };
 
 struct module_contents *module_load(struct native *native, struct module *module);
@@ -61,6 +65,8 @@ struct symbol_table captured_symbols(struct native *native, const struct module 
                                      enum capture_note type);
 bool captured_line(struct native *native, struct module *module, addr_t address,
                    struct source_line *line);
+/* By the address that the module's file has. NULL if there is none. */
+const struct code_site *captured_site(struct native *native, struct module *module, addr_t address);
 bool has_captured_lines(struct native *native, const struct module *module);
 
 /* What to add to the addresses of a module that is loaded. */

@@ -10,6 +10,7 @@ struct module {
     const char *name; /* the last part of the path */
     struct range range;
     enum linkage linkage;
+    bool is_sorted, is_platform;      /* see is_platform_module */
     struct module_contents *contents; /* loaded on first use */
 };
 
@@ -41,6 +42,9 @@ const module_list *native_modules(struct native *native);
 struct module *native_module_at(struct native *native, addr_t address);
 /* The first whose name matches a glob and that has the export, unless that is NULL; or NULL. */
 struct module *native_find_module(struct native *native, const char *glob, const char *export);
+
+/* It is part of the JDK or of the C and C++ runtimes, rather than of the program. */
+bool is_platform_module(struct native *native, struct module *module);
 
 /* The file on this machine that holds the module's contents, or NULL when none was found. */
 const char *module_file(struct native *native, struct module *module);
@@ -77,7 +81,7 @@ bool native_symbol_at(struct native *native, addr_t address, struct native_symbo
 /* The line in the function that native_symbol_at names: in inlined code, that of the call. */
 bool native_line_at(struct native *native, addr_t address, struct source_line *line);
 /* What was inlined into that function at the address, innermost first. */
-inlined_function_list native_inlined_at(struct native *native, struct arena *arena, addr_t address);
+inlined_function_list native_inlined_at(struct native *native, addr_t address);
 
 /* The function around an address, from unwind data, so that it works without symbols. */
 bool native_function_at(struct native *native, addr_t address, struct range *function);

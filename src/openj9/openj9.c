@@ -6,6 +6,7 @@
 #include "openj9/gc/heap.h"
 #include "openj9/gc/heap_format.h"
 #include "openj9/gc/objects.h"
+#include "openj9/jni.h"
 #include "openj9/layout/ras.h"
 #include "openj9/layout/release.h"
 #include "openj9/metadata/constants.h"
@@ -142,6 +143,13 @@ static const struct vm_ops ops = {
     .progress.may_have_virtual_threads = j9_may_have_virtual_threads,
     .progress.code_epoch = j9_code_epoch,
     .progress.is_collecting = j9_is_collecting,
+    .jni.global = j9_jni_global,
+    .jni.local = j9_jni_local,
+    .jni.method = j9_jni_method,
+    .jni.field = j9_jni_field,
+    .jni.environment = j9_jni_environment,
+    .jni.pending_exception = j9_jni_pending_exception,
+    .jni.count_references = j9_jni_count_references,
 };
 
 struct vm *openj9_open(struct target *target, struct native *native, struct error *error)

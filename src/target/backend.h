@@ -32,6 +32,7 @@ struct target_backend {
 struct page_cache {
     struct arena arena;
     struct map pages; /* by page number */
+    struct map late;  /* those of them that were copied after a pause had ended */
     uint8_t *spare;   /* the rest of the last slab */
     size_t spare_size;
 };
@@ -45,6 +46,8 @@ struct target {
     const char *root;          /* the way to a process's root directory; NULL when it is ours */
     const char *root_shown_as; /* what precedes its mappings' paths after a chroot; or NULL */
     bool holds_process;        /* between a pause of ours and its end */
+    bool runs_again;           /* since that end */
+    struct window late_window; /* kept out of the recent ones, so that each read is counted */
     struct debuginfod_client *debug_client;
     bool debug_servers_failed;
     struct arena arena;

@@ -42,6 +42,11 @@ static bool fetch(struct target *target, uint64_t first, size_t count)
     cache->spare_size -= fetched * TARGET_PAGE_SIZE;
     for (size_t i = 0; i < fetched; i++)
         map_put(&cache->arena, &cache->pages, first + i, bytes + i * TARGET_PAGE_SIZE);
+    for (size_t i = 0; i < fetched && target->runs_again; i++) {
+        const struct mapping *mapping = target_mapping_at(target, (first + i) * TARGET_PAGE_SIZE);
+        if (!mapping || mapping->writable)
+            map_put(&cache->arena, &cache->late, first + i, cache);
+    }
     if (fetched < count)
         map_put(&cache->arena, &cache->pages, first + fetched, &absent_page);
     return fetched == count;

@@ -107,6 +107,7 @@ bool target_pause(struct target *target, int must_stop, struct error *error)
     if (!target->backend->pause)
         return true;
     page_cache_clear(target);
+    target->runs_again = false;
     bool paused = target->backend->pause(target, must_stop, error);
     target->holds_process = paused && target->backend->resume;
     return paused;
@@ -116,6 +117,7 @@ void target_resume(struct target *target)
 {
     if (target->backend->resume)
         target->backend->resume(target);
+    target->runs_again |= target->holds_process;
     target->holds_process = false;
 }
 
@@ -155,6 +157,7 @@ enum glimpse_result target_glimpse(struct target *target, struct glimpse *glimps
 void target_forget_memory(struct target *target)
 {
     target->backend->forget_memory(target);
+    target->runs_again = false;
     page_cache_clear(target);
 }
 
@@ -178,6 +181,10 @@ static const struct window *window_at(struct target *target, addr_t address)
     }
     if (target->footprint)
         footprint_touch(target->footprint, &found, address);
+    if (map_get(&target->cache.late, address / TARGET_PAGE_SIZE)) {
+        target->facts.late_reads++;
+        recent = &target->late_window;
+    }
     *recent = found;
     return recent;
 }

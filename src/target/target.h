@@ -88,6 +88,7 @@ struct target_facts {
     uint64_t missing_bytes;   /* by how much a core is truncated */
     const char *compression;  /* of a core's file, such as "zstd"; or NULL */
     uint64_t absent_reads;    /* so far, of memory that was mapped but that a core does not hold */
+    uint64_t late_reads;      /* so far, of memory that may have changed since the last pause */
     struct warnings *warnings;
     const struct capture_summary *capture; /* NULL unless the core is a capture */
     const struct redaction *redaction;     /* NULL unless it is a redacted one */

@@ -12,6 +12,7 @@
 #include "native/native.h"
 #include "vm/ops/code.h"
 #include "vm/ops/heap.h"
+#include "vm/ops/jni.h"
 #include "vm/ops/metadata.h"
 #include "vm/ops/objects.h"
 #include "vm/ops/progress.h"
@@ -34,6 +35,15 @@ struct vm_fatal_error {
     struct range reporter; /* code that the failing function called to report; or empty */
 };
 
+struct vm_event {
+    const char *kind; /* the VM's title for its log of these */
+    double seconds;   /* since the VM's start */
+    addr_t thread;    /* its record, or 0 */
+    const char *text;
+};
+
+typedef LIST(struct vm_event) vm_event_list;
+
 struct vm_ops {
     const char *kind; /* "hotspot" or "openj9" */
     void (*close)(struct vm *vm);
@@ -48,6 +58,8 @@ struct vm_ops {
     const char *(*command_line)(struct vm *vm);
     void (*flags)(struct vm *vm, flag_list *flags);
     bool (*fatal_error)(struct vm *vm, struct vm_fatal_error *fatal);
+    /* Adds the last few of each kind, in any order. Optional. */
+    void (*events)(struct vm *vm, vm_event_list *events);
     /*
      * Whether the VM caused on purpose the fault that a thread is stopped at, and will handle it.
      * A debugger asks at every null check, so this reads little.
@@ -60,6 +72,7 @@ struct vm_ops {
     struct heap_ops heap;
     struct code_ops code;
     struct progress_ops progress;
+    struct jni_ops jni;
 };
 
 enum self_check { SELF_CHECK_PENDING, SELF_CHECK_PASSED, SELF_CHECK_FAILED };

@@ -18,6 +18,14 @@ _SANITIZER_EXIT = 97
 _PARTIAL_REASON = re.compile(r'.{0,150}"(?:stopped_because|unreadable)".{0,200}')
 
 
+def _without_c_values(record: Json) -> Json:
+    if record.get("kind") == "native":
+        for function in (record, *record.get("inlined", ())):
+            function.pop("locals", None)
+            function.pop("no_locals_because", None)
+    return record
+
+
 class Product:
     def __init__(self) -> None:
         self.path = Path(os.environ.get("JVMSCOPE") or BUILD / "release/bin/jvmscope").resolve()
@@ -78,9 +86,17 @@ class Product:
             raise AssertionError(f"{' '.join(command)}: {cause}\n{output}")
         return result
 
-    def json(self, command: str, *arguments: object, times: bool = False, **options: Any) -> Json:
-        """Without `times`, it leaves out the clocks, which differ between two looks at a JVM."""
-        answer: Json = json.loads(self.run(command, "--json", *arguments, **options).stdout)
+    def json(
+        self,
+        command: str,
+        *arguments: object,
+        times: bool = False,
+        native_values: bool = False,
+        **options: Any,
+    ) -> Json:
+        """Unless asked, it leaves out clocks and C's variables, where two looks at a JVM differ."""
+        text = self.run(command, "--json", *arguments, **options).stdout
+        answer: Json = json.loads(text, object_hook=None if native_values else _without_c_values)
         assert answer["schema"] == 1
         for part in (
             () if times else (answer, *(answer.get("threads", ()) if command == "stack" else ()))

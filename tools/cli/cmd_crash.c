@@ -10,7 +10,7 @@ const struct command crash_command = {
     .summary = "Why the JVM died: the first signal, its frames, instruction and registers",
     .options =
         (const struct option_spec[]){
-            {"locals", NULL, "show each Java frame's parameters and local variables", 0},
+            {"locals", NULL, "show each frame's parameters and local variables", 0},
             {0},
         },
     .read = read_report,

@@ -31,10 +31,10 @@ static const jvmscope_code *read_code(const struct invocation *call, const jvmsc
 
 static const void *read_report(struct invocation *call, jvmscope_error *error)
 {
-    struct report report = {.frame = jvmscope_read_frame(call->session, option_text(call, "thread"),
-                                                         option_number(call, "frame", 0), error)};
+    struct report report = {.frame = read_chosen_frame(call, error)};
     if (!report.frame || !read_frame_contents(report.frame, true, error))
         return NULL;
+    jvmscope_frame_functions(report.frame);
     report.layout = jvmscope_read_frame_layout(report.frame, error);
     report.code = read_code(call, report.frame, false, error);
     report.bytecode = read_code(call, report.frame, true, error);
@@ -50,10 +50,10 @@ static const void *read_report(struct invocation *call, jvmscope_error *error)
     return call->storage = kept;
 }
 
-static void write_places(struct output *out, const struct jvmscope_values *locals)
+/* `any` says that the section has begun, as does the result. */
+static bool write_places(struct output *out, const struct jvmscope_values *locals, bool any)
 {
-    bool any = false;
-    for (size_t i = 0; i < locals->count; i++) {
+    for (size_t i = 0; locals && i < locals->count; i++) {
         const char *location = jvmscope_value_location(locals->items[i]);
         if (!location)
             continue;
@@ -68,6 +68,7 @@ static void write_places(struct output *out, const struct jvmscope_values *local
         out_styled(out, STYLE_PLACE, location);
         out_newline(out);
     }
+    return any;
 }
 
 /* NULL when there is none. A pc without code makes the answer partial. */
@@ -99,7 +100,10 @@ static void write_text(struct invocation *call, const void *read)
     write_thread_heading(out, jvmscope_frame_thread(report->frame));
     write_frame(call, report->frame);
     write_source(out, report->frame);
-    write_places(out, jvmscope_frame_locals(report->frame));
+    const struct jvmscope_functions *functions = jvmscope_frame_functions(report->frame);
+    bool any = write_places(out, jvmscope_frame_locals(report->frame), false);
+    for (size_t i = 0; i < functions->count; i++)
+        any = write_places(out, functions->items[i]->locals, any);
     write_words(out, "Registers", layout->registers, layout->register_count);
     write_words(out, "Stack slots", layout->slots, layout->slot_count);
     if (layout->omitted_slots)

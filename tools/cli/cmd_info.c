@@ -1,3 +1,4 @@
+#include "render/events.h"
 #include "render/render.h"
 
 #include <inttypes.h>
@@ -9,7 +10,9 @@ enum { VALUE_COLUMN = 14, ORIGIN_COLUMN = 64 };
 struct report {
     const struct jvmscope_info *info;
     const struct jvmscope_counters *counters;
-    const struct jvmscope_settings *flags, *properties; /* NULL unless asked for */
+    const struct jvmscope_jni_counts *jni;
+    const struct jvmscope_events *events; /* NULL unless asked for, as are these: */
+    const struct jvmscope_settings *flags, *properties;
 };
 
 static const void *read_info(struct invocation *call, jvmscope_error *error)
@@ -17,11 +20,14 @@ static const void *read_info(struct invocation *call, jvmscope_error *error)
     struct report *report = call->storage = checked(calloc(1, sizeof *report));
     report->info = jvmscope_read_info(call->session, error);
     report->counters = jvmscope_read_counters(call->session, error);
+    report->jni = jvmscope_read_jni_counts(call->session, error);
+    if (option_given(call, "events"))
+        report->events = jvmscope_read_events(call->session, error);
     if (option_given(call, "flags"))
         report->flags = jvmscope_read_flags(call->session, error);
     if (option_given(call, "properties"))
         report->properties = jvmscope_read_properties(call->session, error);
-    return report->info && report->counters ? report : NULL;
+    return report->info && report->counters && report->jni ? report : NULL;
 }
 
 static void write_label(struct output *out, const char *label)
@@ -182,8 +188,14 @@ static void write_text(struct invocation *call, const void *data)
     out_format(out, "%s\n", info->starting ? ", still starting" : "");
     write_fact(out, "Collector", info->collector);
     write_counters(out, report->counters);
+    if (report->jni->known) {
+        write_label(out, "JNI");
+        out_format(out, "%" PRIu64 " global and %" PRIu64 " weak references\n", report->jni->global,
+                   report->jni->weak);
+    }
     write_fact(out, "Command line", info->command_line);
     write_modules(out, jvmscope_modules(call->session), capture);
+    write_events(out, report->events, SIZE_MAX);
     if (report->flags)
         write_settings(out, "Flags", report->flags);
     if (report->properties)
@@ -252,11 +264,16 @@ static void write_json(struct invocation *call, const void *data)
     put_flag(object, "starting", report->info->starting);
     put_text(object, "collector", report->info->collector);
     put_counters(object, report->counters);
+    if (report->jni->known) {
+        put_number(object, "jni_global_references", (int64_t)report->jni->global);
+        put_number(object, "jni_weak_references", (int64_t)report->jni->weak);
+    }
     put_text(object, "command_line", report->info->command_line);
     const struct jvmscope_capture *capture = jvmscope_target_capture(call->session);
     put(object, "capture", capture ? capture_json(capture) : NULL);
     stream_members(&call->json, object);
     stream_modules(&call->json, jvmscope_modules(call->session));
+    stream_events(&call->json, report->events);
     if (report->flags)
         stream_flags(&call->json, report->flags);
     if (report->properties)
@@ -268,6 +285,7 @@ const struct command info_command = {
     .summary = "Which VM, collector and command line; its heap and uptime; its files",
     .options =
         (const struct option_spec[]){
+            {"events", NULL, "add the last events that HotSpot has logged", 0},
             {"flags", NULL, "add the VM's flags, and who set each", 0},
             {"properties", NULL, "add the system properties", 0},
             {0},

@@ -13,13 +13,15 @@ static const void *read_value(struct invocation *call, jvmscope_error *error)
                                              .depth = option_number(call, "depth", 1),
                                              .max_elements = option_number(call, "limit", 0)};
     if (option_given(call, "thread")) {
-        options.frame = jvmscope_read_frame(call->session, option_text(call, "thread"),
-                                            option_number(call, "frame", 0), error);
+        options.frame = read_chosen_frame(call, error);
         if (!options.frame)
             return NULL;
     }
     call->self_contained = true;
-    return jvmscope_read_expression(call->session, call->operands[0], &options, error);
+    const jvmscope_value *value =
+        jvmscope_read_expression(call->session, call->operands[0], &options, error);
+    call->partial |= value && jvmscope_value_status(value) == JVMSCOPE_VALUE_UNREADABLE;
+    return value;
 }
 
 static void write_text(struct invocation *call, const void *value)
@@ -39,8 +41,9 @@ const struct command print_command = {
     .fewest_operands = 1,
     .most_operands = 1,
     .summary = "An object, a field or a local variable",
-    .details = "EXPR is 0xADDRESS, pkg.Class.staticField or, with --thread and --frame, a local's\n"
-               "name; then any .field, [index] and .length.",
+    .details =
+        "EXPR is 0xADDRESS, pkg.Class.staticField or, with --thread and --frame, a local's\n"
+        "name; then any .field, [index] and .length. In a native frame, -> and * work as in C.",
     .options =
         (const struct option_spec[]){
             {"depth", "N", "expand N levels of objects (default 1)", 0},

@@ -195,7 +195,7 @@ const struct command stack_command = {
     .options =
         (const struct option_spec[]){
             {"thread", "T", "only the threads with this name, tid or glob", 0},
-            {"locals", NULL, "show each Java frame's parameters and local variables", 0},
+            {"locals", NULL, "show each frame's parameters and local variables", 0},
             {"java-only", NULL, "leave out native frames and threads; frame numbers stay", 0},
             {"all", NULL, "add virtual threads that are not mounted", 0},
             {"group", NULL, "one entry for all threads with the same frames, virtual ones too", 0},

@@ -20,24 +20,12 @@ static json_t *value_text(const jvmscope_value *value)
     return json_text(line);
 }
 
-/* NULL, with the error set, if the object cannot be read. */
-static const jvmscope_value *expand(const struct server *server, const jvmscope_value *value,
-                                    size_t start, size_t count, jvmscope_error *error)
-{
-    OWNED_TEXT address = formatted("0x%" PRIx64, jvmscope_value_object(value));
-    struct jvmscope_print_options options = {.size = sizeof options,
-                                             .depth = 1,
-                                             .first_element = start,
-                                             .max_elements = count,
-                                             .max_characters = 1};
-    return jvmscope_read_expression(server->session, address, &options, error);
-}
-
 static bool has_members(const jvmscope_value *value)
 {
     const char *text = jvmscope_value_text(value);
     if (!jvmscope_value_object(value) || !text)
-        return jvmscope_value_member_count(value);
+        return jvmscope_value_member_count(value) ||
+               (jvmscope_value_flags(value) & JVMSCOPE_VALUE_EXPANDABLE);
     if (jvmscope_value_flags(value) & JVMSCOPE_VALUE_ARRAY)
         return jvmscope_value_length(value) > 0;
     return !(jvmscope_value_flags(value) & JVMSCOPE_VALUE_SIMPLE);
@@ -91,8 +79,14 @@ static bool is_ambiguous(const jvmscope_value *object, const char *name)
 static bool add_members(struct page *page, const struct handle *handle, jvmscope_error *error)
 {
     const jvmscope_value *object = handle->value, *member;
-    if (jvmscope_value_object(object)) {
-        object = expand(page->server, object, page->start, page->count, error);
+    if (jvmscope_value_object(object) ||
+        (jvmscope_value_flags(object) & JVMSCOPE_VALUE_EXPANDABLE)) {
+        struct jvmscope_print_options options = {.size = sizeof options,
+                                                 .depth = 1,
+                                                 .first_element = page->start,
+                                                 .max_elements = page->count,
+                                                 .max_characters = 1};
+        object = jvmscope_read_members(object, &options, error);
         if (!object)
             return false;
         if (jvmscope_value_flags(object) & JVMSCOPE_VALUE_ARRAY)
@@ -103,17 +97,42 @@ static bool add_members(struct page *page, const struct handle *handle, jvmscope
     for (size_t i = 0; (member = jvmscope_value_member(object, i)); i++) {
         const char *field = jvmscope_value_name(member);
         OWNED_TEXT name = field ? formatted("%s", field) : formatted("[%zu]", page->seen);
+        bool is_pointee = equals(name, "*");
         OWNED_TEXT expression =
             handle->expression && !(field && is_ambiguous(object, field))
-                ? formatted("%s%s%s", handle->expression, field ? "." : "", name)
+                ? formatted("%s%s%s", handle->expression, field && !is_pointee ? "." : "",
+                            is_pointee ? "[0]" : name)
                 : NULL;
         add_value(page, name, member, expression);
     }
     return true;
 }
 
+/* Those of inlined functions have the function in their names, since the editor has one frame. */
+static bool add_native_locals(struct page *page, const jvmscope_frame *frame, jvmscope_error *error)
+{
+    if (!jvmscope_read_native_frame(frame, error))
+        return false;
+    const struct jvmscope_functions *functions = jvmscope_frame_functions(frame);
+    if (functions->no_locals_because)
+        add_row(page, "not known", json_text(functions->no_locals_because));
+    for (size_t i = 0; i < functions->count; i++) {
+        const struct jvmscope_function *function = functions->items[i];
+        for (size_t j = 0; function->locals && j < function->locals->count; j++) {
+            const jvmscope_value *value = function->locals->items[j];
+            const char *plain = jvmscope_value_name(value);
+            OWNED_TEXT name =
+                function->name ? formatted("%s (in %s)", plain, function->name) : NULL;
+            add_value(page, name ?: plain, value, i ? NULL : plain);
+        }
+    }
+    return true;
+}
+
 static bool add_locals(struct page *page, const jvmscope_frame *frame, jvmscope_error *error)
 {
+    if (jvmscope_frame_kind(frame) == JVMSCOPE_FRAME_NATIVE)
+        return add_native_locals(page, frame, error);
     const struct jvmscope_values *locals = jvmscope_read_locals(frame, error);
     for (size_t i = 0; locals && i < locals->count; i++) {
         const char *name = jvmscope_value_name(locals->items[i]);
@@ -244,7 +263,8 @@ void on_scopes(struct request *request)
     const jvmscope_frame *frame = frame_argument(request);
     if (!frame)
         return;
-    if (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA)
+    if ((jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA) ||
+        jvmscope_frame_kind(frame) == JVMSCOPE_FRAME_NATIVE)
         add_scope(request, frame, HANDLE_LOCALS, "Locals", "locals");
     const struct jvmscope_frame_locks *locks = jvmscope_read_frame_locks(frame, NULL);
     if (locks && locks->count)

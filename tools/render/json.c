@@ -1,17 +1,44 @@
 /* Threads and frames as JSON. */
 #include "render/render.h"
 
+static void stream_locals(struct invocation *call, const struct jvmscope_values *locals)
+{
+    if (!locals)
+        return;
+    stream_open_inline(&call->json, "locals", '[');
+    for (size_t i = 0; i < locals->count; i++)
+        stream_value(call, locals->items[i]);
+    stream_close_inline(&call->json, ']');
+}
+
+static void stream_functions(struct invocation *call, const struct jvmscope_functions *functions)
+{
+    struct json_stream *json = &call->json;
+    if (!functions->count)
+        return;
+    stream_locals(call, functions->items[functions->count - 1]->locals);
+    stream_text(json, "no_locals_because", functions->no_locals_because);
+    if (functions->count == 1)
+        return;
+    stream_open_inline(json, "inlined", '[');
+    for (size_t i = 0; i + 1 < functions->count; i++) {
+        const struct jvmscope_function *function = functions->items[i];
+        stream_open_inline(json, NULL, '{');
+        stream_text(json, "function", function->name);
+        stream_text(json, "file", function->file);
+        if (function->line > 0)
+            stream_number(json, "line", (uint64_t)function->line);
+        stream_locals(call, function->locals);
+        stream_close_inline(json, '}');
+    }
+    stream_close_inline(json, ']');
+}
+
 static void stream_contents(struct invocation *call, const jvmscope_frame *frame)
 {
-    const struct jvmscope_values *locals = jvmscope_frame_locals(frame);
     const struct jvmscope_frame_locks *locks = jvmscope_frame_locks(frame);
     struct json_stream *json = &call->json;
-    if (locals) {
-        stream_open_inline(json, "locals", '[');
-        for (size_t i = 0; i < locals->count; i++)
-            stream_value(call, locals->items[i]);
-        stream_close_inline(json, ']');
-    }
+    stream_locals(call, jvmscope_frame_locals(frame));
     if (locks && locks->count) {
         stream_open_inline(json, "locks", '[');
         for (size_t i = 0; i < locks->count; i++) {
@@ -84,6 +111,8 @@ void stream_frame(struct invocation *call, const char *key, const jvmscope_frame
     stream_address(&call->json, "sp", jvmscope_frame_sp(frame));
     if (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA)
         stream_contents(call, frame);
+    else
+        stream_functions(call, jvmscope_frame_functions(frame));
     stream_close(&call->json);
 }
 
@@ -125,6 +154,12 @@ static void stream_details(struct json_stream *json, const jvmscope_thread *thre
         stream_members(json, object);
     }
     stream_wait(json, details->wait);
+    if (details->pending_exception) {
+        stream_open_inline(json, "pending_exception", '{');
+        stream_text(json, "description", details->pending_exception);
+        stream_address(json, "address", details->pending_exception_object);
+        stream_close_inline(json, '}');
+    }
 }
 
 void stream_thread(struct invocation *call, const char *key, const jvmscope_thread *thread,

@@ -10,6 +10,10 @@
 bool read_frame_contents(const jvmscope_frame *frame, bool locals, jvmscope_error *error);
 bool read_thread_contents(const jvmscope_thread *thread, bool locals, jvmscope_error *error);
 
+/* That of --thread and --frame. A native one takes two pauses, between which its DWARF is loaded.
+ */
+const jvmscope_frame *read_chosen_frame(struct invocation *call, jvmscope_error *error);
+
 /* The line that names a thread. */
 void write_thread_heading(struct output *out, const jvmscope_thread *thread);
 /* A line on what it waits for, if anything. `wait` may be NULL. */

@@ -9,7 +9,23 @@ enum { NOTABLE_CPU_SECONDS = 1 };
 bool read_frame_contents(const jvmscope_frame *frame, bool locals, jvmscope_error *error)
 {
     return jvmscope_read_frame_locks(frame, error) &&
-           (!locals || jvmscope_read_locals(frame, error));
+           (!locals ||
+            (jvmscope_read_locals(frame, error) && jvmscope_read_native_frame(frame, error)));
+}
+
+const jvmscope_frame *read_chosen_frame(struct invocation *call, jvmscope_error *error)
+{
+    const char *thread = option_text(call, "thread");
+    size_t index = option_number(call, "frame", 0);
+    const jvmscope_frame *frame = jvmscope_read_frame(call->session, thread, index, error);
+    if (!frame || jvmscope_frame_kind(frame) != JVMSCOPE_FRAME_NATIVE || !call->target ||
+        !jvmscope_is_live(call->session) || !jvmscope_read_native_frame(frame, error))
+        return frame;
+    jvmscope_resume(call->session);
+    jvmscope_frame_functions(frame);
+    return jvmscope_pause_between_collections(call->session, error)
+               ? jvmscope_read_frame(call->session, thread, index, error)
+               : NULL;
 }
 
 bool read_thread_contents(const jvmscope_thread *thread, bool locals, jvmscope_error *error)
@@ -21,21 +37,24 @@ bool read_thread_contents(const jvmscope_thread *thread, bool locals, jvmscope_e
     return true;
 }
 
+static void write_line(struct output *out, const char *file, int line)
+{
+    const char *slash = strrchr(file, '/');
+    out_pad(out, PLACE_COLUMN);
+    out_style(out, STYLE_PLACE);
+    out_text(out, slash ? slash + 1 : file);
+    if (line > 0) {
+        out_bytes(out, ":", 1);
+        out_number(out, (uint64_t)line);
+    }
+    out_style(out, STYLE_NONE);
+}
+
 static void write_place(struct output *out, const jvmscope_frame *frame)
 {
     const char *file = jvmscope_frame_file(frame), *module = jvmscope_frame_module(frame);
-    if (file && jvmscope_frame_kind(frame) != JVMSCOPE_FRAME_NATIVE_METHOD) {
-        const char *slash = strrchr(file, '/');
-        out_pad(out, PLACE_COLUMN);
-        out_style(out, STYLE_PLACE);
-        out_text(out, slash ? slash + 1 : file);
-        int line = jvmscope_frame_line(frame);
-        if (line > 0) {
-            out_bytes(out, ":", 1);
-            out_number(out, (uint64_t)line);
-        }
-        out_style(out, STYLE_NONE);
-    }
+    if (file && jvmscope_frame_kind(frame) != JVMSCOPE_FRAME_NATIVE_METHOD)
+        write_line(out, file, jvmscope_frame_line(frame));
     const struct jvmscope_mapped_line *mapped = jvmscope_frame_mapped_line(frame);
     if (mapped) {
         out_plain(out, " (");
@@ -71,6 +90,29 @@ static void write_marks(struct output *out, unsigned flags)
             out_styled(out, marks[i].style, marks[i].text);
 }
 
+static void write_locals(struct invocation *call, const struct jvmscope_values *locals)
+{
+    for (size_t i = 0; locals && i < locals->count; i++) {
+        out_pad(&call->out, CONTENT_COLUMN);
+        out_text(&call->out, jvmscope_value_name(locals->items[i]));
+        out_plain(&call->out, " = ");
+        write_value(call, locals->items[i], CONTENT_COLUMN);
+    }
+}
+
+static void write_inlined(struct invocation *call, const struct jvmscope_function *function)
+{
+    struct output *out = &call->out;
+    out_pad(out, KIND_COLUMN);
+    out_styled(out, STYLE_FAINT, "inlined C");
+    out_pad(out, TITLE_COLUMN);
+    out_text(out, function->name);
+    if (function->file)
+        write_line(out, function->file, function->line);
+    out_newline(out);
+    write_locals(call, function->locals);
+}
+
 static void write_contents(struct invocation *call, const jvmscope_frame *frame)
 {
     struct output *out = &call->out;
@@ -88,13 +130,7 @@ static void write_contents(struct invocation *call, const jvmscope_frame *frame)
         out_styled(out, STYLE_CAUTION, "- its monitors are not recorded");
         out_newline(out);
     }
-    const struct jvmscope_values *locals = jvmscope_frame_locals(frame);
-    for (size_t i = 0; locals && i < locals->count; i++) {
-        out_pad(out, CONTENT_COLUMN);
-        out_text(out, jvmscope_value_name(locals->items[i]));
-        out_plain(out, " = ");
-        write_value(call, locals->items[i], CONTENT_COLUMN);
-    }
+    write_locals(call, jvmscope_frame_locals(frame));
 }
 
 /* The rest of a frame's line, after its number. */
@@ -123,11 +159,23 @@ static void write_description(struct invocation *call, const jvmscope_frame *fra
 
 void write_frame(struct invocation *call, const jvmscope_frame *frame)
 {
+    const struct jvmscope_functions *functions = jvmscope_frame_functions(frame);
+    for (size_t i = 0; i + 1 < functions->count; i++)
+        write_inlined(call, functions->items[i]);
     out_bytes(&call->out, "  #", 3);
     out_number(&call->out, jvmscope_frame_index(frame));
     out_pad(&call->out, KIND_COLUMN);
     write_cached(call, frame, write_description);
     write_contents(call, frame);
+    if (functions->count)
+        write_locals(call, functions->items[functions->count - 1]->locals);
+    if (functions->no_locals_because) {
+        out_pad(&call->out, CONTENT_COLUMN);
+        out_style(&call->out, STYLE_FAINT);
+        out_format(&call->out, "(%s)", functions->no_locals_because);
+        out_style(&call->out, STYLE_NONE);
+        out_newline(&call->out);
+    }
 }
 
 void write_thread_heading(struct output *out, const jvmscope_thread *thread)
@@ -158,6 +206,11 @@ void write_thread_heading(struct output *out, const jvmscope_thread *thread)
     if (jvmscope_thread_woke(thread))
         out_plain(out, ", woke during the pause");
     out_newline(out);
+    if (details && details->pending_exception) {
+        out_plain(out, "  pending exception: ");
+        out_styled(out, STYLE_CAUTION, details->pending_exception);
+        out_newline(out);
+    }
 }
 
 void write_wait(struct output *out, const char *verb, const jvmscope_wait *wait)

@@ -8,7 +8,9 @@ enum { INDENT_STEP = 2, MARK_COLUMN = 28 };
 static enum jvmscope_value_status note_status(struct invocation *call, const jvmscope_value *value)
 {
     enum jvmscope_value_status status = jvmscope_value_status(value);
-    call->partial |= status == JVMSCOPE_VALUE_UNREADABLE;
+    /* C variables point anywhere, and say nothing of how whole the target is. */
+    call->partial |= status == JVMSCOPE_VALUE_UNREADABLE &&
+                     !(jvmscope_value_flags(value) & JVMSCOPE_VALUE_NATIVE);
     return status;
 }
 
@@ -90,6 +92,8 @@ void stream_value_members(struct invocation *call, const jvmscope_value *value, 
     if (jvmscope_value_slot(value) >= 0) {
         stream_number(json, "slot", (uint64_t)jvmscope_value_slot(value));
         stream_bool(json, "parameter", flags & JVMSCOPE_VALUE_PARAMETER);
+    } else {
+        stream_flag(json, "parameter", flags & JVMSCOPE_VALUE_PARAMETER);
     }
     stream_text(json, "status", jvmscope_value_status_name(note_status(call, value)));
     stream_text(json, "value", jvmscope_value_text(value));

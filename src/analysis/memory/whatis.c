@@ -1,6 +1,7 @@
 #include "analysis/memory/whatis.h"
 
 #include "analysis/code/code_comments.h"
+#include "analysis/values/jni.h"
 #include "analysis/values/locals.h"
 #include "analysis/values/values.h"
 #include "base/text.h"
@@ -181,10 +182,20 @@ static bool explain_thread(struct vm *vm, const thread_list *threads, struct exp
     LIST_EACH (thread, threads) {
         if (thread->is_virtual)
             continue;
+        bool is_environment =
+            thread->vm_thread &&
+            vm->ops->jni.environment(vm, thread->vm_thread->address) == it->address;
         if (thread->vm_thread && thread->vm_thread->address == it->address) {
             it->kind = ADDRESS_NATIVE;
             it->thread = thread;
-            it->text = arena_format(&vm->arena, "the VM's record of thread \"%s\"", thread->name);
+            it->text = arena_format(&vm->arena, "the VM's record of thread \"%s\"%s", thread->name,
+                                    is_environment ? ", and its JNIEnv" : "");
+            return true;
+        }
+        if (is_environment) {
+            it->kind = ADDRESS_NATIVE;
+            it->thread = thread;
+            it->text = arena_format(&vm->arena, "the JNIEnv of thread \"%s\"", thread->name);
             return true;
         }
         if (thread->vm_thread && range_holds(thread->vm_thread->stack, it->address)) {
@@ -200,6 +211,46 @@ static bool explain_thread(struct vm *vm, const thread_list *threads, struct exp
     if (nearby)
         describe_stack(vm, it, nearby, NULL);
     return nearby != NULL;
+}
+
+static bool explain_jni_reference(struct vm *vm, const thread_list *threads, struct explanation *it)
+{
+    struct jni_handle handle = find_jni_handle(vm, it->address, NULL, threads);
+    addr_t object = handle.reference.deleted ? 0 : value_reference(handle.reference.object);
+    /* Any null slot of a stack would pass for a deleted one. */
+    if (!handle.reference.kind || (!object && it->kind == ADDRESS_STACK))
+        return false;
+    struct explanation target = {.text = "null, or an object that cannot be read"};
+    if (object_class(vm, object))
+        describe_object(vm, &target, object, object);
+    if (it->kind == ADDRESS_STACK) {
+        it->text = arena_format(&vm->arena, "%s; as a JNI reference, %s", it->text, target.text);
+        return true;
+    }
+    target.address = it->address;
+    target.text = arena_format(&vm->arena, "JNI %s%s%s", jni_handle_name(vm, &handle),
+                               handle.reference.deleted ? "" : " to ",
+                               handle.reference.deleted ? "" : target.text);
+    *it = target;
+    it->kind = it->kind ?: ADDRESS_NATIVE;
+    return true;
+}
+
+static bool explain_jni_id(struct vm *vm, struct explanation *it)
+{
+    uint32_t offset;
+    const struct java_field *field;
+    if ((it->method = vm->ops->jni.method(vm, it->address))) {
+        it->kind = ADDRESS_METHOD;
+        it->start = it->method->address;
+        it->text =
+            arena_format(&vm->arena, "jmethodID of %s", method_title(&vm->arena, it->method));
+    } else if ((field = vm->ops->jni.field(vm, it->address, &offset))) {
+        it->kind = ADDRESS_NATIVE;
+        it->class = field->holder;
+        it->text = arena_format(&vm->arena, "jfieldID of %s", field_title(vm, field));
+    }
+    return it->kind;
 }
 
 static bool explain_module(struct vm *vm, struct explanation *it)
@@ -226,6 +277,13 @@ static const char *describe_mapping(struct vm *vm, const struct mapping *mapping
                         mapping->writable ? 'w' : '-', mapping->executable ? 'x' : '-');
 }
 
+/* A native method's are in its own frame or its caller's. */
+static bool may_hold_arguments(const struct thread *thread, const struct frame *frame)
+{
+    return frame->kind == FRAME_NATIVE_METHOD ||
+           (frame > thread->frames.items && frame[-1].kind == FRAME_NATIVE_METHOD);
+}
+
 struct explanation explain_address(struct vm *vm, const thread_list *threads, addr_t address)
 {
     struct explanation it = {.address = address};
@@ -233,6 +291,9 @@ struct explanation explain_address(struct vm *vm, const thread_list *threads, ad
     bool known = address && (explain_code(vm, &it) || explain_frame(vm, threads, &it) ||
                              explain_thread(vm, threads, &it) || explain_heap(vm, &it) ||
                              explain_module(vm, &it) || explain_metadata(vm, &it));
+    bool may_be_argument = it.frame && it.frame->method && may_hold_arguments(it.thread, it.frame);
+    if (mapping && !vm->lost && !target_facts(vm->target)->redaction && (!known || may_be_argument))
+        known = explain_jni_reference(vm, threads, &it) || known || explain_jni_id(vm, &it);
     if (!known)
         it.text = describe_mapping(vm, mapping, address);
     if (it.method)

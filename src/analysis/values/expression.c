@@ -1,6 +1,6 @@
 #include "analysis/values/expression.h"
 
-#include "analysis/values/values.h"
+#include "analysis/values/native_values.h"
 #include "base/text.h"
 #include "java/descriptor.h"
 #include "vm/absence.h"
@@ -17,11 +17,20 @@ struct evaluation {
     const char *expression;
     const char *next; /* what is left of it */
     struct typed_value current;
+    struct expression_scope scope;
 };
 
 static size_t name_length(const char *text)
 {
-    return strcspn(text, ".[] \t");
+    size_t length = strcspn(text, ".[] \t");
+    const char *arrow = memmem(text, length, "->", 2);
+    return arrow ? (size_t)(arrow - text) : length;
+}
+
+/* Of the "." or "->" that starts the text, or 0. */
+static size_t selector_length(const char *text)
+{
+    return *text == '.' ? 1 : starts_with(text, "->") ? 2 : 0;
 }
 
 /* The part that has been evaluated, for messages. */
@@ -33,8 +42,9 @@ static const char *so_far(const struct evaluation *at)
 /* The length of the ".field" or "[index]" that starts the text, or 0. */
 static size_t step_length(const char *text)
 {
-    if (text[0] == '.')
-        return name_length(text + 1) ? 1 + name_length(text + 1) : 0;
+    size_t selector = selector_length(text);
+    if (selector)
+        return name_length(text + selector) ? selector + name_length(text + selector) : 0;
     if (text[0] != '[')
         return 0;
     size_t sign = text[1] == '-', digits = strspn(text + 1 + sign, "0123456789");
@@ -110,6 +120,14 @@ static bool start_at_address(struct evaluation *at, const char *digits)
         return true;
     if (object_is_absent(vm, address))
         return true; /* and it will show as unreadable */
+    struct jni_handle handle = find_jni_handle(
+        vm, address, NULL, at->scope.threads ? at->scope.threads(at->scope.context) : NULL);
+    at->current.value = handle.reference.object;
+    if (handle.reference.kind && !handle.reference.deleted)
+        return true;
+    if (handle.reference.kind)
+        return fail(at->error, ERROR_NOT_FOUND, ADDR_FORMAT " is a JNI %s, which has no object",
+                    address, jni_handle_name(vm, &handle));
     return fail(at->error, ERROR_NOT_FOUND,
                 "no Java object starts at " ADDR_FORMAT "; `jvmscope whatis` says what is there",
                 address);
@@ -120,7 +138,8 @@ static bool start_at_local(struct evaluation *at, const local_list *locals)
     size_t length = name_length(at->next);
     LIST_EACH (local, locals) {
         if (strlen(local->name) == length && strncmp(local->name, at->next, length) == 0) {
-            at->current = (struct typed_value){local->descriptor, local->value};
+            at->current =
+                (struct typed_value){.descriptor = local->descriptor, .value = local->value};
             at->next += length;
             return true;
         }
@@ -139,7 +158,8 @@ static const char *after_class(const char *name, const char *text)
 
 static const char *name_after(struct vm *vm, const char *rest)
 {
-    return *rest ? arena_substring(&vm->arena, rest + 1, name_length(rest + 1)) : "";
+    rest += selector_length(rest);
+    return arena_substring(&vm->arena, rest, name_length(rest));
 }
 
 static bool no_such_root(struct evaluation *at, const local_list *locals)
@@ -153,9 +173,16 @@ static bool no_such_root(struct evaluation *at, const local_list *locals)
     size_t count = 0;
     LIST_EACH (local, locals)
         list_name(&names, &count, local->name);
+    const struct native_frame *native = at->scope.native;
+    for (size_t i = 0; native && i < native->site->functions.count; i++)
+        LIST_EACH (variable, &native->variables[i])
+            list_name(&names, &count, variable->name);
+    const char *none = native && native->site->lack
+                           ? arena_format(&at->vm->arena, "not known (%s)", native->site->lack)
+                           : "none";
     return fail(at->error, ERROR_NOT_FOUND,
                 "'%.200s' starts with no local and no loaded class; the frame's locals are: %s",
-                at->expression, count ? text_string(&names) : "none");
+                at->expression, count ? text_string(&names) : none);
 }
 
 static bool start_at_static(struct evaluation *at, const local_list *locals)
@@ -187,8 +214,8 @@ static bool start_at_static(struct evaluation *at, const local_list *locals)
     if (!field)
         return no_such_root(at, locals);
     at->next += strlen(chosen->name) + 1 + strlen(field->name);
-    at->current =
-        (struct typed_value){field->descriptor, vm->ops->objects.field_value(vm, 0, field)};
+    at->current = (struct typed_value){.descriptor = field->descriptor,
+                                       .value = vm->ops->objects.field_value(vm, 0, field)};
     return true;
 }
 
@@ -208,11 +235,11 @@ static bool step_in_array(struct evaluation *at, const struct java_class *class)
         at->current = (struct typed_value){.value = {JAVA_REFERENCE, .status = VALUE_UNREADABLE}};
         return true;
     }
-    if (*at->next == '.') {
+    if (selector_length(at->next)) {
         if (!equals(name_after(vm, at->next), "length"))
             return fail(at->error, ERROR_NOT_FOUND, "%s is an array; use [index] or .length",
                         so_far(at));
-        at->current = (struct typed_value){"I", {JAVA_INT, VALUE_LIVE, .bits = length}};
+        at->current = (struct typed_value){"I", .value = {JAVA_INT, VALUE_LIVE, .bits = length}};
         return true;
     }
     long long index = strtoll(at->next + 1, NULL, 10);
@@ -246,7 +273,7 @@ static bool step_in_object(struct evaluation *at, const struct java_class *class
             if (member->field && member->field->holder == field->holder &&
                 equals(member->field->name, name))
                 value = member->value;
-    at->current = (struct typed_value){field->descriptor, value};
+    at->current = (struct typed_value){field->descriptor, .value = value};
     return true;
 }
 
@@ -269,8 +296,87 @@ static void give_up(struct evaluation *at)
     at->next += strlen(at->next);
 }
 
+/* The innermost of that name. */
+static bool start_at_native(struct evaluation *at)
+{
+    const struct native_frame *frame = at->scope.native;
+    const char *name = name_after(at->vm, at->next);
+    for (size_t i = 0; frame && i < frame->site->functions.count && !at->current.native.type; i++)
+        LIST_EACH (variable, &frame->variables[i])
+            if (equals(variable->name, name))
+                at->current.native = *variable;
+    at->next += at->current.native.type ? strlen(name) : 0;
+    return at->current.native.type;
+}
+
+static bool index_native(struct evaluation *at, int64_t index)
+{
+    struct native_value *value = &at->current.native;
+    const struct native_type *type = value->type;
+    if (!type || !type->target || type->target->kind == TYPE_OPAQUE ||
+        type->target->kind == TYPE_FUNCTION)
+        return fail(at->error, ERROR_NOT_FOUND, "%s is no C array, and no pointer to a value",
+                    so_far(at));
+    if (type->kind == TYPE_ARRAY && type->count && (index < 0 || (uint64_t)index >= type->count))
+        return fail(at->error, ERROR_NOT_FOUND, "index %" PRId64 " is out of bounds; %s is a %s",
+                    index, so_far(at), type->name);
+    *value = native_element(*value, index);
+    return true;
+}
+
+static bool select_native(struct evaluation *at)
+{
+    struct native_value whole = at->current.native;
+    native_value_list members = {0};
+    if (whole.type->kind == TYPE_POINTER)
+        whole = native_element(whole, 0);
+    if (whole.type->kind != TYPE_STRUCT || !native_members(&whole, &members))
+        return fail(at->error, ERROR_NOT_FOUND, "%s is a %s, of which no members are known",
+                    so_far(at), at->current.native.type->name);
+    const char *name = name_after(at->vm, at->next);
+    struct text names = {.arena = &at->vm->arena};
+    size_t count = 0;
+    bool found = false;
+    LIST_EACH (member, &members) {
+        list_name(&names, &count, member->name);
+        if (equals(member->name, name)) {
+            at->current.native = *member;
+            found = true;
+        }
+    }
+    return found || fail(at->error, ERROR_NOT_FOUND, "%s has no member '%.200s'; it has: %s",
+                         whole.type->name, name, count ? text_string(&names) : "none");
+}
+
+/* The path goes on in Java. */
+static bool leave_native(struct evaluation *at)
+{
+    struct native_value value = at->current.native;
+    struct jni_handle handle = handle_in(value);
+    uint64_t word;
+    at->current = (struct typed_value){.value = {JAVA_REFERENCE, .status = VALUE_LIVE}};
+    if (!native_integer(&value, &word) || value.status == VALUE_STALE) {
+        at->current.value.status = value.status;
+        return true;
+    }
+    if (word && (!handle.reference.kind || handle.reference.deleted))
+        return fail(at->error, ERROR_NOT_FOUND, "%s has no object (%s); end the path there",
+                    so_far(at), jni_handle_name(at->vm, &handle));
+    if (word)
+        at->current.value = handle.reference.object;
+    return true;
+}
+
 static bool step(struct evaluation *at)
 {
+    if (at->current.native.type && jni_type_of(at->current.native.type) == JNI_OBJECT)
+        return leave_native(at);
+    if (at->current.native.type) {
+        bool good = *at->next == '[' ? index_native(at, strtoll(at->next + 1, NULL, 10))
+                                     : select_native(at);
+        at->next += step_length(at->next);
+        return good;
+    }
     struct java_value from = at->current.value;
     if (from.type != JAVA_REFERENCE)
         return fail(at->error, ERROR_NOT_FOUND,
@@ -294,17 +400,22 @@ static bool step(struct evaluation *at)
     return true;
 }
 
-bool evaluate(struct vm *vm, const char *expression, const local_list *locals,
+bool evaluate(struct vm *vm, const char *expression, struct expression_scope scope,
               struct typed_value *result, struct error *error)
 {
+    size_t stars = scope.native ? strspn(expression, "*") : 0;
+    expression += stars;
     if (!check_syntax(expression, error))
         return false;
-    struct evaluation at = {.vm = vm, .error = error, .expression = expression, .next = expression};
+    struct evaluation at = {vm, error, expression, expression, .scope = scope};
     const char *address = address_in(expression);
     bool good = address ? start_at_address(&at, address)
-                        : (locals && start_at_local(&at, locals)) || start_at_static(&at, locals);
+                        : (scope.locals && start_at_local(&at, scope.locals)) ||
+                              start_at_native(&at) || start_at_static(&at, scope.locals);
     while (good && *at.next)
         good = step(&at);
+    while (good && stars--)
+        good = index_native(&at, 0);
     *result = at.current;
     return good;
 }

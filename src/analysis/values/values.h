@@ -12,6 +12,7 @@ struct shown_value {
     const char *detail;          /* "class pkg.Name" for a Class; why there is no value; or NULL */
     addr_t object;               /* 0 unless it refers to an object that can be followed */
     struct shown_value *members; /* fields or elements, when expanded */
+    const struct native_value *native; /* of a C value that can be expanded */
     uint32_t member_count;
     enum value_status status;
     int64_t length; /* of an array or a String; otherwise NO_LENGTH */
@@ -19,6 +20,8 @@ struct shown_value {
     int32_t slot; /* NO_SLOT unless it is a local */
     bool parameter : 1;
     bool array : 1;
+    bool is_native : 1;
+    bool expandable : 1; /* of a C value */
     bool expanded : 1;
     bool truncated : 1;       /* characters or members were left out */
     bool repeated : 1;        /* not expanded, because the same object was expanded earlier */

@@ -6,8 +6,6 @@
 #include "hotspot/gc/zgc.h"
 #include "vm/absence.h"
 
-enum { HANDLE_TAG_MASK = 3 };
-
 static const struct {
     const char *flag, *name;
     enum collector collector;

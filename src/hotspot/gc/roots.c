@@ -1,6 +1,7 @@
 /* The references that HotSpot holds outside the heap and the frames. */
 #include "hotspot/gc/heap.h"
 
+#include "hotspot/gc/handles.h"
 #include "hotspot/gc/zgc.h"
 #include "hotspot/metadata/classes.h"
 #include "hotspot/stack/frames.h"
@@ -17,7 +18,7 @@ struct handle_search {
     enum reference_form form;
     uint32_t colour;
     struct arena *scratch;
-    struct map seen; /* blocks and storages */
+    struct map seen; /* storages, and their blocks */
     address_list objects;
 };
 
@@ -39,29 +40,13 @@ static void add_handle(struct handle_search *in, addr_t slot)
         LIST_ADD(in->scratch, &in->objects, object);
 }
 
-/* Each PushLocalFrame starts a new chain of blocks, whose first leads to the one before. */
 static void add_handle_blocks(struct handle_search *in, addr_t chain)
 {
-    const struct layout *layout = &in->hs->layout;
-    uint64_t capacity = read_constant(&in->reader, layout->handle_block_capacity);
-    uint64_t slots = read_constant(&in->reader, layout->handle_block_slots);
-    while (first_visit(in, chain)) {
-        addr_t block = chain;
-        uint64_t count;
-        do {
-            count = min_u64(read_field(&in->reader, block, layout->handle_block_top), capacity);
-            for (uint64_t i = 0; i < count; i++)
-                add_handle(in, word_at(block + slots, (int64_t)i));
-            block = read_field(&in->reader, block, layout->handle_block_next);
-        } while (count == capacity && first_visit(in, block));
-        chain = read_field(&in->reader, chain, layout->handle_block_outer);
-    }
+    struct handle_blocks blocks = handle_blocks_from(in->hs, &in->reader, chain);
+    while (next_handle_block(&blocks))
+        for (addr_t slot = blocks.used.start; slot < blocks.used.end; slot += WORD_SIZE)
+            add_handle(in, slot);
 }
-
-/* An OopStorage is not exported. These are its words, its array's, and those of each block. */
-enum { STORAGE_NAME, STORAGE_ARRAY };
-enum { ARRAY_CAPACITY, ARRAY_COUNT, ARRAY_BLOCKS = 3 };
-enum { BLOCK_SLOTS = 64, BLOCK_IN_USE = BLOCK_SLOTS, BLOCK_OWNER };
 
 static void add_storage(struct handle_search *in, addr_t storage)
 {
@@ -159,12 +144,8 @@ bool hotspot_roots(struct vm *vm, vm_root_list *roots)
 void call_stub_references(struct hotspot *hs, const struct frame *frame, value_list *values)
 {
     SCRATCH_ARENA(scratch);
-    const struct layout *layout = &hs->layout;
     struct handle_search in = {hs, hotspot_reader(hs), REFERENCE_PLAIN, .scratch = &scratch};
-    addr_t fp = word_at(frame->end, SAVED_FP_SLOT);
-    addr_t wrapper =
-        read_pointer(&in.reader, word_at(fp, (int64_t)layout->call_wrapper_slot.value));
-    add_handle_blocks(&in, read_field(&in.reader, wrapper, layout->call_wrapper_handles));
+    add_handle_blocks(&in, call_stub_handles(hs, frame));
     LIST_EACH (object, &in.objects)
         LIST_ADD(
             &hs->vm.arena, values,

@@ -121,6 +121,17 @@ static inline addr_t word_at(addr_t base, int64_t index)
 /* Every frame ends with these two words, counted from its caller's sp. */
 enum { RETURN_ADDRESS_SLOT = -1, SAVED_FP_SLOT = -2 };
 
+/* An OopStorage is not exported. These are its words, its array's, and those of each block. */
+enum { STORAGE_NAME, STORAGE_ARRAY };
+enum { ARRAY_CAPACITY, ARRAY_COUNT, ARRAY_BLOCKS = 3 };
+enum { BLOCK_SLOTS = 64, BLOCK_IN_USE = BLOCK_SLOTS, BLOCK_OWNER, BLOCK_ALIGNMENT = 64 };
+
+/* A JNI reference has a tag in its low bits. A thread's JNIEnv is this far past its anchor. */
+enum { HANDLE_TAG_MASK = 3, ANCHOR_TO_ENVIRONMENT = 32 };
+/* An instance field's id is its offset above these bits, and under -Xcheck:jni a hash above that.
+ */
+enum { FIELD_ID_CHECKED = 1, FIELD_ID_INSTANCE = 2, FIELD_ID_SHIFT = 2, CHECKED_OFFSET_MASK = 127 };
+
 /* The low bits of an object's first word. */
 enum {
     MARK_LOCK_MASK = 3,

@@ -32,6 +32,9 @@ static const char names[][NAME_SIZE] = {
     ".debug_rnglists",
     ".debug_str",
     ".debug_str_offsets",
+    ".debug_loc",
+    ".debug_loclists",
+    ".debug_types",
 };
 
 enum {
@@ -39,7 +42,10 @@ enum {
     RANGES_SECTION,
     NAMES_SECTION,
     SHARED_LINK_SECTION,
-    SECTION_COUNT = COUNT_OF(names)
+    SECTION_COUNT = COUNT_OF(names),
+    /* These two are zeros until variables are asked for. */
+    LOCATIONS_SECTION = SECTION_COUNT - 3,
+    LOCATION_LISTS_SECTION,
 };
 
 struct preamble {
@@ -69,6 +75,7 @@ struct unpacking {
     size_t view_count;
     addr_t last_expected;
     bool info_is_partial; /* its header has the size of what there is */
+    bool wants_locations;
     pthread_t worker;
     bool working, out_of_memory;
     size_t next_section; /* of the smaller ones, which go to whichever thread is free */
@@ -150,6 +157,11 @@ static void add_start_of_section(struct unpacking *unpacking, size_t index, size
                          .sh_type = index == NAMES_SECTION ? SHT_STRTAB : SHT_PROGBITS,
                          .sh_offset = offset,
                          .sh_size = size};
+    if ((index == LOCATIONS_SECTION || index == LOCATION_LISTS_SECTION) &&
+        !unpacking->wants_locations) {
+        *section_header(unpacking, index) = size ? header : (Elf64_Shdr){0};
+        return;
+    }
     populate(unpacking->file.bytes + offset, room);
     bool unpacked = unpack_section(unpacking, source, unpacking->file.bytes + offset, room);
     *section_header(unpacking, index) = unpacked ? header : (Elf64_Shdr){0};
@@ -245,6 +257,19 @@ Elf *unpacked_elf(struct unpacking *unpacking)
         out_of_memory();
     unpacking->elf = local_file_elf(&unpacking->file);
     return unpacking->elf;
+}
+
+void unpack_locations(struct unpacking *unpacking)
+{
+    if (unpacking->wants_locations)
+        return;
+    unpacked_elf(unpacking);
+    unpacking->wants_locations = true;
+    for (size_t i = LOCATIONS_SECTION; i <= LOCATION_LISTS_SECTION; i++)
+        if (unpacking->sources[i].size)
+            add_section(unpacking, i);
+    if (unpacking->out_of_memory)
+        out_of_memory();
 }
 
 static Dwarf *add_view(struct unpacking *unpacking, uint64_t unit_offset)

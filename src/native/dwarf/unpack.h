@@ -18,6 +18,8 @@ struct unpacking;
 struct unpacking *unpack_dwarf(struct arena *arena, Elf *elf, addr_t last_expected);
 /* Finishes the file. */
 Elf *unpacked_elf(struct unpacking *unpacking);
+/* Adds to that file the lists of where variables are, which lines do without. */
+void unpack_locations(struct unpacking *unpacking);
 /*
  * DWARF whose first unit is the one that has the address: libdw indexes every unit before the one
  * that it is asked for, and the C library has thousands. References to other units are void in it.

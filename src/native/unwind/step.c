@@ -140,8 +140,7 @@ enum native_step native_step(struct native *native, struct registers *registers,
         return NATIVE_STEP_NO_RULE;
     if (rule->outermost)
         return NATIVE_STEP_OUTERMOST;
-    struct expression_frame frame = {native->target, target_facts(native->target)->cpu, registers,
-                                     0};
+    struct expression_frame frame = {.target = native->target, .cpu = cpu, .registers = registers};
     if (!evaluate_dwarf(&frame, rule->cfa, &frame.cfa))
         return NATIVE_STEP_FAILED;
 
@@ -164,7 +163,10 @@ enum native_step native_step(struct native *native, struct registers *registers,
         restored &= cpu->callee_saved | needed;
         values[cpu->pc] &= ~target_signature_bits(native->target);
     }
+    addr_t sp = register_get(registers, cpu->sp);
     registers->known &= rule->unchanged;
+    if (rule->signal_frame && cpu->load_signal_vectors)
+        cpu->load_signal_vectors(target_memory_access(native->target), sp, registers);
     for (; restored; restored &= restored - 1) {
         unsigned number = first_register(restored);
         register_set(registers, number, values[number]);

@@ -29,6 +29,29 @@ void pool_walk_enter(struct pool_walk *walk, addr_t pool)
 }
 
 /* A pool is a list of puddles. After a puddle's record comes a bit for each free element. */
+static bool is_in_use(struct pool_walk *walk, uint64_t index)
+{
+    addr_t bits = walk->puddle + walk->j9->layout.puddle_size;
+    uint32_t free = read_u32(&walk->reader, bits + index / FREE_BITS * sizeof free);
+    return !walk->reader.failed && !(free >> (FREE_BITS - 1 - index % FREE_BITS) & 1);
+}
+
+enum pool_use pool_walk_find(struct pool_walk *walk, addr_t element)
+{
+    const struct j9_layout *l = &walk->j9->layout;
+    for (; walk->puddle && walk->element_size && pool_walk_spend(walk, walk->puddle);
+         walk->puddle = read_wide_srp(&walk->reader, walk->puddle + l->puddle_next)) {
+        uint64_t offset = element - read_srp(&walk->reader, walk->puddle + l->puddle_elements);
+        uint64_t index = offset / walk->element_size;
+        if (index >= walk->puddle_elements || offset % walk->element_size)
+            continue;
+        return is_in_use(walk, index) ? POOL_IN_USE
+               : walk->reader.failed  ? POOL_LACKS_IT
+                                      : POOL_FREE;
+    }
+    return POOL_LACKS_IT;
+}
+
 addr_t pool_walk_next(struct pool_walk *walk)
 {
     const struct j9_layout *l = &walk->j9->layout;
@@ -40,9 +63,7 @@ addr_t pool_walk_next(struct pool_walk *walk)
             continue;
         }
         uint64_t i = walk->index++;
-        uint32_t free =
-            read_u32(reader, walk->puddle + l->puddle_size + i / FREE_BITS * sizeof(uint32_t));
-        if (!reader->failed && !(free >> (FREE_BITS - 1 - i % FREE_BITS) & 1))
+        if (is_in_use(walk, i))
             return read_srp(reader, walk->puddle + l->puddle_elements) + i * walk->element_size;
     }
     return 0;

@@ -17,3 +17,8 @@ bool pool_walk_spend(struct pool_walk *walk, addr_t address);
 void pool_walk_enter(struct pool_walk *walk, addr_t pool);
 /* The next element that is in use, or 0. */
 addr_t pool_walk_next(struct pool_walk *walk);
+
+enum pool_use { POOL_LACKS_IT, POOL_FREE, POOL_IN_USE };
+
+/* What the pool that has just been entered has at an address. */
+enum pool_use pool_walk_find(struct pool_walk *walk, addr_t element);

@@ -24,6 +24,7 @@ enum capture_note {
     NOTE_FATAL,
     NOTE_PIECES,
     NOTE_ACTIVITY,
+    NOTE_SITES,
 };
 
 enum {
@@ -82,7 +83,10 @@ struct mapping_record {
 
 enum { TABLE_IS_WHOLE = 1 << 0 };
 
-/* Of a module. `count` rows follow, and then their strings: Elf64_Sym, or struct line_row. */
+/*
+ * Of a module. `count` rows follow, and then their strings: Elf64_Sym, struct line_row, or the
+ * words of NOTE_SITES, which native/captured_sites.c describes.
+ */
 struct table_record {
     uint64_t module_start, flags, count;
 };

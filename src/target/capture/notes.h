@@ -19,7 +19,9 @@ void write_note_header(struct text *notes, const char *owner, uint32_t type, siz
 
 static inline size_t table_row_size(enum capture_note type)
 {
-    return type == NOTE_LINES ? sizeof(struct line_row) : sizeof(Elf64_Sym);
+    return type == NOTE_LINES   ? sizeof(struct line_row)
+           : type == NOTE_SITES ? sizeof(uint64_t)
+                                : sizeof(Elf64_Sym);
 }
 
 static inline uint32_t segment_flags(const struct mapping *mapping)

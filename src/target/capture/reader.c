@@ -208,7 +208,8 @@ void capture_read_note(struct core *core, unsigned type, struct cursor *note)
         read_pieces(core, note);
     else if (type == NOTE_MAPPING)
         read_mapping(core, note);
-    else if (type == NOTE_EXPORTS || type == NOTE_SYMBOLS || type == NOTE_LINES)
+    else if (type == NOTE_EXPORTS || type == NOTE_SYMBOLS || type == NOTE_LINES ||
+             type == NOTE_SITES)
         read_table(core, type, note);
     core->capture->damaged |= note->failed;
 }

@@ -8,6 +8,7 @@ import gdb
 from . import commands
 from .frame_filter import Filter
 from .hooks import Hooks
+from .jni_printer import JniPrinter
 from .library import Library
 from .signals import SignalCatcher
 from .tracker import Trackers
@@ -21,7 +22,7 @@ class Plugin:
         self._signals = SignalCatcher(trackers)
         commands.register(trackers)
         frame_filter = gdb.frame_filters[Filter.name] = Filter(trackers)
-        gdb.pretty_printers.append(frame_filter.printer)
+        gdb.pretty_printers.extend((frame_filter.printer, JniPrinter(trackers)))
         self._unwinder = Unwinder(trackers)
 
         events = gdb.events

@@ -35,7 +35,7 @@ def spelled(text: str) -> str:
 
 
 @dataclass
-class _Text:
+class Text:
     text: str
 
     def to_string(self) -> str:
@@ -50,16 +50,16 @@ class TextPrinter:
     _FIRST = 0x4A564D53 << 32
 
     def __init__(self) -> None:
-        self._texts: list[_Text] = []
+        self._texts: list[Text] = []
 
     def value(self, text: str) -> gdb.Value:
-        self._texts.append(_Text(spelled(text)))
+        self._texts.append(Text(spelled(text)))
         return gdb.Value(self._FIRST + len(self._texts) - 1)
 
     def clear(self) -> None:
         self._texts.clear()
 
-    def __call__(self, value: gdb.Value) -> _Text | None:
+    def __call__(self, value: gdb.Value) -> Text | None:
         if not self._texts or (value.type.code, value.type.sizeof) != (gdb.TYPE_CODE_INT, 8):
             return None
         if value.is_lazy or value.is_optimized_out:

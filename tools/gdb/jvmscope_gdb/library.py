@@ -126,6 +126,7 @@ _ACCESSORS: dict[str, tuple[Any, ...]] = {
     "frame_source_name": (c_char_p, c_void_p),
     "frame_line": (c_int, c_void_p),
     "frame_mapped_line": (POINTER(MappedLine), c_void_p),
+    "explanation_text": (c_char_p, c_void_p),
     "value_name": (c_char_p, c_void_p),
     "value_flags": (c_uint, c_void_p),
 }
