@@ -27,8 +27,7 @@ for thread in gdb.selected_inferior().threads():
         while block:
             for symbol in block:
                 try:
-                    if "<" not in str(symbol.value(frame)).replace("<", "", symbol.type.code == 1):
-                        print("shown", symbol.name, not symbol.value(frame).is_optimized_out)
+                    print("shown", symbol.name, symbol.value(frame))
                 except gdb.error:
                     pass
             block = None if block.function else block.superblock
@@ -79,17 +78,26 @@ def test_values_are_right_and_as_many_as_gdbs(jvmscope, launch, tmp_path, build,
     jvm = start(launch, DEBIAN, tmp_path, build, program)
     right_names(variables(jvmscope, jvm.pid), program)
     capture = target_of(jvmscope, jvm, "capture")
-    ours = right_names(variables(jvmscope, jvm.core()), program)
+    found = variables(jvmscope, jvm.core())
+    vouched = right_names(found, program)
+    ours = {name for name, it in found.items() if "value" in it}
     (tmp_path / "shown.py").write_text(SHOWN_BY_GDB)
     (output,) = Gdb(jvmscope, plugin=False).batch(
         target_arguments(jvm, "core"), f"source {tmp_path}/shown.py"
     )
-    theirs = set(re.findall(r"^shown (v\d+) True", output, re.MULTILINE))
-    print(f"{len(program.truth)} variables: gdb {len(theirs)}, we {len(ours)}", len(ours & theirs))
-    assert len(theirs) > len(program.truth) / 4
+    shown = dict(re.findall(r"^shown (v\d+) ([^<\n]*?)(?: '.*')?$", output, re.MULTILINE))
+    # gdb takes a register that a call has overwritten for the caller's, and then shows garbage.
+    theirs = {name for name, text in shown.items() if is_right(text, program.truth[name])}
+    print(
+        f"variables: {len(program.truth)}; gdb shows {len(shown)}, {len(theirs)} rightly;",
+        f"we show {len(ours & theirs)} of those, {len(ours)} in all, {len(vouched)} not stale,",
+        f"{sum(not is_right(found[name]['value'], program.truth[name]) for name in ours)} wrong",
+    )
+    assert len(theirs) > len(program.truth) / 4 and len(vouched) > len(ours) / 2
     assert len(ours & theirs) >= 0.95 * len(theirs), theirs - ours
     (tmp_path / "lib.so").unlink()
-    assert right_names(variables(jvmscope, capture), program) == ours
+    kept = variables(jvmscope, capture)
+    assert [(found[name], kept[name]) for name in vouched ^ right_names(kept, program)] == []
 
 
 @pytest.mark.full

@@ -139,7 +139,8 @@ static void pass_function(struct stream *stream, struct native_function *functio
         pass_type(stream, &variable->type, true);
         pass_expression(stream, &variable->location);
         PASS(stream, variable->parameter);
-        PASS(stream, variable->may_be_unset);
+        PASS(stream, variable->doubt);
+        stream->input.failed |= (unsigned)variable->doubt >= DOUBT_COUNT;
     }
 }
 

@@ -49,12 +49,21 @@ struct native_type {
 /* A struct's members, or an enum's values. NULL if it has none, or they are not to be had. */
 const native_member_list *type_members(struct native *native, const struct native_type *type);
 
+/* Why a location may not hold the variable. Captures store these numbers. */
+enum doubt {
+    NO_DOUBT,
+    DOUBT_UNSET,     /* it has one slot for all of its scope, and this line is its first */
+    DOUBT_UNTRACKED, /* optimized code has one place for it, which it need not keep up */
+    DOUBT_COMPUTED,
+    DOUBT_COUNT
+};
+
 struct native_variable {
     const char *name;
     const struct native_type *type;
     struct expression location; /* empty when it is optimized out */
     bool parameter;
-    bool may_be_unset; /* it has one slot for all of its scope, and this line is its first */
+    enum doubt doubt;
 };
 
 struct native_function {

@@ -14,6 +14,12 @@ enum {
     MAX_MEMBERS = 1 << 16,
 };
 
+static const char *const doubts[DOUBT_COUNT] = {
+    [DOUBT_UNSET] = "it may not have been set yet",
+    [DOUBT_UNTRACKED] = "the compiler did not track it to here",
+    [DOUBT_COMPUTED] = "worked out by the compiler's formula, which can be wrong",
+};
+
 /* One frame, as its expressions see it. */
 struct activation {
     struct vm *vm;
@@ -22,7 +28,9 @@ struct activation {
     struct registers registers;
     struct expression_frame values;
     int callers_left;
+    /* Of the variable that is being read. */
     bool used_caller;
+    enum doubt doubt;
 };
 
 void keep_native_frame(struct vm *vm, const struct frame *frame)
@@ -31,6 +39,33 @@ void keep_native_frame(struct vm *vm, const struct frame *frame)
         target_prefetch(
             vm->target,
             (struct range){frame->sp, min_u64(frame->end, frame->sp + KEPT_FRAME_SIZE)});
+}
+
+static bool is_in_frame(const struct frame *frame, addr_t address)
+{
+    return address >= frame->sp - RED_ZONE && address < frame->end;
+}
+
+static bool is_load(unsigned atom)
+{
+    return atom == DW_OP_deref || atom == DW_OP_deref_size || atom == DW_OP_deref_type;
+}
+
+/*
+ * More than fetching a value and cutting it to size. Compilers get about one such formula in a
+ * hundred wrong, mostly by taking a narrow value for a whole word.
+ */
+static bool is_formula(struct expression piece)
+{
+    for (size_t i = 1; i < piece.count; i++) {
+        unsigned atom = piece.operations[i].atom;
+        if (i + 1 < piece.count && piece.operations[i + 1].atom == DW_OP_and &&
+            atom >= DW_OP_const1u && atom <= DW_OP_consts)
+            i++;
+        else if (!is_load(atom) && atom != DW_OP_convert && atom != DW_OP_stack_value)
+            return true;
+    }
+    return false;
 }
 
 static bool find_argument(void *context, uint64_t key, uint64_t *value);
@@ -86,9 +121,13 @@ static bool find_argument(void *context, uint64_t key, uint64_t *value)
     if (caller.site->lack || !calls(&caller, it->site->entry + it->values.bias))
         return false;
     it->used_caller = true;
-    LIST_EACH (argument, &caller.site->arguments)
-        if (argument->key == key)
-            return evaluate_dwarf(&caller.values, argument->value, value);
+    LIST_EACH (argument, &caller.site->arguments) {
+        if (argument->key != key || !evaluate_dwarf(&caller.values, argument->value, value))
+            continue;
+        if (caller.doubt || is_formula(argument->value))
+            it->doubt = DOUBT_COMPUTED;
+        return true;
+    }
     return false;
 }
 
@@ -107,6 +146,26 @@ static struct value_location locate(struct activation *it, struct expression pie
     return (struct value_location){.kind = LOCATION_MEMORY, .address = *word};
 }
 
+/* Clang 14 leaves out the load from a spill slot, and so computes a number from its address. */
+static struct expression with_missing_loads(struct activation *it, struct expression piece)
+{
+    LIST(Dwarf_Op) mended = {0};
+    for (size_t i = 0; i < piece.count; i++) {
+        const Dwarf_Op *operation = &piece.operations[i];
+        uint64_t address;
+        if (operation->atom == OP_JUMP || operation->atom == OP_JUMP_IF)
+            return piece;
+        LIST_ADD(&it->vm->arena, &mended, *operation);
+        if ((operation->atom == DW_OP_fbreg ||
+             (operation->atom >= DW_OP_breg0 && operation->atom <= DW_OP_breg31)) &&
+            i + 1 < piece.count && !is_load(operation[1].atom) &&
+            evaluate_dwarf(&it->values, (struct expression){operation, 1}, &address) &&
+            is_in_frame(it->frame, address))
+            LIST_ADD(&it->vm->arena, &mended, (Dwarf_Op){.atom = DW_OP_deref});
+    }
+    return (struct expression){mended.items, mended.count};
+}
+
 static void join_pieces(struct activation *it, struct expression all, struct native_value *value)
 {
     uint64_t size = value->type->size, done = 0, word;
@@ -115,8 +174,16 @@ static void join_pieces(struct activation *it, struct expression all, struct nat
         while (end < all.count && all.operations[end].atom != DW_OP_piece)
             end++;
         uint64_t length = min_u64(end < all.count ? all.operations[end].number : size, size - done);
-        struct value_location place =
-            locate(it, (struct expression){all.operations + start, end - start}, &word);
+        struct expression piece = {all.operations + start, end - start};
+        size_t stated = piece.count;
+        bool is_computed = stated && piece.operations[stated - 1].atom == DW_OP_stack_value;
+        bool may_be_address =
+            value->type->kind == TYPE_POINTER || (length == WORD_SIZE && stated == 2);
+        if (is_computed && !may_be_address)
+            piece = with_missing_loads(it, piece);
+        struct value_location place = locate(it, piece, &word);
+        if (is_computed && place.kind && (piece.count != stated || is_formula(piece)))
+            it->doubt = DOUBT_COMPUTED;
         if (place.kind == LOCATION_MEMORY) {
             memset(known + done, target_read(it->vm->target, word, bytes + done, length), length);
         } else if (place.kind != LOCATION_NONE) {
@@ -154,6 +221,7 @@ static struct native_value read_variable(struct activation *it,
                                  .parameter = variable->parameter};
     uint64_t late_reads = target_facts(it->vm->target)->late_reads, word;
     it->used_caller = false;
+    it->doubt = variable->doubt;
     struct value_location place = has_pieces(variable->location)
                                       ? (struct value_location){LOCATION_NONE}
                                       : locate(it, variable->location, &word);
@@ -165,12 +233,12 @@ static struct native_value read_variable(struct activation *it,
     }
     if (value.status != VALUE_LIVE)
         return value;
-    bool is_in_frame = place.kind == LOCATION_MEMORY && place.address >= it->frame->sp - RED_ZONE &&
-                       place.address < it->frame->end;
-    if (variable->may_be_unset ||
-        (is_in_frame && it->site->in_prologue && it->frame->interrupted)) {
+    bool has_slot = place.kind == LOCATION_MEMORY && is_in_frame(it->frame, place.address);
+    if (has_slot && it->site->in_prologue && it->frame->interrupted)
+        it->doubt = DOUBT_UNSET;
+    if (it->doubt) {
         value.status = VALUE_STALE;
-        value.reason = "it may not have been set yet";
+        value.reason = doubts[it->doubt];
     } else if (it->used_caller) {
         value.status = VALUE_ENTRY;
     }

@@ -172,11 +172,12 @@ static void show_pointer(struct shown_value *shown, struct native_value *value,
         return;
     shown->text = word ? arena_format(&vm->arena, ADDR_FORMAT, word) : "NULL";
     shown->status = value->status;
-    if (!word || value->status == VALUE_STALE)
+    if (!word)
         return;
     if (jni_type_of(value->type)) {
         uint64_t late_reads = target_facts(vm->target)->late_reads;
         show_jni_value(shown, value, word, limits);
+        shown->object = value->status == VALUE_STALE ? 0 : shown->object;
         /* An id or a JNIEnv means the same for as long as it means anything. */
         if (target_facts(vm->target)->late_reads != late_reads &&
             jni_type_of(value->type) == JNI_OBJECT) {

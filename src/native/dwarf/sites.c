@@ -12,13 +12,29 @@ struct search {
     struct module *module;
     addr_t address;
     struct code_site *site;
+    bool is_optimized_by_clang;
 };
 
-static bool has_one_slot(Dwarf_Attribute *location, struct expression expression)
+/* It has one register or slot for all of its scope. */
+static bool has_one_place(Dwarf_Attribute *location, struct expression expression)
 {
     Dwarf_Block block;
     return expression.count == 1 && expression.operations->atom != DW_OP_addr &&
            dwarf_formblock(location, &block) == 0;
+}
+
+/*
+ * GCC gives a register for the whole scope where it knows of it for just a part. Clang drops the
+ * stores to a function's copy of a struct, and keeps the slot.
+ */
+static bool is_untracked(const struct search *search, const struct native_function *function,
+                         const struct native_variable *variable)
+{
+    uint64_t number;
+    if (names_register(variable->location.operations, &number))
+        return !variable->parameter || function->place.name;
+    return search->is_optimized_by_clang && variable->parameter &&
+           variable->type->kind == TYPE_STRUCT;
 }
 
 static void add_variable(const struct search *search, struct native_function *function,
@@ -32,20 +48,23 @@ static void add_variable(const struct search *search, struct native_function *fu
         function->variables.count == MAX_VARIABLES)
         return;
     Dwarf_Attribute attribute;
+    bool is_fixed = false;
     if (dwarf_attr_integrate(die, DW_AT_location, &attribute)) {
         variable.location = location_at(arena, &attribute, search->address);
-        variable.may_be_unset = !variable.parameter && has_one_slot(&attribute, variable.location);
+        is_fixed = has_one_place(&attribute, variable.location);
     } else if (dwarf_attr_integrate(die, DW_AT_const_value, &attribute)) {
         variable.location = constant_location(arena, &attribute);
     }
     /* A block's entries are for all of it, though a name counts only from its declaration on. */
-    uint64_t declared = die_number(die, DW_AT_decl_line, 0);
+    uint64_t declared = variable.parameter ? 0 : die_number(die, DW_AT_decl_line, 0);
     uint64_t line = (uint64_t)function->place.source.line;
-    if (!variable.parameter && line && declared > line &&
-        (variable.may_be_unset || !variable.location.count))
+    if (line && declared > line && (is_fixed || !variable.location.count))
         return;
-    variable.may_be_unset &= !line || declared == line;
     variable.type = type_of_die(search->native, search->module, die);
+    if (is_fixed && declared && (!line || declared == line))
+        variable.doubt = DOUBT_UNSET;
+    else if (is_fixed && is_untracked(search, function, &variable))
+        variable.doubt = DOUBT_UNTRACKED;
     LIST_ADD(arena, &function->variables, variable);
 }
 
@@ -174,6 +193,15 @@ static void fill_site(const struct search *search, struct scopes *scopes)
                         innermost_line(scopes->dies, site->entry).line == places.items->source.line;
 }
 
+/* It describes calls only in optimized code. */
+static bool is_optimized_by_clang(struct scopes *scopes)
+{
+    Dwarf_Attribute attribute;
+    const char *producer = dwarf_formstring(dwarf_attr(scopes->dies, DW_AT_producer, &attribute));
+    return strstr(producer ?: "", "clang") &&
+           either(&scopes->dies[1], DW_AT_call_all_calls, DW_AT_GNU_all_call_sites, &attribute);
+}
+
 static const struct code_site *look_up(struct native *native, struct module *module, addr_t address)
 {
     address -= module_load(native, module)->image.headers.bias;
@@ -190,7 +218,8 @@ static const struct code_site *look_up(struct native *native, struct module *mod
         return site;
     if (module->contents->unpacking)
         unpack_locations(module->contents->unpacking);
-    fill_site(&(struct search){native, module, address, site}, &scopes);
+    fill_site(&(struct search){native, module, address, site, is_optimized_by_clang(&scopes)},
+              &scopes);
     return site;
 }
 
