@@ -1,6 +1,7 @@
 """A capture gives the answers of what it was made from, with the JDK and debug files hidden."""
 
 import hashlib
+import json
 import os
 import random
 import re
@@ -30,6 +31,7 @@ from support.product import (
     frame_named,
     locals_of,
     thread_named,
+    without_c_values,
 )
 
 pytestmark = namespaces.needed
@@ -70,10 +72,21 @@ class Elsewhere(Product):
         return [*self.prefix, *super().command(*arguments)]
 
 
+def without_platform_values(record):
+    """A capture has the C variables of the program's libraries, not of the C library or the JDK."""
+    is_platform = re.match(
+        r"lib(c\.|pthread|j9|jvm|java|jli|omr|nio|net|jcl)|java$", record.get("module", "")
+    )
+    return without_c_values(record) if is_platform else record
+
+
 def answer(product, command, target, *arguments):
     result = product.run(command, target, "--json", *arguments, expect=ANY)
     text = result.stdout.replace(f"jvmscope stack {target} ", "jvmscope stack TARGET ")
     text = re.sub(r'"cpu_seconds":[\d.]+,', "", text)  # which each pause adds to
+    text = text and json.dumps(
+        json.loads(text, object_hook=without_platform_values), separators=",:"
+    )
     return result.returncode, text.replace("},{", "},\n{").splitlines()
 
 

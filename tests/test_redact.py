@@ -345,10 +345,10 @@ def test_damaged_one_gives_no_crash(jvmscope, redacted, tmp_path, full):
 @pytest.mark.jdks("21")
 def test_more_virtual_threads_than_one_batch(jvmscope, launch, tmp_path, jdk, options):
     jvm, path = launch(jdk, "Multitude", 4000), tmp_path / "capture"
-    stack = ["stack", "--all", *([] if options else ["--locals"])]
+    values = [] if options else [["stack", "--all", "--locals", "--java-only"]]
     with jvm.stopped():
         jvmscope.run("capture", jvm.pid, "-o", path, *options)
-        for command, *arguments in stack, ["locks"]:
+        for command, *arguments in ["stack", "--all"], ["locks"], *values:
             expected = jvmscope.run(command, jvm.pid, *arguments).stdout
             if options:
                 expected = re.sub(r"(on descriptor \d+), .*", r"\1", expected)

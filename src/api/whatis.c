@@ -37,6 +37,7 @@ const jvmscope_explanation *jvmscope_read_explanation(jvmscope_session *session,
     if (!api_may_read(session, error))
         return NULL;
     struct explanation it = explain_word(session->vm, api_threads(session, false), address);
+    add_jni_meaning(session->vm, &it);
     if (it.kind == ADDRESS_UNKNOWN && may_be_left_out(session->vm, address))
         warn_partial(&session->warnings, "what is at " ADDR_FORMAT " was left out of %s; %s",
                      address, target_facts(session->target)->name,

@@ -84,7 +84,14 @@ static void *use_foreign_environment(void *env)
     return (**(JNIEnv *)env).FindClass(env, "java/lang/String");
 }
 
-enum { DELETED_GLOBAL, DELETED_LOCAL, FOREIGN_ENVIRONMENT, UNCHECKED_EXCEPTION, NULL_POINTER };
+enum {
+    DELETED_GLOBAL,
+    DELETED_LOCAL,
+    FOREIGN_ENVIRONMENT,
+    UNCHECKED_EXCEPTION,
+    NULL_POINTER,
+    NULL_REFERENCE
+};
 
 JNIEXPORT void JNICALL Java_Natives_misuse(JNIEnv *env, jclass class, jint kind)
 {
@@ -102,7 +109,9 @@ JNIEXPORT void JNICALL Java_Natives_misuse(JNIEnv *env, jclass class, jint kind)
     } else if (kind == NULL_POINTER) {
         *(volatile int *)(*env)->ExceptionOccurred(env) = 1;
     } else {
-        jclass found = (*env)->GetObjectClass(env, kind == DELETED_GLOBAL ? global : string);
+        jclass found = (*env)->GetObjectClass(env, kind == DELETED_GLOBAL  ? global
+                                                   : kind == DELETED_LOCAL ? string
+                                                                           : NULL);
         (*env)->DeleteLocalRef(env, found);
     }
     (*env)->DeleteLocalRef(env, class);

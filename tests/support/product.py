@@ -18,7 +18,7 @@ _SANITIZER_EXIT = 97
 _PARTIAL_REASON = re.compile(r'.{0,150}"(?:stopped_because|unreadable)".{0,200}')
 
 
-def _without_c_values(record: Json) -> Json:
+def without_c_values(record: Json) -> Json:
     if record.get("kind") == "native":
         for function in (record, *record.get("inlined", ())):
             function.pop("locals", None)
@@ -96,7 +96,7 @@ class Product:
     ) -> Json:
         """Unless asked, it leaves out clocks and C's variables, where two looks at a JVM differ."""
         text = self.run(command, "--json", *arguments, **options).stdout
-        answer: Json = json.loads(text, object_hook=None if native_values else _without_c_values)
+        answer: Json = json.loads(text, object_hook=None if native_values else without_c_values)
         assert answer["schema"] == 1
         for part in (
             () if times else (answer, *(answer.get("threads", ()) if command == "stack" else ()))

@@ -188,8 +188,7 @@ static bool explain_thread(struct vm *vm, const thread_list *threads, struct exp
         if (thread->vm_thread && thread->vm_thread->address == it->address) {
             it->kind = ADDRESS_NATIVE;
             it->thread = thread;
-            it->text = arena_format(&vm->arena, "the VM's record of thread \"%s\"%s", thread->name,
-                                    is_environment ? ", and its JNIEnv" : "");
+            it->text = arena_format(&vm->arena, "the VM's record of thread \"%s\"", thread->name);
             return true;
         }
         if (is_environment) {
@@ -217,16 +216,11 @@ static bool explain_jni_reference(struct vm *vm, const thread_list *threads, str
 {
     struct jni_handle handle = find_jni_handle(vm, it->address, NULL, threads);
     addr_t object = handle.reference.deleted ? 0 : value_reference(handle.reference.object);
-    /* Any null slot of a stack would pass for a deleted one. */
-    if (!handle.reference.kind || (!object && it->kind == ADDRESS_STACK))
+    if (!handle.reference.kind)
         return false;
     struct explanation target = {.text = "null, or an object that cannot be read"};
     if (object_class(vm, object))
         describe_object(vm, &target, object, object);
-    if (it->kind == ADDRESS_STACK) {
-        it->text = arena_format(&vm->arena, "%s; as a JNI reference, %s", it->text, target.text);
-        return true;
-    }
     target.address = it->address;
     target.text = arena_format(&vm->arena, "JNI %s%s%s", jni_handle_name(vm, &handle),
                                handle.reference.deleted ? "" : " to ",
@@ -277,11 +271,31 @@ static const char *describe_mapping(struct vm *vm, const struct mapping *mapping
                         mapping->writable ? 'w' : '-', mapping->executable ? 'x' : '-');
 }
 
-/* A native method's are in its own frame or its caller's. */
-static bool may_hold_arguments(const struct thread *thread, const struct frame *frame)
+static bool may_be_jni(struct vm *vm)
 {
-    return frame->kind == FRAME_NATIVE_METHOD ||
-           (frame > thread->frames.items && frame[-1].kind == FRAME_NATIVE_METHOD);
+    return !vm->lost && !target_facts(vm->target)->redaction;
+}
+
+void add_jni_meaning(struct vm *vm, struct explanation *it)
+{
+    const struct vm_thread *record = it->thread ? it->thread->vm_thread : NULL;
+    if (!record || !may_be_jni(vm))
+        return;
+    if (it->address == record->address && vm->ops->jni.environment(vm, it->address) == it->address)
+        it->text = arena_format(&vm->arena, "%s, and its JNIEnv", it->text);
+    /* A native method's arguments are in its own frame or its caller's. */
+    const struct frame *frame = it->frame;
+    if (frame && frame->kind != FRAME_NATIVE_METHOD &&
+        (frame == it->thread->frames.items || frame[-1].kind != FRAME_NATIVE_METHOD))
+        return;
+    struct jni_reference reference =
+        vm->ops->jni.local(vm, it->address, record, &it->thread->frames);
+    addr_t object = reference.kind && !reference.deleted ? value_reference(reference.object) : 0;
+    struct explanation target;
+    if (!object_class(vm, object))
+        return;
+    describe_object(vm, &target, object, object);
+    it->text = arena_format(&vm->arena, "%s; as a JNI reference, %s", it->text, target.text);
 }
 
 struct explanation explain_address(struct vm *vm, const thread_list *threads, addr_t address)
@@ -291,9 +305,8 @@ struct explanation explain_address(struct vm *vm, const thread_list *threads, ad
     bool known = address && (explain_code(vm, &it) || explain_frame(vm, threads, &it) ||
                              explain_thread(vm, threads, &it) || explain_heap(vm, &it) ||
                              explain_module(vm, &it) || explain_metadata(vm, &it));
-    bool may_be_argument = it.frame && it.frame->method && may_hold_arguments(it.thread, it.frame);
-    if (mapping && !vm->lost && !target_facts(vm->target)->redaction && (!known || may_be_argument))
-        known = explain_jni_reference(vm, threads, &it) || known || explain_jni_id(vm, &it);
+    if (!known && mapping && may_be_jni(vm))
+        known = explain_jni_reference(vm, threads, &it) || explain_jni_id(vm, &it);
     if (!known)
         it.text = describe_mapping(vm, mapping, address);
     if (it.method)

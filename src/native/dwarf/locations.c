@@ -55,7 +55,7 @@ static bool is_typed_register(unsigned atom)
 
 static const Dwarf_Op not_understood = {.atom = DW_OP_hi_user};
 
-/* Only what a register held on entry can be had from a caller. */
+/* A caller knows only what a register held. In a list, `inner` has no unit to look a type up in. */
 static Dwarf_Op entry_value(Dwarf_Attribute *attribute, const Dwarf_Op *operation)
 {
     Dwarf_Attribute inner;
@@ -65,7 +65,7 @@ static Dwarf_Op entry_value(Dwarf_Attribute *attribute, const Dwarf_Op *operatio
         dwarf_getlocation(&inner, &first, &count) != 0 || count != 1)
         return not_understood;
     if (is_typed_register(first->atom))
-        return (Dwarf_Op){OP_ARGUMENT, first->number, operand_type(&inner, first), 0};
+        return (Dwarf_Op){OP_ARGUMENT, first->number, operand_type(attribute, first), 0};
     uint64_t number;
     return names_register(first, &number) ? (Dwarf_Op){.atom = OP_ARGUMENT, .number = number}
                                           : not_understood;
