@@ -122,7 +122,7 @@ def test_death_during_the_pause_is_told(jvmscope, launch, command):
     name, *options = command.split()
     settings = {"env": killing_at(jvmscope, 3), "cwd": jvm.directory}
     result = jvmscope.run(name, jvm.pid, *options, expect=(NO_ANSWER, PARTIAL), **settings)
-    assert f"process {jvm.pid} died" in result.stderr
+    assert re.search(f"process {jvm.pid} (has )?died", result.stderr)
     assert not (jvm.directory / "dump").exists()
 
 

@@ -5,13 +5,23 @@
 
 JVMSCOPE_BEGIN_DECLARATIONS
 
+/** What an expanded collection or Throwable has; see jvmscope_value_contents(). */
+enum jvmscope_view {
+    JVMSCOPE_VIEW_FIELDS,
+    JVMSCOPE_VIEW_CONTENTS, /**< And of its fields, only those that a subclass of the program's
+                               adds. */
+    JVMSCOPE_VIEW_BOTH,
+};
+
 struct jvmscope_print_options {
     size_t size;                 /**< `sizeof(struct jvmscope_print_options)` */
     const jvmscope_frame *frame; /**< Whose locals are in scope; or NULL. */
     unsigned depth;              /**< Levels of objects to expand. 0 gives the value alone. */
-    uint32_t first_element;      /**< Where the members start, if the result is an array. */
-    uint32_t max_elements;       /**< Of each array. 0 means 100. */
-    uint32_t max_characters;     /**< If the result is a String. 0 means 1,048,576. */
+    uint32_t
+        first_element; /**< Where the members start, if the result is an array or a collection. */
+    uint32_t max_elements;   /**< Of each array. 0 means 100. */
+    uint32_t max_characters; /**< If the result is a String. 0 means 1,048,576. */
+    enum jvmscope_view view;
 };
 
 /**

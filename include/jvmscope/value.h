@@ -72,4 +72,30 @@ size_t jvmscope_value_member_count(const jvmscope_value *value);
 /** NULL past the last. */
 const jvmscope_value *jvmscope_value_member(const jvmscope_value *value, size_t index);
 
+/** A few words on an object of the class library: a list's size, a path, a date; or NULL. */
+const char *jvmscope_value_summary(const jvmscope_value *value);
+
+/** A report. */
+struct jvmscope_trace_line {
+    const char *class_name, *method;
+    const char *file; /**< Or NULL. */
+    int line;         /**< Or 0. */
+};
+
+/** A report: what a collection or a Throwable holds. */
+struct jvmscope_contents {
+    size_t count;
+    const jvmscope_value *const *keys;   /**< NULL unless it is a map. */
+    const jvmscope_value *const *values; /**< NULL for a Throwable. */
+    int64_t size;                        /**< Of the whole collection; -1 when not known. */
+    bool truncated;                      /**< More follow. */
+    bool changing; /**< It was caught in mid-change, so these may not be all. */
+    size_t trace_count;
+    const struct jvmscope_trace_line *const *trace;
+    const jvmscope_value *cause; /**< Or NULL. */
+};
+
+/** NULL unless it was expanded with a view that has them, and they could be read. */
+const struct jvmscope_contents *jvmscope_value_contents(const jvmscope_value *value);
+
 JVMSCOPE_END_DECLARATIONS

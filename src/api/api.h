@@ -74,6 +74,7 @@ struct jvmscope_value {
     jvmscope_session *session;
     const struct shown_value *shown;
     const jvmscope_value *members;
+    const struct jvmscope_contents *contents;
 };
 
 static inline struct arena *api_arena(const jvmscope_session *session)

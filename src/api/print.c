@@ -4,6 +4,8 @@
 
 enum { PRINTED_CHARACTERS = 1 << 20 };
 
+_Static_assert((int)JVMSCOPE_VIEW_BOTH == (int)VIEW_BOTH, "the order is the same");
+
 static bool has_unreadable_part(const struct shown_value *value)
 {
     for (uint32_t i = 0; i < value->member_count; i++)
@@ -17,7 +19,8 @@ static struct show_limits limits_of(const struct jvmscope_print_options *wanted)
     return (struct show_limits){.depth = wanted->depth,
                                 .first_element = wanted->first_element,
                                 .elements = wanted->max_elements ?: USUAL_ELEMENTS,
-                                .characters = wanted->max_characters ?: PRINTED_CHARACTERS};
+                                .characters = wanted->max_characters ?: PRINTED_CHARACTERS,
+                                .view = (enum view)wanted->view};
 }
 
 static const jvmscope_value *show_result(jvmscope_session *session, const char *name,

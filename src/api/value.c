@@ -2,6 +2,40 @@
 
 _Static_assert((int)JVMSCOPE_VALUE_UNREADABLE == (int)VALUE_UNREADABLE, "the order is the same");
 
+static const jvmscope_value *const *wrap_each(jvmscope_session *session,
+                                              const struct shown_value *values, uint32_t count)
+{
+    const jvmscope_value **items = API_ITEMS(session, jvmscope_value, count + 1);
+    for (uint32_t i = 0; i < count; i++)
+        items[i] = api_value(session, values[i]);
+    return items;
+}
+
+static const struct jvmscope_contents *wrap_contents(jvmscope_session *session,
+                                                     const struct shown_contents *shown)
+{
+    const jvmscope_value *const *values = wrap_each(session, shown->values, shown->count);
+    const struct jvmscope_trace_line **trace =
+        API_ITEMS(session, struct jvmscope_trace_line, shown->trace.count);
+    for (size_t i = 0; i < shown->trace.count; i++) {
+        const struct trace_line *from = &shown->trace.items[i];
+        struct jvmscope_trace_line line = {from->class, from->method, from->file, from->line};
+        trace[i] = API_KEEP(session, line);
+    }
+    struct jvmscope_contents contents = {.count = shown->kind ? shown->count : 0,
+                                         .keys = shown->kind == COLLECTION_OF_ENTRIES
+                                                     ? wrap_each(session, shown->keys, shown->count)
+                                                     : NULL,
+                                         .values = shown->kind ? values : NULL,
+                                         .size = shown->size,
+                                         .truncated = shown->truncated,
+                                         .changing = shown->changing,
+                                         .trace_count = shown->trace.count,
+                                         .trace = trace,
+                                         .cause = shown->kind ? NULL : values[0]};
+    return API_KEEP(session, contents);
+}
+
 static jvmscope_value wrap(jvmscope_session *session, const struct shown_value *shown)
 {
     jvmscope_value *members = NULL;
@@ -9,7 +43,11 @@ static jvmscope_value wrap(jvmscope_session *session, const struct shown_value *
         members = ARENA_ARRAY(api_arena(session), jvmscope_value, shown->member_count);
     for (uint32_t i = 0; i < shown->member_count; i++)
         members[i] = wrap(session, &shown->members[i]);
-    return (jvmscope_value){.session = session, .shown = shown, .members = members};
+    return (jvmscope_value){.session = session,
+                            .shown = shown,
+                            .members = members,
+                            .contents =
+                                shown->contents ? wrap_contents(session, shown->contents) : NULL};
 }
 
 const jvmscope_value *api_value(jvmscope_session *session, struct shown_value shown)
@@ -117,4 +155,14 @@ size_t jvmscope_value_member_count(const jvmscope_value *value)
 const jvmscope_value *jvmscope_value_member(const jvmscope_value *value, size_t index)
 {
     return index < value->shown->member_count ? &value->members[index] : NULL;
+}
+
+const char *jvmscope_value_summary(const jvmscope_value *value)
+{
+    return value->shown->summary;
+}
+
+const struct jvmscope_contents *jvmscope_value_contents(const jvmscope_value *value)
+{
+    return value->contents;
 }

@@ -11,6 +11,7 @@
 #include "hotspot/gc/objects.h"
 #include "hotspot/jni.h"
 #include "hotspot/metadata/archives.h"
+#include "hotspot/metadata/backtrace.h"
 #include "hotspot/metadata/classes.h"
 #include "hotspot/metadata/methods.h"
 #include "hotspot/stack/progress.h"
@@ -128,6 +129,7 @@ static const struct vm_ops ops = {
     .objects.in_heap = hotspot_in_heap,
     .objects.object_around = hotspot_object_around,
     .objects.decode_reference = hotspot_decode_reference,
+    .objects.backtrace = hotspot_backtrace,
     .objects.guess_object = hotspot_guess_object,
     .objects.decode_class = hotspot_decode_class,
     .heap.map_heap = hotspot_map_heap,

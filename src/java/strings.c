@@ -177,3 +177,15 @@ const char *escape_text(struct arena *arena, const char *string, enum escape_mod
     }
     return text_string(&text);
 }
+
+const char *quote_text(struct arena *arena, const char *raw, char mark)
+{
+    struct text text = {.arena = arena};
+    for (; *raw; raw++) {
+        if (*raw == mark || *raw == '\\')
+            text_add_char(&text, '\\');
+        text_add_char(&text, *raw);
+    }
+    return arena_format(arena, "%c%s%c", mark,
+                        escape_text(arena, text_string(&text), ESCAPE_CONTROLS), mark);
+}

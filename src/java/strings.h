@@ -30,3 +30,5 @@ enum escape_mode {
 
 /* Any bytes as valid UTF-8. Printable ASCII comes back as it is, with no copy. */
 const char *escape_text(struct arena *arena, const char *string, enum escape_mode mode);
+/* The same with its controls escaped, between two of the mark. */
+const char *quote_text(struct arena *arena, const char *raw, char mark);

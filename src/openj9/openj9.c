@@ -9,6 +9,7 @@
 #include "openj9/jni.h"
 #include "openj9/layout/ras.h"
 #include "openj9/layout/release.h"
+#include "openj9/metadata/backtrace.h"
 #include "openj9/metadata/constants.h"
 #include "openj9/metadata/fields.h"
 #include "openj9/options.h"
@@ -122,6 +123,7 @@ static const struct vm_ops ops = {
     .objects.in_heap = j9_in_heap,
     .objects.object_around = j9_object_around,
     .objects.decode_reference = j9_decode_reference,
+    .objects.backtrace = j9_backtrace,
     .objects.guess_object = j9_guess_object,
     .heap.map_heap = j9_map_heap,
     .heap.shape = j9_shape,

@@ -12,6 +12,8 @@ static const void *read_value(struct invocation *call, jvmscope_error *error)
     struct jvmscope_print_options options = {.size = sizeof options,
                                              .depth = option_number(call, "depth", 1),
                                              .max_elements = option_number(call, "limit", 0)};
+    if (!option_given(call, "raw"))
+        options.view = option_given(call, "json") ? JVMSCOPE_VIEW_BOTH : JVMSCOPE_VIEW_CONTENTS;
     if (option_given(call, "thread")) {
         options.frame = read_chosen_frame(call, error);
         if (!options.frame)
@@ -41,13 +43,14 @@ const struct command print_command = {
     .fewest_operands = 1,
     .most_operands = 1,
     .summary = "An object, a field or a local variable",
-    .details =
-        "EXPR is 0xADDRESS, pkg.Class.staticField or, with --thread and --frame, a local's\n"
-        "name; then any .field, [index] and .length. In a native frame, -> and * work as in C.",
+    .details = "EXPR is 0xADDRESS, pkg.Class.staticField or, with --thread and --frame, a local's\n"
+               "name; then any .field, [index], [\"key\"] and .length.\n"
+               "In a native frame, -> and * work as in C.",
     .options =
         (const struct option_spec[]){
             {"depth", "N", "expand N levels of objects (default 1)", 0},
-            {"limit", "N", "show N elements of each array (default 100)", 0},
+            {"limit", "N", "show N elements of each array or collection (default 100)", 0},
+            {"raw", NULL, "show the fields of collections and exceptions, not what they hold", 0},
             {"thread", "T", "the thread with this name, tid or glob", 0},
             {"frame", "N", "its frame of this number, as `stack` shows it", 0},
             {0},

@@ -21,6 +21,7 @@ struct handle {
     enum handle_kind kind;
     const jvmscope_frame *frame; /* NULL for a row that only says why a stack ends */
     const jvmscope_value *value;
+    bool raw;         /* its rows are the fields, even of a collection */
     char *expression; /* that leads to the value; or NULL */
 };
 

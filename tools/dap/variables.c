@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_PAGE = 10000 };
+enum { MAX_PAGE = 10000, LISTED_CONTENTS = 1000 };
 
 /* The rows of a response that the client asked for. */
 struct page {
@@ -76,6 +76,45 @@ static bool is_ambiguous(const jvmscope_value *object, const char *name)
     return count > 1;
 }
 
+/* NULL for a key that no expression can name. */
+static char *entry_expression(const char *map, const jvmscope_value *key)
+{
+    const char *text = jvmscope_value_text(key) ?: "";
+    bool is_plain = (*text == '"' && !(jvmscope_value_flags(key) & JVMSCOPE_VALUE_TRUNCATED)) ||
+                    is_all_digits(text + (*text == '-'));
+    return map && is_plain ? formatted("%s[%s]", map, text) : NULL;
+}
+
+static void add_contents(struct page *page, const struct handle *handle,
+                         const struct jvmscope_contents *contents)
+{
+    for (size_t i = 0; i < contents->count; i++) {
+        OWNED_TEXT name =
+            contents->keys ? checked(value_line(contents->keys[i])) : formatted("[%zu]", i);
+        OWNED_TEXT expression = contents->keys
+                                    ? entry_expression(handle->expression, contents->keys[i])
+                                : handle->expression ? formatted("%s%s", handle->expression, name)
+                                                     : NULL;
+        add_value(page, name, contents->values[i], expression);
+    }
+    if (contents->truncated || contents->changing)
+        add_row(page, "...",
+                json_text(contents->changing ? "it was caught in mid-change"
+                                             : "more follow; look one up in Watch"));
+    for (size_t i = 0; i < contents->trace_count; i++) {
+        OWNED_TEXT name = formatted("at #%zu", i);
+        OWNED_TEXT line = trace_line_text(contents->trace[i]);
+        add_row(page, name, json_text(line));
+    }
+    if (contents->cause)
+        add_value(page, "cause", contents->cause, NULL);
+    struct handle fields = *handle;
+    fields.raw = true;
+    json_t *row = add_row(page, "(fields)", json_text(""));
+    if (row)
+        put_number(row, "variablesReference", add_handle(page->server, fields));
+}
+
 static bool add_members(struct page *page, const struct handle *handle, jvmscope_error *error)
 {
     const jvmscope_value *object = handle->value, *member;
@@ -86,6 +125,11 @@ static bool add_members(struct page *page, const struct handle *handle, jvmscope
                                                  .first_element = page->start,
                                                  .max_elements = page->count,
                                                  .max_characters = 1};
+        if (!handle->raw && !(jvmscope_value_flags(object) & JVMSCOPE_VALUE_ARRAY)) {
+            options.view = JVMSCOPE_VIEW_CONTENTS;
+            options.first_element = 0;
+            options.max_elements = LISTED_CONTENTS;
+        }
         object = jvmscope_read_members(object, &options, error);
         if (!object)
             return false;
@@ -105,6 +149,8 @@ static bool add_members(struct page *page, const struct handle *handle, jvmscope
                 : NULL;
         add_value(page, name, member, expression);
     }
+    if (jvmscope_value_contents(object))
+        add_contents(page, handle, jvmscope_value_contents(object));
     return true;
 }
 

@@ -36,6 +36,40 @@ static void write_words_of(struct output *out, const jvmscope_value *value)
         write_mark(out, words.marks[i].style, words.marks[i].text);
 }
 
+static void write_contents(struct invocation *call, const struct jvmscope_contents *contents,
+                           size_t indent)
+{
+    struct output *out = &call->out;
+    for (size_t i = 0; i < contents->count; i++) {
+        out_pad(out, indent);
+        OWNED_TEXT key =
+            contents->keys ? checked(value_line(contents->keys[i])) : formatted("%zu", i);
+        out_plain(out, "[");
+        out_text(out, key);
+        out_plain(out, "] = ");
+        write_value(call, contents->values[i], indent);
+    }
+    if (contents->truncated) {
+        out_pad(out, indent);
+        if (contents->size > (int64_t)contents->count)
+            out_format(out, "... %zu more\n", (size_t)contents->size - contents->count);
+        else
+            out_format(out, "... more\n");
+    }
+    for (size_t i = 0; i < contents->trace_count; i++) {
+        OWNED_TEXT line = trace_line_text(contents->trace[i]);
+        out_pad(out, indent);
+        out_plain(out, "at ");
+        out_text(out, line);
+        out_newline(out);
+    }
+    if (contents->cause) {
+        out_pad(out, indent);
+        out_plain(out, "cause = ");
+        write_value(call, contents->cause, indent);
+    }
+}
+
 void write_value(struct invocation *call, const jvmscope_value *value, size_t indent)
 {
     struct output *out = &call->out;
@@ -63,6 +97,56 @@ void write_value(struct invocation *call, const jvmscope_value *value, size_t in
         else
             out_format(out, "... more fields\n");
     }
+    if (jvmscope_value_contents(value))
+        write_contents(call, jvmscope_value_contents(value), indent);
+}
+
+static void stream_keyed_value(struct invocation *call, const char *key,
+                               const jvmscope_value *value)
+{
+    stream_open_inline(&call->json, key, '{');
+    stream_value_members(call, value, jvmscope_value_type(value));
+    stream_close_inline(&call->json, '}');
+}
+
+static void stream_trace(struct invocation *call, const struct jvmscope_contents *contents)
+{
+    struct json_stream *json = &call->json;
+    stream_open_inline(json, "trace", '[');
+    for (size_t i = 0; i < contents->trace_count; i++) {
+        const struct jvmscope_trace_line *line = contents->trace[i];
+        stream_open_inline(json, NULL, '{');
+        stream_text(json, "class", line->class_name);
+        stream_text(json, "method", line->method);
+        stream_text(json, "file", line->file);
+        if (line->line)
+            stream_number(json, "line", (uint64_t)line->line);
+        stream_close_inline(json, '}');
+    }
+    stream_close_inline(json, ']');
+    if (contents->cause)
+        stream_keyed_value(call, "cause", contents->cause);
+}
+
+static void stream_collection(struct invocation *call, const struct jvmscope_contents *contents)
+{
+    struct json_stream *json = &call->json;
+    if (contents->size >= 0)
+        stream_number(json, "size", (uint64_t)contents->size);
+    stream_flag(json, "has_more", contents->truncated);
+    stream_flag(json, "changing", contents->changing);
+    stream_open_inline(json, contents->keys ? "entries" : "items", '[');
+    for (size_t i = 0; i < contents->count; i++) {
+        if (!contents->keys) {
+            stream_value(call, contents->values[i]);
+            continue;
+        }
+        stream_open_inline(json, NULL, '{');
+        stream_keyed_value(call, "key", contents->keys[i]);
+        stream_keyed_value(call, "value", contents->values[i]);
+        stream_close_inline(json, '}');
+    }
+    stream_close_inline(json, ']');
 }
 
 static void stream_object_contents(struct invocation *call, const jvmscope_value *value)
@@ -75,6 +159,10 @@ static void stream_object_contents(struct invocation *call, const jvmscope_value
     stream_flag(json, "truncated", flags & JVMSCOPE_VALUE_TRUNCATED);
     stream_flag(json, "repeated", flags & JVMSCOPE_VALUE_REPEATED);
     stream_flag(json, "cycle", flags & JVMSCOPE_VALUE_CYCLE);
+    stream_text(json, "summary", jvmscope_value_summary(value));
+    const struct jvmscope_contents *contents = jvmscope_value_contents(value);
+    if (contents)
+        (contents->values ? stream_collection : stream_trace)(call, contents);
     if (!(flags & JVMSCOPE_VALUE_EXPANDED))
         return;
     stream_open_inline(json, flags & JVMSCOPE_VALUE_ARRAY ? "elements" : "fields", '[');
@@ -112,9 +200,7 @@ void stream_value_members(struct invocation *call, const jvmscope_value *value, 
 
 void stream_value(struct invocation *call, const jvmscope_value *value)
 {
-    stream_open_inline(&call->json, NULL, '{');
-    stream_value_members(call, value, jvmscope_value_type(value));
-    stream_close_inline(&call->json, '}');
+    stream_keyed_value(call, NULL, value);
 }
 
 json_t *lock_object_json(struct invocation *call, const jvmscope_value *object)

@@ -24,6 +24,10 @@ struct value_words value_words(const jvmscope_value *value)
     }
     if (flags & (JVMSCOPE_VALUE_ARRAY | JVMSCOPE_VALUE_TRUNCATED))
         words.length = jvmscope_value_length(value);
+    if (jvmscope_value_summary(value))
+        add_mark(&words, STYLE_VALUE, jvmscope_value_summary(value));
+    if (jvmscope_value_contents(value) && jvmscope_value_contents(value)->changing)
+        add_mark(&words, STYLE_CAUTION, "caught in mid-change");
     if (jvmscope_value_detail(value))
         add_mark(&words, STYLE_FAINT, jvmscope_value_detail(value));
     if (flags & JVMSCOPE_VALUE_REPEATED)
@@ -56,4 +60,11 @@ char *value_line(const jvmscope_value *value)
         return line;
     free(line);
     return NULL;
+}
+
+char *trace_line_text(const struct jvmscope_trace_line *line)
+{
+    const char *file = line->file ?: "Unknown Source";
+    return line->line ? formatted("%s.%s(%s:%d)", line->class_name, line->method, file, line->line)
+                      : formatted("%s.%s(%s)", line->class_name, line->method, file);
 }

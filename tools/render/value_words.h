@@ -3,7 +3,7 @@
 
 #include "command/command.h"
 
-enum { MAX_VALUE_MARKS = 3 };
+enum { MAX_VALUE_MARKS = 5 };
 
 struct value_words {
     const char *text;           /* the value, or what stands for one that there is not */
@@ -23,3 +23,5 @@ struct value_words {
 struct value_words value_words(const jvmscope_value *value);
 /* All of them on one line, not yet escaped. The caller frees it. NULL for lack of memory. */
 char *value_line(const jvmscope_value *value);
+/* "pkg.Class.method(File.java:12)", not yet escaped. The caller frees it. */
+char *trace_line_text(const struct jvmscope_trace_line *line);

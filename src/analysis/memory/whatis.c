@@ -50,7 +50,7 @@ static const char *field_at(struct vm *vm, addr_t object, addr_t address)
 
 static void describe_object(struct vm *vm, struct explanation *it, addr_t object, addr_t address)
 {
-    struct show_limits limits = {.characters = STRING_CHARACTERS};
+    struct show_limits limits = {.characters = STRING_CHARACTERS, .without_summary = true};
     struct shown_value identity = show_identity(vm, live_reference(object));
     struct shown_value content = show_value_within(vm, NULL, live_reference(object), limits);
     it->kind = ADDRESS_OBJECT;

@@ -47,6 +47,12 @@ static size_t step_length(const char *text)
         return name_length(text + selector) ? selector + name_length(text + selector) : 0;
     if (text[0] != '[')
         return 0;
+    if (text[1] == '"') {
+        size_t end = 2;
+        while (text[end] && text[end] != '"')
+            end += text[end] == '\\' && text[end + 1] ? 2 : 1;
+        return text[end] && text[end + 1] == ']' ? end + 2 : 0;
+    }
     size_t sign = text[1] == '-', digits = strspn(text + 1 + sign, "0123456789");
     return digits && text[1 + sign + digits] == ']' ? sign + digits + 2 : 0;
 }
@@ -54,7 +60,7 @@ static size_t step_length(const char *text)
 /* The "0x..." of an address root, or NULL. */
 static const char *address_in(const char *expression)
 {
-    const char *at_sign = strchr(expression, '@');
+    const char *at_sign = memchr(expression, '@', strcspn(expression, "\""));
     const char *start = at_sign ? at_sign + 1 : expression;
     return strncasecmp(start, "0x", 2) == 0 ? start : NULL;
 }
@@ -242,6 +248,8 @@ static bool step_in_array(struct evaluation *at, const struct java_class *class)
         at->current = (struct typed_value){"I", .value = {JAVA_INT, VALUE_LIVE, .bits = length}};
         return true;
     }
+    if (at->next[1] == '"')
+        return fail(at->error, ERROR_NOT_FOUND, "%s is no map; give an index from 0", so_far(at));
     long long index = strtoll(at->next + 1, NULL, 10);
     if (index < 0 || index >= length)
         return fail(at->error, ERROR_NOT_FOUND,
@@ -253,9 +261,58 @@ static bool step_in_array(struct evaluation *at, const struct java_class *class)
     return true;
 }
 
+struct lookup {
+    struct vm *vm;
+    const char *key; /* as it was written; NULL for an index */
+    uint64_t index;
+    addr_t found;
+};
+
+/* A key is known by its text. That of an enum or a char may be in a string's quotes. */
+static bool is_not_wanted(void *context, struct table_entry entry)
+{
+    struct lookup *lookup = context;
+    lookup->found = lookup->key ? entry.value : entry.key;
+    if (!lookup->key)
+        return lookup->index--;
+    size_t length = strlen(lookup->key);
+    struct show_limits limits = {.characters = (uint32_t)length, .without_summary = true};
+    struct shown_value key = show_value_within(lookup->vm, NULL, live_reference(entry.key), limits);
+    if (!key.text || equals(key.text, lookup->key))
+        return !key.text;
+    bool is_char = *key.text == '\'',
+         is_enum = class_extends(object_class(lookup->vm, entry.key), "java.lang.Enum");
+    return !(*lookup->key == '"' && (is_char || is_enum) &&
+             strlen(key.text) == length - 2 * is_enum &&
+             strncmp(key.text + is_char, lookup->key + 1, length - 2) == 0);
+}
+
+static bool step_in_collection(struct evaluation *at, enum collection_kind kind)
+{
+    struct vm *vm = at->vm;
+    const char *key = arena_substring(&vm->arena, at->next + 1, step_length(at->next) - 2);
+    bool is_map = kind == COLLECTION_OF_ENTRIES;
+    if (!is_map && (*key == '"' || *key == '-'))
+        return fail(at->error, ERROR_NOT_FOUND, "%s is no map; give an index from 0", so_far(at));
+    struct lookup lookup = {vm, is_map ? key : NULL, strtoull(key, NULL, 10), 0};
+    struct collection_walk walk = {.visit = is_not_wanted, .context = &lookup};
+    walk_collection(vm, at->current.value.bits, &walk);
+    at->current = (struct typed_value){.value = live_reference(lookup.found)};
+    if (walk.unreadable && !(is_map && walk.ended && lookup.found))
+        at->current.value = (struct java_value){JAVA_REFERENCE, VALUE_UNREADABLE,
+                                                .reason = "the collection cannot be read whole"};
+    else if (!walk.ended)
+        return fail(at->error, ERROR_NOT_FOUND, "%s has no %s %.200s among its %" PRIu64 "%s",
+                    so_far(at), is_map ? "key" : "index", key, walk.count,
+                    walk.changing ? ", but it was being changed" : "");
+    return true;
+}
+
 static bool step_in_object(struct evaluation *at, const struct java_class *class)
 {
     struct vm *vm = at->vm;
+    if (*at->next == '[' && collection_kind(vm, class) && !scalar_replaced(&at->current.value))
+        return step_in_collection(at, collection_kind(vm, class));
     if (*at->next == '[')
         return fail(at->error, ERROR_NOT_FOUND, "%s is a %s, not an array; use .field", so_far(at),
                     class->name);
@@ -372,8 +429,9 @@ static bool step(struct evaluation *at)
     if (at->current.native.type && jni_type_of(at->current.native.type) == JNI_OBJECT)
         return leave_native(at);
     if (at->current.native.type) {
-        bool good = *at->next == '[' ? index_native(at, strtoll(at->next + 1, NULL, 10))
-                                     : select_native(at);
+        bool good = *at->next == '[' && at->next[1] != '"'
+                        ? index_native(at, strtoll(at->next + 1, NULL, 10))
+                        : select_native(at);
         at->next += step_length(at->next);
         return good;
     }

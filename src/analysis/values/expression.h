@@ -1,7 +1,7 @@
 /*
  * The expressions of `print`:
  *
- *     expression = { "*" } root { "." field | "->" field | "[" index "]" }
+ *     expression = { "*" } root { "." field | "->" field | "[" index "]" | "[" "key" "]" }
  *     root       = 0xADDRESS | pkg.Class@0xADDRESS | local | pkg.Class.staticField
  *
  * "*" is for C's pointers. A JNI reference stands for its object.

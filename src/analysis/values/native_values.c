@@ -29,18 +29,6 @@ static bool is_aggregate(const struct native_type *type)
     return type->kind == TYPE_STRUCT || type->kind == TYPE_ARRAY;
 }
 
-static const char *quote(struct arena *arena, const char *raw, char mark)
-{
-    struct text text = {.arena = arena};
-    for (; *raw; raw++) {
-        if (*raw == mark || *raw == '\\')
-            text_add_char(&text, '\\');
-        text_add_char(&text, *raw);
-    }
-    return arena_format(arena, "%c%s%c", mark,
-                        escape_text(arena, text_string(&text), ESCAPE_CONTROLS), mark);
-}
-
 /* NULL if not even its first byte can be read. Reading may make the value stale. */
 static const char *string_text(struct native_value *value, uint64_t length, uint32_t limit)
 {
@@ -59,7 +47,7 @@ static const char *string_text(struct native_value *value, uint64_t length, uint
     }
     if (!text.length && byte)
         return NULL;
-    return arena_format(arena, "%s%s", quote(arena, text_string(&text), '"'),
+    return arena_format(arena, "%s%s", quote_text(arena, text_string(&text), '"'),
                         byte && text.length < length ? "..." : "");
 }
 
@@ -82,7 +70,7 @@ static const char *integer_text(struct native_value *value)
             return type->members->items[i].name;
     if (is_text(type) && number >= ' ' && number <= '~')
         return arena_format(&vm->arena, "%" PRIu64 " %s", number,
-                            quote(&vm->arena, (char[]){(char)number, 0}, '\''));
+                            quote_text(&vm->arena, (char[]){(char)number, 0}, '\''));
     return type->kind == TYPE_SIGNED ? arena_format(&vm->arena, "%" PRId64, (int64_t)number)
                                      : arena_format(&vm->arena, "%" PRIu64, number);
 }
@@ -270,7 +258,8 @@ static void expand(struct showing *showing, struct shown_value *shown, struct na
     shown->expanded = true;
     shown->truncated = shown->member_count < max_u64(count, parts.count);
     shown->members = ARENA_ARRAY(arena, struct shown_value, shown->member_count);
-    limits = (struct show_limits){limits.depth - 1, 0, limits.elements, USUAL_CHARACTERS};
+    limits = (struct show_limits){limits.depth - 1, 0, limits.elements, USUAL_CHARACTERS,
+                                  .view = limits.view};
     for (uint32_t i = 0; parts.items && i < shown->member_count; i++)
         shown->members[i] = show(showing, parts.items[i], limits);
 }

@@ -1,5 +1,7 @@
 #include "analysis/values/values.h"
 
+#include "analysis/stack/threads.h"
+#include "analysis/values/summaries.h"
 #include "base/text.h"
 #include "java/descriptor.h"
 #include "java/numbers.h"
@@ -39,7 +41,7 @@ static const char *box_of(enum java_type type)
 struct summary {
     const struct java_class *class;
     const char *text; /* NULL when its content is unreadable */
-    const char *detail;
+    const char *detail, *summary;
     int64_t length;
     bool truncated;
 };
@@ -70,8 +72,9 @@ static struct summary summarize_identity(struct vm *vm, addr_t object,
     return summary;
 }
 
-static struct summary summarize(struct vm *vm, addr_t object, uint32_t characters)
+static struct summary summarize(struct vm *vm, addr_t object, struct show_limits limits)
 {
+    uint32_t characters = limits.characters;
     const struct java_class *class = object_class(vm, object);
     struct summary summary = {.class = class, .length = NO_LENGTH};
     if (!class)
@@ -92,7 +95,9 @@ static struct summary summarize(struct vm *vm, addr_t object, uint32_t character
             return summarize_identity(vm, object, class);
         summary.text = object_text(vm, value_reference(name), USUAL_CHARACTERS);
     } else {
-        return summarize_identity(vm, object, class);
+        summary = summarize_identity(vm, object, class);
+        if (!limits.without_summary && !target_facts(vm->target)->redaction)
+            summary.summary = object_summary(vm, object);
     }
     return summary;
 }
@@ -102,7 +107,7 @@ static struct summary usual_summary(struct vm *vm, addr_t object)
     struct summary *summary = map_get(vm_cache(vm, &known_summaries), object);
     if (!summary) {
         summary = ARENA_NEW(&vm->arena, struct summary);
-        *summary = summarize(vm, object, USUAL_CHARACTERS);
+        *summary = summarize(vm, object, (struct show_limits){.characters = USUAL_CHARACTERS});
         map_put(&vm->arena, vm_cache(vm, &known_summaries), object, summary);
     }
     return *summary;
@@ -113,6 +118,7 @@ static void apply_summary(struct vm *vm, struct shown_value *shown, addr_t objec
 {
     shown->text = summary.text;
     shown->detail = summary.detail;
+    shown->summary = summary.summary;
     shown->length = summary.length;
     shown->truncated = summary.truncated;
     if (summary.class) {
@@ -140,6 +146,7 @@ struct showing {
     uint32_t elements; /* of each array */
     unsigned nesting;  /* of the value being shown */
     uint32_t budget;   /* values that may still be shown */
+    bool views;        /* contents take the place of the JDK's fields */
 };
 
 static struct shown_value show(struct showing *showing, const char *descriptor,
@@ -208,12 +215,104 @@ static void add_fields(struct showing *showing, struct shown_value *shown, unsig
         shown->text = NULL;
         return;
     }
-    uint32_t count = reserve_members(showing, shown, fields.count);
+    size_t first = 0;
+    while (shown->contents && first < fields.count &&
+           is_jdk_class(fields.items[first]->holder->name))
+        first++;
+    uint32_t count = reserve_members(showing, shown, fields.count - first);
     for (uint32_t i = 0; i < count && fields.items; i++) {
-        const struct java_field *field = fields.items[i];
+        const struct java_field *field = fields.items[first + i];
         add_member(showing, shown, field->name, field->descriptor,
                    vm->ops->objects.field_value(vm, shown->object, field), depth);
     }
+}
+
+struct page {
+    struct arena *arena;
+    table_entry_list entries;
+    uint64_t skip, room;
+};
+
+static bool add_to_page(void *context, struct table_entry entry)
+{
+    struct page *page = context;
+    if (page->skip)
+        return page->skip--;
+    if (page->entries.count == page->room)
+        return false;
+    LIST_ADD(page->arena, &page->entries, entry);
+    return true;
+}
+
+/* False if a capture has left it out. */
+static bool show_content(struct showing *showing, struct shown_value *shown, addr_t object,
+                         unsigned depth)
+{
+    showing->nesting++;
+    *shown = show(showing, NULL, live_reference(object),
+                  (struct show_limits){.depth = depth, .characters = USUAL_CHARACTERS});
+    showing->nesting--;
+    return shown->text || !target_facts(showing->vm->target)->sparse;
+}
+
+static bool fill_collection(struct showing *showing, struct shown_contents *contents, addr_t object,
+                            struct show_limits limits)
+{
+    struct vm *vm = showing->vm;
+    struct page page = {
+        showing->scratch, {0}, limits.first_element, min_u64(showing->elements, showing->budget)};
+    struct collection_walk walk = {.visit = add_to_page, .context = &page};
+    walk_collection(vm, object, &walk);
+    int64_t stated = collection_size(vm, object);
+    contents->truncated = walk.ended;
+    contents->size = walk.ended ? stated : (int64_t)walk.count;
+    contents->changing =
+        walk.changing ||
+        (stated >= 0 && (walk.ended ? (uint64_t)stated <= walk.count : stated != contents->size));
+    contents->count = (uint32_t)page.entries.count;
+    showing->budget -= contents->count;
+    bool is_map = contents->kind == COLLECTION_OF_ENTRIES, whole = !walk.unreadable;
+    contents->values = ARENA_ARRAY(&vm->arena, struct shown_value, contents->count);
+    contents->keys = is_map ? ARENA_ARRAY(&vm->arena, struct shown_value, contents->count) : NULL;
+    for (uint32_t i = 0; i < page.entries.count && whole; i++) {
+        struct table_entry entry = page.entries.items[i];
+        whole = (!is_map || show_content(showing, &contents->keys[i], entry.key, 0)) &&
+                show_content(showing, &contents->values[i], is_map ? entry.value : entry.key,
+                             limits.depth - 1);
+    }
+    return whole;
+}
+
+/* A chain of causes is one thing to its reader, so it counts as one level. */
+static bool fill_throwable(struct showing *showing, struct shown_contents *contents, addr_t object,
+                           unsigned depth)
+{
+    struct vm *vm = showing->vm;
+    struct java_value cause = inherited_field(vm, object, "java.lang.Throwable", "cause");
+    contents->size = NO_LENGTH;
+    contents->count = value_reference(cause) && cause.bits != object && showing->budget;
+    showing->budget -= contents->count;
+    contents->values = ARENA_NEW(&vm->arena, struct shown_value);
+    return value_is_known(&cause) && read_trace(vm, object, &contents->trace) &&
+           (!contents->count || show_content(showing, contents->values, cause.bits, depth));
+}
+
+static bool has_contents(struct vm *vm, const struct shown_value *shown)
+{
+    const struct java_class *class = object_class(vm, shown->object);
+    return collection_kind(vm, class) || class_extends(class, "java.lang.Throwable");
+}
+
+/* Where they cannot be read whole, the fields show what there is. */
+static void add_contents(struct showing *showing, struct shown_value *shown,
+                         struct show_limits limits)
+{
+    struct vm *vm = showing->vm;
+    struct shown_contents contents = {.kind = collection_kind(vm, object_class(vm, shown->object))};
+    if (showing->nesting < MAX_SHOWN_DEPTH &&
+        (contents.kind ? fill_collection(showing, &contents, shown->object, limits)
+                       : fill_throwable(showing, &contents, shown->object, limits.depth)))
+        shown->contents = arena_copy(&vm->arena, &contents, sizeof contents);
 }
 
 bool is_simple_class(const char *name)
@@ -228,6 +327,8 @@ static void expand(struct showing *showing, struct shown_value *shown, struct sh
     struct visit *visit = open_visit(showing, shown, shown->object, limits.depth);
     if (!visit)
         return;
+    if (showing->views && has_contents(showing->vm, shown))
+        add_contents(showing, shown, limits);
     if (shown->array)
         add_elements(showing, shown, limits.first_element, limits.depth - 1);
     else
@@ -317,12 +418,26 @@ static struct shown_value show(struct showing *showing, const char *descriptor,
         shown.text = arena_format(&vm->arena, ADDR_FORMAT, value.bits);
     } else {
         apply_summary(vm, &shown, value.bits,
-                      limits.characters == USUAL_CHARACTERS
-                          ? usual_summary(vm, value.bits)
-                          : summarize(vm, value.bits, limits.characters));
+                      limits.characters == USUAL_CHARACTERS ? usual_summary(vm, value.bits)
+                                                            : summarize(vm, value.bits, limits));
         expand(showing, &shown, limits);
     }
     return shown;
+}
+
+/* A pass of its own, so that the fields are the same as without it. */
+static void add_all_contents(struct showing *showing, struct shown_value *shown,
+                             struct show_limits limits)
+{
+    if (!shown->expanded || !limits.depth)
+        return;
+    if (shown->object && has_contents(showing->vm, shown)) {
+        shown->contents = show(showing, NULL, live_reference(shown->object), limits).contents;
+        return;
+    }
+    limits = (struct show_limits){.depth = limits.depth - 1, .characters = USUAL_CHARACTERS};
+    for (uint32_t i = 0; i < shown->member_count; i++)
+        add_all_contents(showing, &shown->members[i], limits);
 }
 
 struct shown_value show_value_within(struct vm *vm, const char *descriptor, struct java_value value,
@@ -331,7 +446,13 @@ struct shown_value show_value_within(struct vm *vm, const char *descriptor, stru
     SCRATCH_ARENA(scratch);
     struct showing showing = {
         .vm = vm, .scratch = &scratch, .elements = limits.elements, .budget = MAX_SHOWN_VALUES};
-    return show(&showing, descriptor, value, limits);
+    struct showing second = showing;
+    showing.views = limits.view == VIEW_CONTENTS;
+    second.views = true;
+    struct shown_value shown = show(&showing, descriptor, value, limits);
+    if (limits.view == VIEW_BOTH)
+        add_all_contents(&second, &shown, limits);
+    return shown;
 }
 
 struct shown_value show_value(struct vm *vm, const char *descriptor, struct java_value value)

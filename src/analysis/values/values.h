@@ -1,17 +1,31 @@
 /* Values as text, the same for every command. All of it is in the VM's arena. */
 #pragma once
 
-#include "vm/vm.h"
+#include "analysis/values/collections.h"
+#include "analysis/values/traces.h"
+
+/* What a collection or a Throwable holds, as its users see it. */
+struct shown_contents {
+    enum collection_kind kind;         /* NO_COLLECTION for a Throwable */
+    struct shown_value *keys, *values; /* `keys` is NULL but in a map; a Throwable has its cause */
+    uint32_t count;
+    int64_t size;   /* of the whole collection, or NO_LENGTH */
+    bool truncated; /* more follow */
+    bool changing;
+    trace_line_list trace;
+};
 
 /* A local, a field, an element or an expression's result. Using one reads nothing more. */
 struct shown_value {
-    const char *name;            /* NULL for an element */
-    const char *type;            /* as declared, spelled as by Class.getName() */
-    const char *class_name;      /* of the object that it refers to, or NULL */
-    const char *text;            /* NULL when there is no value */
-    const char *detail;          /* "class pkg.Name" for a Class; why there is no value; or NULL */
-    addr_t object;               /* 0 unless it refers to an object that can be followed */
-    struct shown_value *members; /* fields or elements, when expanded */
+    const char *name;       /* NULL for an element */
+    const char *type;       /* as declared, spelled as by Class.getName() */
+    const char *class_name; /* of the object that it refers to, or NULL */
+    const char *text;       /* NULL when there is no value */
+    const char *detail;     /* "class pkg.Name" for a Class; why there is no value; or NULL */
+    const char *summary;    /* see summaries.h; or NULL */
+    const struct shown_contents *contents; /* or NULL */
+    addr_t object;                     /* 0 unless it refers to an object that can be followed */
+    struct shown_value *members;       /* fields or elements, when expanded */
     const struct native_value *native; /* of a C value that can be expanded */
     uint32_t member_count;
     enum value_status status;
@@ -31,11 +45,16 @@ struct shown_value {
 
 enum { NO_LENGTH = -1, NO_SLOT = -1 };
 
+/* What an expanded collection or Throwable shows. Instead of the JDK's fields, or besides. */
+enum view { VIEW_FIELDS, VIEW_CONTENTS, VIEW_BOTH };
+
 struct show_limits {
     unsigned depth;         /* levels of objects to expand */
     uint32_t first_element; /* of the outermost array */
     uint32_t elements;      /* of each array */
     uint32_t characters;    /* of the outermost value, if that is a String */
+    enum view view;
+    bool without_summary;
 };
 
 enum {

@@ -5,6 +5,15 @@
 
 struct vm;
 
+struct backtrace_place {
+    const struct java_method *method;
+    int32_t bci; /* negative when it is not known */
+};
+
+typedef LIST(struct backtrace_place) backtrace_list;
+
+enum { MAX_BACKTRACE = 1 << 16 };
+
 struct object_ops {
     const struct java_class *(*class_of)(struct vm *vm, addr_t object);
     /* The class that a java.lang.Class object stands for; NULL for a primitive type. */
@@ -15,6 +24,8 @@ struct object_ops {
     /* The caller has checked the indices against the length. */
     struct java_value (*array_element)(struct vm *vm, addr_t array, uint32_t index);
     bool (*array_bytes)(struct vm *vm, addr_t array, uint64_t offset, void *buffer, size_t size);
+    /* Where a Throwable was made, innermost first, without hidden frames. */
+    bool (*backtrace)(struct vm *vm, addr_t throwable, backtrace_list *places);
     bool (*in_heap)(struct vm *vm, addr_t address);
     /* The object that an address points to or into, or 0. */
     addr_t (*object_around)(struct vm *vm, addr_t address);

@@ -1,0 +1,96 @@
+/* A Throwable's walkback has a pc for each frame: in compiled code, or in a method's bytecode. */
+#include "openj9/metadata/backtrace.h"
+
+#include "base/text.h"
+#include "openj9/metadata/methods.h"
+#include "vm/objects.h"
+
+static const struct cache_key known_classes;
+
+/* A class's bytecode follows the start of its read-only part, before that of any other. */
+static const struct java_class *class_around(struct vm *vm, addr_t pc)
+{
+    const struct java_class *best = map_get(vm_cache(vm, &known_classes), pc);
+    if (best)
+        return best;
+    LIST_EACH (class, vm_classes(vm))
+        if (j9_class_of_java(*class)->rom <= pc &&
+            (!best || j9_class_of_java(*class)->rom > j9_class_of_java(best)->rom))
+            best = *class;
+    if (best)
+        map_put(&vm->arena, vm_cache(vm, &known_classes), pc, best);
+    return best;
+}
+
+static void add_place(struct vm *vm, backtrace_list *places, const struct java_method *method,
+                      int32_t bci)
+{
+    if (!method->hidden)
+        LIST_ADD(&vm->arena, places, (struct backtrace_place){method, bci});
+}
+
+static bool add_interpreted(struct vm *vm, addr_t pc, backtrace_list *places)
+{
+    const struct java_class *class = class_around(vm, pc);
+    method_list methods = {0};
+    if (class)
+        j9_methods(vm, class, &methods);
+    LIST_EACH (each, &methods) {
+        const struct j9_method *method = j9_method_of_java(*each);
+        uint64_t offset = pc - j9_original_bytecodes(j9_of(vm), method);
+        if (offset && offset >= (*each)->code_size)
+            continue;
+        bool is_native = (*each)->access & ACCESS_NATIVE;
+        add_place(vm, places, *each,
+                  is_native ? NO_BCI : j9_standard_bci(j9_of(vm), method, (uint32_t)offset));
+        return true;
+    }
+    return false;
+}
+
+static bool add_compiled(struct vm *vm, const struct code_blob *blob, addr_t pc,
+                         backtrace_list *places)
+{
+    code_position_list positions = {0};
+    vm->ops->code.code_positions(vm, blob, &positions);
+    LIST_EACH (position, &positions) {
+        if (position->address < pc)
+            continue;
+        LIST_EACH (level, &position->levels)
+            add_place(vm, places, level->method, level->bci);
+        return true;
+    }
+    return false;
+}
+
+/* The VM leaves out the Throwable's own constructors, but not those that were inlined. */
+static void drop_constructors(struct vm *vm, addr_t throwable, backtrace_list *places)
+{
+    while (places->count && equals(places->items->method->name, "<init>") &&
+           class_extends(object_class(vm, throwable), places->items->method->holder->name)) {
+        places->items++;
+        places->count--;
+        places->capacity--;
+    }
+}
+
+bool j9_backtrace(struct vm *vm, addr_t throwable, backtrace_list *places)
+{
+    struct java_value array = inherited_field(vm, throwable, "java.lang.Throwable", "walkback");
+    const struct java_class *class = object_class(vm, value_reference(array));
+    uint32_t count;
+    if (!class || class->element_type != JAVA_LONG ||
+        !vm->ops->objects.array_length(vm, array.bits, &count))
+        return value_is_known(&array) && !array.bits;
+    for (uint32_t i = 0; i < min_u64(count, MAX_BACKTRACE); i++) {
+        struct java_value pc = vm->ops->objects.array_element(vm, array.bits, i);
+        if (!value_is_known(&pc))
+            return false;
+        const struct code_blob *blob = pc.bits ? vm->ops->code.code_at(vm, pc.bits - 1) : NULL;
+        if (pc.bits && !(blob && blob->method ? add_compiled(vm, blob, pc.bits, places)
+                                              : add_interpreted(vm, pc.bits, places)))
+            return false;
+    }
+    drop_constructors(vm, throwable, places);
+    return true;
+}
