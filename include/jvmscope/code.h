@@ -29,6 +29,12 @@ struct jvmscope_instruction {
     const struct jvmscope_position *const *positions;
     bool current;  /**< It is at the frame's pc or bci, or holds the address that was asked for. */
     bool unproven; /**< No known boundary leads here, so it may be data or start elsewhere. */
+    /**
+     * Of an uncommon trap, the call by which optimized code returns to the interpreter at the first
+     * of `positions`: the VM's names for why, and for what becomes of the code. Otherwise NULL.
+     */
+    const char *trap_reason, *trap_action;
+    const char *trap_bytecode; /**< The instruction at that position; or NULL. */
 };
 
 /** A report: where a parameter is at a compiled method's entry. */

@@ -91,6 +91,23 @@ struct jvmscope_compiled_version {
     int64_t size;           /**< Of those, in all their parts. */
 };
 
+/** How often a method has met one reason to deoptimize, in its own code or where it is inlined. */
+struct jvmscope_trap_total {
+    const char *reason; /**< The VM's name for it, such as "unstable_if". */
+    int64_t count;
+    bool saturated; /**< The VM has stopped counting. */
+};
+
+/** A bytecode at which a method has trapped. The VM keeps these for only some reasons. */
+struct jvmscope_trap_site {
+    int bci;
+    int line;             /**< Or 0. */
+    const char *bytecode; /**< Or NULL. */
+    size_t reason_count;
+    const char *const *reasons; /**< Each trap there was for one of these. */
+    bool recompiled;            /**< A trap there has had compiled code thrown away. */
+};
+
 struct jvmscope_method_status {
     const char *class_name, *method, *descriptor, *title;
     /** What a new call runs: "interpreted", "native" or a compiler's tier; NULL if unreadable. */
@@ -109,6 +126,11 @@ struct jvmscope_method_status {
     const struct jvmscope_compiled_version *const *versions; /**< Oldest first, where known. */
     size_t threshold_count;
     const struct jvmscope_threshold *const *thresholds;
+    size_t trap_count;
+    const struct jvmscope_trap_total *const *traps;
+    size_t trap_site_count;
+    const struct jvmscope_trap_site *const *trap_sites; /**< By bci. */
+    bool traps_known; /**< False where the VM keeps no such record, or the target lacks it. */
 };
 
 struct jvmscope_method_statuses {

@@ -40,7 +40,10 @@ static const struct jvmscope_instruction *wrap_line(struct vm *vm, const struct 
                                           .position_count = positions.count,
                                           .positions = positions.items,
                                           .current = line->current,
-                                          .unproven = line->unproven};
+                                          .unproven = line->unproven,
+                                          .trap_reason = line->trap.reason,
+                                          .trap_action = line->trap.action,
+                                          .trap_bytecode = line->trap_bytecode};
     return arena_copy(arena, &report, sizeof report);
 }
 

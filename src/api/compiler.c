@@ -1,3 +1,4 @@
+#include "analysis/code/bytecode_listing.h"
 #include "analysis/code/code_comments.h"
 #include "analysis/code/find_code.h"
 #include "api/api.h"
@@ -199,6 +200,46 @@ static void add_versions(jvmscope_session *session, const struct java_method *me
     report->versions = versions;
 }
 
+static int by_bci(const void *a, const void *b)
+{
+    return ((const struct trap_site *)a)->bci - ((const struct trap_site *)b)->bci;
+}
+
+static void add_traps(jvmscope_session *session, const struct java_method *method,
+                      struct method_state *state, struct jvmscope_method_status *report)
+{
+    struct vm *vm = session->vm;
+    /* An earlier release's capture has the counters alone, and is whole. */
+    if (state->traps_unreadable && !target_facts(vm->target)->sparse)
+        warn_partial(vm->warnings, "the traps of %s.%s cannot be read", method->holder->name,
+                     method->name);
+    report->traps_known = state->keeps_traps && !state->traps_unreadable;
+    if (!report->traps_known)
+        return;
+    const struct jvmscope_trap_total **totals =
+        API_ITEMS(session, struct jvmscope_trap_total, state->trap_totals.count);
+    LIST_EACH (total, &state->trap_totals) {
+        struct jvmscope_trap_total item = {total->reason, total->count, total->saturated};
+        totals[report->trap_count++] = API_KEEP(session, item);
+    }
+    report->traps = totals;
+
+    if (state->trap_sites.count)
+        qsort(state->trap_sites.items, state->trap_sites.count, sizeof(struct trap_site), by_bci);
+    const struct jvmscope_trap_site **sites =
+        API_ITEMS(session, struct jvmscope_trap_site, state->trap_sites.count);
+    LIST_EACH (site, &state->trap_sites) {
+        struct jvmscope_trap_site item = {.bci = site->bci,
+                                          .line = vm_line(vm, method, site->bci),
+                                          .bytecode = bytecode_text(vm, method, site->bci),
+                                          .reason_count = site->reasons.count,
+                                          .reasons = site->reasons.items,
+                                          .recompiled = site->recompiled};
+        sites[report->trap_site_count++] = API_KEEP(session, item);
+    }
+    report->trap_sites = sites;
+}
+
 static const char *tier_of(const struct java_method *method, const struct method_state *state)
 {
     if (method->access & ACCESS_NATIVE)
@@ -248,6 +289,7 @@ static const struct jvmscope_method_status *status_of(jvmscope_session *session,
         .threshold_count = compiler->thresholds.count,
         .thresholds = thresholds_for(session, compiler, &state)};
     add_versions(session, method, state.code, &report);
+    add_traps(session, method, &state, &report);
     return API_KEEP(session, report);
 }
 

@@ -51,6 +51,20 @@ struct method_counts {
     int64_t invocations, backedges;
 };
 
+/* How often a method has met one of the reasons to deoptimize. */
+struct trap_total {
+    const char *reason;
+    int64_t count;
+    bool saturated;
+};
+
+/* A bytecode at which it has. */
+struct trap_site {
+    int32_t bci;
+    string_list reasons; /* several where the record does not tell them apart */
+    bool recompiled;
+};
+
 struct method_state {
     const struct code_blob *code; /* what a call runs; NULL for the interpreter */
     int level;
@@ -60,6 +74,9 @@ struct method_state {
     int64_t deoptimizations; /* times that its compiled code was thrown away */
     bool queued;
     string_list refused_by; /* the compilers that will not compile it */
+    LIST(struct trap_total) trap_totals;
+    LIST(struct trap_site) trap_sites;
+    bool keeps_traps, traps_unreadable;
 };
 
 static inline struct method_state method_state_unknown(void)

@@ -121,6 +121,30 @@ static json_t *version_json(const struct jvmscope_compiled_version *version)
     return object;
 }
 
+static void put_traps(json_t *object, const struct jvmscope_method_status *method)
+{
+    json_t *totals = json_array(), *sites = json_array();
+    for (size_t i = 0; i < method->trap_count; i++) {
+        json_t *total = json_object();
+        put_text(total, "reason", method->traps[i]->reason);
+        put_number(total, "count", method->traps[i]->count);
+        put_flag(total, "saturated", method->traps[i]->saturated);
+        json_array_append_new(totals, total);
+    }
+    for (size_t i = 0; i < method->trap_site_count; i++) {
+        const struct jvmscope_trap_site *site = method->trap_sites[i];
+        json_t *item = json_object();
+        put_number(item, "bci", site->bci);
+        put_known(item, "line", site->line ? site->line : -1);
+        put_text(item, "bytecode", site->bytecode);
+        put(item, "reasons", json_texts(site->reasons, site->reason_count));
+        put_flag(item, "recompiled", site->recompiled);
+        json_array_append_new(sites, item);
+    }
+    put(object, "traps", totals);
+    put(object, "trap_sites", sites);
+}
+
 static json_t *method_json(const struct jvmscope_method_status *method)
 {
     json_t *object = json_object(), *versions = json_array();
@@ -142,6 +166,8 @@ static json_t *method_json(const struct jvmscope_method_status *method)
     for (size_t i = 0; i < method->version_count; i++)
         json_array_append_new(versions, version_json(method->versions[i]));
     put(object, "versions", versions);
+    if (method->traps_known)
+        put_traps(object, method);
     put(object, "thresholds", thresholds_json(method->thresholds, method->threshold_count));
     return object;
 }
@@ -171,9 +197,9 @@ const struct command jit_command = {
     .summary = "What is being compiled and what is queued; a method's tier and counters",
     .details =
         "Without a method: each compiler thread's work, the queues, the code cache's use and\n"
-        "the thresholds. With one: its tier, its counters beside the thresholds, and its\n"
-        "compiled versions. Add a descriptor, as in 'pkg.Class.method(I)V', to choose among\n"
-        "overloads.",
+        "the thresholds. With one: its tier, its counters beside the thresholds, its\n"
+        "compiled versions, and why and where it was deoptimized. Add a descriptor, as in\n"
+        "'pkg.Class.method(I)V', to choose among overloads.",
     .read = read_jit,
     .write_text = write_jit_text,
     .write_json = write_json,

@@ -35,6 +35,17 @@ static void write_address_and_bytes(struct output *out,
     out_pad(out, TEXT_COLUMN);
 }
 
+static void write_trap(struct output *out, const struct jvmscope_instruction *instruction)
+{
+    out_pad(out, COMMENT_COLUMN);
+    out_styled(out, STYLE_FAINT, "; ");
+    OWNED_TEXT text =
+        formatted("trap: %s, action %s%s%s", instruction->trap_reason, instruction->trap_action,
+                  instruction->trap_bytecode ? ", at " : "", instruction->trap_bytecode ?: "");
+    out_styled(out, STYLE_CAUTION, text);
+    out_newline(out);
+}
+
 static void write_instruction(struct output *out, const struct jvmscope_instruction *instruction,
                               bool bytecode)
 {
@@ -58,6 +69,8 @@ static void write_instruction(struct output *out, const struct jvmscope_instruct
         out_styled(out, STYLE_JAVA, instruction->comment);
     }
     out_newline(out);
+    if (instruction->trap_reason)
+        write_trap(out, instruction);
 }
 
 void write_instructions(struct output *out, const struct jvmscope_listing *listing)
@@ -140,6 +153,11 @@ void stream_instructions(struct json_stream *json, const struct jvmscope_listing
         put_text(object, "label", instruction->label);
         if (instruction->position_count)
             put(object, "positions", positions_json(instruction));
+        if (instruction->trap_reason)
+            put(object, "trap",
+                json_pack("{ssssso*}", "reason", instruction->trap_reason, "action",
+                          instruction->trap_action, "bytecode",
+                          json_text(instruction->trap_bytecode)));
         put_bool(object, "current", instruction->current);
         put_flag(object, "unproven", instruction->unproven);
         stream_element(json, object);

@@ -167,6 +167,37 @@ static void write_version(struct output *out, const struct jvmscope_compiled_ver
     out_newline(out);
 }
 
+static void write_trap_site(struct output *out, const struct jvmscope_trap_site *site)
+{
+    out_format(out, "  at bci %d", site->bci);
+    if (site->line)
+        out_format(out, ", line %d", site->line);
+    for (size_t i = 0; i < site->reason_count; i++) {
+        out_plain(out, i ? " or " : ": ");
+        out_styled(out, STYLE_CAUTION, site->reasons[i]);
+    }
+    if (site->bytecode) {
+        out_plain(out, " in ");
+        out_styled(out, STYLE_JAVA, site->bytecode);
+    }
+    out_format(out, "%s\n", site->recompiled ? "; code was thrown away" : "");
+}
+
+static void write_traps(struct output *out, const struct jvmscope_method_status *method)
+{
+    if (!method->traps_known && method->deoptimizations > 0)
+        write_heading(out, "Traps: not known");
+    if (method->trap_count)
+        write_heading(out, "Traps");
+    for (size_t i = 0; i < method->trap_count; i++) {
+        const struct jvmscope_trap_total *trap = method->traps[i];
+        write_label(out, trap->reason);
+        out_format(out, "%" PRId64 "%s\n", trap->count, trap->saturated ? " or more" : "");
+    }
+    for (size_t i = 0; i < method->trap_site_count; i++)
+        write_trap_site(out, method->trap_sites[i]);
+}
+
 static void write_method(struct output *out, const struct jvmscope_method_status *method)
 {
     out_styled(out, STYLE_JAVA, method->title);
@@ -191,6 +222,7 @@ static void write_method(struct output *out, const struct jvmscope_method_status
         write_heading(out, "Compiled versions");
     for (size_t i = 0; i < method->version_count; i++)
         write_version(out, method->versions[i]);
+    write_traps(out, method);
     write_thresholds(out, method->thresholds, method->threshold_count);
 }
 

@@ -85,6 +85,19 @@ static const char *instruction_text(struct vm *vm, const struct java_method *met
     return text_string(&text);
 }
 
+const char *bytecode_text(struct vm *vm, const struct java_method *method, int32_t bci)
+{
+    const struct java_code *code = bci >= 0 ? vm_code(vm, method) : NULL;
+    struct bytecode decoded;
+    if (!code || !bytecode_decode(code->bytes, code->size, (uint32_t)bci, &decoded))
+        return NULL;
+    const struct opcode_info *info = &opcode_table[decoded.opcode];
+    if (form_has_pool_operand(info->form) &&
+        !vm->ops->metadata.constant(vm, method, decoded.bci, &(struct java_constant){0}))
+        return info->name;
+    return instruction_text(vm, method, code->bytes, &decoded);
+}
+
 static const char *variable_used(const variable_table *table, const struct bytecode *decoded)
 {
     enum action action = opcode_table[decoded->opcode].action;

@@ -8,3 +8,6 @@
  */
 struct listing list_bytecode(struct vm *vm, const struct java_method *method, int32_t current,
                              size_t context);
+
+/* One instruction as in a listing; only its name if its constant cannot be read. Or else NULL. */
+const char *bytecode_text(struct vm *vm, const struct java_method *method, int32_t bci);

@@ -134,8 +134,7 @@ static void note_address(struct vm *vm, addr_t address, struct code_line *line)
     LIST_ADD(&vm->arena, &line->notes, (struct operand_note){name, address});
 }
 
-/* Where a callee is out of a call's reach, the call goes to a trampoline in its own code. */
-static addr_t past_trampoline(struct vm *vm, addr_t address)
+addr_t past_trampoline(struct vm *vm, addr_t address)
 {
     struct instruction first;
     addr_t target;

@@ -3,6 +3,9 @@
 
 #include "analysis/code/machine_code.h"
 
+/* Where a callee is out of a call's reach, the call goes to a trampoline in its own code. */
+addr_t past_trampoline(struct vm *vm, addr_t address);
+
 /* "pkg.Class.method(int, String)" */
 const char *method_title(struct arena *arena, const struct java_method *method);
 /* A stub's name, or a compiled method's title and tier. */

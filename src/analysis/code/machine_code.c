@@ -1,5 +1,6 @@
 #include "analysis/code/machine_code.h"
 
+#include "analysis/code/bytecode_listing.h"
 #include "analysis/code/code_comments.h"
 #include "analysis/values/scope.h"
 #include "base/text.h"
@@ -98,6 +99,27 @@ static const char *data_text(struct arena *arena, const uint8_t *bytes, size_t l
     return text_string(&text);
 }
 
+/* The reason is an argument, which is set somewhere in the straight run of code before the call. */
+static void name_trap(struct vm *vm, struct range range, const uint8_t *bytes,
+                      const struct code_piece *piece, addr_t target, struct code_line *line)
+{
+    const struct code_blob *callee = vm->ops->code.code_at(
+        vm, range_holds(range, target) ? past_trampoline(vm, target) : target);
+    while (callee && callee->read_trap && piece->offset && !line->trap.reason) {
+        struct instruction earlier;
+        piece--;
+        if (piece->data ||
+            !vm->cpu->decode(bytes + piece->offset, piece->length, range.start + piece->offset,
+                             &earlier) ||
+            earlier.is_call || earlier.target || !earlier.falls_through)
+            return;
+        callee->read_trap(vm, bytes + piece->offset, piece->length, &line->trap);
+    }
+    const struct source_position *innermost = line->positions.items;
+    if (line->trap.reason)
+        line->trap_bytecode = bytecode_text(vm, innermost->method, innermost->bci);
+}
+
 static void add_line(struct lister *lister, struct range range, const uint8_t *bytes,
                      const struct code_piece *piece)
 {
@@ -122,6 +144,8 @@ static void add_line(struct lister *lister, struct range range, const uint8_t *b
         line.text = arena_string(&vm->arena, instruction.text);
         add_positions(lister, &line);
         note_operands(vm, blob, range, &instruction, &line);
+        if (instruction.is_call && line.positions.count)
+            name_trap(vm, range, bytes, piece, instruction.target, &line);
     }
     LIST_ADD(&vm->arena, &lister->listing.lines, line);
 }

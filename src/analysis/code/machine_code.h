@@ -29,6 +29,8 @@ struct code_line {
     const char *label;                      /* or NULL */
     LIST(struct source_position) positions; /* innermost first; empty where none is recorded */
     LIST(struct operand_note) notes;
+    struct trap trap;          /* of a call that deoptimizes; otherwise its reason is NULL */
+    const char *trap_bytecode; /* at which the interpreter goes on; or NULL */
     bool current;
     bool unproven; /* as in struct code_piece */
 };

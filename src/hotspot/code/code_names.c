@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "hotspot/code/sites.h"
+#include "hotspot/code/traps.h"
 #include "hotspot/gc/references.h"
 #include "hotspot/gc/zgc.h"
 #include "hotspot/metadata/methods.h"
@@ -141,6 +142,8 @@ static const struct code_blob *describe(struct hotspot *hs, const struct blob *b
         describe_method(hs, blob, code);
     else
         code->name = stub_name(hs, blob, address);
+    if (!blob->method && equals(blob->name, "UncommonTrapBlob"))
+        code->read_trap = read_trap_request;
     if (!piece && starts_with(blob->name, "StubRoutines"))
         label_exported_stubs(hs, code);
     map_put(&hs->vm.arena, &hs->now.described_blobs, key, code);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "hotspot/code/code_cache.h"
 #include "hotspot/code/code_names.h"
+#include "hotspot/code/traps.h"
 #include "hotspot/flags.h"
 
 static const struct compile_threshold to_c1[] = {
@@ -105,6 +106,8 @@ static void read_counts(struct hotspot *hs, struct reader *reader, addr_t method
     addr_t profile = read_field(reader, method, layout->method_profile);
     if (profile && read_field(reader, profile, layout->profile_method) != method)
         reader_fail(reader, profile);
+    if (profile && !reader->failed)
+        read_recorded_traps(hs, profile, state);
     /* JDK 27 exports nothing from which to find a profile's counters. */
     if (profile && !ALL_PRESENT(derived->invocations, layout->profile_decompiles))
         return;
@@ -152,6 +155,7 @@ bool hotspot_method_state(struct vm *vm, const struct java_method *method,
         return false;
     state->code = blob ? hotspot_code_at(vm, blob->code.start) : NULL;
     state->level = state->code ? state->code->level : 0;
+    state->keeps_traps = true;
     read_status(hs, &reader, method->address, state);
     /* An interpreter that has no compiler to serve does not count. */
     if (hs->now.compiles)

@@ -85,6 +85,18 @@ static addr_t call_stub_method(struct reader *reader, addr_t pc)
                : 0;
 }
 
+/* A constant that is a mask is written as an `orr` with the zero register. */
+static bool sets_trap_request(const uint8_t *instruction, size_t length, int32_t *request)
+{
+    if (length != A64_INSTRUCTION_SIZE)
+        return false;
+    struct a64_operation op = a64_operation_at(instruction, 0);
+    *request = (int32_t)(uint32_t)op.immediate;
+    return op.result == integer_parameters[0] && op.narrow &&
+           (op.action == A64_CONSTANT ||
+            (op.action == A64_OR && op.first == A64_ZERO && op.second == A64_ZERO));
+}
+
 /* ldr w8, guard */
 static addr_t find_entry_colour(struct target *target, const uint8_t *code, size_t size,
                                 addr_t entry)
@@ -119,6 +131,7 @@ const struct port port_aarch64 = {
     .is_safe_fetch = is_safe_fetch,
     .is_patched_trap = is_patched_trap,
     .call_stub_method = call_stub_method,
+    .sets_trap_request = sets_trap_request,
     .find_entry_colour = find_entry_colour,
     .inverts_remap_bits = true,
 };

@@ -44,6 +44,8 @@ struct port {
     bool (*is_patched_trap)(struct reader *reader, addr_t pc);
     /* The Method that a stub sets, on its way from compiled code to the interpreter. */
     addr_t (*call_stub_method)(struct reader *reader, addr_t pc);
+    /* Whether the instruction gives the first Java parameter a 32-bit constant, as a trap does. */
+    bool (*sets_trap_request)(const uint8_t *instruction, size_t length, int32_t *request);
 
     /* Generational ZGC. */
     /* Where a method's entry barrier keeps its colour, or 0. `code` is its first bytes. */

@@ -61,6 +61,15 @@ static addr_t call_stub_method(struct reader *reader, addr_t pc)
     return read_u16(reader, pc) == MOV_RBX ? read_pointer(reader, pc + sizeof(uint16_t)) : 0;
 }
 
+static bool sets_trap_request(const uint8_t *instruction, size_t length, int32_t *request)
+{
+    enum { MOV_ESI = 0xbe };
+    if (length != 1 + sizeof *request || instruction[0] != MOV_ESI)
+        return false;
+    memcpy(request, instruction + 1, sizeof *request);
+    return true;
+}
+
 /* cmp dword [r15+d8], colour */
 static addr_t find_entry_colour(struct target *target, const uint8_t *code, size_t size,
                                 addr_t entry)
@@ -89,5 +98,6 @@ const struct port port_x86_64 = {
     .is_safe_fetch = is_safe_fetch,
     .is_patched_trap = is_patched_trap,
     .call_stub_method = call_stub_method,
+    .sets_trap_request = sets_trap_request,
     .find_entry_colour = find_entry_colour,
 };

@@ -11,6 +11,11 @@ struct code_label {
     const char *name;
 };
 
+/* Why compiled code gives up and returns to the interpreter, and what then becomes of the code. */
+struct trap {
+    const char *reason, *action;
+};
+
 /* A piece of generated code: a compiled method, a stub or a part of the interpreter. */
 struct code_blob {
     const char *name;                 /* of a stub */
@@ -27,6 +32,11 @@ struct code_blob {
     LIST(struct code_label) labels;
     address_list objects;  /* that the code refers to */
     address_list metadata; /* classes and methods that the code refers to */
+    /*
+     * Only of the stub that a trap calls. False unless the instruction, one of those before such a
+     * call, is the one that sets the stub's argument.
+     */
+    bool (*read_trap)(struct vm *vm, const uint8_t *instruction, size_t length, struct trap *trap);
 };
 
 typedef LIST(const struct code_blob *) code_blob_list;
