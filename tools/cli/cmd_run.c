@@ -1,4 +1,5 @@
 #include "run/launch.h"
+#include "run/leaks.h"
 #include "run/processes.h"
 #include "run/relay.h"
 #include "run/watch.h"
@@ -38,6 +39,18 @@ static void show_crash(void *context, const struct incident *incident)
         show_screen(screens, incident->text);
 }
 
+/* A build tool keeps its test JVMs' output, and may say no more than that one of them died. */
+static void show_captured(void *context, pid_t pid, const char *report)
+{
+    struct output *err = &((struct screens *)context)->call->err;
+    OWNED_TEXT heading = formatted("jvmscope: JVM %d ended with this report", pid);
+    out_newline(err);
+    out_styled(err, STYLE_HEADING, heading);
+    out_newline(err);
+    out_plain(err, report + strspn(report, "\n"));
+    out_flush(err);
+}
+
 /* Whoever holds the other end of a pipe must see it close when the command closes it. */
 static void let_go_of_inheritance(void)
 {
@@ -52,10 +65,13 @@ static void let_go_of_inheritance(void)
             close(*number);
 }
 
-static int follow(struct invocation *call, struct launch *launch, int signals)
+static int follow(struct invocation *call, struct launch *launch, int signals,
+                  const char *suppressions)
 {
     struct screens screens = {.call = call, .command = launch->pid};
-    struct watch watch = {.listener = &launch->listener, .observer = {call, show_crash, &screens}};
+    struct watch watch = {.listener = &launch->listener,
+                          .observer = {call, show_crash, &screens},
+                          .tell_captured = show_captured};
     struct relay relay = relay_begin(launch->pid, signals);
     while (!relay.child_ended) {
         struct pollfd arrived = {.fd = signals, .events = POLLIN};
@@ -68,6 +84,9 @@ static int follow(struct invocation *call, struct launch *launch, int signals)
         show_screen(&screens, screens.held);
     free(screens.held);
     relay_end(&relay);
+    /* A JVM reads that file as it exits, which a survivor has yet to do. */
+    if (suppressions && listener_is_unused(&launch->listener))
+        unlink(suppressions);
     launch_end(launch);
     if (WIFEXITED(relay.status))
         return WEXITSTATUS(relay.status);
@@ -81,18 +100,31 @@ static int follow(struct invocation *call, struct launch *launch, int signals)
 static int run(struct invocation *call)
 {
     struct launch_plan plan = {.command = call->operands, .preload = option_text(call, "preload")};
+    if (option_given(call, "leaks") && !plan.preload)
+        plan.preload = leak_runtime();
+    bool leaks = option_given(call, "leaks") || leaks_are_wanted(plan.preload);
+    OWNED_TEXT suppressions = leaks ? check_for_leaks() : NULL;
+    if (leaks && !suppressions) {
+        out_format(&call->err,
+                   "jvmscope: cannot write LeakSanitizer's suppressions: %s; check TMPDIR, and any "
+                   "file that LSAN_OPTIONS names\n",
+                   strerror(errno));
+        return EXIT_CANNOT_RUN;
+    }
     int signals = take_all_signals(&plan.signals);
     jvmscope_error error;
     struct launch launch;
     enum launch_result result = launch_command(&plan, &launch, &error);
     if (result == LAUNCHED) {
         let_go_of_inheritance();
-        return follow(call, &launch, signals);
+        return follow(call, &launch, signals, suppressions);
     }
     if (result == LAUNCH_NO_FILTER) {
         warn_at_once(call, "the command runs without Java frames", error.message);
         result = become_command(&plan, &error);
     }
+    if (suppressions)
+        unlink(suppressions);
     report_error(call, &error);
     return result == LAUNCH_NOT_FOUND ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
@@ -114,7 +146,8 @@ const struct command run_jvm_command = {
     .options =
         (const struct option_spec[]){
             {"locals", NULL, "show each Java frame's parameters and local variables", 0},
-            {"preload", "FILE", "load this sanitizer runtime first, in COMMAND only", 0},
+            {"preload", "FILE", "load this sanitizer runtime first, in COMMAND's JVMs only", 0},
+            {"leaks", NULL, "report what JNI libraries leak, with LeakSanitizer", 0},
             {0},
         },
     .check = check,

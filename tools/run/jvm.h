@@ -9,6 +9,7 @@
 struct incident {
     bool is_crash;
     bool doubtful; /* a handler took the crash's signal, and may have let the JVM go on */
+    bool fatal;    /* the sanitizer will end the JVM after this report */
     pid_t pid;     /* of the JVM that crashed */
     char *headline, *fingerprint;
     char *text;   /* the mixed stack, or the screen of `crash` */
@@ -29,6 +30,8 @@ struct jvm {
     int handle;                /* a pidfd */
     jvmscope_session *session; /* opened on first use, and kept for the next report */
     struct writer *writers;    /* its threads that are in the middle of a report */
+    char *captured_report;     /* its last report, if that went elsewhere than our standard error */
+    bool report_is_fatal;
     struct incident crash;
     bool crash_is_final; /* examining the JVM again would add nothing */
     pid_t suspect;       /* the thread that we examined, and that will repeat its call */

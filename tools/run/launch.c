@@ -1,6 +1,7 @@
 #include "run/launch.h"
 
 #include "command/output.h"
+#include "run/preload.h"
 #include "run/settings.h"
 
 #include <errno.h>
@@ -74,7 +75,7 @@ static int execute(const struct launch_plan *plan)
 {
     set_sanitizer_options();
     if (plan->preload)
-        preload_first(plan->preload);
+        preload_into_jvms(plan->preload);
     sigaction(SIGCHLD, &plan->signals.on_child, NULL);
     sigprocmask(SIG_SETMASK, &plan->signals.blocked, NULL);
     execvp(plan->command[0], plan->command);

@@ -5,6 +5,8 @@
 #include <jvmscope/jvmscope.h>
 
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 long proc_status_number(pid_t pid, const char *label)
 {
@@ -74,6 +76,15 @@ bool proc_is_bare_fork(pid_t pid)
     enum { PF_FORKNOEXEC = 0x40 };
     return proc_stat_field(pid, STAT_FLAGS) & PF_FORKNOEXEC &&
            proc_status_number(pid, "Threads") == 1;
+}
+
+bool proc_shares_our_errors(pid_t pid)
+{
+    SCRATCH_ARENA(scratch);
+    struct stat ours, theirs;
+    return fstat(STDERR_FILENO, &ours) == 0 &&
+           stat(arena_format(&scratch, "/proc/%d/fd/%d", pid, STDERR_FILENO), &theirs) == 0 &&
+           ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
 const char *proc_variable(struct arena *arena, pid_t pid, const char *name)

@@ -19,5 +19,7 @@ bool proc_has_jvm(pid_t pid);
 bool proc_is_c_library(pid_t pid, uint64_t address);
 /* Whether it is a fork with one thread that has not gone on to run a program. */
 bool proc_is_bare_fork(pid_t pid);
+/* Whether its standard error is the same file as ours. */
+bool proc_shares_our_errors(pid_t pid);
 /* A variable of the environment that it started with, or NULL. */
 const char *proc_variable(struct arena *arena, pid_t pid, const char *name);

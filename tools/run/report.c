@@ -64,13 +64,15 @@ static void give_stack(struct report *report, struct jvm *jvm, pid_t tid, struct
     struct incident incident = {.headline = formatted("%s", report->headline)};
     OWNED_TEXT functions = read_reporting_stack(jvm, tid, &report->printed, &incident);
     incident.fingerprint = fingerprint(incident.headline, functions);
+    jvm->report_is_fatal |=
+        incident.fatal || (strstr(incident.headline, UBSAN_MARK) && ubsan_halts(jvm->pid));
     out_plain(out, incident.text);
     jvm->observer->tell(jvm->observer->context, &incident);
     incident_clear(&incident);
     report->wants_stack = false;
 }
 
-static void begin_report(struct report *report, const char *line)
+static void begin_report(struct report *report, struct jvm *jvm, const char *line)
 {
     OWNED_TEXT plain = without_colour(line);
     const char *headline = tool_and_error(plain) ?: plain;
@@ -78,6 +80,7 @@ static void begin_report(struct report *report, const char *line)
     report->headline = formatted("%.*s", (int)strcspn(headline, "\n"), headline);
     /* Leaks are reported at exit with the stacks of their allocations, not the current stack. */
     report->wants_stack = !starts_with(headline, "LeakSanitizer");
+    jvm->report_is_fatal |= !report->wants_stack;
 }
 
 static void end_stack(struct report *report, struct jvm *jvm, pid_t tid, struct output *out)
@@ -104,7 +107,7 @@ static void edit_line(struct report *report, struct jvm *jvm, pid_t tid, const c
         }
         report_clear(report);
     } else if (has_headline(line)) {
-        begin_report(report, line);
+        begin_report(report, jvm, line);
     }
     out_plain(out, line);
 }

@@ -10,8 +10,7 @@
 #define UBSAN "UBSAN_OPTIONS"
 #define SEPARATORS " ,:\t\n\r"
 
-/* Where the value of an option starts; the last setting holds. NULL if it is not set. */
-static const char *option_value(const char *options, const char *name)
+const char *option_value(const char *options, const char *name)
 {
     const char *value = NULL;
     for (const char *at = options; at && (at = strstr(at, name)); at++)
@@ -20,7 +19,14 @@ static const char *option_value(const char *options, const char *name)
     return value;
 }
 
-static void join_variable(const char *name, const char *first, const char *second)
+char *option_copy(const char *value)
+{
+    bool quoted = *value == '\'' || *value == '"';
+    size_t length = strcspn(value + quoted, quoted ? (char[]){*value, 0} : SEPARATORS);
+    return formatted("%.*s", (int)length, value + quoted);
+}
+
+void join_variable(const char *name, const char *first, const char *second)
 {
     bool both = first && *first && second && *second;
     OWNED_TEXT value = formatted("%s%s%s", first ?: "", both ? ":" : "", second ?: "");
@@ -37,7 +43,7 @@ void set_sanitizer_options(void)
         {"handle_segv", "0", true, true},
         {"handle_sigbus", "0", true, true},
         {"handle_sigfpe", "0", true, true},
-        /* A JVM frees little before it exits. */
+        /* A JVM frees little before it exits, so a check needs the options of leaks.c. */
         {"detect_leaks", "0", true, false},
         /* The summary marks where our stack goes. print_stacktrace would too, but is slower. */
         {"print_summary", "1", false, true},
@@ -61,11 +67,6 @@ void claim_sanitizer_output(void)
     join_variable(UBSAN, getenv(UBSAN), ours);
 }
 
-void preload_first(const char *library)
-{
-    join_variable("LD_PRELOAD", library, getenv("LD_PRELOAD"));
-}
-
 static bool logs_elsewhere(const char *variable)
 {
     const char *path = option_value(getenv(variable), "log_path");
@@ -77,7 +78,7 @@ bool sanitizers_log_elsewhere(void)
     return logs_elsewhere(ASAN) || logs_elsewhere(UBSAN);
 }
 
-static bool is_on(const char *options, const char *name)
+bool option_is_on(const char *options, const char *name)
 {
     const char *value = option_value(options, name);
     return value && (*value == '1' || starts_with(value, "true") || starts_with(value, "yes"));
@@ -87,5 +88,11 @@ bool ubsan_ends_its_reports(pid_t pid)
 {
     SCRATCH_ARENA(scratch);
     const char *options = proc_variable(&scratch, pid, UBSAN);
-    return is_on(options, "print_summary") || is_on(options, "print_stacktrace");
+    return option_is_on(options, "print_summary") || option_is_on(options, "print_stacktrace");
+}
+
+bool ubsan_halts(pid_t pid)
+{
+    SCRATCH_ARENA(scratch);
+    return option_is_on(proc_variable(&scratch, pid, UBSAN), "halt_on_error");
 }

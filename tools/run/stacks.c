@@ -269,6 +269,18 @@ static char *innermost_names(const jvmscope_thread *thread, size_t first)
     return names;
 }
 
+static bool is_in_fatal_handler(const jvmscope_thread *thread)
+{
+    const jvmscope_frame *frame;
+    for (size_t i = 0; (frame = jvmscope_thread_frame(thread, i)); i++) {
+        const char *name = jvmscope_frame_function(frame) ?: "";
+        if (starts_with(name, "__ubsan_handle_"))
+            return ends_with(name, "_abort") || ends_with(name, "_builtin_unreachable") ||
+                   ends_with(name, "_missing_return");
+    }
+    return false;
+}
+
 static const jvmscope_thread *read_thread(struct jvm *jvm, pid_t tid, jvmscope_error *error)
 {
     if (!jvm_pause(jvm, tid, error))
@@ -297,6 +309,7 @@ char *read_reporting_stack(struct jvm *jvm, pid_t tid, const struct printed_stac
     else
         write_note(&page, "no Java frames: ", error.message);
     incident->thread = encode_thread(&draft->call, thread, first);
+    incident->fatal = thread && is_in_fatal_handler(thread);
     incident->text = draft_end(draft);
     return thread ? innermost_names(thread, first) : formatted("%s", "");
 }

@@ -14,6 +14,7 @@ enum { SEARCHED_BYTES = 4096, MAX_REPORT_WRITE = 16 << 20 };
 
 #define OPENJ9_CRASH_BANNER "Unhandled exception\nType="
 #define OPENJ9_FATAL_ERROR "\nFatal error: "
+#define ASAN_DIES "==ABORTING\n"
 #define LATE_ASAN "==ASan runtime does not come first"
 
 static void tell_once(struct watch *watch, const char *why)
@@ -52,6 +53,9 @@ static void end_jvm(struct watch *watch, struct jvm **link)
         jvm->writers = writer->next;
         writer_free(writer, watch->listener);
     }
+    if (jvm->captured_report && jvm->report_is_fatal && watch->tell_captured)
+        watch->tell_captured(watch->observer.context, jvm->pid, jvm->captured_report);
+    free(jvm->captured_report);
     if (jvm->crash.is_crash)
         watch->observer.tell(watch->observer.context, &jvm->crash);
     incident_clear(&jvm->crash);
@@ -154,8 +158,21 @@ static void advise_preloading(struct watch *watch, pid_t tid)
     const char *runtime = proc_mapped_file(&scratch, tid, is_asan_runtime);
     if (!runtime)
         return;
-    OWNED_TEXT remedy = formatted("add `--preload %s` before the `--`", runtime);
+    const char *given = option_text(watch->observer.call, "preload");
+    OWNED_TEXT remedy =
+        given && is_asan_runtime(given)
+            ? formatted("--preload reaches only Java launchers; start this program with "
+                        "`env LD_PRELOAD=%s`",
+                        runtime)
+            : formatted("add `--preload %s` before the `--`", runtime);
     warn_at_once(watch->observer.call, "ASan has to be loaded before the JVM", remedy);
+}
+
+static void note_fatal_report(struct watch *watch, pid_t tid)
+{
+    struct jvm *jvm = jvm_of(watch, tid);
+    if (jvm)
+        jvm->report_is_fatal = true;
 }
 
 static void serve_write(struct watch *watch, held_call *call)
@@ -168,6 +185,8 @@ static void serve_write(struct watch *watch, held_call *call)
     if (starts_with(text, HOTSPOT_CRASH_BANNER) || starts_with(text, OPENJ9_CRASH_BANNER) ||
         starts_with(text, OPENJ9_FATAL_ERROR))
         suspect_crash(watch, call, 0);
+    else if (ends_with(text, ASAN_DIES))
+        note_fatal_report(watch, (pid_t)call->pid);
     else if (strstr(text, LATE_ASAN))
         advise_preloading(watch, (pid_t)call->pid);
     listener_pass(watch->listener, call);

@@ -11,6 +11,8 @@ struct watch {
     struct observer observer;
     struct jvm *jvms; /* those that have reported or crashed, and not yet ended */
     bool told_denial; /* the user knows why the command's JVMs cannot be read */
+    /* Called when a JVM has ended with a report that did not go to our standard error. Optional. */
+    void (*tell_captured)(void *context, pid_t pid, const char *report);
 };
 
 /* Waits as poll(2) does, and returns early once it has served something. */

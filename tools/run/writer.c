@@ -1,5 +1,7 @@
 #include "run/writer.h"
 
+#include "run/processes.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,6 +14,7 @@ struct writer *writer_new(const held_call *call)
     struct writer *writer = checked(malloc(sizeof *writer));
     *writer = (struct writer){
         .tid = (pid_t)call->pid, .write_pc = call->data.instruction_pointer, .descriptor = -1};
+    writer->captured = call->data.args[0] == STDERR_FILENO && !proc_shares_our_errors(writer->tid);
     return writer;
 }
 
@@ -22,11 +25,22 @@ static int borrow_descriptor(const struct jvm *jvm, int theirs)
     return descriptor >= 0 ? descriptor : fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
 }
 
+static void keep_captured(struct jvm *jvm, const char *text, bool begins)
+{
+    enum { MOST_KEPT = 256 << 10 };
+    OWNED_TEXT before = jvm->captured_report;
+    const char *kept = before && !begins ? before : "";
+    bool fits = strlen(kept) < MOST_KEPT || starts_with(text, "SUMMARY: ");
+    jvm->captured_report = formatted("%s%s", kept, fits ? text : "");
+}
+
 void writer_take(struct writer *writer, struct jvm *jvm, struct listener *listener, held_call *call,
                  const char *text)
 {
     if (!writer->replacing) {
         writer->text = report_edit(&writer->report, jvm, writer->tid, text);
+        if (writer->captured)
+            keep_captured(jvm, writer->text ?: text, has_headline(text));
         if (!writer->text) {
             listener_pass(listener, call);
             return;

@@ -13,6 +13,7 @@ struct writer {
     pid_t tid;
     uint64_t write_pc; /* the sanitizer makes its own system calls, all from one place */
     struct report report;
+    bool captured; /* it goes to a standard error that is not ours */
 
     /* While a write is being replaced: */
     bool replacing;
