@@ -26,7 +26,9 @@ def test_the_arm64_build_reads_an_x86_64_core(jvmscope, launch, tmp_path):
     pc = frame_named(jvmscope.thread(core, "worker"), "Listed.outer")["pc"]
     for target in core, capture:
         for command in ("stack", target, "--locals"), ("disasm", target, pc):
-            assert answer_of_arm64_build(*command) == jvmscope.json(*command, times=True)
+            assert answer_of_arm64_build(*command) == jvmscope.json(
+                *command, times=True, native_values=True
+            )
     assert answer_of_arm64_build("info", core)["cpu"] == "x86-64"
 
 

@@ -11,6 +11,7 @@ import pytest
 from support import programs, sampling
 from support.findings import assert_healthy, first_problem, problems
 from support.jdks import DEBIAN
+from support.jvm import wait_for
 from support.paths import PROGRAMS
 from support.product import NO_ANSWER, PARTIAL, WHOLE
 
@@ -61,7 +62,10 @@ def test_tomcat_with_an_exhausted_pool(jvmscope, launch, jdk):
 def test_tomcat_under_load(jvmscope, launch, runs):
     jvm = serve(launch, DEBIAN, 40)
     for _ in range(runs):
-        assert_healthy(jvmscope, jvm.pid)
+        if found := problems(jvmscope.json("why", jvm.pid, expect=(WHOLE, PARTIAL))):
+            # On an overloaded machine the pool can really stand still, which the server then knows.
+            wait_for(lambda: jvm.ask() or int(jvm.facts["longest gap"]) >= 500, f"a stall: {found}")
+            assert {it["id"] for it in found} == {"contention"}
     before = int(jvm.facts["served"])
     jvm.ask()
     assert int(jvm.facts["served"]) > before

@@ -21,11 +21,16 @@ public final class Served extends HttpServlet {
     static final int CONNECTIONS = 10, WORKERS = 200;
     static final DataSource POOL = new DataSource();
     static final AtomicLong SERVED = new AtomicLong();
+    /** Between two loans of a connection, in milliseconds. */
+    static final AtomicLong LONGEST_GAP = new AtomicLong();
+    static final AtomicLong LAST_LOAN = new AtomicLong();
     static final List<Socket> WAITING = new ArrayList<>();
 
     @Override
     protected void doGet(HttpServletRequest request, HttpServletResponse response) throws IOException {
         try (Connection connection = POOL.getConnection(); Statement statement = connection.createStatement()) {
+            long now = System.nanoTime(), before = LAST_LOAN.getAndSet(now);
+            LONGEST_GAP.accumulateAndGet(before == 0 ? 0 : (now - before) / 1_000_000, Math::max);
             if (request.getQueryString() != null) {
                 callPartner();
             }
@@ -98,6 +103,7 @@ public final class Served extends HttpServlet {
         }
         while (true) {
             Harness.report("served", SERVED);
+            Harness.report("longest gap", LONGEST_GAP.getAndSet(0));
             Harness.ready();
         }
     }
