@@ -1,6 +1,8 @@
 """C variables and JNI values. The truth is in natives.c."""
 
+import random
 import re
+import struct
 
 import pytest
 
@@ -11,7 +13,7 @@ from support.gdb import select_thread, target_arguments
 from support.jdks import DEBIAN
 from support.params import collector_params
 from support.paths import PROGRAMS
-from support.product import NO_ANSWER, PARTIAL, frame_named, locals_of, thread_named
+from support.product import NO_ANSWER, PARTIAL, WHOLE, frame_named, locals_of, thread_named
 
 LINES = (PROGRAMS / "natives.c").read_text().splitlines()
 FIRST = 'id = 1, flag = 1, delta = -3, tag = "first", weight = 2.5, bits = 1075838976, next = 0x'
@@ -125,6 +127,31 @@ def test_a_redacted_capture_has_no_variables(jvmscope, launch):
     thread = jvmscope.thread(capture, "holder", native_values=True, expect=PARTIAL)
     assert "left out" in frame_named(thread, "Java_Natives_hold")["no_locals_because"]
     assert "pending_exception" not in thread and b"not seen" not in capture.read_bytes()
+
+
+def test_damaged_descriptions_in_a_capture(jvmscope, launch, full):
+    capture = target_of(jvmscope, start(launch, DEBIAN), "capture")
+    index = frame_named(holder(jvmscope, capture), "Java_Natives_hold")["index"]
+    whole = capture.read_bytes()
+    note = whole.rindex(struct.pack("<I", 0x4A53000B) + b"JVMSCOPE", 0, whole.rindex(b"dropped\0"))
+    start_of_rows = note + 40
+    (words,) = struct.unpack_from("<Q", whole, start_of_rows - 8)
+    choose, answers = random.Random(1), set()
+    with capture.open("r+b", buffering=0) as file:
+        for _ in range(400 if full else 15):
+            rows = bytearray(whole[start_of_rows : start_of_rows + 8 * words])
+            for at in choose.sample(range(words), 6):
+                (old,) = struct.unpack_from("<Q", rows, 8 * at)
+                new = (
+                    choose.choice([old ^ 1, choose.randrange(256), 2**64 - 1, 2**63]) if old else 0
+                )
+                struct.pack_into("<Q", rows, 8 * at, new)
+            file.seek(start_of_rows)
+            file.write(rows)
+            where = (capture, "--thread", "holder", "--frame", index)
+            answers.add(jvmscope.run("frame", *where, expect=(WHOLE, PARTIAL)).stdout)
+            jvmscope.run("print", *where, "first", "--depth=4", expect=(WHOLE, NO_ANSWER, PARTIAL))
+    assert len(answers) > 1
 
 
 PRINTED = {
