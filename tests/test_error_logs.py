@@ -89,7 +89,7 @@ def test_a_log_says_what_its_core_does(jvmscope, launch, jdk):
     "how, cause, words",
     [
         ("heap", "java-out-of-memory", "Java heap space"),
-        ("truncated", "mapped-file", "/shrinking"),
+        ("truncated", "mapped-file", "/shrinking\ntruncated, .* has 0 bytes"),
         ("overflow", "stack-overflow", "p[io]ng > p[io]ng > p[io]ng"),
     ],
 )

@@ -76,6 +76,8 @@ struct cpu {
                    struct instruction *instruction);
     /* Fills in a decoded instruction's text. Gives what keeps it from being more than a number. */
     const char *(*spell)(const uint8_t *bytes, struct instruction *instruction);
+    /* The optional part of the instruction set that the instruction is from, or NULL. */
+    const char *(*needed_extension)(const uint8_t *bytes, size_t size);
     /*
      * In one C function, finds the last call before `pc` whose second argument is the constant
      * `format`, and says where its third argument still is at `pc`. False unless that is certain.

@@ -39,6 +39,12 @@ static const struct {
     {{"wait", CALL_FOR_CHILD}, {247, 95}},
 };
 
+int signal_sent_by(enum call_numbering numbering, const struct system_call *call)
+{
+    static const int64_t tgkill[] = {234, 131};
+    return call->known && call->number == tgkill[numbering] ? (int)call->arguments[2] : 0;
+}
+
 struct call_type system_call_type(enum call_numbering numbering, int64_t number)
 {
     for (size_t i = 0; i < COUNT_OF(calls) && number >= 0; i++)

@@ -31,5 +31,7 @@ struct call_type {
     enum call_kind kind;
 };
 
+/* The signal that the call sends to one thread, as `raise` does; or 0. */
+int signal_sent_by(enum call_numbering numbering, const struct system_call *call);
 /* The name is NULL for CALL_OTHER. */
 struct call_type system_call_type(enum call_numbering numbering, int64_t number);

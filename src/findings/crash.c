@@ -1,10 +1,24 @@
 #include "analysis/crash/logged_crash.h"
+#include "analysis/crash/machinery.h"
+#include "base/text.h"
 #include "findings/causes/cause.h"
 
-static cause *const causes[] = {explain_java_memory,     explain_native_memory,
-                                explain_stack_overflow,  explain_mapped_file,
-                                explain_compiler_crash,  explain_uncaught_exception,
-                                explain_replaced_handler};
+/* The first that applies is given, so one that explains another's signs comes before it. */
+static cause *const causes[] = {
+    explain_java_memory,
+    explain_native_memory,
+    explain_stack_overflow,
+    explain_overwritten_library,
+    explain_mapped_file,
+    explain_cpu_feature,
+    explain_compiler_crash,
+    explain_checked_jni,
+    explain_uncaught_exception,
+    explain_rust_panic,
+    explain_replaced_handler,
+    explain_heap_corruption,
+    explain_freed_memory,
+};
 
 static void add_place(struct inquiry *inquiry, struct finding *finding, const struct crash *crash)
 {
@@ -12,8 +26,10 @@ static void add_place(struct inquiry *inquiry, struct finding *finding, const st
     if (!crash_frame(crash))
         return;
     struct thread from_fault = *crash->thread;
-    from_fault.frames.items += crash->first_frame;
-    from_fault.frames.count -= crash->first_frame;
+    size_t first = crash->first_frame + count_machinery(inquiry->vm, crash);
+    first = first < from_fault.frames.count ? first : crash->first_frame;
+    from_fault.frames.items += first;
+    from_fault.frames.count -= first;
     const char *place = thread_place(inquiry->vm, &from_fault),
                *inner = native_place(inquiry->vm, &from_fault);
     bool has_both = inner && innermost_java_frame(&from_fault.frames);
@@ -39,7 +55,7 @@ const char *detect_crash(struct inquiry *inquiry)
         finding = add_finding(inquiry, "crash", PROBLEM, true, "%s", crash_description(vm, &crash));
     if (crash.thread)
         add_place(inquiry, finding, &crash);
-    if (crash.message)
+    if (crash.message && !equals(finding->id, "jni-misuse"))
         add_evidence(inquiry, finding, "%s", crash.message);
     if (log && log->java_memory_errors)
         add_evidence(inquiry, finding, "the JVM had thrown OutOfMemoryErrors: %s",

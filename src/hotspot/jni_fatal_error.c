@@ -1,16 +1,18 @@
 /*
  * JNI's FatalError prints its message and aborts, and VMError never hears of it. The function is
- * known by the format that it prints, and still has the message in a register.
+ * known by the format that it prints. It may still have the message in a register; otherwise the
+ * printed line is left in the dead frames below.
  */
 #include "hotspot/fatal_error.h"
 
 #include "target/reader.h"
 
+#include <ctype.h>
 #include <signal.h>
 
 #define PREFIX "FATAL ERROR in native method: "
 
-enum { MAX_ABORT_FRAMES = 8, MAX_FUNCTION_SIZE = 64 * 1024 };
+enum { MAX_ABORT_FRAMES = 8, MAX_FUNCTION_SIZE = 64 * 1024, DEAD_BYTES = 8 << 10 };
 
 static addr_t find_format(struct vm *vm, const uint8_t *code, struct range function)
 {
@@ -28,6 +30,18 @@ static addr_t find_format(struct vm *vm, const uint8_t *code, struct range funct
     return 0;
 }
 
+/* Later calls may have written over its end, so only a whole line counts. */
+static const char *printed_line(struct vm *vm, addr_t sp)
+{
+    const char *dead = (const char *)target_view(vm->target, &vm->arena, sp - DEAD_BYTES, DEAD_BYTES);
+    const char *line = dead ? memmem(dead, DEAD_BYTES, PREFIX, strlen(PREFIX)) : NULL, *end = line;
+    while (line && end + 2 < dead + DEAD_BYTES && !iscntrl((uint8_t)*end))
+        end++;
+    return line && end + 2 <= dead + DEAD_BYTES && memcmp(end, "\n", 2) == 0
+               ? arena_substring(&vm->arena, line, (size_t)(end - line))
+               : NULL;
+}
+
 static const char *message_of_frame(struct vm *vm, const struct registers *registers)
 {
     addr_t pc = register_get(registers, vm->cpu->pc);
@@ -39,8 +53,11 @@ static const char *message_of_frame(struct vm *vm, const struct registers *regis
         target_view(vm->target, &vm->arena, function.start, function.end - function.start);
     addr_t format = code ? find_format(vm, code, function) : 0;
     struct kept_value kept;
-    if (!format || !vm->cpu->find_printed_value(code, function, pc, format, &kept))
+    if (!format)
         return NULL;
+    if (!vm->cpu->find_printed_value(code, function, pc, format, &kept))
+        return printed_line(vm, register_get(registers, vm->cpu->sp))
+                   ?: "a fatal error in JNI; its text is in the JVM's standard output";
     addr_t message =
         kept.is_constant ? kept.constant : register_get(registers, kept.register_number);
     struct reader reader = reader_of(vm->target);
@@ -63,10 +80,20 @@ static const char *message_of_thread(struct vm *vm, const struct module *libjvm,
     return NULL;
 }
 
+/* A live thread can be held in the call that raises the signal. */
+static bool is_aborting(struct vm *vm, const struct os_thread *thread)
+{
+    if (!target_facts(vm->target)->live || !thread->general_set || thread->signal.number)
+        return thread->signal.number == SIGABRT;
+    struct system_call call =
+        vm->cpu->find_system_call(target_memory_access(vm->target), thread->general_set);
+    return signal_sent_by(vm->cpu->call_numbering, &call) == SIGABRT;
+}
+
 const char *jni_fatal_message(struct vm *vm, const struct module *libjvm)
 {
     LIST_EACH (thread, &target_facts(vm->target)->threads)
-        if (thread->signal.number == SIGABRT)
+        if (is_aborting(vm, thread))
             return message_of_thread(vm, libjvm, thread->registers);
     return NULL;
 }

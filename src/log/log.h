@@ -18,6 +18,7 @@ typedef LIST(struct logged_frame) logged_frame_list;
 
 struct logged_mapping {
     struct range range;
+    uint64_t file_offset;
     const char *path;
 };
 
@@ -62,6 +63,7 @@ struct error_log {
 
     const char *thread_name, *thread_kind; /* such as "JavaThread" */
     bool daemon, in_native;
+    bool collecting; /* the VM's own thread was at a collection */
     int tid;
     struct range stack;
     addr_t sp;

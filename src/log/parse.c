@@ -272,6 +272,8 @@ static bool take_mapping(struct parser *parser, const char *line)
     const char *end = after(past_blanks(rest), "-");
     mapping.range.end = end ? strtoull(end, &rest, 16) : mapping.range.start;
     const char *path = after(line, "0x") ? past_blanks(rest) : strchr(rest, '/');
+    if (!after(line, "0x"))
+        mapping.file_offset = hexadecimal(beyond(past_blanks(rest), " "));
     parser->log->resources.mappings++;
     if (path && *path) {
         mapping.path = path;
@@ -338,6 +340,16 @@ static void begin_list(struct parser *parser, const char *line)
     }
 }
 
+/* "VM_Operation (0x…): G1CollectForAllocation, mode: safepoint, …" */
+static bool is_collection(const char *line)
+{
+    static const char *const words[] = {"Collect", "GC", "G1", "CMS_", "Shenandoah"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strstr(line, words[i]))
+            return true;
+    return false;
+}
+
 static void parse_line(struct parser *parser, const char *line)
 {
     struct error_log *log = parser->log;
@@ -353,6 +365,8 @@ static void parse_line(struct parser *parser, const char *line)
         take_stack_bounds(log, text);
     } else if (after(line, "siginfo:")) {
         take_signal_details(log, line);
+    } else if (after(line, "VM_Operation (")) {
+        log->collecting = is_collection(line);
     } else if (after(line, "vm_info:")) {
         take_version(parser, line);
         take_platform(parser, line);

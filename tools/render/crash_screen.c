@@ -1,4 +1,5 @@
 #include "render/crash_screen.h"
+#include "base/runtime_code.h"
 #include "render/code.h"
 #include "render/findings.h"
 #include "render/render.h"
@@ -8,7 +9,7 @@
 
 /* What fits one screen. */
 enum { CODE_CONTEXT = 2, LEADING_FRAMES = 12, FRAMES_FROM_JAVA = 8, LABEL_COLUMN = 13 };
-enum { FRAMES_FROM_PROGRAM = 3, FRAMES_WITHOUT_CORE = 64 };
+enum { FRAMES_FROM_PROGRAM = 3, FRAMES_WITHOUT_CORE = 64, FEWEST_FOLDED = 2 };
 
 struct report {
     const struct jvmscope_crash *crash;
@@ -32,7 +33,7 @@ const void *read_crash_screen(struct invocation *call, const struct jvmscope_cra
         if (!report.code || !report.layout)
             return NULL;
     }
-    if (crash->crashed && !call->command->run) {
+    if (crash->crashed) {
         struct jvmscope_finding_options options = finding_options(call, "crash");
         const struct jvmscope_findings *found =
             jvmscope_read_findings(call->session, &options, error);
@@ -108,8 +109,17 @@ static size_t next_java_frame(const jvmscope_thread *thread, size_t index)
     return index;
 }
 
+static bool is_runtime_frame(const jvmscope_frame *frame)
+{
+    return frame && jvmscope_frame_kind(frame) == JVMSCOPE_FRAME_NATIVE &&
+           is_runtime_code(jvmscope_frame_module(frame), jvmscope_frame_function(frame));
+}
+
 static bool is_programs_own(const jvmscope_frame *frame)
 {
+    const char *module = jvmscope_frame_module(frame);
+    if (module)
+        return !is_runtime_frame(frame) && !is_jdk_library(module);
     static const char *const jdk_packages[] = {
         "java.", "javax.", "jdk.", "sun.", "com.sun.", "com.ibm.jit.", "com.ibm.oti.", "openj9."};
     const char *class = jvmscope_frame_class(frame);
@@ -140,18 +150,42 @@ static void write_frames(struct invocation *call, const jvmscope_thread *thread,
     write_omission(&call->out, call->command->run ? 0 : jvmscope_thread_tid(thread), end - index);
 }
 
+/* Of the way to abort, only both ends tell anything. Gives the frame to go on from. */
+static size_t fold_machinery(struct invocation *call, const struct jvmscope_crash *crash)
+{
+    size_t first = first_frame(crash), end = first;
+    while (crash->kind == JVMSCOPE_CRASH_ABORT &&
+           is_runtime_frame(jvmscope_thread_frame(crash->thread, end)))
+        end++;
+    if (end - first < 2 + FEWEST_FOLDED || end == jvmscope_thread_frame_count(crash->thread))
+        return first;
+    write_frame_and_gap(call, jvmscope_thread_frame(crash->thread, first), false);
+    out_style(&call->out, STYLE_FAINT);
+    out_format(&call->out, "  ...  %zu frames of the language's runtime", end - first - 2);
+    out_style(&call->out, STYLE_NONE);
+    out_newline(&call->out);
+    return end - 1;
+}
+
+/* As write_frames, and then the first of the program's own if those did not reach it. */
+static void write_to_own(struct invocation *call, const jvmscope_thread *thread, size_t start,
+                         size_t end, size_t most)
+{
+    size_t own = next_own_frame(thread, start);
+    size_t rest = own - start < most || own > end ? end : own;
+    write_frames(call, thread, start, rest, most);
+    write_frames(call, thread, rest, end, FRAMES_FROM_PROGRAM);
+}
+
 static void write_stack(struct invocation *call, const struct jvmscope_crash *crash)
 {
     const jvmscope_thread *thread = crash->thread;
     size_t java = next_java_frame(thread, first_frame(crash));
     out_newline(&call->out);
     write_thread_heading(&call->out, thread);
-    write_frames(call, thread, first_frame(crash), java, LEADING_FRAMES);
+    write_to_own(call, thread, fold_machinery(call, crash), java, LEADING_FRAMES);
     /* An access through a MemorySegment or a method handle takes more frames than fit. */
-    size_t own = next_own_frame(thread, java), count = jvmscope_thread_frame_count(thread);
-    size_t rest = own - java < FRAMES_FROM_JAVA ? count : own;
-    write_frames(call, thread, java, rest, FRAMES_FROM_JAVA);
-    write_frames(call, thread, rest, count, FRAMES_FROM_PROGRAM);
+    write_to_own(call, thread, java, jvmscope_thread_frame_count(thread), FRAMES_FROM_JAVA);
     write_thread_ending(call, thread);
 }
 

@@ -196,11 +196,21 @@ static struct os_signal recorded_signal(const struct vm_fatal_error *fatal)
                               .address = fatal->fault_address};
 }
 
+static const struct os_thread *remember_dying(struct vm *vm, const struct os_thread *dying)
+{
+    static const struct cache_key key;
+    enum { ONLY_ENTRY = 1 };
+    if (dying)
+        map_put(&vm->arena, vm_cache(vm, &key), ONLY_ENTRY,
+                arena_copy(&vm->arena, dying, sizeof *dying));
+    return map_get(vm_cache(vm, &key), ONLY_ENTRY);
+}
+
 struct crash find_crash(struct vm *vm, const thread_list *threads, const struct os_thread *dying)
 {
     struct vm_fatal_error fatal = {0};
     bool recorded = vm->ops->fatal_error(vm, &fatal);
-    const struct os_thread *signalled = dying ?: signalled_thread(vm);
+    const struct os_thread *signalled = remember_dying(vm, dying) ?: signalled_thread(vm);
     if (!recorded && !signalled)
         return (struct crash){.kind = CRASH_NONE};
 

@@ -22,7 +22,10 @@ struct crash {
     bool at_fault;               /* false when that frame could not be found */
 };
 
-/* `dying` is a live thread with the signal that it is about to raise, if any; or NULL. */
+/*
+ * `dying` is a live thread with the signal that it is about to raise, if any; or NULL. It holds for
+ * the rest of the moment, so that the findings are of the same crash.
+ */
 struct crash find_crash(struct vm *vm, const thread_list *threads, const struct os_thread *dying);
 
 static inline bool is_crash(enum crash_kind kind)

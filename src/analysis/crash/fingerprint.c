@@ -1,5 +1,5 @@
 /* Users keep fingerprints, so a change to what goes into one changes them all. */
-#include "analysis/crash/crash.h"
+#include "analysis/crash/machinery.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -59,12 +59,12 @@ static uint64_t mix(uint64_t hash, uint64_t part)
     return (hash ^ part) * UINT64_C(0x100000001b3);
 }
 
-static uint64_t hash_top_frames(struct vm *vm, const struct frame *frames, size_t count)
+static uint64_t hash_top_frames(struct vm *vm, const struct frame *frames, size_t count, size_t most_native)
 {
     uint64_t hash = 0;
     size_t native = 0, java = 0;
     for (size_t i = 0; i < count && java < JAVA_FRAMES; i++) {
-        if (!frames[i].method && (java || native == NATIVE_FRAMES))
+        if (!frames[i].method && (java || native == most_native))
             continue;
         uint64_t part = hash_frame(vm, &frames[i]);
         if (!part)
@@ -96,6 +96,9 @@ const char *crash_fingerprint(struct vm *vm, const struct crash *crash)
     const struct frame *frames = crash_frame(crash);
     size_t count = frames ? crash->thread->frames.count - crash->first_frame : 0;
     uint64_t hash = crash->kind == CRASH_STACK_OVERFLOW ? hash_recursion(vm, frames, count) : 0;
-    hash = mix(hash ?: hash_top_frames(vm, frames, count), crash->signal.number);
+    /* A panic can take all of the usual number, and leave none for the function that panicked. */
+    size_t machinery = count_machinery(vm, crash);
+    size_t most_native = NATIVE_FRAMES + (machinery >= NATIVE_FRAMES ? machinery : 0);
+    hash = mix(hash ?: hash_top_frames(vm, frames, count, most_native), crash->signal.number);
     return arena_format(&vm->arena, "%016" PRIx64, hash_text(hash, crash->source ?: ""));
 }

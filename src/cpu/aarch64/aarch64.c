@@ -159,5 +159,6 @@ const struct cpu cpu_aarch64 = {
     .find_printed_value = a64_find_printed_value,
     .decode = a64_decode,
     .spell = a64_spell,
+    .needed_extension = a64_needed_extension,
     .execute = a64_execute,
 };

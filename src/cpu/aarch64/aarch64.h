@@ -19,6 +19,7 @@ extern const struct cpu cpu_aarch64;
 
 bool a64_decode(const uint8_t *bytes, size_t size, addr_t address, struct instruction *instruction);
 const char *a64_spell(const uint8_t *bytes, struct instruction *instruction);
+const char *a64_needed_extension(const uint8_t *bytes, size_t size);
 bool a64_find_printed_value(const uint8_t *bytes, struct range function, addr_t pc, addr_t format,
                             struct kept_value *value);
 bool a64_execute(struct trace *trace, const uint8_t *bytes, size_t size,

@@ -1,6 +1,7 @@
 #include "cpu/x86_64/x86_64.h"
 
 #include <Zydis/Zydis.h>
+#include <string.h>
 
 enum { REFERENCE_BITS = 32 };
 
@@ -73,6 +74,36 @@ const char *x86_spell(const uint8_t *bytes, struct instruction *instruction)
                                         decoded.operand_count_visible, instruction->text,
                                         sizeof instruction->text, instruction->address, NULL);
     return NULL;
+}
+
+const char *x86_needed_extension(const uint8_t *bytes, size_t size)
+{
+    /* Zydis has a set for each vector length of these. */
+    static const char *const families[] = {
+        "AVX512F",      "AVX512BW",         "AVX512DQ",      "AVX512CD",    "AVX512ER",
+        "AVX512PF",     "AVX512_VBMI2",     "AVX512_VBMI",   "AVX512_VNNI", "AVX512_BF16",
+        "AVX512_FP16",  "AVX512_VPOPCNTDQ", "AVX512_BITALG", "AVX512_IFMA", "AVX2"};
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (!decode_whole(bytes, size, &decoded, operands) ||
+        decoded.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED)
+        return NULL;
+    switch (decoded.meta.isa_ext) {
+    case ZYDIS_ISA_EXT_BASE:
+    case ZYDIS_ISA_EXT_LONGMODE:
+    case ZYDIS_ISA_EXT_X87:
+    case ZYDIS_ISA_EXT_MMX:
+    case ZYDIS_ISA_EXT_SSE:
+    case ZYDIS_ISA_EXT_SSE2:
+        return NULL;
+    default:
+        break;
+    }
+    const char *name = ZydisISASetGetString(decoded.meta.isa_set);
+    for (size_t i = 0; name && i < COUNT_OF(families); i++)
+        if (strncmp(name, families[i], strlen(families[i])) == 0)
+            return families[i];
+    return name;
 }
 
 bool x86_decode(const uint8_t *bytes, size_t size, addr_t address, struct instruction *instruction)

@@ -109,5 +109,6 @@ const struct cpu cpu_x86_64 = {
     .find_printed_value = x86_find_printed_value,
     .decode = x86_decode,
     .spell = x86_spell,
+    .needed_extension = x86_needed_extension,
     .execute = x86_execute,
 };

@@ -29,6 +29,7 @@ extern const struct cpu cpu_x86_64;
 
 bool x86_decode(const uint8_t *bytes, size_t size, addr_t address, struct instruction *instruction);
 const char *x86_spell(const uint8_t *bytes, struct instruction *instruction);
+const char *x86_needed_extension(const uint8_t *bytes, size_t size);
 bool x86_find_printed_value(const uint8_t *bytes, struct range function, addr_t pc, addr_t format,
                             struct kept_value *value);
 bool x86_execute(struct trace *trace, const uint8_t *bytes, size_t size,

@@ -1,13 +1,38 @@
 /* A compiler thread failed. Leaving its method to the interpreter is the usual way around that. */
+#include "base/text.h"
 #include "findings/causes/cause.h"
 
-struct finding *explain_compiler_crash(struct inquiry *inquiry, UNUSED const struct crash *crash)
+static const struct java_method *compiled_method(struct vm *vm, const struct thread *thread)
 {
-    const char *method = inquiry->log ? inquiry->log->compiled : NULL;
-    if (!method)
+    struct vm_compilation compilation;
+    bool found = thread && thread->vm_thread && !thread->is_virtual && !vm->lost &&
+                 !target_facts(vm->target)->redaction &&
+                 vm->ops->code.compiling(vm, thread->vm_thread, &compilation);
+    return found ? compilation.method : NULL;
+}
+
+static const char *exclusion(struct vm *vm, const struct java_method *method, const char *name)
+{
+    if (!method || equals(vm->ops->kind, "hotspot"))
+        return arena_format(&vm->arena, "-XX:CompileCommand=exclude,%s", name);
+    char *class = arena_string(&vm->arena, method->holder->name);
+    for (char *dot = class; (dot = strchr(dot, '.'));)
+        *dot = '/';
+    return arena_format(&vm->arena, "-Xjit:exclude={%s.%s%s}", class, method->name,
+                        method->descriptor);
+}
+
+struct finding *explain_compiler_crash(struct inquiry *inquiry, const struct crash *crash)
+{
+    struct vm *vm = inquiry->vm;
+    const struct java_method *method = inquiry->log ? NULL : compiled_method(vm, crash->thread);
+    const char *name = method ? arena_format(&vm->arena, "%s::%s", method->holder->name, method->name)
+                       : inquiry->log ? inquiry->log->compiled
+                                      : NULL;
+    if (!name)
         return NULL;
     struct finding *finding = add_finding(inquiry, "compiler-crash", PROBLEM, true,
-                                          "The JIT compiler crashed while it compiled %s", method);
-    add_evidence(inquiry, finding, "to get around it: -XX:CompileCommand=exclude,%s", method);
+                                          "The JIT compiler crashed while it compiled %s", name);
+    add_evidence(inquiry, finding, "to get around it: %s", exclusion(vm, method, name));
     return finding;
 }

@@ -1,4 +1,5 @@
 /* The system refused the JVM memory or a thread. Its log has the limits, as of a moment later. */
+#include "analysis/crash/machinery.h"
 #include "base/text.h"
 #include "findings/causes/cause.h"
 
@@ -126,11 +127,42 @@ static struct limit likely_limit(struct arena *arena, const struct error_log *lo
                           "memory may have been freed again before the log was written", false};
 }
 
+/* A core has what the process used, but none of the limits. */
+static struct finding *explain_from_memory(struct inquiry *inquiry, const struct crash *crash)
+{
+    const struct target_facts *facts = target_facts(inquiry->vm->target);
+    bool in_rust = crash->kind == CRASH_ABORT &&
+                   is_under_function(inquiry->vm, crash, "alloc::handle_alloc_error");
+    if (!in_rust && !starts_with(crash->message ?: "", "out of native memory"))
+        return NULL;
+    struct finding *finding = add_finding(inquiry, "native-out-of-memory", PROBLEM, true,
+                                          "%s was refused native memory",
+                                          in_rust ? "Rust code" : "The JVM");
+    uint64_t reserved = 0, writable = 0;
+    LIST_EACH (mapping, &facts->mappings) {
+        reserved += mapping->range.end - mapping->range.start;
+        writable += mapping->writable ? mapping->range.end - mapping->range.start : 0;
+    }
+    if (!facts->capture)
+        add_evidence(inquiry, finding,
+                     "it had %" PRIu64 " MB of address space, %" PRIu64
+                     " MB of it writable, in %zu mappings",
+                     MEGABYTES(reserved), MEGABYTES(writable), facts->mappings.count);
+    if (!facts->capture && is_near(facts->mappings.count, 0, USUAL_MAPPING_LIMIT))
+        add_evidence(inquiry, finding, "vm.max_map_count is usually %d", USUAL_MAPPING_LIMIT);
+    if (!in_rust)
+        add_evidence(inquiry, finding,
+                     "to learn which limit it reached, run `why` on its hs_err log");
+    return finding;
+}
+
 struct finding *explain_native_memory(struct inquiry *inquiry, const struct crash *crash)
 {
     struct arena *arena = &inquiry->vm->arena;
     const struct error_log *log = inquiry->log;
-    if (!log || log->failure != LOGGED_NO_MEMORY)
+    if (!log)
+        return explain_from_memory(inquiry, crash);
+    if (log->failure != LOGGED_NO_MEMORY)
         return NULL;
     struct request request = request_in(crash->message ?: "");
     struct limit limit = counted_limit(arena, log, request);

@@ -1,0 +1,10 @@
+/* Tells by their names the native code that is not the program's own. Either name may be NULL. */
+#pragma once
+
+#include "base/common.h"
+
+/* The C library, the loader, or the runtime of C++ or Rust: how a process gets to `abort`. */
+bool is_runtime_code(const char *module, const char *function);
+bool is_loader(const char *module);
+/* The launcher, the VM, or a library of the JDK's classes. */
+bool is_jdk_library(const char *module);
