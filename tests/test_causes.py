@@ -179,6 +179,8 @@ def panic(jvmscope, launch, how, *flags, jdk=DEBIAN):
 def test_rust_panics(jvmscope, launch, strategy, level):
     fingerprints = {}
     for how, message in PANICS.items():
+        if how.startswith("caught") and "abort" in strategy:
+            continue
         jvm, targets = panic(jvmscope, launch, how, strategy, level)
         place = re.findall(r"panicked at (.*):\n", jvm.stderr)[-1]
         function = f"panics::{how.removeprefix('caught-')}"
@@ -255,6 +257,16 @@ def test_an_overrun_array(jvmscope, launch, jdk, flags, collection):
     if jdk.is_hotspot:
         cause = cause_of(jvmscope, log_of(jvm))
         assert (cause["id"], cause["certain"]) == ("heap-corruption", False)
+
+
+@usually_on("17")
+def test_damage_to_several_objects(jvmscope, launch, jdk):
+    jvm = doomed(launch, jdk, "overrun-far", flags=["-XX:+UseSerialGC"])
+    for target in with_capture(jvmscope, core_of_fault(jvm)):
+        words = cause_of(jvmscope, target)["words"]
+        pattern = r"at (\w+) is damaged.*byte\[32\]@(\w+).*goes on to (\w+), .* field Doomed.kept"
+        first, array, second = (int(it, 16) for it in re.search(pattern, words, re.DOTALL).groups())
+        assert (first - array, second - first) == (48, 24)
 
 
 @usually_on("17")
@@ -411,7 +423,7 @@ def test_a_compiler_crash_on_openj9(jvmscope, launch, jdk):
     for name in "first", "second":
         again.ask(f"{name} 200")
         state = jvmscope.json("jit", again.pid, f"Heated.{name}")["methods"][0]
-        assert ("tier" in state) == (name == "second"), state
+        assert (state["tier"] != "interpreted") == (name == "second"), state
 
 
 @usually_on("17")

@@ -1,5 +1,6 @@
 #include "analysis/crash/logged_crash.h"
 #include "analysis/crash/machinery.h"
+#include "base/runtime_code.h"
 #include "base/text.h"
 #include "findings/causes/cause.h"
 
@@ -20,14 +21,26 @@ static cause *const causes[] = {
     explain_freed_memory,
 };
 
+/* Of a process that ended itself: those before the program's own native code, if it has any. */
+static size_t count_reporting_frames(struct vm *vm, const struct crash *crash)
+{
+    bool reported = crash->kind == CRASH_ABORT || crash->kind == CRASH_VM_ERROR;
+    for (size_t i = 0; reported && i < count_native_frames(crash); i++) {
+        struct frame_names names = native_frame_names(vm, crash_frame(crash) + i);
+        if (names.module && !is_runtime_code(names.module, names.function) &&
+            !is_jdk_library(names.module))
+            return i;
+    }
+    return 0;
+}
+
 static void add_place(struct inquiry *inquiry, struct finding *finding, const struct crash *crash)
 {
     LIST_ADD(&inquiry->vm->arena, &finding->threads, crash->thread);
     if (!crash_frame(crash))
         return;
     struct thread from_fault = *crash->thread;
-    size_t first = crash->first_frame + count_machinery(inquiry->vm, crash);
-    first = first < from_fault.frames.count ? first : crash->first_frame;
+    size_t first = crash->first_frame + count_reporting_frames(inquiry->vm, crash);
     from_fault.frames.items += first;
     from_fault.frames.count -= first;
     const char *place = thread_place(inquiry->vm, &from_fault),

@@ -20,10 +20,21 @@ static bool is_inside(struct vm *vm, struct registers registers, struct range fu
     return false;
 }
 
+/* -Xcheck:jni puts its own table in place, but reports through the VM's. */
+static addr_t plain_functions(struct j9 *j9)
+{
+    struct native *native = j9->vm.native;
+    struct module *library = native_find_module(native, "libj9jnichk*", NULL)
+                                 ? native_find_module(native, "libj9vm[0-9]*", NULL)
+                                 : NULL;
+    return (library ? module_symbol(native, library, "EsJNIFunctions") : 0)
+               ?: j9_word(j9, j9->java_vm, j9->layout.vm_jni_functions);
+}
+
 bool j9_find_jni_fatal_error(struct j9 *j9, struct vm_fatal_error *fatal)
 {
     struct vm *vm = &j9->vm;
-    addr_t table = j9_word(j9, j9->java_vm, j9->layout.vm_jni_functions);
+    addr_t table = plain_functions(j9);
     addr_t entry = j9_word(j9, table, (uint64_t)FATAL_ERROR_INDEX * WORD_SIZE);
     struct range function;
     if (!native_function_at(vm->native, entry, &function))

@@ -19,7 +19,7 @@ public class Doomed {
 
     static Shelf shelf = new Shelf();
     static Object[] slots;
-    static Object sink;
+    static Object sink, kept;
 
     /** Writes over the array's first `length` bytes, however long it is. */
     static native void fill(Object array, int length);
@@ -46,6 +46,16 @@ public class Doomed {
             Order order = new Order();
             shelf.bytes = bytes;
             shelf.order = order;
+            fill(bytes, length);
+        }
+    }
+
+    /** The object that is hit first is garbage, and only a static field has the second. */
+    static void overrunFar() {
+        for (int length = 0; length <= 72; length += 72) {
+            byte[] bytes = new byte[32];
+            sink = new Order();
+            kept = new Order();
             fill(bytes, length);
         }
     }
@@ -87,6 +97,10 @@ public class Doomed {
         switch (args[0]) {
             case "overrun":
                 overrun();
+                collect(args);
+                break;
+            case "overrun-far":
+                overrunFar();
                 collect(args);
                 break;
             case "wild-reference":

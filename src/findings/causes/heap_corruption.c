@@ -1,7 +1,7 @@
 /*
  * The collector is the first to trip over what native code or Unsafe has written into the heap.
- * A collection leaves gaps that hold no object, so a place counts as damaged only if something
- * refers to it.
+ * A collection leaves gaps, and stale objects in them, so a place counts as damaged only if
+ * something refers to it, and the crashed thread was working on it.
  */
 #include "analysis/crash/machinery.h"
 #include "analysis/values/locals.h"
@@ -13,7 +13,7 @@
 #include "vm/members.h"
 
 enum { MOST_SUSPECTS = 1 << 16, MOST_REFERRERS = 3, HEADER_SIZE = 2 * WORD_SIZE };
-enum { SEARCHED_FRAMES = 4, SEARCHED_SLOTS = 64 };
+enum { SEARCHED_FRAMES = 4, SEARCHED_SLOTS = 64, NEIGHBOUR_REACH = 64 << 10 };
 
 /* An address at which there should be an object, and is none. */
 struct suspect {
@@ -29,7 +29,8 @@ struct search {
     struct heap_object last;
     struct map held; /* words that the crashed thread was working with */
     struct map suspects;
-    struct suspect *first;
+    struct suspect *reached; /* the likeliest of them */
+    struct suspect *first;   /* where its damage begins */
 };
 
 static bool is_collectors_name(const char *name)
@@ -74,6 +75,15 @@ static addr_t decode(const struct heap_map *map, uint64_t bits)
     return bits ? map->reference_base + (bits << map->reference_shift) : 0;
 }
 
+/* Where the collector has copied the object to, or 0. The original may have lost its class. */
+static addr_t copy_of(const struct search *in, addr_t object)
+{
+    const struct heap_map *map = &in->plan->map;
+    uint64_t bits = (object - map->reference_base) >> map->reference_shift;
+    addr_t current = value_reference(in->vm->ops->heap.resolve(in->vm, bits));
+    return current != object ? current : 0;
+}
+
 static void hold(struct search *in, uint64_t word)
 {
     if (word)
@@ -103,17 +113,22 @@ static struct suspect *add_suspect(struct search *in, addr_t address)
     return suspect;
 }
 
-static bool lacks_object(struct heap_cursor *cursor, addr_t address)
+static bool lacks_object(const struct search *in, struct heap_cursor *cursor, addr_t address)
 {
     struct heap_object object;
-    return heap_bytes(&cursor->objects, address, HEADER_SIZE) &&
-           !heap_measure(cursor, address, &object);
+    struct vm *vm = in->vm;
+    if (!heap_bytes(&cursor->objects, address, HEADER_SIZE) || heap_measure(cursor, address, &object) ||
+ copy_of(in, address))
+        return false;
+    /* A sound object cannot be measured if the target holds only a part of it. */
+    return heap_bytes(&cursor->objects, address, OBJECT_HEADER_BYTES) ||
+           !vm->ops->objects.class_of(vm, address);
 }
 
 static void end_run(struct search *in, struct heap_cursor *cursor)
 {
     addr_t end = in->last.address + in->last.size;
-    if (end && in->suspects.count < MOST_SUSPECTS && lacks_object(cursor, end)) {
+    if (end && in->suspects.count < MOST_SUSPECTS && lacks_object(in, cursor, end)) {
         struct suspect *suspect = add_suspect(in, end);
         suspect->ends_a_run = true;
         suspect->before = in->last;
@@ -137,31 +152,44 @@ static struct suspect *suspect_behind(struct search *in, addr_t address)
         return suspect;
     uint64_t header[HEADER_SIZE / WORD_SIZE];
     bool left_out = vm->ops->objects.in_heap(vm, address) && target_facts(vm->target)->sparse &&
-                    !target_read(vm->target, address, header, sizeof header);
-    return left_out || vm->ops->objects.class_of(vm, address) ? NULL : add_suspect(in, address);
+ !target_read(vm->target, address, header, sizeof header);
+    bool is_sound = left_out || vm->ops->objects.class_of(vm, address) || copy_of(in, address);
+    return is_sound ? NULL : add_suspect(in, address);
 }
 
+/* Whether the thread has read its class from there. A VM may keep flags in the low bits. */
+static bool holds_header(const struct search *in, addr_t address)
+{
+    enum { FLAG_BITS = 0xff };
+    struct reader reader = reader_of(in->vm->target);
+    for (addr_t offset = 0; offset < HEADER_SIZE; offset += sizeof(uint32_t)) {
+        uint64_t half = read_u32(&reader, address + offset);
+        uint64_t word = offset % WORD_SIZE ? half : read_u64(&reader, address + offset);
+        if (half > FLAG_BITS &&
+            (map_get(&in->held, half) || map_get(&in->held, half & ~(uint64_t)FLAG_BITS) ||
+             map_get(&in->held, word) || map_get(&in->held, word & ~(uint64_t)FLAG_BITS)))
+            return true;
+    }
+    return false;
+}
+
+/* 0 for one that is not to be believed. */
 static int rank(const struct search *in, const struct suspect *suspect)
 {
-    return !suspect ? -1 : 2 * suspect->ends_a_run + !!map_get(&in->held, suspect->address);
+    const struct heap_map *map = &in->plan->map;
+    if (suspect && map_get(&in->held, suspect->address))
+        return 2 + 2 * holds_header(in, suspect->address) + suspect->ends_a_run;
+    return suspect && map->condition == HEAP_IN_ORDER && !map->garbage_dangles &&
+           !target_facts(in->vm->target)->sparse;
 }
 
 static void add_referrer(struct search *in, struct suspect *suspect, const char *words)
 {
     if (suspect->referrers.count < MOST_REFERRERS)
         LIST_ADD(&in->vm->arena, &suspect->referrers, words);
-    int lead = rank(in, suspect) - rank(in, in->first);
-    if (lead > 0 || (!lead && suspect->address < in->first->address))
-        in->first = suspect;
-}
-
-/* The collector may have copied the referrer already. Then the copy stands for it. */
-static bool is_left_behind(const struct search *in, addr_t object)
-{
-    const struct heap_map *map = &in->plan->map;
-    uint64_t bits = (object - map->reference_base) >> map->reference_shift;
-    addr_t current = value_reference(in->vm->ops->heap.resolve(in->vm, bits));
-    return current && current != object;
+    int lead = rank(in, suspect) - rank(in, in->reached);
+    if (lead > 0 || (!lead && in->reached && suspect->address < in->reached->address))
+        in->reached = suspect;
 }
 
 static void check_slot(struct search *in, struct heap_cursor *cursor,
@@ -177,7 +205,7 @@ static void check_slot(struct search *in, struct heap_cursor *cursor,
     keep_findable(vm, object->address);
     target_read(vm->target, slot, &bits, map->reference_size);
     const char *holder = object_words(vm, object);
-    const char *note = is_left_behind(in, object->address) ? ", since copied" : "";
+    const char *note = copy_of(in, object->address) ? " (since copied)" : "";
     add_referrer(in, suspect,
                  field ? arena_format(&vm->arena, "the field %s of %s%s", field, holder, note)
                        : arena_format(&vm->arena, "element %" PRIu64 " of %s%s",
@@ -243,6 +271,33 @@ static void check_roots(struct search *in, const thread_list *threads)
     }
 }
 
+/*
+ * The damage begins after the last sound object. A walk cannot pass an original that has lost its
+ * class, but the copy has its size.
+ */
+static struct suspect *start_of_damage(struct search *in, struct heap_cursor *cursor,
+                                       struct suspect *reached)
+{
+    if (reached->before.address || !in->vm->ops->objects.in_heap(in->vm, reached->address))
+        return reached;
+    for (uint64_t back = WORD_SIZE; back <= NEIGHBOUR_REACH; back += WORD_SIZE) {
+        struct heap_object object;
+        addr_t start = reached->address - back, copy = copy_of(in, start);
+        if (!heap_measure(cursor, copy ?: start, &object))
+            continue;
+        addr_t end = start + object.size;
+        if (object.size > back || !lacks_object(in, cursor, end))
+            break;
+        keep_findable(in->vm, object.address);
+        struct suspect *first = map_get(&in->suspects, end) ?: add_suspect(in, end);
+        first->ends_a_run = true;
+        first->before = object;
+        first->before.address = start;
+        return first;
+    }
+    return reached;
+}
+
 static void verify(struct search *in, struct survey *survey, const thread_list *threads)
 {
     addr_t first_damage = heap_search(survey, note_object, in).first_damage;
@@ -250,24 +305,22 @@ static void verify(struct search *in, struct survey *survey, const thread_list *
     ON_OUT_OF_MEMORY(heap_cursor_close, &cursor);
     end_run(in, &cursor);
     if (first_damage && !map_get(&in->suspects, first_damage) &&
-        lacks_object(&cursor, first_damage))
+        lacks_object(in, &cursor, first_damage))
         add_suspect(in, first_damage)->ends_a_run = true;
-    heap_cursor_close(&cursor);
     heap_search(survey, check_references, in);
-    if (!in->first)
+    if (!in->reached)
         check_roots(in, threads);
+    if (in->reached)
+        in->first = start_of_damage(in, &cursor, in->reached);
+    heap_cursor_close(&cursor);
 }
 
 static struct finding *report(struct inquiry *inquiry, const struct search *in)
 {
     struct vm *vm = in->vm;
     const struct suspect *damaged = in->first;
-    /* In these a sound object can be half moved, or a dead one can refer to anywhere. */
-    bool may_mislead = in->plan->map.condition == HEAP_COMPACTING ||
-                       in->plan->map.garbage_dangles || target_facts(vm->target)->sparse;
-    bool certain = !may_mislead || map_get(&in->held, damaged->address);
     struct finding *finding = add_finding(
-        inquiry, "heap-corruption", PROBLEM, certain,
+        inquiry, "heap-corruption", PROBLEM, true,
         damaged->ends_a_run ? "The Java heap is corrupt: the object at " ADDR_FORMAT " is damaged"
                             : "The Java heap is corrupt: a reference leads to " ADDR_FORMAT
                               ", where there is no object",
@@ -285,6 +338,9 @@ static struct finding *report(struct inquiry *inquiry, const struct search *in)
     }
     LIST_EACH (referrer, &damaged->referrers)
         add_evidence(inquiry, finding, "%s refers to it", *referrer);
+    if (in->reached != damaged)
+        add_evidence(inquiry, finding, "the damage goes on to " ADDR_FORMAT ", to which %s refers",
+                     in->reached->address, in->reached->referrers.items[0]);
     return finding;
 }
 
