@@ -248,7 +248,7 @@ def test_an_overrun_array(jvmscope, launch, jdk, flags, collection):
     jvm = doomed(launch, jdk, "overrun", *collection, flags=flags)
     for target in with_capture(jvmscope, core_of_fault(jvm)):
         cause = cause_of(jvmscope, target)
-        assert cause["id"] == "heap-corruption"
+        assert (cause["id"], cause["certain"]) == ("heap-corruption", True)
         damaged = re.search(r"the object at (\w+) is damaged", cause["words"])[1]
         before = re.search(r"it follows byte\[32\]@(\w+), so look", cause["words"])[1]
         assert int(damaged, 16) - int(before, 16) in (40, 48)
@@ -257,6 +257,16 @@ def test_an_overrun_array(jvmscope, launch, jdk, flags, collection):
     if jdk.is_hotspot:
         cause = cause_of(jvmscope, log_of(jvm))
         assert (cause["id"], cause["certain"]) == ("heap-corruption", False)
+
+
+@pytest.mark.parametrize("collection", [(), ("full",)], ids=["young", "full"])
+@pytest.mark.parametrize("jdk, flags", list(collectors()))
+def test_a_sound_heap_in_a_crashed_collection(jvmscope, launch, jdk, flags, collection):
+    flags = flags if jdk.is_hotspot else [*flags, "-Xcompactgc"]
+    jvm = doomed(launch, jdk, "protected", *collection, flags=flags)
+    for target in with_capture(jvmscope, core_of_fault(jvm)):
+        cause = cause_of(jvmscope, target)
+        assert not cause or (not cause["certain"] and "0x" not in cause["summary"]), cause
 
 
 @usually_on("17")

@@ -23,6 +23,7 @@ public class Doomed {
 
     /** Writes over the array's first `length` bytes, however long it is. */
     static native void fill(Object array, int length);
+    static native void protect(Object array);
     static native long addressOf(ByteBuffer buffer);
     static native int read(long address);
     static native void runForeignInstruction();
@@ -31,7 +32,7 @@ public class Doomed {
     static native void readNullInThread();
 
     static void collect(String[] args) {
-        while (true) {
+        for (int i = 0; i < (args.length > 1 ? 100 : 1 << 20); i++) {
             sink = new byte[1024];
             if (args.length > 1) {
                 System.gc();
@@ -101,6 +102,15 @@ public class Doomed {
                 break;
             case "overrun-far":
                 overrunFar();
+                collect(args);
+                break;
+            case "protected":
+                slots = new Object[2000];
+                for (int i = 0; i < slots.length; i++) {
+                    sink = new byte[i % 100];
+                    slots[i] = i == 1000 ? new byte[40000] : new Object[] {new Order(), slots};
+                }
+                protect(slots[1000]);
                 collect(args);
                 break;
             case "wild-reference":

@@ -4,11 +4,22 @@
 #include <pthread.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 JNIEXPORT void JNICALL Java_Doomed_fill(JNIEnv *env, jclass class, jarray array, jint length)
 {
     void *elements = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
     memset(elements, 'A', length);
+    (*env)->ReleasePrimitiveArrayCritical(env, array, elements, 0);
+}
+
+/* Leaves the array as it is, but stops whoever moves it. */
+JNIEXPORT void JNICALL Java_Doomed_protect(JNIEnv *env, jclass class, jarray array)
+{
+    char *elements = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
+    size_t page = getpagesize();
+    mprotect(elements + page - (uintptr_t)elements % page, page, PROT_NONE);
     (*env)->ReleasePrimitiveArrayCritical(env, array, elements, 0);
 }
 

@@ -26,6 +26,7 @@ struct suspect {
 struct search {
     struct vm *vm;
     const struct heap_plan *plan;
+    struct os_signal signal;
     struct heap_object last;
     struct map held; /* words that the crashed thread was working with */
     struct map suspects;
@@ -157,30 +158,49 @@ static struct suspect *suspect_behind(struct search *in, addr_t address)
     return is_sound ? NULL : add_suspect(in, address);
 }
 
-/* Whether the thread has read its class from there. A VM may keep flags in the low bits. */
-static bool holds_header(const struct search *in, addr_t address)
+/* A VM may keep flags in a class pointer's low bits. */
+static bool was_followed(const struct search *in, uint64_t word)
 {
     enum { FLAG_BITS = 0xff };
-    struct reader reader = reader_of(in->vm->target);
-    for (addr_t offset = 0; offset < HEADER_SIZE; offset += sizeof(uint32_t)) {
-        uint64_t half = read_u32(&reader, address + offset);
-        uint64_t word = offset % WORD_SIZE ? half : read_u64(&reader, address + offset);
-        if (half > FLAG_BITS &&
-            (map_get(&in->held, half) || map_get(&in->held, half & ~(uint64_t)FLAG_BITS) ||
-             map_get(&in->held, word) || map_get(&in->held, word & ~(uint64_t)FLAG_BITS)))
-            return true;
-    }
-    return false;
+    addr_t class = word & ~(uint64_t)FLAG_BITS;
+    if (in->signal.has_address)
+        return in->signal.address - class < TARGET_PAGE_SIZE;
+    return class && (map_get(&in->held, word) || map_get(&in->held, class));
 }
 
-/* 0 for one that is not to be believed. */
-static int rank(const struct search *in, const struct suspect *suspect)
+/* The fault came of reading a header there, or of following the class that it seems to have. */
+static bool explains_fault(const struct search *in, addr_t address)
+{
+    const struct object_ops *ops = &in->vm->ops->objects;
+    struct reader reader = reader_of(in->vm->target);
+    bool explains = in->signal.has_address && in->signal.address - address < HEADER_SIZE;
+    for (addr_t offset = 0; offset < HEADER_SIZE; offset += sizeof(uint32_t)) {
+        uint32_t half = read_u32(&reader, address + offset);
+        addr_t decoded = ops->decode_class ? ops->decode_class(in->vm, half) : 0;
+        explains |= !reader.failed && was_followed(in, decoded ?: half);
+        if (offset % WORD_SIZE == 0)
+            explains |= was_followed(in, read_u64(&reader, address + offset)) && !reader.failed;
+    }
+    return explains;
+}
+
+static bool is_at_rest(const struct search *in)
 {
     const struct heap_map *map = &in->plan->map;
-    if (suspect && map_get(&in->held, suspect->address))
-        return 2 + 2 * holds_header(in, suspect->address) + suspect->ends_a_run;
-    return suspect && map->condition == HEAP_IN_ORDER && !map->garbage_dangles &&
+    return map->condition == HEAP_IN_ORDER && !map->garbage_dangles &&
            !target_facts(in->vm->target)->sparse;
+}
+
+/* 0 for one that is not to be believed. A fault elsewhere in the heap leaves a copy half made. */
+static int rank(const struct search *in, const struct suspect *suspect)
+{
+    if (!suspect || !map_get(&in->held, suspect->address))
+        return suspect && is_at_rest(in);
+    if (explains_fault(in, suspect->address))
+        return 4 + suspect->ends_a_run;
+    bool in_heap =
+        in->signal.has_address && in->vm->ops->objects.in_heap(in->vm, in->signal.address);
+    return in_heap ? is_at_rest(in) : 2 + suspect->ends_a_run;
 }
 
 static void add_referrer(struct search *in, struct suspect *suspect, const char *words)
@@ -213,6 +233,35 @@ static void check_slot(struct search *in, struct heap_cursor *cursor,
                                       note));
 }
 
+static const char *static_words(struct vm *vm, const struct java_field *field)
+{
+    return arena_format(&vm->arena, "the static field %s.%s", field->holder->name, field->name);
+}
+
+/* A VM may keep a class's static fields at the end of its java.lang.Class. */
+static void check_statics(struct search *in, struct heap_cursor *cursor,
+                          const struct heap_object *mirror)
+{
+    struct vm *vm = in->vm;
+    unsigned size = in->plan->map.reference_size;
+    uint64_t end = min_u64(mirror->size, HEAP_WINDOW_SIZE);
+    for (uint64_t offset = mirror->shape->size; offset < end; offset += size) {
+        const uint8_t *bytes = heap_bytes(&cursor->objects, mirror->address + offset, size);
+        uint64_t bits = bytes ? header_uint(bytes, 0, size) : 0;
+        struct suspect *suspect = suspect_behind(in, decode(&in->plan->map, bits));
+        const struct java_class *class =
+            suspect ? vm->ops->objects.mirrored_class(vm, mirror->address) : NULL;
+        if (!class)
+            continue;
+        keep_findable(vm, mirror->address);
+        target_read(vm->target, mirror->address + offset, &bits, size);
+        struct members statics = static_members(vm, &vm->arena, class, REFERENCE_MEMBERS);
+        LIST_EACH (field, statics.fields)
+            if ((*field)->offset == offset)
+                add_referrer(in, suspect, static_words(vm, *field));
+    }
+}
+
 static void check_references(void *state, struct heap_cursor *cursor,
                              const struct heap_object *object)
 {
@@ -222,6 +271,8 @@ static void check_references(void *state, struct heap_cursor *cursor,
     if (class && !class->element_type) {
         LIST_EACH (field, &member_fields(in->vm, class, REFERENCE_MEMBERS)->list)
             check_slot(in, cursor, object, object->address + (*field)->offset, (*field)->name);
+        if (object->size > object->shape->size && equals(class->name, "java.lang.Class"))
+            check_statics(in, cursor, object);
     } else if (class && class->element_type == JAVA_REFERENCE && object->elements) {
         addr_t end = object->elements + (uint64_t)object->length * size;
         for (addr_t slot = object->elements; slot < end; slot += size) {
@@ -254,9 +305,7 @@ static void check_roots(struct search *in, const thread_list *threads)
         struct members statics = static_members(vm, &vm->arena, *class, REFERENCE_MEMBERS);
         for (struct java_value value; next_member(vm, &statics, &value);)
             if ((suspect = suspect_of_root(in, value)))
-                add_referrer(in, suspect,
-                             arena_format(&vm->arena, "the static field %s.%s", (*class)->name,
-                                          statics.fields->items[statics.next - 1]->name));
+                add_referrer(in, suspect, static_words(vm, statics.fields->items[statics.next - 1]));
     }
     LIST_EACH (thread, threads) {
         for (size_t i = 0; i < thread->frames.count; i++) {
@@ -320,7 +369,7 @@ static struct finding *report(struct inquiry *inquiry, const struct search *in)
     struct vm *vm = in->vm;
     const struct suspect *damaged = in->first;
     struct finding *finding = add_finding(
-        inquiry, "heap-corruption", PROBLEM, true,
+        inquiry, "heap-corruption", PROBLEM, is_at_rest(in) || explains_fault(in, in->reached->address),
         damaged->ends_a_run ? "The Java heap is corrupt: the object at " ADDR_FORMAT " is damaged"
                             : "The Java heap is corrupt: a reference leads to " ADDR_FORMAT
                               ", where there is no object",
@@ -350,7 +399,7 @@ struct finding *explain_heap_corruption(struct inquiry *inquiry, const struct cr
         return NULL;
     struct survey survey = {0};
     ON_OUT_OF_MEMORY(survey_close, &survey);
-    struct search search = {.vm = inquiry->vm, .plan = &survey.plan};
+    struct search search = {.vm = inquiry->vm, .plan = &survey.plan, .signal = crash->signal};
     if (!inquiry->log && heap_search_open(&survey, inquiry->vm) && !survey.plan.traced) {
         note_held_words(&search, crash);
         verify(&search, &survey, inquiry->graph->threads);
