@@ -18,6 +18,7 @@ from support.jvm import java_command, wait_for
 from support.params import jdk_param
 from support.paths import CACHE, PROGRAMS
 from support.product import PARTIAL, WHOLE
+from support.releases import RELEASES
 from test_crash import stripped_libjvm, usually_on
 
 pytestmark = pytest.mark.kernel_core
@@ -199,6 +200,19 @@ def test_rust_panics(jvmscope, launch, strategy, level):
 
 @pytest.mark.full
 @needs_rust
+def test_only_wrong_fingerprints_have_changed(jvmscope, launch):
+    released, changed = RELEASES[0].product(), set()
+    for how in "formatted", "unwrap":
+        core = panic(jvmscope, launch, how, "-Cpanic=abort", "-Copt-level=0")[1][0]
+        old, new = (it.json("crash", core) for it in (released, jvmscope))
+        counted = [it.get("function") for it in old["thread"]["frames"][:12]]
+        changed.add(old["fingerprint"] != new["fingerprint"])
+        assert (old["fingerprint"] == new["fingerprint"]) == (f"panics::{how}" in counted)
+    assert changed == {True, False}
+
+
+@pytest.mark.full
+@needs_rust
 @pytest.mark.jdks("25", "openj9")
 def test_a_panic_whose_frames_are_gone(jvmscope, launch, jdk):
     jvm, targets = panic(jvmscope, launch, "unwound", "-O", jdk=jdk)
@@ -302,7 +316,9 @@ def test_a_released_buffer(jvmscope, launch, jdk, how, words):
         assert place in cause["words"]
 
 
-@pytest.mark.jdks(since=21)
+@pytest.mark.parametrize(
+    "jdk", [jdk_param(jdk, full=jdk.name != "25") for jdk in ALL if jdk.version >= 21]
+)
 @pytest.mark.parametrize("how", ["closed", "open"])
 def test_a_closed_segment(jvmscope, launch, jdk, how):
     """An open one that has no memory behind it was never released."""
@@ -326,20 +342,45 @@ def test_a_plain_fault_has_no_cause(jvmscope, launch, jdk, how):
 @on_every_vm("17")
 def test_an_overwritten_library(jvmscope, launch, jdk, tmp_path):
     library = shutil.copy(programs.jni_library("saboteur", compiler=jdk.cpu.compiler), tmp_path)
-    for target in with_capture(jvmscope, core_of_fault(doomed(launch, jdk, "overwritten", library))):
+    for target in with_capture(
+        jvmscope, core_of_fault(doomed(launch, jdk, "overwritten", library))
+    ):
         cause = cause_of(jvmscope, target)
         assert (cause["id"], cause["certain"]) == ("library-overwritten", True)
         assert cause["summary"].endswith(library)
+
+
+@usually_on()
+def test_a_library_that_is_half_written(jvmscope, launch, jdk, tmp_path):
+    library = shutil.copy(programs.jni_library("saboteur", compiler=jdk.cpu.compiler), tmp_path)
+    jvm = doomed(launch, jdk, "cut-library", library)
+    for target in *with_capture(jvmscope, core_of_fault(jvm)), log_of(jvm):
+        cause = cause_of(jvmscope, target)
+        assert cause["id"] == "library-overwritten" and cause["summary"].endswith(library)
+
+
+@pytest.mark.jdks("25")
+def test_a_closed_upcall_stub(jvmscope, launch, jdk):
+    for target in core_and_capture(jvmscope, launch(jdk, "Foreign", "upcall", mode="interpreted")):
+        cause = cause_of(jvmscope, target)
+        assert (cause["id"], cause["certain"]) == ("freed-memory", False)
 
 
 @namespaces.needed
 def test_a_full_disk(jvmscope, launch, tmp_path):
     mount = namespaces.after(f"mount -t tmpfs -o size=64k none {tmp_path}")
     command = [*java_command(DEBIAN, "Doomed", jni=["doomed"]), "full", f"{tmp_path}/sparse"]
-    jvm = launch.command(DEBIAN, [*mount, "/bin/sh", "-c", '"$@"; echo READY; read _', "sh", *command])
+    jvm = launch.command(
+        DEBIAN, [*mount, "/bin/sh", "-c", '"$@"; echo READY; read _', "sh", *command]
+    )
     jvm.wait_ready()
     jvm.ask()
-    inside = [*namespaces.as_its_root(jvm.pid), "/usr/bin/nsenter", f"--target={jvm.pid}", "--mount"]
+    inside = [
+        *namespaces.as_its_root(jvm.pid),
+        "/usr/bin/nsenter",
+        f"--target={jvm.pid}",
+        "--mount",
+    ]
     for target in jvm.directory.glob("hs_err*"), jvm.directory.glob("core*"):
         screen = jvmscope.run("crash", next(target), under=inside, expect=ANY).stdout
         assert re.match(r"A mapped file .*/sparse \(certain\)\n  disk full, ", screen)
@@ -361,7 +402,12 @@ INSTRUCTIONS = {
     "x86_64": {
         **{"vpaddd %ymm0,%ymm1,%ymm2": "AVX2", "vpaddb %zmm0,%zmm1,%zmm2": "AVX512BW"},
         **{"vzeroupper": "AVX", "shlx %eax,%ebx,%ecx": "BMI2", "popcnt %eax,%ebx": "POPCNT"},
-        **{"crc32 %eax,%ebx": "SSE42", "ud2": None, "ud1 %eax,%eax": None, "paddd %xmm0,%xmm1": None},
+        **{
+            "crc32 %eax,%ebx": "SSE42",
+            "ud2": None,
+            "ud1 %eax,%eax": None,
+            "paddd %xmm0,%xmm1": None,
+        },
     },
     "aarch64": {
         **{"ptrue p0.b": "SVE", "ldadd w0,w1,[x2]": "LSE", "casal x0,x1,[x2]": "LSE"},

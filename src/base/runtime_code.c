@@ -21,11 +21,11 @@ bool is_runtime_code(const char *module, const char *function)
                                           "libgcc_s.", "libc++abi.", "libc++.",    "libstd-"};
     /* These are linked into the program's own library. */
     static const char *const functions[] = {
-        "std::",          "<std::",           "core::",       "<core::",
-        "alloc::",        "<alloc::",         "__rustc::",    "<usize as core::",
-        "__rust_",        "rust_panic",       "rust_oom",     "rust_begin_unwind",
-        "__rg_oom",       "__rdl_oom",        "__cxa_",       "panic_abort::",
-        "__gnu_cxx::",    "__cxxabiv1::",     "_Unwind_",     "__gxx_personality_",
+        "std::",          "<std::",           "core::",    "<core::",
+        "alloc::",        "<alloc::",         "__rustc::", "<usize as core::",
+        "__rust_",        "rust_panic",       "rust_oom",  "rust_begin_unwind",
+        "__rg_oom",       "__rdl_oom",        "__cxa_",    "panic_abort::",
+        "__gnu_cxx::",    "__cxxabiv1::",     "_Unwind_",  "__gxx_personality_",
         "panic_unwind::", "__clang_call_term"};
     return is_loader(module) || starts_with_any(module, modules, COUNT_OF(modules)) ||
            starts_with_any(function, functions, COUNT_OF(functions));
@@ -33,8 +33,8 @@ bool is_runtime_code(const char *module, const char *function)
 
 bool is_jdk_library(const char *module)
 {
-    static const char *const names[] = {"libjvm.",  "jvm.dll",  "libjava.", "java.",   "libjli.",
-                                        "libnio.",  "libnet.",  "libzip.",  "libjsig.", "libjimage.",
-                                        "libj9",    "libomr",   "libjclse"};
+    static const char *const names[] = {"libjvm.", "jvm.dll", "libjava.", "java.",    "libjli.",
+                                        "libnio.", "libnet.", "libzip.",  "libjsig.", "libjimage.",
+                                        "libj9",   "libomr",  "libjclse"};
     return module && (equals(module, "java") || starts_with_any(module, names, COUNT_OF(names)));
 }

@@ -6,18 +6,10 @@
 
 /* The first that applies is given, so one that explains another's signs comes before it. */
 static cause *const causes[] = {
-    explain_java_memory,
-    explain_native_memory,
-    explain_stack_overflow,
-    explain_overwritten_library,
-    explain_mapped_file,
-    explain_cpu_feature,
-    explain_compiler_crash,
-    explain_checked_jni,
-    explain_uncaught_exception,
-    explain_rust_panic,
-    explain_replaced_handler,
-    explain_heap_corruption,
+    explain_java_memory,         explain_native_memory,    explain_stack_overflow,
+    explain_overwritten_library, explain_mapped_file,      explain_cpu_feature,
+    explain_compiler_crash,      explain_checked_jni,      explain_uncaught_exception,
+    explain_rust_panic,          explain_replaced_handler, explain_heap_corruption,
     explain_freed_memory,
 };
 

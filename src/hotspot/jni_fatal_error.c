@@ -33,7 +33,8 @@ static addr_t find_format(struct vm *vm, const uint8_t *code, struct range funct
 /* Later calls may have written over its end, so only a whole line counts. */
 static const char *printed_line(struct vm *vm, addr_t sp)
 {
-    const char *dead = (const char *)target_view(vm->target, &vm->arena, sp - DEAD_BYTES, DEAD_BYTES);
+    const char *dead =
+        (const char *)target_view(vm->target, &vm->arena, sp - DEAD_BYTES, DEAD_BYTES);
     const char *line = dead ? memmem(dead, DEAD_BYTES, PREFIX, strlen(PREFIX)) : NULL, *end = line;
     while (line && end + 2 < dead + DEAD_BYTES && !iscntrl((uint8_t)*end))
         end++;

@@ -139,6 +139,12 @@ public class Doomed {
                 Files.write(library.toPath(), Files.readAllBytes(library.toPath()));
                 Saboteur.install(0);
                 break;
+            case "cut-library":
+                System.load(args[1]);
+                new RandomAccessFile(args[1], "rw").setLength(0);
+                read(Long.parseLong(Files.readAllLines(new File("/proc/self/maps").toPath()).stream()
+                        .filter(line -> line.endsWith(args[1])).findFirst().get().split("-")[0], 16));
+                break;
             case "extension": runForeignInstruction(); break;
             case "trap": trap(); break;
             case "misuse": misuse("text"); break;

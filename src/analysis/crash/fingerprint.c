@@ -59,7 +59,8 @@ static uint64_t mix(uint64_t hash, uint64_t part)
     return (hash ^ part) * UINT64_C(0x100000001b3);
 }
 
-static uint64_t hash_top_frames(struct vm *vm, const struct frame *frames, size_t count, size_t most_native)
+static uint64_t hash_top_frames(struct vm *vm, const struct frame *frames, size_t count,
+                                size_t most_native)
 {
     uint64_t hash = 0;
     size_t native = 0, java = 0;

@@ -80,9 +80,9 @@ const char *x86_needed_extension(const uint8_t *bytes, size_t size)
 {
     /* Zydis has a set for each vector length of these. */
     static const char *const families[] = {
-        "AVX512F",      "AVX512BW",         "AVX512DQ",      "AVX512CD",    "AVX512ER",
-        "AVX512PF",     "AVX512_VBMI2",     "AVX512_VBMI",   "AVX512_VNNI", "AVX512_BF16",
-        "AVX512_FP16",  "AVX512_VPOPCNTDQ", "AVX512_BITALG", "AVX512_IFMA", "AVX2"};
+        "AVX512F",     "AVX512BW",         "AVX512DQ",      "AVX512CD",    "AVX512ER",
+        "AVX512PF",    "AVX512_VBMI2",     "AVX512_VBMI",   "AVX512_VNNI", "AVX512_BF16",
+        "AVX512_FP16", "AVX512_VPOPCNTDQ", "AVX512_BITALG", "AVX512_IFMA", "AVX2"};
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     if (!decode_whole(bytes, size, &decoded, operands) ||

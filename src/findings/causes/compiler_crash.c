@@ -26,7 +26,8 @@ struct finding *explain_compiler_crash(struct inquiry *inquiry, const struct cra
 {
     struct vm *vm = inquiry->vm;
     const struct java_method *method = inquiry->log ? NULL : compiled_method(vm, crash->thread);
-    const char *name = method ? arena_format(&vm->arena, "%s::%s", method->holder->name, method->name)
+    const char *name = method
+                           ? arena_format(&vm->arena, "%s::%s", method->holder->name, method->name)
                        : inquiry->log ? inquiry->log->compiled
                                       : NULL;
     if (!name)

@@ -28,10 +28,9 @@ struct finding *explain_cpu_feature(struct inquiry *inquiry, const struct crash 
     bool generated = frame->kind != FRAME_NATIVE;
     bool in_library = frame->is_logged ? frame->logged->module != NULL
                                        : native_module_at(inquiry->vm->native, frame->pc) != NULL;
-    struct finding *finding =
-        add_finding(inquiry, "cpu-feature", PROBLEM, generated || in_library,
-                    "The code needs %s, which this CPU lacks or its system has turned off",
-                    extension);
+    struct finding *finding = add_finding(
+        inquiry, "cpu-feature", PROBLEM, generated || in_library,
+        "The code needs %s, which this CPU lacks or its system has turned off", extension);
     add_evidence(inquiry, finding, "%s",
                  generated ? "the JVM generated it for the CPU that it started on; a virtual "
                              "machine may have been moved since, or may misreport its CPU"

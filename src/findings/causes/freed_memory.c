@@ -76,10 +76,25 @@ static void seek(void *state, UNUSED struct heap_cursor *cursor, const struct he
     }
 }
 
+/* The place may also never have held code, so this is not certain. */
+static struct finding *explain_freed_code(struct inquiry *inquiry, const struct frame *frame)
+{
+    struct finding *finding = add_finding(inquiry, "freed-memory", PROBLEM, false,
+                                          "A call went to generated code that the JVM had freed");
+    add_evidence(inquiry, finding,
+                 "nothing owns the code at " ADDR_FORMAT
+                 "; an upcall stub is freed when its arena closes",
+                 frame->pc);
+    return finding;
+}
+
 struct finding *explain_freed_memory(struct inquiry *inquiry, const struct crash *crash)
 {
     struct vm *vm = inquiry->vm;
     const struct os_signal *signal = &crash->signal;
+    const struct frame *frame = crash->kind == CRASH_FAULT ? crash_frame(crash) : NULL;
+    if (frame && frame->kind == FRAME_STUB && starts_with(frame->stub_name ?: "", "freed "))
+        return explain_freed_code(inquiry, frame);
     if (inquiry->log || crash->kind != CRASH_FAULT || signal->number != SIGSEGV ||
         !signal->has_address || signal->address < LOWEST_MAPPING)
         return NULL;
@@ -99,7 +114,8 @@ struct finding *explain_freed_memory(struct inquiry *inquiry, const struct crash
         add_finding(inquiry, "freed-memory", PROBLEM, signal->code == SEGV_MAPERR,
                     "Memory was used after its release: the address belonged to %s", search.fate);
     add_evidence(inquiry, finding,
-                 "%s had %" PRIu64 " bytes at " ADDR_FORMAT ", and the access was at offset %" PRIu64,
+                 "%s had %" PRIu64 " bytes at " ADDR_FORMAT
+                 ", and the access was at offset %" PRIu64,
                  object_words(vm, &search.holder), search.memory.end - search.memory.start,
                  search.memory.start, signal->address - search.memory.start);
     return finding;

@@ -66,7 +66,8 @@ static bool is_in_collector(const struct inquiry *inquiry, const struct crash *c
         return !crash->thread->java && (is_collectors_name(log->thread_kind) || log->collecting);
     /* Where the VM's own thread does not collect, the program's that ran out of room does. */
     return !vm->lost && !target_facts(vm->target)->redaction &&
-           (!crash->thread->java || !crash->thread->state || is_collectors_name(crash->thread->name) ||
+           (!crash->thread->java || !crash->thread->state ||
+            is_collectors_name(crash->thread->name) ||
             starts_with(native_frame_names(vm, crash_frame(crash)).module ?: "", "libj9gc")) &&
            heap_is_collecting(vm);
 }
@@ -118,8 +119,8 @@ static bool lacks_object(const struct search *in, struct heap_cursor *cursor, ad
 {
     struct heap_object object;
     struct vm *vm = in->vm;
-    if (!heap_bytes(&cursor->objects, address, HEADER_SIZE) || heap_measure(cursor, address, &object) ||
- copy_of(in, address))
+    if (!heap_bytes(&cursor->objects, address, HEADER_SIZE) ||
+        heap_measure(cursor, address, &object) || copy_of(in, address))
         return false;
     /* A sound object cannot be measured if the target holds only a part of it. */
     return heap_bytes(&cursor->objects, address, OBJECT_HEADER_BYTES) ||
@@ -153,7 +154,7 @@ static struct suspect *suspect_behind(struct search *in, addr_t address)
         return suspect;
     uint64_t header[HEADER_SIZE / WORD_SIZE];
     bool left_out = vm->ops->objects.in_heap(vm, address) && target_facts(vm->target)->sparse &&
- !target_read(vm->target, address, header, sizeof header);
+                    !target_read(vm->target, address, header, sizeof header);
     bool is_sound = left_out || vm->ops->objects.class_of(vm, address) || copy_of(in, address);
     return is_sound ? NULL : add_suspect(in, address);
 }
@@ -227,10 +228,10 @@ static void check_slot(struct search *in, struct heap_cursor *cursor,
     const char *holder = object_words(vm, object);
     const char *note = copy_of(in, object->address) ? " (since copied)" : "";
     add_referrer(in, suspect,
-                 field ? arena_format(&vm->arena, "the field %s of %s%s", field, holder, note)
-                       : arena_format(&vm->arena, "element %" PRIu64 " of %s%s",
-                                      (slot - object->elements) / map->reference_size, holder,
-                                      note));
+                 field
+                     ? arena_format(&vm->arena, "the field %s of %s%s", field, holder, note)
+                     : arena_format(&vm->arena, "element %" PRIu64 " of %s%s",
+                                    (slot - object->elements) / map->reference_size, holder, note));
 }
 
 static const char *static_words(struct vm *vm, const struct java_field *field)
@@ -305,7 +306,8 @@ static void check_roots(struct search *in, const thread_list *threads)
         struct members statics = static_members(vm, &vm->arena, *class, REFERENCE_MEMBERS);
         for (struct java_value value; next_member(vm, &statics, &value);)
             if ((suspect = suspect_of_root(in, value)))
-                add_referrer(in, suspect, static_words(vm, statics.fields->items[statics.next - 1]));
+                add_referrer(in, suspect,
+                             static_words(vm, statics.fields->items[statics.next - 1]));
     }
     LIST_EACH (thread, threads) {
         for (size_t i = 0; i < thread->frames.count; i++) {
@@ -369,7 +371,8 @@ static struct finding *report(struct inquiry *inquiry, const struct search *in)
     struct vm *vm = in->vm;
     const struct suspect *damaged = in->first;
     struct finding *finding = add_finding(
-        inquiry, "heap-corruption", PROBLEM, is_at_rest(in) || explains_fault(in, in->reached->address),
+        inquiry, "heap-corruption", PROBLEM,
+        is_at_rest(in) || explains_fault(in, in->reached->address),
         damaged->ends_a_run ? "The Java heap is corrupt: the object at " ADDR_FORMAT " is damaged"
                             : "The Java heap is corrupt: a reference leads to " ADDR_FORMAT
                               ", where there is no object",
@@ -380,10 +383,12 @@ static struct finding *report(struct inquiry *inquiry, const struct search *in)
                      header[0], header[1]);
     if (damaged->before.address) {
         keep_findable(vm, damaged->before.address);
-        add_evidence(inquiry, finding, "it follows %s%s", object_words(vm, &damaged->before),
-                     damaged->before.shape->is_array && damaged->before.shape->class
-                         ? ", so look for a write past that array's end"
-                         : "");
+        add_evidence(
+            inquiry, finding, "it follows %s%s", object_words(vm, &damaged->before),
+            damaged->before.shape->is_array && damaged->before.shape->class ? ", so look for a "
+                                                                              "write past that "
+                                                                              "array's end"
+                                                                            : "");
     }
     LIST_EACH (referrer, &damaged->referrers)
         add_evidence(inquiry, finding, "%s refers to it", *referrer);
@@ -412,7 +417,8 @@ struct finding *explain_heap_corruption(struct inquiry *inquiry, const struct cr
     finding = finding
                   ?: add_finding(inquiry, "heap-corruption", PROBLEM, false,
                                  "The collector crashed, as it does when the Java heap is corrupt");
-    add_evidence(inquiry, finding,
-                 "the usual cause is an earlier write by JNI code or Unsafe; -Xcheck:jni finds some");
+    add_evidence(
+        inquiry, finding,
+        "the usual cause is an earlier write by JNI code or Unsafe; -Xcheck:jni finds some");
     return finding;
 }

@@ -61,7 +61,8 @@ static void search_pieces(struct heap_plan *plan, object_seeker *seek, void *sta
     for (addr_t at = plan->map.reserved.start; at < plan->map.reserved.end; at += WORD_SIZE) {
         if (!heap_bytes(&cursor.objects, at, WORD_SIZE)) {
             addr_t next = target_gap_end(cursor.objects.target, at);
-            at = max_u64(at, align_up(min_u64(next, plan->map.reserved.end), WORD_SIZE) - WORD_SIZE);
+            at =
+                max_u64(at, align_up(min_u64(next, plan->map.reserved.end), WORD_SIZE) - WORD_SIZE);
         } else if (heap_measure(&cursor, at, &object) && object.shape->class) {
             seek(state, &cursor, &object);
         }

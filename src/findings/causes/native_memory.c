@@ -135,9 +135,9 @@ static struct finding *explain_from_memory(struct inquiry *inquiry, const struct
                    is_under_function(inquiry->vm, crash, "alloc::handle_alloc_error");
     if (!in_rust && !starts_with(crash->message ?: "", "out of native memory"))
         return NULL;
-    struct finding *finding = add_finding(inquiry, "native-out-of-memory", PROBLEM, true,
-                                          "%s was refused native memory",
-                                          in_rust ? "Rust code" : "The JVM");
+    struct finding *finding =
+        add_finding(inquiry, "native-out-of-memory", PROBLEM, true, "%s was refused native memory",
+                    in_rust ? "Rust code" : "The JVM");
     uint64_t reserved = 0, writable = 0;
     LIST_EACH (mapping, &facts->mappings) {
         reserved += mapping->range.end - mapping->range.start;

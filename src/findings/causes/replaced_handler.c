@@ -53,7 +53,8 @@ static const struct module *suspect_module(struct vm *vm, const struct frame *fa
     addr_t frame = target_facts(vm->target)->redaction ? 0 : find_dead_frame(vm, faulted);
     struct reader reader = reader_of(vm->target);
     /* The interrupted code's other registers come first, and say nothing of the handler. */
-    for (addr_t down = vm->cpu->general_set_size; frame && down < HANDLER_REACH; down += WORD_SIZE) {
+    for (addr_t down = vm->cpu->general_set_size; frame && down < HANDLER_REACH;
+         down += WORD_SIZE) {
         addr_t word = read_pointer(&reader, frame - down);
         const struct module *module = native_module_at(vm->native, word);
         struct range function;
