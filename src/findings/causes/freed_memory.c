@@ -1,4 +1,5 @@
 /* A fault at an address that a direct buffer or a memory segment had, until it was released. */
+#include "analysis/crash/machinery.h"
 #include "base/text.h"
 #include "findings/causes/cause.h"
 #include "findings/causes/heap_search.h"
@@ -92,9 +93,12 @@ struct finding *explain_freed_memory(struct inquiry *inquiry, const struct crash
 {
     struct vm *vm = inquiry->vm;
     const struct os_signal *signal = &crash->signal;
-    const struct frame *frame = crash->kind == CRASH_FAULT ? crash_frame(crash) : NULL;
-    if (frame && frame->kind == FRAME_STUB && starts_with(frame->stub_name ?: "", "freed "))
-        return explain_freed_code(inquiry, frame);
+    /* Freed code keeps its instructions, and may get as far as a call into the VM. */
+    for (size_t i = 0; i < count_native_frames(crash); i++) {
+        const struct frame *frame = crash_frame(crash) + i;
+        if (frame->kind == FRAME_STUB && starts_with(frame->stub_name ?: "", "freed "))
+            return explain_freed_code(inquiry, frame);
+    }
     if (inquiry->log || crash->kind != CRASH_FAULT || signal->number != SIGSEGV ||
         !signal->has_address || signal->address < LOWEST_MAPPING)
         return NULL;
