@@ -512,6 +512,15 @@ def test_a_failed_jni_check(jvmscope, launch, jdk, tmp_path):
         assert cause["certain"] or target is stripped
 
 
+@usually_on("17")
+def test_a_failed_jni_check_in_a_thread_of_c(jvmscope, launch, jdk):
+    core = core_of_fault(doomed(launch, jdk, "lend", flags=["-Xcheck:jni"]))
+    for target in with_capture(jvmscope, core):
+        cause = cause_of(jvmscope, target)
+        assert cause["id"] == "jni-misuse"
+        assert cause["summary"].endswith(": Using JNIEnv in non-Java thread")
+
+
 @pytest.mark.jdks("21", "openj9")
 def test_a_failed_jni_check_under_run(jvmscope, launch, jdk):
     flags = ["-Xcheck:jni", *([] if jdk.is_hotspot else ["-Xdump:none"])]

@@ -5,6 +5,7 @@
  */
 #include "hotspot/fatal_error.h"
 
+#include "cpu/listing.h"
 #include "target/reader.h"
 
 #include <ctype.h>
@@ -43,6 +44,26 @@ static const char *printed_line(struct vm *vm, addr_t sp)
                : NULL;
 }
 
+/* For a thread that the VM does not know, it prints a constant line just before it aborts. */
+static const char *constant_line(struct vm *vm, const uint8_t *code, struct range function,
+                                 addr_t pc)
+{
+    struct instruction instruction;
+    const char *line = NULL;
+    for (addr_t at = last_join(vm->cpu, code, function, pc);
+         at < pc &&
+         vm->cpu->decode(code + (at - function.start), function.end - at, at, &instruction);
+         at += instruction.length) {
+        char start[sizeof PREFIX - 1];
+        struct reader reader = reader_of(vm->target);
+        if (instruction.memory &&
+            target_read(vm->target, instruction.memory, start, sizeof start) &&
+            memcmp(start, PREFIX, sizeof start) == 0)
+            line = read_c_string(&reader, &vm->arena, instruction.memory);
+    }
+    return line && *line && !strchr(line, '%') ? line : NULL;
+}
+
 static const char *message_of_frame(struct vm *vm, const struct registers *registers)
 {
     addr_t pc = register_get(registers, vm->cpu->pc);
@@ -52,6 +73,9 @@ static const char *message_of_frame(struct vm *vm, const struct registers *regis
         return NULL;
     const uint8_t *code =
         target_view(vm->target, &vm->arena, function.start, function.end - function.start);
+    const char *line = code ? constant_line(vm, code, function, pc) : NULL;
+    if (line)
+        return line;
     addr_t format = code ? find_format(vm, code, function) : 0;
     struct kept_value kept;
     if (!format)

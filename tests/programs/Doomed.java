@@ -29,6 +29,7 @@ public class Doomed {
     static native void runForeignInstruction();
     static native void trap();
     static native void misuse(Object notAClass);
+    static native void lendEnv();
     static native void readNullInThread();
 
     static void collect(String[] args) {
@@ -148,6 +149,7 @@ public class Doomed {
             case "extension": runForeignInstruction(); break;
             case "trap": trap(); break;
             case "misuse": misuse("text"); break;
+            case "lend": lendEnv(); break;
             case "null": read(0); break;
             case "null-in-thread": readNullInThread(); break;
             default: throw new IllegalArgumentException(args[0]);

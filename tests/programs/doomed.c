@@ -45,6 +45,18 @@ JNIEXPORT void JNICALL Java_Doomed_readNullInThread(JNIEnv *env, jclass class)
     pthread_join(thread, NULL);
 }
 
+static void *find_class(void *env)
+{
+    return (*(JNIEnv *)env)->FindClass(env, "Doomed");
+}
+
+JNIEXPORT void JNICALL Java_Doomed_lendEnv(JNIEnv *env, jclass class)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, find_class, env);
+    pthread_join(thread, NULL);
+}
+
 /* Only Xeon Phi has it. */
 JNIEXPORT void JNICALL Java_Doomed_runForeignInstruction(JNIEnv *env, jclass class)
 {
