@@ -145,6 +145,30 @@ def test_run_leads_with_the_cause_and_folds_the_runtime(jvmscope, launch, tmp_pa
     assert re.search(folded, screen)
 
 
+UNDESCRIBED = """
+#include <cstdlib>
+#define NEVER_RETURNS extern "C" __attribute__((noinline, noreturn)) void
+volatile int sink;
+NEVER_RETURNS inner(int n) { volatile char room[300]; room[n] = 1; sink = room[sink]; abort(); }
+NEVER_RETURNS outer(int n) { for (;; n += rand()) if (sink != n) inner(n & 7); }
+extern "C" void Java_Saboteur_fail() { outer(1); }
+"""
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_functions_with_no_unwind_data_that_never_return(jvmscope, launch, tmp_path, level):
+    """So are those of a Rust panic, as older compilers build them for panic=abort."""
+    command = ["c++", "-xc++", level, "-fno-exceptions", "-fno-asynchronous-unwind-tables"]
+    command += ["-shared", "-fPIC", "-o", tmp_path / "lib.so", "-"]
+    subprocess.run(command, input=UNDESCRIBED, text=True, check=True)
+    targets = core_and_capture(jvmscope, launch(DEBIAN, "Saboteur", tmp_path / "lib.so"))
+    jvmscope.run("capture", targets[0], "--redact", "-o", tmp_path / "redacted")
+    for target in *targets, tmp_path / "redacted":
+        frames = jvmscope.json("crash", target)["thread"]["frames"]
+        names = [it.get("function") or it["method"] for it in frames[:5]]
+        assert names == ["abort", "inner", "outer", "Java_Saboteur_fail", "fail"]
+
+
 RUSTC = Path(os.environ.get("RUSTC") or CACHE / "rust/bin/rustc")
 needs_rust = pytest.mark.skipif(
     not RUSTC.exists(), reason="no rustc: install micromamba, then run ./dev test --full"

@@ -1,6 +1,7 @@
 #include "analysis/stack/unwind.h"
 
 #include "analysis/redacted_vm.h"
+#include "analysis/stack/prologue.h"
 #include "base/limits.h"
 #include "vm/tracing.h"
 
@@ -85,7 +86,8 @@ static bool step_without_rules(struct vm *vm, struct walk *walk, const struct fr
         return frame->interrupted && step_wild_call(vm, walk);
     struct return_search search = {.vm = vm, .interrupted = frame->interrupted};
     if (!trace_target(vm, &walk->registers, code, visit_return, &search))
-        return is_just_called(vm, walk, frame) && step_wild_call(vm, walk);
+        return frame->interrupted ? is_just_called(vm, walk, frame) && step_wild_call(vm, walk)
+                                  : step_by_prologue(vm, &walk->registers);
     walk->registers = search.caller;
     return true;
 }
@@ -95,9 +97,11 @@ static bool step_without_rules(struct vm *vm, struct walk *walk, const struct fr
 static bool is_entry_point(struct vm *vm, const struct walk *walk, addr_t pc)
 {
     struct instruction next;
+    struct registers caller = walk->registers; /* Rust also traps after a call that never returns */
     return register_known(&walk->registers, vm->cpu->fp) &&
            !register_get(&walk->registers, vm->cpu->fp) && instruction_at(vm, pc, &next) &&
-           (next.is_trap || (next.is_call && !vm->cpu->call_pushes));
+           (next.is_trap || (next.is_call && !vm->cpu->call_pushes)) &&
+           !step_by_prologue(vm, &caller);
 }
 
 static enum trace_verdict visit_outermost(void *visitor, enum trace_event event,
