@@ -133,8 +133,10 @@ def test_damaged_descriptions_in_a_capture(jvmscope, launch, full):
     capture = target_of(jvmscope, start(launch, DEBIAN), "capture")
     index = frame_named(holder(jvmscope, capture), "Java_Natives_hold")["index"]
     whole = capture.read_bytes()
-    note = whole.rindex(struct.pack("<I", 0x4A53000B) + b"JVMSCOPE", 0, whole.rindex(b"dropped\0"))
-    start_of_rows = note + 40
+    note = whole.rindex(
+        struct.pack("<I", 0x4A53000B) + b"JVMSCOPE", 0, whole.rindex(b"\0dropped\0")
+    )
+    start_of_rows = note + 4 + 12 + 24  # past the type, the owner and the table's start
     (words,) = struct.unpack_from("<Q", whole, start_of_rows - 8)
     choose, answers = random.Random(1), set()
     with capture.open("r+b", buffering=0) as file:

@@ -115,7 +115,7 @@ bool jvmscope_frame_unwinds_natively(const jvmscope_frame *frame)
     const struct frame *inner = api_frame(frame);
     if (inner->kind != FRAME_NATIVE)
         return inner->kind == FRAME_SIGNAL;
-    if (frame->index + 1 == frame->thread->thread->frames.count)
+    if ((size_t)frame->index + 1 == frame->thread->thread->frames.count)
         return true;
     API_GUARD(frame->thread->session, NULL, false);
     const struct frame *next = inner + 1;

@@ -8,3 +8,8 @@ bool is_runtime_code(const char *module, const char *function);
 bool is_loader(const char *module);
 /* The launcher, the VM, or a library of the JDK's classes. */
 bool is_jdk_library(const char *module);
+
+static inline bool is_platform_library(const char *module)
+{
+    return is_runtime_code(module, NULL) || is_jdk_library(module);
+}

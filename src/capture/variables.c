@@ -4,6 +4,7 @@
  */
 #include "analysis/values/jni.h"
 #include "analysis/values/values.h"
+#include "base/runtime_code.h"
 #include "capture/plan.h"
 #include "vm/objects.h"
 
@@ -85,7 +86,7 @@ static void keep_thread(struct keeper *keeper, const struct thread *thread, size
         const struct frame *frame = &thread->frames.items[i];
         struct module *module =
             frame->kind == FRAME_NATIVE ? native_module_at(native, frame_lookup_pc(frame)) : NULL;
-        if (!module || (!all && is_platform_module(native, module)))
+        if (!module || (!all && is_platform_library(module->name)))
             continue;
         want_site(plan, frame, true);
         keep_frame(keeper, frame);

@@ -6,11 +6,11 @@
 
 /* The first that applies is given, so one that explains another's signs comes before it. */
 static cause *const causes[] = {
-    explain_java_memory,         explain_native_memory,    explain_stack_overflow,
-    explain_overwritten_library, explain_mapped_file,      explain_cpu_feature,
-    explain_compiler_crash,      explain_checked_jni,      explain_uncaught_exception,
-    explain_rust_panic,          explain_replaced_handler, explain_heap_corruption,
-    explain_freed_memory,
+    explain_java_memory,         explain_native_memory,     explain_stack_overflow,
+    explain_overwritten_library, explain_mapped_file,       explain_cpu_feature,
+    explain_compiler_crash,      explain_checked_jni,       explain_uncaught_exception,
+    explain_rust_panic,          explain_replaced_handler,  explain_heap_corruption,
+    explain_freed_memory,        explain_pending_exception, explain_jni_misuse,
 };
 
 /* Of a process that ended itself: those before the program's own native code, if it has any. */
@@ -42,6 +42,35 @@ static void add_place(struct inquiry *inquiry, struct finding *finding, const st
                  has_both ? inner : "", has_both ? ", under " : "", place);
 }
 
+/* The innermost line of the program's native code, where debug information gives it. */
+static void add_own_line(struct inquiry *inquiry, struct finding *finding, const struct crash *crash)
+{
+    struct vm *vm = inquiry->vm;
+    for (size_t i = 0; !inquiry->log && i < count_native_frames(crash); i++) {
+        const struct frame *frame = crash_frame(crash) + i;
+        struct frame_names names = native_frame_names(vm, frame);
+        if (!names.module || is_runtime_code(names.module, names.function) || is_jdk_library(names.module))
+            continue;
+        struct inlined_function place = {.name = names.function};
+        if (!place.name || !native_line_at(vm->native, frame_lookup_pc(frame), &place.source))
+            return;
+        inlined_function_list inlined = native_inlined_at(vm->native, frame_lookup_pc(frame));
+        for (size_t j = inlined.count; j-- > 0;)
+            if (inlined.items[j].source.file && !is_runtime_code(NULL, inlined.items[j].name))
+                place = inlined.items[j];
+        add_evidence(inquiry, finding, "the program's last native code was %s (%s:%d)", place.name,
+                     file_name_of(place.source.file), place.source.line);
+        return;
+    }
+}
+
+static bool has_said(const struct finding *finding, const char *message)
+{
+    const char *colon = strstr(message, ": ");
+    return equals(finding->id, "jni-misuse") &&
+           strstr(finding->summary, colon ? colon + 2 : message);
+}
+
 const char *detect_crash(struct inquiry *inquiry)
 {
     struct vm *vm = inquiry->vm;
@@ -60,7 +89,9 @@ const char *detect_crash(struct inquiry *inquiry)
         finding = add_finding(inquiry, "crash", PROBLEM, true, "%s", crash_description(vm, &crash));
     if (crash.thread)
         add_place(inquiry, finding, &crash);
-    if (crash.message && !equals(finding->id, "jni-misuse"))
+    if (crash_frame(&crash))
+        add_own_line(inquiry, finding, &crash);
+    if (crash.message && !has_said(finding, crash.message))
         add_evidence(inquiry, finding, "%s", crash.message);
     if (log && log->java_memory_errors)
         add_evidence(inquiry, finding, "the JVM had thrown OutOfMemoryErrors: %s",

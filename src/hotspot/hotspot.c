@@ -89,6 +89,12 @@ static void close_hotspot(struct vm *vm)
     free(vm);
 }
 
+static const char *exclusion(struct vm *vm, const struct java_method *method)
+{
+    return arena_format(&vm->arena, "-XX:CompileCommand=exclude,%s::%s", method->holder->name,
+                        method->name);
+}
+
 static const struct vm_ops ops = {
     .kind = "hotspot",
     .close = close_hotspot,
@@ -142,6 +148,7 @@ static const struct vm_ops ops = {
     .code.compiling = hotspot_compiling,
     .code.compiler_state = hotspot_compiler_state,
     .code.method_state = hotspot_method_state,
+    .code.exclusion = exclusion,
     .code.code_at = hotspot_code_at,
     .code.compiled_versions = hotspot_compiled_versions,
     .code.code_positions = hotspot_code_positions,

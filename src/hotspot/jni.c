@@ -6,6 +6,7 @@
 #include "hotspot/gc/zgc.h"
 #include "hotspot/metadata/classes.h"
 #include "hotspot/metadata/methods.h"
+#include "vm/objects.h"
 
 enum { MAX_STORAGE_BLOCKS = 1 << 22, MAX_INSTANCE_SIZE = 1 << 20 };
 
@@ -150,11 +151,27 @@ addr_t hotspot_jni_environment(struct vm *vm, addr_t record)
     return record + hotspot_of(vm)->layout.thread_anchor.value + ANCHOR_TO_ENVIRONMENT;
 }
 
-addr_t hotspot_jni_pending_exception(struct vm *vm, addr_t record)
+/* A JNI function keeps it in its frame meanwhile: the thread, and then a handle of the exception. */
+static uint64_t exception_set_aside(struct hotspot *hs, addr_t record, const struct frame *call)
+{
+    enum { LARGEST_FRAME = 4096 };
+    for (addr_t at = call->sp; at + WORD_SIZE < min_u64(call->end, call->sp + LARGEST_FRAME); at += WORD_SIZE) {
+        struct reader reader = hotspot_reader(hs);
+        if (read_pointer(&reader, at) != record)
+            continue;
+        uint64_t bits = read_u64(&reader, read_pointer(&reader, at + WORD_SIZE));
+        if (class_extends(object_class(&hs->vm, bits), "java.lang.Throwable"))
+            return bits;
+    }
+    return 0;
+}
+
+addr_t hotspot_jni_pending_exception(struct vm *vm, addr_t record, const struct frame *call)
 {
     struct hotspot *hs = hotspot_of(vm);
     struct reader reader = hotspot_reader(hs);
     uint64_t bits = read_field(&reader, record, hs->layout.thread_pending_exception);
+    bits = bits || !call ? bits : exception_set_aside(hs, record, call);
     return bits ? live_object(resolve_reference(hs, bits, REFERENCE_PLAIN,
                                                 zgc_stack_colours(hs, record).bands[0].colour))
                 : 0;

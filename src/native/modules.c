@@ -174,23 +174,3 @@ struct missing_file module_missing_file(struct native *native, const struct modu
     const struct mapping *mapping = target_mapping_at(native->target, module->range.start);
     return mapping ? target_missing_file(native->target, mapping) : (struct missing_file){0};
 }
-
-static bool belongs_to_platform(struct native *native, const struct module *module)
-{
-    static const char *const runtimes[] = {"libc.",     "libc-",    "libpthread", "ld-",
-                                           "libstdc++", "libgcc_s", "libc++",     VDSO_PATH};
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-        if (starts_with(module->name, runtimes[i]))
-            return true;
-    const struct module *java = native_find_module(native, "libjava.so", NULL);
-    return equals(module->name, "java") || equals(module->name, "libjvm.so") ||
-           (java && strncmp(module->path, java->path, (size_t)(java->name - java->path)) == 0);
-}
-
-bool is_platform_module(struct native *native, struct module *module)
-{
-    if (!module->is_sorted)
-        module->is_platform = belongs_to_platform(native, module);
-    module->is_sorted = true;
-    return module->is_platform;
-}

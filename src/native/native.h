@@ -10,7 +10,6 @@ struct module {
     const char *name; /* the last part of the path */
     struct range range;
     enum linkage linkage;
-    bool is_sorted, is_platform;      /* see is_platform_module */
     struct module_contents *contents; /* loaded on first use */
 };
 
@@ -42,9 +41,6 @@ const module_list *native_modules(struct native *native);
 struct module *native_module_at(struct native *native, addr_t address);
 /* The first whose name matches a glob and that has the export, unless that is NULL; or NULL. */
 struct module *native_find_module(struct native *native, const char *glob, const char *export);
-
-/* It is part of the JDK or of the C and C++ runtimes, rather than of the program. */
-bool is_platform_module(struct native *native, struct module *module);
 
 /* The file on this machine that holds the module's contents, or NULL when none was found. */
 const char *module_file(struct native *native, struct module *module);

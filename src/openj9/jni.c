@@ -109,7 +109,7 @@ addr_t j9_jni_environment(UNUSED struct vm *vm, addr_t record)
     return record;
 }
 
-addr_t j9_jni_pending_exception(struct vm *vm, addr_t record)
+addr_t j9_jni_pending_exception(struct vm *vm, addr_t record, UNUSED const struct frame *call)
 {
     struct j9 *j9 = j9_of(vm);
     addr_t object = j9_word(j9, record, j9->layout.thread_exception);

@@ -85,6 +85,15 @@ static const struct java_method *method_at(struct vm *vm, addr_t address)
     return method ? &method->java : NULL;
 }
 
+static const char *exclusion(struct vm *vm, const struct java_method *method)
+{
+    char *class = arena_string(&vm->arena, method->holder->name);
+    for (char *dot = class; (dot = strchr(dot, '.'));)
+        *dot = '/';
+    return arena_format(&vm->arena, "-Xjit:exclude={%s.%s%s}", class, method->name,
+                        method->descriptor);
+}
+
 static const struct vm_ops ops = {
     .kind = "openj9",
     .close = close_vm,
@@ -135,6 +144,7 @@ static const struct vm_ops ops = {
     .code.compiling = j9_compiling,
     .code.compiler_state = j9_compiler_state,
     .code.method_state = j9_method_state,
+    .code.exclusion = exclusion,
     .code.code_at = j9_code_at,
     .code.compiled_versions = j9_compiled_versions,
     .code.code_positions = j9_code_positions,

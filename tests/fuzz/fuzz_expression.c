@@ -77,7 +77,8 @@ static void fuzz_expression(struct arena *arena, struct cursor *input)
              (struct local){"y", "[I", .value = {JAVA_REFERENCE, .status = VALUE_STALE}});
     struct typed_value result;
     struct error error = {0};
-    REQUIRE(evaluate(&vm, text, input->size % 2 ? &locals : NULL, &result, &error) || error.code);
+    struct expression_scope scope = {.locals = input->size % 2 ? &locals : NULL};
+    REQUIRE(evaluate(&vm, text, scope, &result, &error) || error.code);
     arena_clear(&vm.arena);
 }
 

@@ -24,7 +24,8 @@ static void fuzz_dwarf_expression(struct arena *arena, struct cursor *input)
     for (unsigned number = 0; number < 16; number += 2)
         register_set(&registers, number, MEMORY_START + number);
     struct target *memory = rest_as_memory(&whole);
-    struct expression_frame frame = {memory, target_facts(memory)->cpu, &registers, MEMORY_START};
+    struct expression_frame frame = {memory, target_facts(memory)->cpu, &registers, MEMORY_START,
+                                     .base = MEMORY_START};
     uint64_t result;
     evaluate_dwarf(&frame, (struct expression){operations, count}, &result);
 }

@@ -1,6 +1,7 @@
 #include "render/crash_screen.h"
 #include "base/runtime_code.h"
 #include "render/code.h"
+#include "render/events.h"
 #include "render/findings.h"
 #include "render/render.h"
 #include "render/words.h"
@@ -9,11 +10,12 @@
 
 /* What fits one screen. */
 enum { CODE_CONTEXT = 2, LEADING_FRAMES = 12, FRAMES_FROM_JAVA = 8, LABEL_COLUMN = 13 };
-enum { FRAMES_FROM_PROGRAM = 3, FRAMES_WITHOUT_CORE = 64, FEWEST_FOLDED = 2 };
+enum { FRAMES_FROM_PROGRAM = 3, FRAMES_WITHOUT_CORE = 64, FEWEST_FOLDED = 2, LAST_EVENTS = 3 };
 
 struct report {
     const struct jvmscope_crash *crash;
     const struct jvmscope_findings *causes; /* or NULL */
+    const struct jvmscope_events *events;   /* or NULL */
     /* Both are NULL unless an instruction faulted. */
     const jvmscope_code *code;
     const struct jvmscope_frame_layout *layout;
@@ -40,6 +42,13 @@ const void *read_crash_screen(struct invocation *call, const struct jvmscope_cra
         if (!found)
             return NULL;
         report.causes = found->count && !equals(found->items[0]->id, "crash") ? found : NULL;
+        report.events = jvmscope_read_events(call->session, error);
+        /* A JVM that is dying can wait while debug information is loaded, and nothing is stale. */
+        const jvmscope_frame *frame;
+        for (size_t i = 0; crash->thread && option_given(call, "locals") &&
+                           (frame = jvmscope_thread_frame(crash->thread, i));
+             i++)
+            jvmscope_frame_functions(frame);
     }
     call->self_contained = crash->frame;
     call->partial |= crash->crashed && !crash->frame;
@@ -215,6 +224,7 @@ void write_crash_screen(struct invocation *call, const void *read)
     }
     if (report->layout && report->layout->register_count)
         write_words(out, "Registers", report->layout->registers, integer_registers(report->layout));
+    write_events(out, report->events, LAST_EVENTS);
 }
 
 void stream_crash_screen(struct invocation *call, const void *read)
@@ -247,4 +257,6 @@ void stream_crash_screen(struct invocation *call, const void *read)
     }
     if (report->layout)
         stream_registers(&call->json, report->layout);
+    if (report->events && report->events->count)
+        stream_events(&call->json, report->events);
 }

@@ -32,7 +32,7 @@ struct explanation explain_address(struct vm *vm, const thread_list *threads, ad
 struct explanation explain_word(struct vm *vm, const thread_list *threads, uint64_t word);
 
 /* Says what a stack slot or a thread's record also is to JNI. That is seldom what a slot means. */
-void add_jni_meaning(struct vm *vm, struct explanation *explanation);
+void add_jni_meaning(struct vm *vm, struct explanation *it);
 
 /* One line. It looks up symbols but reads no memory, so it can wait until the target runs again. */
 const char *explanation_text(struct vm *vm, const struct explanation *explanation);

@@ -46,7 +46,7 @@ struct jni_handle find_jni_handle(struct vm *vm, uint64_t word, const struct thr
         user && !threads && !found.reference.kind ? thread_records(vm) : NULL;
     for (size_t i = 0; records && i < records->count && !found.reference.kind; i++)
         found = find_local(vm, word, &records->items[i], NULL);
-    found.is_foreign = found.reference.kind == JNI_LOCAL &&
+    found.is_foreign = found.reference.kind == JNI_LOCAL && found.owner &&
                        (!has_record(user) || user->vm_thread->address != found.owner->address);
     return found;
 }
@@ -83,9 +83,14 @@ const char *field_title(struct vm *vm, const struct java_field *field)
 
 addr_t pending_exception(struct vm *vm, const struct thread *thread)
 {
+    return pending_exception_under(vm, thread, NULL);
+}
+
+addr_t pending_exception_under(struct vm *vm, const struct thread *thread, const struct frame *call)
+{
     if (!has_record(thread) || is_carrying(thread) || target_is_redacted(vm->target))
         return 0;
-    addr_t object = vm->ops->jni.pending_exception(vm, thread->vm_thread->address);
+    addr_t object = vm->ops->jni.pending_exception(vm, thread->vm_thread->address, call);
     const struct java_class *class = object_class(vm, object);
     return class && class_extends(class, "java.lang.Throwable") ? object : 0;
 }

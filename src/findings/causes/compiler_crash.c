@@ -1,5 +1,4 @@
 /* A compiler thread failed. Leaving its method to the interpreter is the usual way around that. */
-#include "base/text.h"
 #include "findings/causes/cause.h"
 
 static const struct java_method *compiled_method(struct vm *vm, const struct thread *thread)
@@ -9,17 +8,6 @@ static const struct java_method *compiled_method(struct vm *vm, const struct thr
                  !target_facts(vm->target)->redaction &&
                  vm->ops->code.compiling(vm, thread->vm_thread, &compilation);
     return found ? compilation.method : NULL;
-}
-
-static const char *exclusion(struct vm *vm, const struct java_method *method, const char *name)
-{
-    if (!method || equals(vm->ops->kind, "hotspot"))
-        return arena_format(&vm->arena, "-XX:CompileCommand=exclude,%s", name);
-    char *class = arena_string(&vm->arena, method->holder->name);
-    for (char *dot = class; (dot = strchr(dot, '.'));)
-        *dot = '/';
-    return arena_format(&vm->arena, "-Xjit:exclude={%s.%s%s}", class, method->name,
-                        method->descriptor);
 }
 
 struct finding *explain_compiler_crash(struct inquiry *inquiry, const struct crash *crash)
@@ -34,6 +22,8 @@ struct finding *explain_compiler_crash(struct inquiry *inquiry, const struct cra
         return NULL;
     struct finding *finding = add_finding(inquiry, "compiler-crash", PROBLEM, true,
                                           "The JIT compiler crashed while it compiled %s", name);
-    add_evidence(inquiry, finding, "to get around it: %s", exclusion(vm, method, name));
+    add_evidence(inquiry, finding, "to get around it: %s%s",
+                 method ? "" : "-XX:CompileCommand=exclude,",
+                 method ? vm->ops->code.exclusion(vm, method) : name);
     return finding;
 }

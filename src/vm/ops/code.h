@@ -62,6 +62,8 @@ struct code_ops {
     /* `state` starts as method_state_unknown(). False when the method's records are unreadable. */
     bool (*method_state)(struct vm *vm, const struct java_method *method,
                          struct method_state *state);
+    /* The option that keeps the compilers away from a method. */
+    const char *(*exclusion)(struct vm *vm, const struct java_method *method);
     const struct code_blob *(*code_at)(struct vm *vm, addr_t address);
     void (*compiled_versions)(struct vm *vm, const struct java_method *method,
                               code_blob_list *versions);
