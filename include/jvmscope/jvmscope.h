@@ -24,6 +24,7 @@
 #include <jvmscope/info.h>
 #include <jvmscope/locks.h>
 #include <jvmscope/mapped.h>
+#include <jvmscope/memory.h>
 #include <jvmscope/print.h>
 #include <jvmscope/profile.h>
 #include <jvmscope/session.h>

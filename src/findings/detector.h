@@ -10,6 +10,8 @@ detector detect_crash, detect_deadlocks, detect_pool_starvation, detect_carrier_
     detect_abandoned_locks, detect_critical_region, detect_safepoint_stall, detect_gc_thrash,
     detect_contention, detect_exhausted_resources, detect_thread_leaks;
 
+detector detect_native_memory;
+
 /* Every worker of the pool waits for one of the pool's own tasks. */
 bool is_starved_pool(const struct inquiry *inquiry, const struct lock *lock);
 

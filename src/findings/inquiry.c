@@ -18,6 +18,7 @@ static const struct {
     {"waits", detect_contention},
     {"waits", detect_exhausted_resources},
     {"threads", detect_thread_leaks},
+    {"native memory", detect_native_memory},
 };
 
 static struct area *area_named(struct inquiry *inquiry, const char *name)

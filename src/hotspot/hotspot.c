@@ -8,6 +8,7 @@
 #include "hotspot/flags.h"
 #include "hotspot/gc/heap.h"
 #include "hotspot/gc/objects.h"
+#include "hotspot/memory/parts.h"
 #include "hotspot/metadata/archives.h"
 #include "hotspot/metadata/classes.h"
 #include "hotspot/metadata/methods.h"
@@ -127,6 +128,7 @@ static const struct vm_ops ops = {
     .objects.decode_reference = hotspot_decode_reference,
     .objects.guess_object = hotspot_guess_object,
     .objects.decode_class = hotspot_decode_class,
+    .memory.parts = hotspot_memory_parts,
     .heap.map_heap = hotspot_map_heap,
     .heap.shape = hotspot_shape,
     .heap.measure = hotspot_measure,

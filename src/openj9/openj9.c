@@ -8,6 +8,7 @@
 #include "openj9/gc/objects.h"
 #include "openj9/layout/ras.h"
 #include "openj9/layout/release.h"
+#include "openj9/memory/parts.h"
 #include "openj9/metadata/constants.h"
 #include "openj9/metadata/fields.h"
 #include "openj9/options.h"
@@ -122,6 +123,7 @@ static const struct vm_ops ops = {
     .objects.object_around = j9_object_around,
     .objects.decode_reference = j9_decode_reference,
     .objects.guess_object = j9_guess_object,
+    .memory.parts = j9_memory_parts,
     .heap.map_heap = j9_map_heap,
     .heap.shape = j9_shape,
     .heap.measure = j9_measure,

@@ -12,6 +12,7 @@
 #include "native/native.h"
 #include "vm/ops/code.h"
 #include "vm/ops/heap.h"
+#include "vm/ops/memory.h"
 #include "vm/ops/metadata.h"
 #include "vm/ops/objects.h"
 #include "vm/ops/progress.h"
@@ -58,6 +59,7 @@ struct vm_ops {
     struct metadata_ops metadata;
     struct object_ops objects;
     struct heap_ops heap;
+    struct memory_ops memory;
     struct code_ops code;
     struct progress_ops progress;
 };

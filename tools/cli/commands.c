@@ -18,6 +18,7 @@ extern const struct command histo_command;
 extern const struct command hprof_command;
 extern const struct command gdb_command;
 extern const struct command dap_command;
+extern const struct command memory_command;
 extern const struct command doctor_command;
 extern const struct command init_command;
 
@@ -37,6 +38,7 @@ const struct command *const commands[] = {
     &info_command,
     &histo_command,
     &hprof_command,
+    &memory_command,
     &capture_command,
     &run_jvm_command,
     &sweep_command,
