@@ -3,7 +3,6 @@
  * notes. Walking malloc and the heap takes time, so cheap bounds come first.
  */
 #include "analysis/memory/memory_use.h"
-#include "base/procfs.h"
 #include "findings/detector.h"
 
 #define MB "%" PRIu64 " MB"
@@ -13,7 +12,7 @@
 enum {
     MEGABYTE = 1 << 20,
     NOTED_BYTES = 96 * MEGABYTE,
-    LEAKED_BYTES = 64 * MEGABYTE,
+    NOTED_MAPPED_BYTES = 384 * MEGABYTE, /* this has metaspace in it, and much that is untouched */
     TIMES_THE_HEAP = 2,
     TABLES_SHARE = 16, /* a collector's tables take less than the largest heap divided by this */
     /* `why` walks no more than this. */
@@ -66,14 +65,6 @@ static uint64_t heap_in_use(struct inquiry *inquiry, uint64_t mapped)
     return bytes ? min_u64(bytes, mapped) : inquiry->counters.heap_used ?: mapped;
 }
 
-static bool is_small_process(struct vm *vm)
-{
-    const struct target_facts *facts = target_facts(vm->target);
-    const char *status = facts->live ? proc_read(&vm->arena, facts->pid, "status", NULL) : NULL;
-    long kilobytes = status ? number_in_status(status, "RssAnon") : 0;
-    return kilobytes > 0 && kilobytes < LEAKED_BYTES / 1024;
-}
-
 static bool stands_out(uint64_t bytes, uint64_t heap)
 {
     return bytes >= NOTED_BYTES && bytes / TIMES_THE_HEAP >= heap;
@@ -99,7 +90,7 @@ static bool report_abandoned(struct inquiry *inquiry, const struct memory_use *u
     LIST_EACH (owner, &use->owners)
         if (!worst || owner->abandoned_bytes > worst->abandoned_bytes)
             worst = owner;
-    if (!worst || worst->abandoned_bytes < LEAKED_BYTES)
+    if (!worst || worst->abandoned_bytes < NOTED_BYTES)
         return false;
     struct finding *finding =
         add_finding(inquiry, id, PROBLEM, true,
@@ -127,8 +118,8 @@ static void report_malloc(struct inquiry *inquiry, const struct memory_use *use)
                               megabytes(totals->free_resident_bytes));
     else if (first && first->bytes > totals->in_use_bytes / 2)
         finding = add_finding(inquiry, id, NOTE, true,
-                              "%" PRIu64 " instances of %s hold " MB " of native memory",
-                              first->count, first->class->name, megabytes(first->bytes));
+                              MB " of native memory belong to %s", megabytes(first->bytes),
+                              first->class->name);
     else
         finding = add_finding(inquiry, id, NOTE, true,
                               MB " from malloc are in use, and " MB " of that have no Java owner",
@@ -184,34 +175,46 @@ static void report_bound(struct inquiry *inquiry, uint64_t bytes, uint64_t heap,
     suggest_memory(inquiry, finding);
 }
 
-const char *detect_native_memory(struct inquiry *inquiry)
+/* Without a walk, a few sums decide whether there is anything to look at. */
+static void glance(struct inquiry *inquiry, struct bounds mapped)
 {
     struct vm *vm = inquiry->vm;
-    if (vm->starting || is_small_process(vm))
-        return NULL;
-    struct bounds mapped = bounds_of_mappings(inquiry);
-    if (target_facts(vm->target)->capture) {
-        if (stands_out(mapped.others, mapped.heap))
-            report_bound(inquiry, mapped.others, mapped.heap, false);
-        return NULL;
-    }
     struct glibc_malloc records;
-    find_glibc_malloc(vm->target, vm->native, &vm->arena, &records);
+    bool is_glibc = find_glibc_malloc(vm->target, vm->native, &vm->arena, &records);
     uint64_t taken = records.arena_bytes + records.mapped_bytes;
-    if (taken < LEAKED_BYTES && mapped.others < NOTED_BYTES)
-        return NULL;
+    uint64_t others = is_glibc && mapped.others < NOTED_MAPPED_BYTES ? 0 : mapped.others;
+    if (max_u64(taken, others) < NOTED_BYTES)
+        return;
     uint64_t heap = heap_in_use(inquiry, mapped.heap);
-    const struct memory_use *use = NULL;
-    struct error error;
-    if (inquiry->only_area)
-        use = read_memory_use(vm, (struct progress_sink){0}, &error);
-    else if (heap <= QUICK_HEAP_BYTES)
-        use = glance_at_memory_use(vm, QUICK_BLOCKS);
+    if (!stands_out(max_u64(taken, others), heap))
+        return;
+    const struct memory_use *use =
+        heap <= QUICK_HEAP_BYTES ? glance_at_memory_use(vm, QUICK_BLOCKS) : NULL;
     if (use)
         judge(inquiry, use, heap);
     else if (stands_out(taken, heap))
         report_bound(inquiry, taken, heap, true);
-    else if (stands_out(mapped.others, heap))
-        report_bound(inquiry, mapped.others, heap, false);
+    else if (others >= NOTED_MAPPED_BYTES)
+        report_bound(inquiry, others, heap, false);
+}
+
+const char *detect_native_memory(struct inquiry *inquiry)
+{
+    struct vm *vm = inquiry->vm;
+    if (vm->starting)
+        return NULL;
+    struct bounds mapped = bounds_of_mappings(inquiry);
+    if (target_facts(vm->target)->capture) {
+        if (mapped.others >= NOTED_MAPPED_BYTES && stands_out(mapped.others, mapped.heap))
+            report_bound(inquiry, mapped.others, mapped.heap, false);
+    } else if (inquiry->only_area) {
+        struct error error;
+        const struct memory_use *use = read_memory_use(vm, (struct progress_sink){0}, &error);
+        if (!use)
+            return arena_string(&vm->arena, error.message);
+        judge(inquiry, use, heap_in_use(inquiry, mapped.heap));
+    } else {
+        glance(inquiry, mapped);
+    }
     return NULL;
 }

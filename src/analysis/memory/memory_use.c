@@ -277,7 +277,10 @@ static struct memory_use *read_use(struct vm *vm, size_t most_blocks, struct pro
     if (!walk_blocks(&in, most_blocks, &blocks) && most_blocks < MAX_BLOCKS)
         return NULL;
     claim_all(&in, &hints);
-    claim_all(&in, &memory.hints);
+    /* The collector's records point into another allocator's memory too. */
+    LIST_EACH (hint, &memory.hints)
+        if (hint->kind != PART_GC || (in.use->walked && !in.use->other_allocator))
+            claim(&in, hint->range, hint->kind, hint->name);
     add_up_parts(&in);
     if (blocks.count)
         read_owners(&in, &blocks, memory.block_header, progress);

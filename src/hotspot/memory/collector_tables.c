@@ -91,6 +91,9 @@ static void search_record(struct search *search, struct record record)
         struct range bounds = {words[i], words[i + 1]};
         if (!mapping)
             continue;
+        /* Shenandoah has a start and a number of words instead. */
+        if (bounds.end < bounds.start && search->hs->now.heap.collector == COLLECTOR_SHENANDOAH)
+            bounds.end = align_up(bounds.start + bounds.end * WORD_SIZE, TARGET_PAGE_SIZE);
         if (words[i] % TARGET_PAGE_SIZE) {
             if (mapping->writable && record.depth < MAX_DEPTH)
                 add_record(search, (struct record){words[i], RECORD_WORDS, record.depth + 1});
@@ -113,6 +116,11 @@ void claim_collector_tables(struct hotspot *hs, struct vm_memory *memory)
     struct reader reader = hotspot_reader(hs);
     addr_t heap = read_static(&reader, hs->layout.collected_heap);
     claim_card_table(hs, memory, heap);
+    /* JDK 11's ZGC has its mark stacks at a fixed place, past the three views of the heap. */
+    addr_t view = hs->now.heap.reserved.start;
+    if (hs->now.heap.zgc && hs->layout.release <= 12)
+        LIST_ADD(&hs->vm.arena, &memory->claims,
+                 (struct memory_claim){{5 * view, 6 * view}, PART_GC, "mark stacks"});
     struct search search = {hs, memory, memory->hints.count, .scratch = &scratch};
     if (hs->now.heap.collector == COLLECTOR_PARALLEL)
         for (size_t i = 0; i < COUNT_OF(parallel_statics); i++)

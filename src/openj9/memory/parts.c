@@ -40,16 +40,15 @@ static void claim_collector(struct claimer *in)
     addr_t omr = j9_word(j9, j9->java_vm, l->vm_omr), extensions = j9_word(j9, omr, l->omr_gc);
     addr_t collector = j9_word(j9, extensions, l->gc_collector);
     uint32_t policy = (uint32_t)j9_word(j9, omr, l->omr_policy);
-    addr_t marks = 0;
-    if (policy == l->policy_balanced)
-        marks = j9_word(j9, j9_word(j9, collector, l->collector_mark_maps), l->mark_maps_next);
-    else if (policy == l->policy_metronome)
-        marks = j9_word(j9, j9_word(j9, collector, l->realtime_marking), l->marking_marks);
-    else
-        marks = j9_word(j9, j9_word(j9, collector, l->collector_marking), l->marking_marks);
     claim_table(in, j9_word(j9, extensions, l->gc_card_table), l->card_table_memory, "card table");
-    claim_table(in, j9_word(j9, extensions, l->gc_marks), l->marks_memory, "mark bitmaps");
-    claim_table(in, marks, l->marks_memory, "mark bitmaps");
+    if (policy == l->policy_balanced) {
+        addr_t maps = j9_word(j9, collector, l->collector_mark_maps);
+        claim_table(in, j9_word(j9, maps, l->mark_maps_previous), l->marks_memory, "mark bitmaps");
+        claim_table(in, j9_word(j9, maps, l->mark_maps_next), l->marks_memory, "mark bitmaps");
+        return;
+    }
+    addr_t marking = j9_word(j9, collector, policy == l->policy_metronome ? l->realtime_marking : l->collector_marking);
+    claim_table(in, j9_word(j9, marking, l->marking_marks), l->marks_memory, "mark bitmaps");
 }
 
 /* Those with a bit of `types`, or all if that is 0. */
