@@ -1,5 +1,6 @@
 """`memory` and `native-memory`, against the kernel, malloc's own figures and the JVM's."""
 
+import mmap
 import re
 import subprocess
 import xml.etree.ElementTree as ElementTree
@@ -11,8 +12,10 @@ import pytest
 from support import damage, programs
 from support.findings import KINDS_OF_TARGET, first_problem, target_of
 from support.jdks import BY_NAME, DEBIAN
+from support.mutator import Mutator
 from support.params import collector_params, jdk_param
 from support.product import NO_ANSWER, PARTIAL
+from test_why_real_programs import serve
 
 MB = 1 << 20
 BUFFER, SEGMENT, HELD, LOST, FREED, CONTEXT = 300_000, 50_000, 20_000, 70_000, 64_000, 3_000_000
@@ -151,6 +154,13 @@ def test_each_policy(jvmscope, launch, jdk, policy):
     assert_large_heap_is_accounted_for(jvmscope, launch, jdk, [f"-Xgcpolicy:{policy}"])
 
 
+@pytest.mark.full
+@pytest.mark.jdks("17", "25", "openj9")
+def test_tomcat(jvmscope, launch, jdk):
+    """Its metaspace has pages that begin like malloc's large blocks."""
+    accounted_for(jvmscope, serve(launch, jdk, "exhausted"))
+
+
 def test_arena_with_several_heaps(jvmscope, launch):
     jvm = hoard(launch, DEBIAN, freed=2000)
     answer = answer_of(jvmscope, jvm)
@@ -273,7 +283,7 @@ def test_dropped_deflaters(jvmscope, launch, jdk, full):
         ({"deflaters": 1500}, DEFLATER),
         ({"buffers": 400}, "java.nio.DirectByteBuffer"),
         ({"lost": 1600}, "no Java owner"),
-        pytest.param({"mapped": 500}, "neither", marks=pytest.mark.full),
+        ({"mapped": 450}, "neither"),
     ],
 )
 def test_memory_that_may_be_meant_is_no_problem(jvmscope, launch, amounts, said):
@@ -284,6 +294,22 @@ def test_memory_that_may_be_meant_is_no_problem(jvmscope, launch, amounts, said)
         assert [(it["severity"], said in it["summary"]) for it in answer["findings"]] == (
             [("note", True)] if said else []
         )
+
+
+@pytest.mark.full
+@pytest.mark.jdks("8", "17", "25", "openj9")
+def test_damaged_cores(jvmscope, launch, jdk):
+    flags = ["-XX:NativeMemoryTracking=summary", "-XX:+UseG1GC"] if jdk.is_hotspot else []
+    core = hoard(launch, jdk, flags, **planted(jdk) | {"dropped": 70}).core()
+    command = ["memory", core, "--json"]
+    with core.open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
+        mutator = Mutator(jvmscope, core, content, f"memory {jdk.name}")
+        sites, undamaged = mutator.reads(command), mutator.answer(command)
+        for _ in range(150):
+            with mutator.applied(mutator.damage(sites)):
+                mutator.try_input(command, undamaged)
+    assert not mutator.tally.faults, "\n".join(mutator.tally.faults)
+    assert mutator.tally.bites
 
 
 @pytest.mark.full

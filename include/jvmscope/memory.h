@@ -14,7 +14,8 @@ enum jvmscope_residency {
 
 /** A report. */
 struct jvmscope_memory_part {
-    /** "java-heap", "gc", "metaspace", "code", "stacks", "malloc", "libraries", "files", "unknown" */
+    /** "java-heap", "gc", "metaspace", "code", "stacks", "malloc", "libraries", "files", "unknown"
+     */
     const char *kind;
     const char *name; /**< Of a library or a file, its path. */
     uint64_t resident_bytes, reserved_bytes;

@@ -76,12 +76,14 @@ static void suggest_memory(struct inquiry *inquiry, struct finding *finding)
         add_next(inquiry, finding, "memory", "");
 }
 
-static void add_sizes(struct inquiry *inquiry, struct finding *finding, const struct memory_use *use)
+static void add_sizes(struct inquiry *inquiry, struct finding *finding,
+                      const struct memory_use *use)
 {
-    add_evidence(inquiry, finding, "%s" MB " are resident: " MB " in malloc, and " MB " in the Java heap",
+    const char *in_malloc = arena_format(&inquiry->vm->arena, MB " in malloc and ",
+                                         megabytes(resident_of_kind(use, PART_MALLOC)));
+    add_evidence(inquiry, finding, "%s" MB " are resident, with %s" MB " in the Java heap",
                  use->basis == RESIDENCY_EXACT ? "" : "at least ", megabytes(use->resident_bytes),
-                 megabytes(resident_of_kind(use, PART_MALLOC)),
-                 megabytes(resident_of_kind(use, PART_JAVA_HEAP)));
+                 use->walked ? in_malloc : "", megabytes(resident_of_kind(use, PART_JAVA_HEAP)));
 }
 
 static bool report_abandoned(struct inquiry *inquiry, const struct memory_use *use)
@@ -92,11 +94,10 @@ static bool report_abandoned(struct inquiry *inquiry, const struct memory_use *u
             worst = owner;
     if (!worst || worst->abandoned_bytes < NOTED_BYTES)
         return false;
-    struct finding *finding =
-        add_finding(inquiry, id, PROBLEM, true,
-                    "%" PRIu64 " instances of %s were dropped without end(), and hold " MB
-                    " of native memory",
-                    worst->abandoned_count, worst->class->name, megabytes(worst->abandoned_bytes));
+    struct finding *finding = add_finding(
+        inquiry, id, PROBLEM, true,
+        "%" PRIu64 " instances of %s were dropped without end(), and hold " MB " of native memory",
+        worst->abandoned_count, worst->class->name, megabytes(worst->abandoned_bytes));
     add_sizes(inquiry, finding, use);
     add_evidence(inquiry, finding,
                  "only a collection frees it now, and native memory brings none about; call end(), "
@@ -117,9 +118,8 @@ static void report_malloc(struct inquiry *inquiry, const struct memory_use *use)
                               "malloc_trim would give most of it back",
                               megabytes(totals->free_resident_bytes));
     else if (first && first->bytes > totals->in_use_bytes / 2)
-        finding = add_finding(inquiry, id, NOTE, true,
-                              MB " of native memory belong to %s", megabytes(first->bytes),
-                              first->class->name);
+        finding = add_finding(inquiry, id, NOTE, true, MB " of native memory belong to %s",
+                              megabytes(first->bytes), first->class->name);
     else
         finding = add_finding(inquiry, id, NOTE, true,
                               MB " from malloc are in use, and " MB " of that have no Java owner",
@@ -128,7 +128,8 @@ static void report_malloc(struct inquiry *inquiry, const struct memory_use *use)
     for (size_t i = 0; i < min_u64(use->owners.count, SHOWN_OWNERS); i++) {
         const struct owner *owner = &use->owners.items[i];
         if (owner->bytes >= totals->in_use_bytes / 10)
-            add_evidence(inquiry, finding, "%s: %" PRIu64 " hold " MB ", of which " MB " are resident",
+            add_evidence(inquiry, finding,
+                         "%s: %" PRIu64 " hold " MB ", of which " MB " are resident",
                          owner->class->name, owner->count, megabytes(owner->bytes),
                          megabytes(owner->resident_bytes));
     }
@@ -171,7 +172,8 @@ static void report_bound(struct inquiry *inquiry, uint64_t bytes, uint64_t heap,
                      "it is, so run `memory` on the process or a core");
         return;
     }
-    add_evidence(inquiry, finding, "how much of that is resident, and whose it is, takes longer to tell");
+    add_evidence(inquiry, finding,
+                 "how much of that is resident, and whose it is, takes longer to tell");
     suggest_memory(inquiry, finding);
 }
 

@@ -26,8 +26,9 @@ void residency_add(struct residency *residency, struct arena *arena, struct rang
     if (last && last->range.end == range.start)
         last->range.end = range.end;
     else
-        LIST_ADD(arena, &residency->runs,
-                 (struct resident_run){range, last ? last->bytes_before + bytes_in(last->range) : 0});
+        LIST_ADD(
+            arena, &residency->runs,
+            (struct resident_run){range, last ? last->bytes_before + bytes_in(last->range) : 0});
 }
 
 /* The index of the first run that ends above the address. */

@@ -35,7 +35,7 @@ static void write_heading(struct output *out, const char *heading)
 
 static void write_rest(struct output *out, size_t count, size_t limit, int column)
 {
-    if (count > limit)
+    if (limit && count > limit)
         out_format(out, "%*sand %zu more\n", column, "", count - limit);
 }
 
@@ -44,7 +44,8 @@ static void write_part_sizes(struct output *out, const struct jvmscope_memory_pa
     if (part->uncounted_bytes && !part->resident_bytes)
         out_format(out, "%11s ", "?");
     else
-        out_format(out, "%11.1f%c", megabytes(part->resident_bytes), part->uncounted_bytes ? '+' : ' ');
+        out_format(out, "%11.1f%c", megabytes(part->resident_bytes),
+                   part->uncounted_bytes ? '+' : ' ');
     out_format(out, "%12.1f  ", megabytes(part->reserved_bytes));
 }
 
@@ -143,7 +144,7 @@ static void write_malloc(struct output *out, const struct jvmscope_memory_use *u
         out_newline(out);
         shown++;
     }
-    write_rest(out, use->owner_count, shown ?: use->owner_count, 28);
+    write_rest(out, use->owner_count, shown, 28);
     write_block_sizes(out, unowned, blocks->unowned_bytes);
     out_format(out, "  %" PRIu64 " blocks with no Java owner: the JVM's own, and native code's\n",
                blocks->unowned_count);

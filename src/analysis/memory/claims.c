@@ -32,7 +32,8 @@ static address_list all_edges(struct arena *arena, const mapping_list *mappings,
 
 static size_t index_of(const address_list *edges, addr_t edge)
 {
-    const addr_t *found = bsearch(&edge, edges->items, edges->count, sizeof edge, compare_addresses);
+    const addr_t *found =
+        bsearch(&edge, edges->items, edges->count, sizeof edge, compare_addresses);
     return (size_t)(found - edges->items);
 }
 
@@ -53,7 +54,8 @@ claim_list settle_claims(const struct target *target, struct arena *arena, const
         ARENA_ARRAY(&scratch, const struct memory_claim *, edges.count);
     LIST_EACH (claim, claims) {
         size_t end = index_of(&edges, claim->range.end);
-        for (size_t i = index_of(&edges, claim->range.start); (i = first_untaken(onward, i)) < end;) {
+        for (size_t i = index_of(&edges, claim->range.start);
+             (i = first_untaken(onward, i)) < end;) {
             winners[i] = claim;
             onward[i] = i + 1;
         }

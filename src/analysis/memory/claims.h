@@ -8,4 +8,5 @@
  * Cuts the mappings into pieces, in the order of their addresses, each with the kind and name of
  * the first claim that covers it. A piece that none covers is PART_UNKNOWN, and has no name.
  */
-claim_list settle_claims(const struct target *target, struct arena *arena, const claim_list *claims);
+claim_list settle_claims(const struct target *target, struct arena *arena,
+                         const claim_list *claims);

@@ -85,7 +85,8 @@ static void add_heaps(struct target *target, struct arena *arena, addr_t state,
     addr_t state_end = state + format->top + format->system_bytes + 2 * (uint64_t)WORD_SIZE;
     for (; heap && found->heaps.count < MAX_HEAPS; top = 0) {
         uint64_t size = read_u64(&reader, heap + HEAP_SIZE);
-        addr_t start = align_up(heap + header == state ? state_end : heap + header, CHUNK_ALIGNMENT);
+        addr_t start =
+            align_up(heap + header == state ? state_end : heap + header, CHUNK_ALIGNMENT);
         if (read_pointer(&reader, heap + HEAP_ARENA) != state || heap % HEAP_SPAN ||
             size > HEAP_SPAN || start >= heap + size)
             return;

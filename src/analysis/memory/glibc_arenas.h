@@ -27,7 +27,7 @@ struct glibc_malloc {
     LIST(struct malloc_heap) heaps;
     address_list fast_lists; /* the first chunks of the fastbins */
     bool counts_mapped;      /* the next was found */
-    uint64_t mapped_bytes; /* of the chunks that have mappings of their own */
+    uint64_t mapped_bytes;   /* of the chunks that have mappings of their own */
 };
 
 /* False if the target does not use glibc's malloc, or lacks its records. This reads little. */

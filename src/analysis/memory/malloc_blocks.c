@@ -90,9 +90,25 @@ static uint64_t mapped_chunk_size(const struct target *target, addr_t page)
     return size;
 }
 
-static range_list find_mapped_chunks(struct walker *in, const claim_list *pieces)
+/* Other data can look like such a header, so a chunk is likelier if it meets a known edge. */
+enum edges_wanted { STARTS_AT_EDGE, TOUCHES_EDGE, ANYWHERE };
+
+struct mapped_chunks {
+    range_list ranges;
+    uint64_t bytes;
+};
+
+static bool ends_at_edge(const struct walker *in, const claim_list *pieces, addr_t end)
 {
-    range_list chunks = {0};
+    return !target_mapping_at(in->target, end) || mapped_chunk_size(in->target, end) ||
+           bsearch(&(struct range){.start = end}, pieces->items, pieces->count,
+                   sizeof *pieces->items, compare_range_starts);
+}
+
+static struct mapped_chunks search_pieces(struct walker *in, const claim_list *pieces,
+                                          enum edges_wanted wanted)
+{
+    struct mapped_chunks found = {0};
     uint64_t page_size = target_facts(in->target)->page_size;
     addr_t at = 0;
     LIST_EACH (piece, pieces) {
@@ -100,14 +116,36 @@ static range_list find_mapped_chunks(struct walker *in, const claim_list *pieces
         if (piece->kind != PART_UNKNOWN || mapping->path || !mapping->writable)
             continue;
         at = max_u64(at, align_up(piece->range.start, page_size));
-        while (at < piece->range.end) {
+        for (bool at_edge = true; at < piece->range.end && (at_edge || wanted != STARTS_AT_EDGE);) {
             uint64_t size = mapped_chunk_size(in->target, at);
-            if (size)
-                LIST_ADD(in->arena, &chunks, (struct range){at, at + size});
-            at = size ? at + size : min_u64(next_resident(in->residency, at + page_size), piece->range.end);
+            at_edge =
+                size && (at_edge || wanted == ANYWHERE || ends_at_edge(in, pieces, at + size));
+            if (at_edge) {
+                LIST_ADD(in->arena, &found.ranges, (struct range){at, at + size});
+                found.bytes += size;
+                at += size;
+            } else {
+                at = min_u64(next_resident(in->residency, at + page_size), piece->range.end);
+            }
         }
     }
-    return chunks;
+    return found;
+}
+
+/* The search widens until it has all that malloc has counted, but not past that. */
+static range_list find_mapped_chunks(struct walker *in, const claim_list *pieces,
+                                     const struct glibc_malloc *records)
+{
+    if (!records->counts_mapped)
+        return search_pieces(in, pieces, TOUCHES_EDGE).ranges;
+    struct mapped_chunks found = search_pieces(in, pieces, STARTS_AT_EDGE);
+    for (int wanted = TOUCHES_EDGE; wanted <= ANYWHERE && found.bytes < records->mapped_bytes;
+         wanted++) {
+        struct mapped_chunks more = search_pieces(in, pieces, (enum edges_wanted)wanted);
+        if (more.bytes <= records->mapped_bytes)
+            found = more;
+    }
+    return found.ranges;
 }
 
 static struct malloc_block *freed_block(const block_list *blocks, addr_t address)
@@ -142,7 +180,8 @@ static uint64_t free_list(struct walker *in, addr_t first, uint64_t offset)
 }
 
 /* A thread's cache is a block of counts and then of lists, for each size of chunk in turn. */
-static void free_thread_cache(struct walker *in, const struct malloc_block *cache, size_t count_size)
+static void free_thread_cache(struct walker *in, const struct malloc_block *cache,
+                              size_t count_size)
 {
     addr_t heads[CACHE_BINS];
     if (cache->size != CHUNK_HEADER + CACHE_BINS * count_size + sizeof heads || cache->is_cached ||
@@ -150,7 +189,8 @@ static void free_thread_cache(struct walker *in, const struct malloc_block *cach
         return;
     struct reader reader = reader_of(in->target);
     for (size_t i = 0; i < CACHE_BINS; i++) {
-        const struct malloc_block *first = heads[i] ? freed_block(&in->walk.blocks, heads[i]) : NULL;
+        const struct malloc_block *first =
+            heads[i] ? freed_block(&in->walk.blocks, heads[i]) : NULL;
         if (!heads[i] != !read_uint(&reader, cache->address + i * count_size, count_size) ||
             (heads[i] && (!first || first->size != SMALLEST_CHUNK + i * CHUNK_ALIGNMENT)))
             return;
@@ -182,7 +222,7 @@ struct malloc_walk walk_malloc(struct target *target, struct arena *arena,
 {
     struct walker in = {target, arena, residency, .most_blocks = most_blocks};
     struct malloc_totals *totals = &in.walk.totals;
-    in.walk.mapped = find_mapped_chunks(&in, pieces);
+    in.walk.mapped = find_mapped_chunks(&in, pieces, records);
     /* A mapped chunk stands in this list as a heap that has reserved nothing. */
     LIST(struct malloc_heap) heaps = {0};
     LIST_EACH (heap, &records->heaps)
@@ -211,6 +251,7 @@ struct malloc_walk walk_malloc(struct target *target, struct arena *arena,
     drop_cached(&in, records);
     totals->in_use_resident_bytes = resident - totals->free_resident_bytes;
     totals->skipped_bytes = records->arena_bytes - min_u64(arena_bytes, records->arena_bytes) +
-                            records->mapped_bytes - min_u64(totals->mapped_bytes, records->mapped_bytes);
+                            records->mapped_bytes -
+                            min_u64(totals->mapped_bytes, records->mapped_bytes);
     return in.walk;
 }

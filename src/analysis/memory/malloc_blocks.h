@@ -6,7 +6,7 @@
 #include "vm/ops/memory.h"
 
 struct malloc_block {
-    addr_t address;     /* as malloc gave it; in a mapped chunk, memalign may have given a later one */
+    addr_t address; /* as malloc gave it; in a mapped chunk, memalign may have given a later one */
     uint64_t size : 62; /* of the chunk, with its header */
     bool is_cached : 1; /* freed, though its neighbour says otherwise */
     bool is_owned : 1;
@@ -37,7 +37,8 @@ struct malloc_walk walk_malloc(struct target *target, struct arena *arena,
 
 static inline struct range chunk_of(const struct malloc_block *block)
 {
-    return (struct range){block->address - CHUNK_HEADER, block->address - CHUNK_HEADER + block->size};
+    return (struct range){block->address - CHUNK_HEADER,
+                          block->address - CHUNK_HEADER + block->size};
 }
 
 /* The block that an address points to or into, or NULL. */

@@ -31,7 +31,8 @@ static void claim_all(struct account *in, const claim_list *claims)
         claim(in, each->range, each->kind, each->name);
 }
 
-static const struct mapping *stack_mapping(const struct target *target, const struct os_thread *thread)
+static const struct mapping *stack_mapping(const struct target *target,
+                                           const struct os_thread *thread)
 {
     addr_t sp = register_get(&thread->registers, target_facts(target)->cpu->sp);
     const struct mapping *mapping = target_mapping_at(target, sp);
@@ -42,7 +43,8 @@ static const struct mapping *stack_mapping(const struct target *target, const st
 static struct range stack_under(const struct target *target, addr_t thread_pointer)
 {
     const struct mapping *mapping = target_mapping_at(target, thread_pointer);
-    const struct mapping *guard = mapping ? target_mapping_at(target, mapping->range.start - 1) : NULL;
+    const struct mapping *guard =
+        mapping ? target_mapping_at(target, mapping->range.start - 1) : NULL;
     if (!guard || guard->writable || guard->path || mapping->path)
         return (struct range){0};
     addr_t end = align_up(thread_pointer + THREAD_RECORD_SIZE, target_facts(target)->page_size);
@@ -77,13 +79,19 @@ static void claim_stacks(struct account *in, claim_list *hints)
                                        stacks_name});
 }
 
+/* Other mappings may lie between a library's segments. Its zeroed variables follow the last. */
 static void claim_files(struct account *in)
 {
-    LIST_EACH (module, native_modules(in->vm->native))
-        claim(in, (*module)->range, PART_LIBRARIES, (*module)->path);
-    LIST_EACH (mapping, &target_facts(in->vm->target)->mappings)
-        if (mapping->path)
-            claim(in, mapping->range, PART_FILES, mapping->path);
+    LIST_EACH (mapping, &target_facts(in->vm->target)->mappings) {
+        const struct module *module = native_module_at(in->vm->native, mapping->range.start);
+        struct range range = mapping->range;
+        if (module && !mapping->path && range.end >= module->range.end)
+            claim(in, (struct range){range.start, module->range.end}, PART_LIBRARIES, module->path);
+        else if (mapping->path)
+            claim(in, range,
+                  module && equals(module->path, mapping->path) ? PART_LIBRARIES : PART_FILES,
+                  mapping->path);
+    }
 }
 
 static int most_resident_first(const void *left, const void *right)
@@ -248,7 +256,8 @@ static void add_notes(struct account *in, const struct vm_memory *memory)
         warn_partial(in->vm->warnings, "what the core has lost is not counted");
     if (use->other_allocator)
         LIST_ADD(arena, &use->notes,
-                 arena_format(arena, "%s has a malloc of its own, whose memory is counted as unknown.",
+                 arena_format(arena,
+                              "%s has a malloc of its own, whose memory is counted as unknown.",
                               use->other_allocator));
     else if (!use->walked)
         warn_partial(in->vm->warnings,

@@ -155,8 +155,8 @@ static void visit(void *state, struct heap_cursor *cursor, const struct heap_obj
         const struct address_field *field = &class->fields.items[i];
         addr_t value = header_uint(bytes, field->offset, WORD_SIZE);
         if (may_be_address(in->search, field, value))
-            try_field(in, field, value, header_uint(bytes, field->length_offset, field->length_size),
-                      hold);
+            try_field(in, field, value,
+                      header_uint(bytes, field->length_offset, field->length_size), hold);
     }
 }
 
@@ -199,7 +199,8 @@ static void try_stream(struct search *search, struct hold stream)
 {
     static const struct address_field field = {.rank = STREAM};
     struct vm *vm = search->vm;
-    struct java_value address = object_field(vm, object_reference(vm, stream.object, "zsRef"), "address");
+    struct java_value address =
+        object_field(vm, object_reference(vm, stream.object, "zsRef"), "address");
     if (address.status == VALUE_LIVE)
         try_field(search->searchers, &field, address.bits, 0, stream);
 }
@@ -296,7 +297,8 @@ static owner_list add_up(struct search *search, struct survey *survey, struct ar
             take_stream(search, owner, hold->block, residency);
         }
         if (hold->rank == STREAM)
-            LIST_ADD(scratch, &streams, (struct stream){hold->object, owner, owner->bytes - before});
+            LIST_ADD(scratch, &streams,
+                     (struct stream){hold->object, owner, owner->bytes - before});
     }
     count_abandoned(survey, &streams);
     owner_list found = {0};

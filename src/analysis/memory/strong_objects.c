@@ -20,7 +20,8 @@ static void reach(struct tracer *in, addr_t object)
 
 static bool is_weak(const struct java_class *class, const struct java_field *field)
 {
-    return equals(field->name, "referent") && equals(field->holder->name, "java.lang.ref.Reference") &&
+    return equals(field->name, "referent") &&
+           equals(field->holder->name, "java.lang.ref.Reference") &&
            !class_extends(class, "java.lang.ref.SoftReference");
 }
 

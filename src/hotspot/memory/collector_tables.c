@@ -5,7 +5,8 @@
 #include "hotspot/memory/parts.h"
 
 enum { ROOT_WORDS = 512, RECORD_WORDS = 64, MAX_DEPTH = 3, MAX_RECORDS = 1024 };
-enum { SMALLEST_SHARE = 8 }; /* no table is larger than the heap divided by this */
+enum { SMALLEST_SHARE = 8 };         /* no table is larger than the heap divided by this */
+enum { MARK_STACK_SIZE = 40 << 20 }; /* but for G1's mark stack, whatever the heap */
 
 struct record {
     addr_t address;
@@ -49,11 +50,16 @@ static const struct mapping *anonymous_at(const struct search *search, addr_t ad
                : NULL;
 }
 
-static bool is_table(const struct search *search, struct range range)
+static uint64_t largest_table(const struct search *search)
 {
     struct range heap = search->hs->now.heap.reserved;
+    return (heap.end - heap.start) / SMALLEST_SHARE;
+}
+
+static bool is_table(const struct search *search, struct range range)
+{
     if (range.end <= range.start || range.end % TARGET_PAGE_SIZE ||
-        range.end - range.start > (heap.end - heap.start) / SMALLEST_SHARE)
+        range.end - range.start > largest_table(search))
         return false;
     for (addr_t at = range.start; at < range.end;) {
         const struct mapping *mapping = anonymous_at(search, at);
@@ -61,7 +67,8 @@ static bool is_table(const struct search *search, struct range range)
             return false;
         at = mapping->range.end;
     }
-    /* Metaspace keeps such bounds too. A table may share a mapping with it, but holds none whole. */
+    /* Metaspace keeps such bounds too. A table may share a mapping with it, but holds none whole.
+     */
     for (size_t i = 0; i < search->metaspace_hints; i++) {
         struct range hint = search->memory->hints.items[i].range;
         if (range.start <= hint.start && hint.end <= range.end)
@@ -85,9 +92,11 @@ static void search_record(struct search *search, struct record record)
     struct vm *vm = &search->hs->vm;
     addr_t words[ROOT_WORDS];
     size_t count =
-        target_copy(vm->target, record.address, words, (size_t)record.words * WORD_SIZE) / WORD_SIZE;
+        target_copy(vm->target, record.address, words, (size_t)record.words * WORD_SIZE) /
+        WORD_SIZE;
     for (size_t i = 0; i + 1 < count; i++) {
-        const struct mapping *mapping = words[i] % WORD_SIZE ? NULL : anonymous_at(search, words[i]);
+        const struct mapping *mapping =
+            words[i] % WORD_SIZE ? NULL : anonymous_at(search, words[i]);
         struct range bounds = {words[i], words[i + 1]};
         if (!mapping)
             continue;
@@ -101,7 +110,8 @@ static void search_record(struct search *search, struct record record)
             LIST_ADD(&vm->arena, &search->memory->claims,
                      (struct memory_claim){bounds, PART_GC, name});
             i++;
-        } else if (mapping->writable) {
+        } else if (mapping->writable && mapping->range.end - words[i] <=
+                                            max_u64(largest_table(search), MARK_STACK_SIZE)) {
             LIST_ADD(&vm->arena, &search->memory->hints,
                      (struct memory_claim){{words[i], mapping->range.end}, PART_GC, name});
         }
@@ -124,9 +134,9 @@ void claim_collector_tables(struct hotspot *hs, struct vm_memory *memory)
     struct search search = {hs, memory, memory->hints.count, .scratch = &scratch};
     if (hs->now.heap.collector == COLLECTOR_PARALLEL)
         for (size_t i = 0; i < COUNT_OF(parallel_statics); i++)
-            add_record(&search,
-                       (struct record){module_symbol(hs->vm.native, hs->libjvm, parallel_statics[i]),
-                                       RECORD_WORDS, MAX_DEPTH - 1});
+            add_record(&search, (struct record){
+                                    module_symbol(hs->vm.native, hs->libjvm, parallel_statics[i]),
+                                    RECORD_WORDS, MAX_DEPTH - 1});
     add_record(&search, (struct record){heap, ROOT_WORDS, 0});
     for (size_t i = 0; i < search.records.count; i++)
         search_record(&search, search.records.items[i]);

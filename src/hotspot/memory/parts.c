@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+enum { METASPACE_CHUNK = 4 << 20 };
+
 static void claim(struct hotspot *hs, struct vm_memory *memory, struct range range,
                   enum part_kind kind, const char *name)
 {
@@ -50,17 +52,22 @@ static void claim_archives(struct hotspot *hs, struct vm_memory *memory)
             claim(hs, memory, mapping->range, PART_METASPACE, name);
 }
 
+/* The kernel merges a neighbour's mapping with metaspace's, so a hint reaches only so far. */
 static void hint_at(struct hotspot *hs, struct vm_memory *memory, struct map *seen, addr_t address,
                     const char *name)
 {
     const struct mapping *mapping = target_mapping_at(hs->vm.target, address);
-    if (!mapping || mapping->path || map_get(seen, mapping->range.start))
+    if (!mapping || mapping->path)
         return;
-    map_put(&hs->vm.arena, seen, mapping->range.start, mapping);
-    LIST_ADD(&hs->vm.arena, &memory->hints,
-             (struct memory_claim){mapping->range, PART_METASPACE, name});
-    /* It is committed from the bottom up. */
-    const struct mapping *rest = target_mapping_at(hs->vm.target, mapping->range.end);
+    addr_t start = max_u64(address - address % METASPACE_CHUNK, mapping->range.start);
+    if (map_get(seen, start))
+        return;
+    map_put(&hs->vm.arena, seen, start, mapping);
+    /* It is filled and committed from the bottom up. */
+    struct range range = {start,
+                          min_u64(start + 2 * (uint64_t)METASPACE_CHUNK, mapping->range.end)};
+    const struct mapping *rest = target_mapping_at(hs->vm.target, range.end);
+    LIST_ADD(&hs->vm.arena, &memory->hints, (struct memory_claim){range, PART_METASPACE, name});
     if (rest && !rest->path && !rest->writable)
         LIST_ADD(&hs->vm.arena, &memory->hints,
                  (struct memory_claim){rest->range, PART_METASPACE, name});

@@ -47,7 +47,8 @@ static void claim_collector(struct claimer *in)
         claim_table(in, j9_word(j9, maps, l->mark_maps_next), l->marks_memory, "mark bitmaps");
         return;
     }
-    addr_t marking = j9_word(j9, collector, policy == l->policy_metronome ? l->realtime_marking : l->collector_marking);
+    addr_t marking = j9_word(
+        j9, collector, policy == l->policy_metronome ? l->realtime_marking : l->collector_marking);
     claim_table(in, j9_word(j9, marking, l->marking_marks), l->marks_memory, "mark bitmaps");
 }
 

@@ -44,8 +44,9 @@ static void add_mapping(struct search *search, struct range range, uint64_t resi
 {
     struct residency *residency = search->residency;
     if (resident >= bytes_in(range) || bytes_in(range) > MAX_SEARCHED_SIZE) {
-        residency_add(residency, search->arena,
-                      (struct range){range.start, range.start + min_u64(resident, bytes_in(range))});
+        residency_add(
+            residency, search->arena,
+            (struct range){range.start, range.start + min_u64(resident, bytes_in(range))});
         return;
     }
     /* A page that has only been read is present, as the zero page, which is not exclusive. */
@@ -91,7 +92,8 @@ bool process_residency(const struct target *target, struct arena *arena,
             is_file = strchr(rest, '/');
         }
         /* Pages of hugetlbfs are left out of Rss. */
-        uint64_t resident = kilobytes_after(line, "Rss:") + kilobytes_after(line, "Shared_Hugetlb:") +
+        uint64_t resident = kilobytes_after(line, "Rss:") +
+                            kilobytes_after(line, "Shared_Hugetlb:") +
                             kilobytes_after(line, "Private_Hugetlb:");
         if (resident)
             add_mapping(&search, range, resident, is_file);

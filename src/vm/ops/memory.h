@@ -30,8 +30,8 @@ typedef LIST(struct memory_claim) claim_list;
 /* A line of the VM's own accounts. */
 struct tracked_memory {
     const char *name;
-    uint64_t bytes;                           /* from malloc, and committed mappings */
-    bool is_split;                            /* so the next three are known */
+    uint64_t bytes; /* from malloc, and committed mappings */
+    bool is_split;  /* so the next three are known */
     uint64_t malloc_bytes, mapped_bytes, reserved_bytes;
 };
 
@@ -39,7 +39,7 @@ typedef LIST(struct tracked_memory) tracked_list;
 
 struct vm_memory {
     claim_list claims; /* these count even where they lie in a block from malloc */
-    claim_list hints;  /* whole mappings, which the kernel may have merged with their neighbours */
+    claim_list hints;  /* for what is left over, since their bounds are not known well */
     tracked_list tracked;
     const char *untracked_because; /* set if the VM keeps accounts that cannot be read */
     unsigned block_header; /* the most that the VM puts before what it passes on from malloc */
