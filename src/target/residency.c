@@ -19,16 +19,15 @@ bool target_residency(struct target *target, struct arena *arena, struct residen
 
 void residency_add(struct residency *residency, struct arena *arena, struct range range)
 {
-    struct resident_run *last =
-        residency->runs.count ? &residency->runs.items[residency->runs.count - 1] : NULL;
-    if (range.start >= range.end || (last && range.start < last->range.end))
+    size_t count = residency->runs.count;
+    struct resident_run last = count ? residency->runs.items[count - 1] : (struct resident_run){0};
+    if (range.start >= range.end || range.start < last.range.end)
         return;
-    if (last && last->range.end == range.start)
-        last->range.end = range.end;
+    if (count && last.range.end == range.start)
+        residency->runs.items[count - 1].range.end = range.end;
     else
-        LIST_ADD(
-            arena, &residency->runs,
-            (struct resident_run){range, last ? last->bytes_before + bytes_in(last->range) : 0});
+        LIST_ADD(arena, &residency->runs,
+                 (struct resident_run){range, last.bytes_before + bytes_in(last.range)});
 }
 
 /* The index of the first run that ends above the address. */
