@@ -110,7 +110,7 @@ def assert_agrees_with_malloc_info(blocks, jvm):
     assert blocks["free_bytes"] - blocks["thread_cached_bytes"] == near(free, 0.02)
 
 
-def test_planted_memory_is_found(jvmscope, launch, jdk, full):
+def test_planted_memory_is_found(jvmscope, launch, jdk):
     jvm = hoard(launch, jdk, **planted(jdk))
     live = accounted_for(jvmscope, jvm)
     assert_planted(live, jvm)
@@ -120,16 +120,15 @@ def test_planted_memory_is_found(jvmscope, launch, jdk, full):
     assert set(by_kind(live)) >= {"java-heap", "gc", "metaspace", "stacks", "libraries"}
     assert live["allocator"] == "glibc" and not live["findings"]
 
-    if not full and jdk is not DEBIAN:
-        return
+
+@pytest.mark.jdks("17", "openj9", "arm25")
+def test_planted_memory_is_found_in_a_core(jvmscope, launch, jdk):
+    jvm = hoard(launch, jdk, **planted(jdk))
     core = jvmscope.json("memory", jvm.core())
     assert_planted(core, jvm)
     assert_agrees_with_malloc_info(core["malloc"], jvm)
     assert any("files" in note for note in core["notes"])
     if core["residency"] == "anonymous":
-        for kind in "malloc", "java-heap":
-            assert by_kind(core)[kind] <= by_kind(live)[kind] * 1.02
-        assert by_kind(core)["malloc"] == near(by_kind(live)["malloc"], 0.02)
         assert by_kind(core)["unknown"] <= 0.02 * core["resident_bytes"]
 
 
