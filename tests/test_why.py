@@ -232,7 +232,8 @@ def test_causes_come_first_and_fit_a_screen(jvmscope, launch):
     assert [it["id"] for it in answer["findings"]] == ["deadlock", "contention", "thread-leak"]
     lines = jvmscope.run("why", jvm.pid).stdout.splitlines()
     assert lines[0].startswith("Deadlock between ") and lines[0].endswith("(certain)")
-    assert lines[-1] == "Checked: crash, waits, safepoint, heap, threads." and len(lines) < 25
+    assert lines[-1] == "Checked: crash, waits, safepoint, heap, threads, native memory."
+    assert len(lines) < 25
 
 
 def test_each_next_command_runs_in_a_shell(jvmscope, launch, tmp_path):

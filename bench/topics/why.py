@@ -21,7 +21,7 @@ def against_stack(product: Product, launch: Launcher) -> Iterator[Figure]:
     jvm = start_deep(launch)
     why, stack = product.command("why", jvm.pid), product.command("stack", jvm.pid)
     jstack = [str(jvm.jdk.tool("jstack")), str(jvm.pid)]
-    if "Checked: crash, waits, safepoint, heap, threads." not in output_of(why):
+    if "Checked: crash, waits, safepoint, heap, threads, native memory." not in output_of(why):
         raise RuntimeError("`why` left something out")
     ours, of_stack, theirs = medians(why, stack, jstack, rounds=11)
     yield time_ratio("why / stack", ours, of_stack, at_most=2)

@@ -23,7 +23,7 @@ struct jvmscope_finding {
 
 /** A report. */
 struct jvmscope_area {
-    const char *name;              /**< "crash", "waits", "safepoint", "heap" or "threads". */
+    const char *name;              /**< Such as "crash" or "waits"; docs/why.md lists them. */
     const char *unchecked_because; /**< NULL if all of it was checked. */
 };
 

@@ -47,7 +47,8 @@ static const struct jvmscope_findings *
 look(jvmscope_session *session, const struct jvmscope_finding_options *options, struct watch *watch)
 {
     struct arena *arena = api_arena(session);
-    bool needs_waits = !session->log && !equals(options->area ?: "", "crash");
+    const char *only = options->area ?: "";
+    bool needs_waits = !session->log && !equals(only, "crash") && !equals(only, "native memory");
     struct lock_graph bare = {.threads = needs_waits ? NULL : api_threads(session, false)};
     struct inquiry inquiry = {.vm = session->vm,
                               .log = session->log,

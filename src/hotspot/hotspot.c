@@ -10,6 +10,7 @@
 #include "hotspot/gc/heap.h"
 #include "hotspot/gc/objects.h"
 #include "hotspot/jni.h"
+#include "hotspot/memory/parts.h"
 #include "hotspot/metadata/archives.h"
 #include "hotspot/metadata/backtrace.h"
 #include "hotspot/metadata/classes.h"
@@ -138,6 +139,7 @@ static const struct vm_ops ops = {
     .objects.backtrace = hotspot_backtrace,
     .objects.guess_object = hotspot_guess_object,
     .objects.decode_class = hotspot_decode_class,
+    .memory.parts = hotspot_memory_parts,
     .heap.map_heap = hotspot_map_heap,
     .heap.shape = hotspot_shape,
     .heap.measure = hotspot_measure,

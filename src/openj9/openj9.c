@@ -9,6 +9,7 @@
 #include "openj9/jni.h"
 #include "openj9/layout/ras.h"
 #include "openj9/layout/release.h"
+#include "openj9/memory/parts.h"
 #include "openj9/metadata/backtrace.h"
 #include "openj9/metadata/constants.h"
 #include "openj9/metadata/fields.h"
@@ -134,6 +135,7 @@ static const struct vm_ops ops = {
     .objects.decode_reference = j9_decode_reference,
     .objects.backtrace = j9_backtrace,
     .objects.guess_object = j9_guess_object,
+    .memory.parts = j9_memory_parts,
     .heap.map_heap = j9_map_heap,
     .heap.shape = j9_shape,
     .heap.measure = j9_measure,

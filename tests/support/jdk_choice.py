@@ -28,6 +28,8 @@ INTERIM_TESTS = (
     "test_traps.py::*default*",
     "test_contents.py::test_they_read_back*-1]",
     "test_jit.py::*",
+    "test_memory.py::test_planted_memory_is_found[[]*",
+    "test_memory.py::test_native_memory_tracking*",
     "test_machine_code.py::*",
     "test_info.py::*",
     "test_redefinition.py::*-optimized*",
@@ -93,6 +95,7 @@ EMULATED_TESTS = (
     "test_why.py::test_critical_region*arm21*",
     "test_top.py::test_the_collectors_share*arm17*",
     "test_sampling.py::test_a_thousand_samples*arm25*",
+    "test_memory.py::test_planted_memory_is_found_in_a_core*",
     "test_other_cpu.py::*",
 )
 # Of those, the few that always run.
