@@ -224,7 +224,8 @@ void write_crash_screen(struct invocation *call, const void *read)
     }
     if (report->layout && report->layout->register_count)
         write_words(out, "Registers", report->layout->registers, integer_registers(report->layout));
-    write_events(out, report->events, LAST_EVENTS);
+    if (report->crash->kind != JVMSCOPE_CRASH_STACK_OVERFLOW) /* whose frames fill the screen */
+        write_events(out, report->events, LAST_EVENTS);
 }
 
 void stream_crash_screen(struct invocation *call, const void *read)
