@@ -211,8 +211,7 @@ static void add_traps(jvmscope_session *session, const struct java_method *metho
     struct vm *vm = session->vm;
     /* An earlier release's capture has the counters alone, and is whole. */
     if (state->traps_unreadable && !target_facts(vm->target)->sparse)
-        warn_partial(vm->warnings, "the traps of %s.%s cannot be read", method->holder->name,
-                     method->name);
+        warn(vm->warnings, "the traps of %s.%s cannot be read", method->holder->name, method->name);
     report->traps_known = state->keeps_traps && !state->traps_unreadable;
     if (!report->traps_known)
         return;
