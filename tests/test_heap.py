@@ -5,34 +5,10 @@ from collections import Counter
 import pytest
 
 from support import heaps, jdks, programs
+from support.heap_layouts import params
 from support.params import jdk_param
 from support.truth import parse_javacore, parse_jstack
 
-WIDE = ["-XX:-UseCompressedOops", "-XX:-UseCompressedClassPointers"]
-LAYOUTS = {
-    "usual": (8, []),
-    "wide": (8, WIDE),
-    "aligned": (8, ["-XX:ObjectAlignmentInBytes=16", "-Xint"]),
-    "compact": (25, ["-XX:+UseCompactObjectHeaders"]),
-    "compact-wide": (25, ["-XX:+UseCompactObjectHeaders", "-XX:-UseCompressedOops"]),
-}
-OTHER_COLLECTORS = [
-    ("8", "cms", ["-XX:+UseConcMarkSweepGC"]),
-    ("17", "epsilon", ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC"]),
-    ("11", "numa", ["-XX:+UseParallelGC", "-XX:+UseNUMA", "-XX:+ForceNUMA"]),
-    (
-        "25",
-        "shenandoah-generational",
-        ["-XX:+UseShenandoahGC", "-XX:ShenandoahGCMode=generational"],
-    ),
-]
-OPENJ9 = {
-    "gencon": ["-Xgcpolicy:gencon"],
-    "optthruput": ["-Xgcpolicy:optthruput", "-Xcompactexplicitgc"],
-    "balanced": ["-Xgcpolicy:balanced"],
-    "arraylets": ["-Xgcpolicy:balanced", "-XXgc:disableVirtualLargeObjectHeap"],
-    "metronome": ["-Xgcpolicy:metronome"],
-}
 QUICK = {
     "8-parallel-usual",
     "11-g1-wide",
@@ -44,29 +20,6 @@ QUICK = {
     "openj9-gencon-usual",
     "openj9-balanced-wide",
 }
-
-
-def configurations():
-    for jdk in jdks.ALL:
-        for collector in jdks.COLLECTORS:
-            for layout, (since, flags) in LAYOUTS.items():
-                has_layout = jdk.version >= since and (collector[0] != "z" or layout == "usual")
-                has_layout &= layout not in ("aligned", "compact-wide") or collector == "g1"
-                if (chosen := jdk.collector(collector)) and has_layout:
-                    yield jdk, f"{collector}-{layout}", chosen + flags
-    for name, collector, flags in OTHER_COLLECTORS:
-        yield jdks.BY_NAME[name], collector, ["-XX:+IgnoreUnrecognizedVMOptions", *flags]
-    for policy, flags in OPENJ9.items():
-        yield jdks.OPENJ9, f"{policy}-usual", flags
-        yield jdks.OPENJ9, f"{policy}-wide", [*flags, "-Xnocompressedrefs"]
-
-
-def params(keep=lambda jdk, name: True, quick=QUICK):
-    return [
-        jdk_param(jdk, flags, suffix=f"-{name}", full=f"{jdk.name}-{name}" not in quick)
-        for jdk, name, flags in configurations()
-        if keep(jdk, name)
-    ]
 
 
 def check_known_objects(jvmscope, jvm, source):
@@ -176,7 +129,7 @@ def check_dump(jvmscope, jvm, target, dump):
     assert "Populated" not in system
 
 
-@pytest.mark.parametrize("jdk, flags", params())
+@pytest.mark.parametrize("jdk, flags", params(quick=QUICK))
 def test_counts_and_sizes_are_exact(jvmscope, launch, jdk, flags):
     jvm = heaps.launch_populated(launch, jdk, flags=flags)
     check_known_objects(jvmscope, jvm, "live")
@@ -194,7 +147,7 @@ def is_dumped(jdk, name):
 QUICK_DUMPS = {"8-g1-usual", "25-g1-compact", "21-z-usual", "openj9-gencon-usual"}
 
 
-@pytest.mark.parametrize("jdk, flags", params(is_dumped, QUICK_DUMPS))
+@pytest.mark.parametrize("jdk, flags", params(is_dumped, quick=QUICK_DUMPS))
 def test_visualvm_reads_values_and_roots(jvmscope, launch, jdk, flags):
     jvm = heaps.launch_populated(launch, jdk, flags=flags)
     check_dump(jvmscope, jvm, jvm.core(), jvm.directory / "dump.hprof")
@@ -212,7 +165,7 @@ def unloads(jdk, name):
     return name in ("g1-usual", "shenandoah-usual", "gencon-usual", "balanced-usual")
 
 
-@pytest.mark.parametrize("jdk, flags", params(unloads, {"17-g1-usual", "21-shenandoah-usual"}))
+@pytest.mark.parametrize("jdk, flags", params(unloads, quick={"17-g1-usual", "21-shenandoah-usual"}))
 def test_dead_objects_of_unloaded_classes_are_passed_over(jvmscope, launch, jdk, flags):
     if "-XX:+UseG1GC" in flags:
         flags = [*flags, "-XX:+ExplicitGCInvokesConcurrent", "-XX:MaxTenuringThreshold=0"]

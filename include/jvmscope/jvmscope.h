@@ -26,6 +26,7 @@
 #include <jvmscope/mapped.h>
 #include <jvmscope/print.h>
 #include <jvmscope/profile.h>
+#include <jvmscope/retained.h>
 #include <jvmscope/session.h>
 #include <jvmscope/stack.h>
 #include <jvmscope/value.h>

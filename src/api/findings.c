@@ -1,6 +1,7 @@
-#include "api/api.h"
+#include "api/findings.h"
+
 #include "base/text.h"
-#include "findings/inquiry.h"
+#include "findings/leaks.h"
 
 /* A collection hides names and locks. A stall lasts longer than this, and most collections less. */
 enum { COLLECTION_WAIT_MS = 500 };
@@ -43,34 +44,55 @@ static const struct jvmscope_finding *wrap_finding(jvmscope_session *session,
     return API_KEEP(session, report);
 }
 
-static const struct jvmscope_findings *
-look(jvmscope_session *session, const struct jvmscope_finding_options *options, struct watch *watch)
+struct inquiry api_inquire(jvmscope_session *session, const struct jvmscope_finding_options *options, struct watch *watch)
 {
     struct arena *arena = api_arena(session);
     bool needs_waits = !session->log && !equals(options->area ?: "", "crash");
-    struct lock_graph bare = {.threads = needs_waits ? NULL : api_threads(session, false)};
+    struct lock_graph *bare = ARENA_NEW(arena, struct lock_graph);
+    bare->threads = needs_waits ? NULL : api_threads(session, false);
     struct inquiry inquiry = {.vm = session->vm,
                               .log = session->log,
-                              .graph = !needs_waits ? &bare : session->moment.graph ?: read_graph_quickly(session->vm),
+                              .graph = !needs_waits ? bare : session->moment.graph ?: read_graph_quickly(session->vm),
                               .only_area = options->area,
                               .watch = watch,
                               .program = options->program ?: "jvmscope",
                               .target =
                                   options->target ? shell_word(arena, options->target) : NULL};
     inquire(&inquiry);
+    return inquiry;
+}
+
+const struct jvmscope_findings *api_findings(jvmscope_session *session, const struct inquiry *inquiry)
+{
     const struct jvmscope_finding **items =
-        API_ITEMS(session, struct jvmscope_finding, inquiry.findings.count);
-    for (size_t i = 0; i < inquiry.findings.count; i++)
-        items[i] = wrap_finding(session, &inquiry.findings.items[i]);
+        API_ITEMS(session, struct jvmscope_finding, inquiry->findings.count);
+    for (size_t i = 0; i < inquiry->findings.count; i++)
+        items[i] = wrap_finding(session, &inquiry->findings.items[i]);
     const struct jvmscope_area **areas =
-        API_ITEMS(session, struct jvmscope_area, inquiry.areas.count);
-    for (size_t i = 0; i < inquiry.areas.count; i++) {
-        struct jvmscope_area area = {inquiry.areas.items[i].name,
-                                     inquiry.areas.items[i].unchecked_because};
+        API_ITEMS(session, struct jvmscope_area, inquiry->areas.count);
+    for (size_t i = 0; i < inquiry->areas.count; i++) {
+        struct jvmscope_area area = {inquiry->areas.items[i].name,
+                                     inquiry->areas.items[i].unchecked_because};
         areas[i] = API_KEEP(session, area);
     }
-    struct jvmscope_findings report = {inquiry.findings.count, items, inquiry.areas.count, areas};
+    struct jvmscope_findings report = {inquiry->findings.count, items, inquiry->areas.count, areas};
     return API_KEEP(session, report);
+}
+
+bool api_release(void *context)
+{
+    jvmscope_session *session = context;
+    bool runs = session->paused && jvmscope_is_live(session) && !target_facts(session->target)->in_debugger;
+    if (runs)
+        jvmscope_resume(session);
+    return runs;
+}
+
+static const struct jvmscope_findings *look(jvmscope_session *session, const struct jvmscope_finding_options *options, struct watch *watch, bool may_resume)
+{
+    struct inquiry inquiry = api_inquire(session, options, watch);
+    inquire_into_leaks(&inquiry, (struct graph_request){.release = may_resume ? api_release : NULL, .context = session});
+    return api_findings(session, &inquiry);
 }
 
 const struct jvmscope_findings *
@@ -80,7 +102,7 @@ jvmscope_read_findings(jvmscope_session *session, const struct jvmscope_finding_
     API_GUARD(session, error, NULL);
     struct jvmscope_finding_options wanted;
     return api_options(&wanted, sizeof wanted, options, error) && api_may_answer(session, error)
-               ? look(session, &wanted, NULL)
+               ? look(session, &wanted, NULL, false)
                : NULL;
 }
 
@@ -92,7 +114,7 @@ pause_and_look(jvmscope_session *session, const struct jvmscope_finding_options 
                                            .collection_wait_ms = COLLECTION_WAIT_MS};
     const struct jvmscope_findings *findings =
         jvmscope_pause_with(session, &pause, error) && api_may_answer(session, error)
-            ? look(session, options, watch)
+            ? look(session, options, watch, true)
             : NULL;
     jvmscope_resume(session);
     return findings;

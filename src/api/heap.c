@@ -1,3 +1,4 @@
+#include "analysis/heap/class_names.h"
 #include "analysis/heap/histogram.h"
 #include "analysis/heap/hprof/hprof.h"
 #include "api/api.h"
@@ -33,7 +34,7 @@ jvmscope_read_histogram(jvmscope_session *session, const struct jvmscope_histogr
     for (size_t i = 0; i < rows.count; i++) {
         const struct histogram_row *row = &rows.items[i];
         struct jvmscope_histogram_row item = {row->class->name, row->class->address, row->count,
-                                              row->bytes};
+                                              row->bytes, telling_loader(session->vm, row->class)};
         items[i] = API_KEEP(session, item);
     }
     struct jvmscope_histogram report = {.count = rows.count,

@@ -10,6 +10,10 @@ detector detect_crash, detect_deadlocks, detect_pool_starvation, detect_carrier_
     detect_abandoned_locks, detect_critical_region, detect_safepoint_stall, detect_gc_thrash,
     detect_contention, detect_exhausted_resources, detect_thread_leaks;
 
+/* Lists the area, and keeps the first reason that is not NULL. */
+void leave_unchecked(struct inquiry *inquiry, const char *name, const char *reason);
+void put_problems_first(struct inquiry *inquiry);
+
 /* Every worker of the pool waits for one of the pool's own tasks. */
 bool is_starved_pool(const struct inquiry *inquiry, const struct lock *lock);
 

@@ -9,14 +9,6 @@
 
 enum { SEVERAL = 5, MANY = 10 };
 
-static double fullness(const struct vm_counters *counters)
-{
-    double whole =
-        counters->heap_limit ? (double)counters->heap_used / (double)counters->heap_limit : 0;
-    double old = counters->old_limit ? (double)counters->old_used / (double)counters->old_limit : 0;
-    return whole > old ? whole : old;
-}
-
 static const struct collector_counters *full_collector(const struct vm_counters *counters)
 {
     for (size_t i = 0; i < counters->collector_count; i++)
@@ -40,7 +32,8 @@ static bool has_just_collected(const struct vm_counters *counters, bool only_ful
 static struct finding *report(struct inquiry *inquiry, bool certain)
 {
     const struct vm_counters *counters = &inquiry->counters;
-    bool is_full = fullness(counters) >= FULL_HEAP;
+    bool is_full = heap_fullness(counters) >= FULL_HEAP;
+    inquiry->thrashes_when_full = is_full && !counters->explicit_cause;
     struct finding *finding = add_finding(
         inquiry, "gc-thrash", PROBLEM, certain, "The JVM does little but collect%s",
         is_full                    ? ": its heap is nearly full"
@@ -50,7 +43,7 @@ static struct finding *report(struct inquiry *inquiry, bool certain)
     add_threads(inquiry, finding, &waiting);
     add_evidence(inquiry, finding, "%" PRIu64 " MB are in use, of at most %" PRIu64,
                  counters->heap_used >> 20, counters->heap_limit >> 20);
-    add_next(inquiry, finding, is_full ? "histo" : "stack", is_full ? "" : "--group");
+    add_next(inquiry, finding, is_full ? "retained" : "stack", is_full ? "" : "--group");
     return finding;
 }
 
@@ -62,8 +55,8 @@ static bool compare_looks(struct inquiry *inquiry)
     uint64_t all = count_collections(now, false) - count_collections(before, false);
     uint64_t full = count_collections(now, true) - count_collections(before, true);
     bool repeats = full >= MANY ||
-                   (full >= 2 && (fullness(now) >= FULL_HEAP || now->explicit_cause)) ||
-                   (all >= SEVERAL && fullness(now) >= BRIMFUL_HEAP);
+                   (full >= 2 && (heap_fullness(now) >= FULL_HEAP || now->explicit_cause)) ||
+                   (all >= SEVERAL && heap_fullness(now) >= BRIMFUL_HEAP);
     if (seconds <= 0 || share < THRASHING_SHARE || !repeats)
         return false;
     add_evidence(inquiry, report(inquiry, true),
@@ -78,7 +71,7 @@ static bool judge_last_gap(struct inquiry *inquiry)
 {
     const struct vm_counters *counters = &inquiry->counters;
     const struct collector_counters *full = full_collector(counters);
-    if (!full || full->count < SEVERAL || fullness(counters) < FULL_HEAP ||
+    if (!full || full->count < SEVERAL || heap_fullness(counters) < FULL_HEAP ||
         counters->explicit_cause)
         return false;
     double usual = full->seconds / (double)full->count;
@@ -104,7 +97,7 @@ static void judge_stalled_allocations(struct inquiry *inquiry)
     const struct vm_counters *counters = &inquiry->counters;
     thread_pointer_list waiting = threads_waiting(inquiry, WAIT_GC);
     const struct collector_counters *full = full_collector(counters);
-    if (!waiting.count || (full && full->count) || fullness(counters) < BRIMFUL_HEAP ||
+    if (!waiting.count || (full && full->count) || heap_fullness(counters) < BRIMFUL_HEAP ||
         count_collections(counters, false) < MANY || !counters->concurrent ||
         has_lasted(inquiry, "allocations", 0, 0) == PASSED)
         return;
@@ -124,7 +117,7 @@ const char *detect_gc_thrash(struct inquiry *inquiry)
             return NULL;
     if (watch && !watch->is_second)
         watch->wanted |=
-            (fullness(counters) >= FULL_HEAP && has_just_collected(counters, false)) ||
+            (heap_fullness(counters) >= FULL_HEAP && has_just_collected(counters, false)) ||
             (count_collections(counters, true) >= SEVERAL && has_just_collected(counters, true));
     /* Collections that take longer than the watch cannot be counted by it. */
     bool counted = watch && watch->is_second && full_collector(counters) &&

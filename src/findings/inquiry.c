@@ -29,7 +29,13 @@ static struct area *area_named(struct inquiry *inquiry, const char *name)
     return &inquiry->areas.items[inquiry->areas.count - 1];
 }
 
-static void put_problems_first(struct inquiry *inquiry)
+void leave_unchecked(struct inquiry *inquiry, const char *name, const char *reason)
+{
+    struct area *area = area_named(inquiry, name);
+    area->unchecked_because = area->unchecked_because ?: reason;
+}
+
+void put_problems_first(struct inquiry *inquiry)
 {
     __auto_type unsorted = inquiry->findings;
     inquiry->findings.items = NULL;
@@ -53,8 +59,7 @@ void inquire(struct inquiry *inquiry)
                               : inquiry->log                      ? "an error log does not show it"
                               : vm->lost ? "the JVM's own records are missing"
                                          : detectors[i].detect(inquiry);
-        struct area *area = area_named(inquiry, detectors[i].area);
-        area->unchecked_because = area->unchecked_because ?: problem;
+        leave_unchecked(inquiry, detectors[i].area, problem);
     }
     put_problems_first(inquiry);
     if (inquiry->watch && !inquiry->watch->is_second)

@@ -43,6 +43,8 @@ struct inquiry {
     struct vm_counters counters;
     const char *no_counters_because;
     bool crashed;
+    const char *lacking_memory; /* the message of the OutOfMemoryError that it died of, or NULL */
+    bool thrashes_when_full;
     LIST(struct finding) findings; /* problems first, and causes before their consequences */
     LIST(struct area) areas;
 };

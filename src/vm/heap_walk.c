@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 enum {
-    MAX_WORKERS = 16,
     PIECE_SIZE = 4 << 20,
     CONVINCING_RUN = 8, /* objects in a row, to go on from after damage */
     ADDRESS_BITS = 48,  /* the most that a JVM uses on any CPU */
@@ -71,7 +70,7 @@ void heap_plan_read(struct heap_plan *plan, struct vm *vm)
     /* A debugger gives its memory to one thread only. */
     cpu_set_t cores;
     if (!target_facts(vm->target)->in_debugger && sched_getaffinity(0, sizeof cores, &cores) == 0)
-        plan->worker_count = (unsigned)min_u64((uint64_t)CPU_COUNT(&cores), MAX_WORKERS);
+        plan->worker_count = (unsigned)min_u64((uint64_t)CPU_COUNT(&cores), MAX_HEAP_WORKERS);
 }
 
 void heap_plan_use_traced(struct heap_plan *plan, struct address_set *objects)
@@ -299,6 +298,7 @@ static void walk_regions(void *argument)
         while (rest.range.start < rest.range.end &&
                !__atomic_load_n(&walk->plan->abandoned, __ATOMIC_RELAXED)) {
             struct heap_region piece = rest;
+            worker->cursor.piece = piece.range.start;
             rest.range.start = piece.range.end = walk_piece(worker, &rest);
             LIST_ADD(&worker->arena, &worker->pieces, piece);
             uint64_t size = piece.range.end - piece.range.start;
@@ -318,9 +318,9 @@ static void *work(void *argument)
     return NULL;
 }
 
-static void close_team(struct worker team[MAX_WORKERS])
+static void close_team(struct worker team[MAX_HEAP_WORKERS])
 {
-    for (struct worker *worker = team; worker < team + MAX_WORKERS; worker++) {
+    for (struct worker *worker = team; worker < team + MAX_HEAP_WORKERS; worker++) {
         arena_clear(&worker->arena);
         heap_cursor_close(&worker->cursor);
     }
@@ -339,7 +339,7 @@ struct heap_losses heap_walk(struct heap_plan *plan, struct heap_visitor visitor
                              struct progress_sink progress)
 {
     struct shared_walk walk = {.plan = plan, .visitor = visitor, .total = heap_plan_bytes(plan)};
-    struct worker team[MAX_WORKERS] = {0};
+    struct worker team[MAX_HEAP_WORKERS] = {0};
     ON_OUT_OF_MEMORY(close_team, team);
     for (unsigned i = 0; i == 0 || i < plan->worker_count; i++)
         team[i] = (struct worker){.walk = &walk,

@@ -5,6 +5,8 @@
 #include "base/progress.h"
 #include "vm/heap_cursor.h"
 
+enum { MAX_HEAP_WORKERS = 16 };
+
 struct heap_plan {
     struct heap_shapes shapes;
     struct heap_map map;
@@ -25,6 +27,17 @@ void heap_plan_use_traced(struct heap_plan *plan, struct address_set *objects);
 uint64_t heap_plan_bytes(const struct heap_plan *plan);
 /* Whether it lies in the free end of a thread's buffer. Not for a plan that has been traced. */
 bool heap_plan_is_unused(const struct heap_plan *plan, addr_t address);
+
+/* What the bits of a reference that is not null lead to. A visitor may ask. */
+static inline addr_t heap_referent(const struct heap_plan *plan, uint64_t bits)
+{
+    if (plan->map.condition == HEAP_IN_ORDER)
+        return plan->map.reference_base + (bits << plan->map.reference_shift);
+    /* A traced heap has one worker, so the VM is free. */
+    struct vm *vm = plan->shapes.vm;
+    struct java_value value = vm->ops->heap.resolve(vm, bits);
+    return value.status == VALUE_LIVE ? value.bits : 0;
+}
 
 struct heap_visitor {
     /* Also gets what is no object of the program, but no hole. It must not use the VM. */

@@ -19,22 +19,29 @@ VISUALVM = (
 Histogram = dict[str, tuple[int, int]]
 
 
-def launch_populated(launch: Launcher, jdk: Jdk, *arguments: str, **options: Any) -> Jvm:
-    """Runs Populated as its own agent. Its facts are in `known_objects`."""
+def launch_as_agent(
+    launch: Launcher, jdk: Jdk, program: str, *arguments: object, **options: Any
+) -> Jvm:
+    """Runs a program as its own agent, so that it can measure objects."""
 
     def build(output: Path) -> None:
         with zipfile.ZipFile(output / "agent.jar", "w") as jar:
-            jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: Populated\n")
+            jar.writestr("META-INF/MANIFEST.MF", f"Premain-Class: {program}\n")
 
-    agent = programs.built("Populated-agent", build) / "agent.jar"
+    agent = programs.built(f"{program}-agent", build) / "agent.jar"
     flags = [f"-javaagent:{agent}", "-Xmx160m", *options.pop("flags", ())]
     if not jdk.is_hotspot:
         # Its attach thread allocates whenever any JVM of the machine is attached to.
         flags.append("-Dcom.ibm.tools.attach.enable=no")
         flags.append("--add-opens=java.base/openj9.internal.tools.attach.target=ALL-UNNAMED")
-    jvm = launch(jdk, "Populated", *arguments, flags=flags, jni=["populated"], **options)
+    jvm = launch(jdk, program, *arguments, flags=flags, **options)
     jvm.wait_idle()
     return jvm
+
+
+def launch_populated(launch: Launcher, jdk: Jdk, *arguments: str, **options: Any) -> Jvm:
+    """Its facts are in `known_objects`."""
+    return launch_as_agent(launch, jdk, "Populated", *arguments, jni=["populated"], **options)
 
 
 def known_objects(jvm: Jvm) -> Histogram:

@@ -1,5 +1,5 @@
-#include "command/command.h"
-#include "command/progress.h"
+#include "base/array_names.h"
+#include "render/paths.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -38,7 +38,8 @@ typedef void row_writer(struct invocation *call, const struct jvmscope_histogram
 static struct totals write_rows(struct invocation *call, const struct jvmscope_histogram *histogram,
                                 row_writer *write_row)
 {
-    OWNED_TEXT glob = glob_of(option_text(call, "match") ?: "");
+    SCRATCH_ARENA(scratch);
+    OWNED_TEXT glob = glob_of(class_name_of(&scratch, option_text(call, "match") ?: ""));
     unsigned limit = option_number(call, "limit", UINT_MAX);
     struct totals totals = {0};
     for (size_t i = 0; i < histogram->count; i++) {
@@ -63,7 +64,7 @@ static void write_numbers(struct output *out, uint64_t count, uint64_t bytes)
 static void write_text_row(struct invocation *call, const struct jvmscope_histogram_row *row)
 {
     write_numbers(&call->out, row->count, row->bytes);
-    out_styled(&call->out, STYLE_JAVA, row->class_name);
+    write_class(&call->out, row->class_name, row->loader);
     out_newline(&call->out);
 }
 
@@ -82,18 +83,14 @@ static void write_text(struct invocation *call, const void *report)
                histogram->reachable_only
                    ? "This counts only reachable objects: the heap had to be traced from its roots."
                    : "This includes garbage not yet collected.");
-    if (histogram->skipped_bytes) {
-        out_style(out, STYLE_CAUTION);
-        out_format(out, "%" PRIu64 " bytes could not be walked.", histogram->skipped_bytes);
-        out_style(out, STYLE_NONE);
-        out_newline(out);
-    }
+    write_skipped(out, histogram->skipped_bytes);
 }
 
 static void write_json_row(struct invocation *call, const struct jvmscope_histogram_row *row)
 {
     json_t *object = json_object();
     put_text(object, "class", row->class_name);
+    put_text(object, "loader", row->loader);
     put_number(object, "count", (int64_t)row->count);
     put_number(object, "bytes", (int64_t)row->bytes);
     put_address(object, "address", row->class_address);

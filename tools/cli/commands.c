@@ -15,6 +15,9 @@ extern const struct command capture_command;
 extern const struct command run_jvm_command;
 extern const struct command sweep_command;
 extern const struct command histo_command;
+extern const struct command retained_command;
+extern const struct command paths_command;
+extern const struct command objects_command;
 extern const struct command hprof_command;
 extern const struct command gdb_command;
 extern const struct command dap_command;
@@ -36,6 +39,9 @@ const struct command *const commands[] = {
     &jit_command,
     &info_command,
     &histo_command,
+    &retained_command,
+    &paths_command,
+    &objects_command,
     &hprof_command,
     &capture_command,
     &run_jvm_command,

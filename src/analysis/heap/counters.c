@@ -36,3 +36,11 @@ uint64_t count_collections(const struct vm_counters *counters, bool only_full)
             count += counters->collectors[i].count;
     return count;
 }
+
+double heap_fullness(const struct vm_counters *counters)
+{
+    double whole =
+        counters->heap_limit ? (double)counters->heap_used / (double)counters->heap_limit : 0;
+    double old = counters->old_limit ? (double)counters->old_used / (double)counters->old_limit : 0;
+    return whole > old ? whole : old;
+}

@@ -49,7 +49,11 @@ static void add_locals(struct root_search *in, enum root_kind kind, const struct
     const struct scope *scope = frame_scope(in->vm, frame);
     for (uint32_t slot = 0; slot < frame->method->max_locals; slot++) {
         struct java_value value = frame_slot_value(in->vm, frame, scope, slot, JAVA_REFERENCE);
+        LIST_EACH (variable, &scope->variables)
+            if (variable->slot == slot && !variable->displaced)
+                in->place.local = variable->name;
         add_value(in, kind, &value);
+        in->place.local = NULL;
         /* Nothing says which of a native method's parameters are references. */
         in->lost_some |= value.status == VALUE_UNREADABLE && frame->kind != FRAME_NATIVE_METHOD;
     }
@@ -139,6 +143,7 @@ static void add_thread(struct root_search *in, const struct thread *thread)
         SCRATCH_ARENA(scratch);
         in->scratch = &scratch;
         in->seen = (struct map){0};
+        in->place.method = frame->method;
         add_frame(in, frame, frame > thread->frames.items && frame[-1].method);
         if (was_running(thread, frame))
             add_guesses(in, frame);
@@ -168,8 +173,9 @@ static void add_vm_roots(struct root_search *in, const struct map *threads_by_re
     }
     LIST_EACH (root, &roots) {
         const struct thread *thread = map_get(threads_by_record, root->thread);
-        in->place.thread = thread ? (uint32_t)(thread - in->found->threads.items) : NO_INDEX;
-        in->place.frame = NO_INDEX;
+        in->place = (struct heap_root){
+            .thread = thread ? (uint32_t)(thread - in->found->threads.items) : NO_INDEX,
+            .frame = NO_INDEX};
         add_root(in, root->kind, root->object);
     }
 }

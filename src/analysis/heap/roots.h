@@ -10,6 +10,8 @@ struct heap_root {
     addr_t object;
     uint32_t thread; /* in the list of threads, or NO_INDEX */
     uint32_t frame;  /* among that thread's Java frames, or NO_INDEX */
+    const struct java_method *method; /* that frame's, or NULL */
+    const char *local; /* the variable's name, or NULL */
 };
 
 struct heap_roots {

@@ -100,3 +100,10 @@ void survey_count_losses(struct survey *survey, struct heap_losses losses)
                      "allocating them",
                      losses.damaged_bytes, losses.first_damage);
 }
+
+void report_stage(void *context, uint64_t done, uint64_t total)
+{
+    const struct progress_stage *stage = context;
+    report_progress(stage->whole, stage->first_percent * total + stage->percent * done,
+                    100 * total);
+}

@@ -20,3 +20,11 @@ void survey_close(struct survey *survey);
 const struct heap_roots *survey_roots(struct survey *survey);
 /* Adds what a walk lost to the skipped bytes, and says so in warnings. */
 void survey_count_losses(struct survey *survey, struct heap_losses losses);
+
+/* One of several walks. It is the context of a sink whose function is report_stage. */
+struct progress_stage {
+    struct progress_sink whole;
+    uint64_t first_percent, percent;
+};
+
+void report_stage(void *context, uint64_t done, uint64_t total);

@@ -162,6 +162,22 @@ static bool map_regions(struct mapper *in)
     }
 }
 
+/* Metaspace may have a limit, and the part of it that classes are in always has. The fuller counts. */
+static void read_metadata_use(struct hotspot *hs, struct heap_map *map)
+{
+    static const char *const spaces[][2] = {{"sun.gc.metaspace.used", "MaxMetaspaceSize"},
+                                            {"sun.gc.compressedclassspace.used", "CompressedClassSpaceSize"}};
+    for (size_t i = 0; i < COUNT_OF(spaces); i++) {
+        uint64_t used, limit = flag_or(hs, spaces[i][1], 0);
+        if (!limit || limit > INT64_MAX || !read_counter(hs, spaces[i][0], &used))
+            continue;
+        if (!map->metadata_limit || (double)used / (double)limit > (double)map->metadata_used / (double)map->metadata_limit) {
+            map->metadata_used = used;
+            map->metadata_limit = limit;
+        }
+    }
+}
+
 void hotspot_map_heap(struct vm *vm, struct heap_map *map)
 {
     struct hotspot *hs = hotspot_of(vm);
@@ -172,6 +188,8 @@ void hotspot_map_heap(struct vm *vm, struct heap_map *map)
                              .reference_size = heap->compressed_oops ? 4 : WORD_SIZE,
                              .reference_shift = heap->compressed_oops ? heap->oop_shift : 0,
                              .reference_base = heap->compressed_oops ? heap->oop_base : 0};
+    map->limit = flag_or(hs, "MaxHeapSize", 0);
+    read_metadata_use(hs, map);
     bool in_order = map_regions(&in);
     add_allocation_buffers(&in);
     if (in.reader.failed)

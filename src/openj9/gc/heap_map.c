@@ -111,6 +111,7 @@ void j9_map_heap(struct vm *vm, struct heap_map *map)
     /* A sweep leaves a dead object in place unless the space that it would free is worth having. */
     *map = (struct heap_map){.reserved = heap->range,
                              .garbage_dangles = true,
+                             .limit = heap->range.end - heap->range.start,
                              .reference_size = heap->reference_size,
                              .reference_shift = heap->shift};
     struct mapper in = {j9, l, j9_reader(j9), map,

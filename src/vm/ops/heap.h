@@ -71,6 +71,8 @@ struct heap_map {
     struct mark_bitmap marks;
     uint64_t lost_bytes;  /* of regions whose records are damaged */
     bool garbage_dangles; /* a dead object may refer to where there is no object any more */
+    /* Its largest size; and what classes take outside it, and may. Each is 0 when not known. */
+    uint64_t limit, metadata_used, metadata_limit;
     /* In a heap that is in order, a reference other than null is base + (bits << shift). */
     unsigned reference_size, reference_shift;
     addr_t reference_base;

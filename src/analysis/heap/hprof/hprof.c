@@ -7,18 +7,6 @@
 /* The first walk takes about this share of the time. */
 enum { LISTING_PERCENT = 15 };
 
-struct stage {
-    struct progress_sink whole;
-    uint64_t first_percent, percent;
-};
-
-static void report_stage(void *context, uint64_t done, uint64_t total)
-{
-    const struct stage *stage = context;
-    report_progress(stage->whole, stage->first_percent * total + stage->percent * done,
-                    100 * total);
-}
-
 static void list_object(void *state, UNUSED struct heap_cursor *cursor,
                         const struct heap_object *object)
 {
@@ -58,7 +46,7 @@ static void write_all(struct dump *dump, struct hprof_summary *summary)
 {
     struct address_set listed = {0};
     ON_OUT_OF_MEMORY(address_set_free, &listed);
-    struct stage stage = {dump->survey->progress, 0, LISTING_PERCENT};
+    struct progress_stage stage = {dump->survey->progress, 0, LISTING_PERCENT};
     struct progress_sink progress = {report_stage, &stage};
     dump->roots = survey_roots(dump->survey);
     list_objects(dump, &listed, progress);
@@ -68,7 +56,7 @@ static void write_all(struct dump *dump, struct hprof_summary *summary)
     dump_classes(dump, &out);
     dump_roots(dump, &out);
     hprof_flush(&out);
-    stage = (struct stage){stage.whole, LISTING_PERCENT, 100 - LISTING_PERCENT};
+    stage = (struct progress_stage){stage.whole, LISTING_PERCENT, 100 - LISTING_PERCENT};
     summary->objects = dump_objects(dump, progress);
     out.segments = false;
     hprof_record(&out, HPROF_END, 0);

@@ -13,7 +13,7 @@ enum {
 
 struct writer {
     const struct dump *dump;
-    const struct heap_map *map;
+    const struct heap_plan *plan;
     struct hprof_out out;
     uint64_t objects, missing_bytes;
     bool shortened;
@@ -22,16 +22,10 @@ struct writer {
 
 static inline uint64_t reference_id(struct writer *writer, const uint8_t *slot)
 {
-    const struct heap_map *map = writer->map;
+    const struct heap_map *map = &writer->plan->map;
     uint64_t bits = map->reference_size == WORD_SIZE ? header_uint(slot, 0, WORD_SIZE)
                                                      : header_uint(slot, 0, sizeof(uint32_t));
-    if (!bits)
-        return 0;
-    if (map->condition == HEAP_IN_ORDER)
-        return dumped_id(writer->dump, map->reference_base + (bits << map->reference_shift));
-    /* A traced heap has one worker, so the VM is free. */
-    struct vm *vm = writer->dump->vm;
-    return dumped_id(writer->dump, value_reference(vm->ops->heap.resolve(vm, bits)));
+    return bits ? dumped_id(writer->dump, heap_referent(writer->plan, bits)) : 0;
 }
 
 static void put_head(struct hprof_out *out, enum hprof_heap_tag tag, addr_t object)
@@ -90,7 +84,7 @@ static uint8_t *put_elements(struct writer *writer, enum java_type type, const u
     case sizeof(uint64_t):
         return put_primitives(next, bytes, count, sizeof(uint64_t));
     default:
-        for (size_t i = 0; i < count; i++, bytes += writer->map->reference_size)
+        for (size_t i = 0; i < count; i++, bytes += writer->plan->map.reference_size)
             next = hprof_put(next, reference_id(writer, bytes), HPROF_ID_SIZE);
         return next;
     }
@@ -125,7 +119,7 @@ static void write_array(struct writer *writer, struct heap_cursor *cursor,
     uint64_t head = ARRAY_HEAD_SIZE + (type == JAVA_REFERENCE ? HPROF_ID_SIZE : 1);
     uint64_t length = array->length, size = head + length * hprof_type_size(type);
     bool large = size > HPROF_BUFFER_SIZE;
-    if (1U << shift != (java_primitive_size(type) ?: writer->map->reference_size) ||
+    if (1U << shift != (java_primitive_size(type) ?: writer->plan->map.reference_size) ||
         (large && !heap_element_bytes(cursor, array, (length - 1) << shift, 1))) {
         writer->missing_bytes += array->size + array->outside_bytes;
         return;
@@ -172,7 +166,7 @@ uint64_t dump_objects(struct dump *dump, struct progress_sink progress)
     struct writer *writers = ARENA_ARRAY(&dump->arena, struct writer, plan->worker_count);
     for (unsigned i = 0; i < plan->worker_count; i++)
         writers[i] =
-            (struct writer){.dump = dump, .map = &plan->map, .out = hprof_open(&dump->file, true)};
+            (struct writer){.dump = dump, .plan = plan, .out = hprof_open(&dump->file, true)};
     struct heap_losses losses =
         heap_walk(plan, (struct heap_visitor){write_object, writers, sizeof *writers}, progress);
     uint64_t objects = 0;

@@ -1,0 +1,14 @@
+/* Class loaders that stay reachable though they define the same classes as many others. */
+#pragma once
+
+#include "analysis/heap/graph/paths.h"
+
+struct repeated_loaders {
+    struct merged_paths paths; /* to those loaders; none if there are none */
+    const char *class_name;    /* one of the classes with the most copies */
+    uint64_t copies;
+    uint64_t classes; /* that those loaders define */
+};
+
+/* A class counts from `least_copies` on. The result is in the VM's arena. */
+struct repeated_loaders find_repeated_loaders(struct heap_graph *graph, uint64_t least_copies);
