@@ -23,7 +23,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("topic", nargs="*", help=f"any of {', '.join(known)}; all by default")
     parser.add_argument(
-        "--jhsdb", action="store_true", help="also time jhsdb on the heap (minutes)"
+        "--jhsdb",
+        "--slow-peers",
+        action="store_true",
+        help="also time jhsdb and VisualVM on the heap (minutes)",
     )
     arguments = parser.parse_args()
     chosen = arguments.topic or known

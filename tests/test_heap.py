@@ -165,7 +165,9 @@ def unloads(jdk, name):
     return name in ("g1-usual", "shenandoah-usual", "gencon-usual", "balanced-usual")
 
 
-@pytest.mark.parametrize("jdk, flags", params(unloads, quick={"17-g1-usual", "21-shenandoah-usual"}))
+@pytest.mark.parametrize(
+    "jdk, flags", params(unloads, quick={"17-g1-usual", "21-shenandoah-usual"})
+)
 def test_dead_objects_of_unloaded_classes_are_passed_over(jvmscope, launch, jdk, flags):
     if "-XX:+UseG1GC" in flags:
         flags = [*flags, "-XX:+ExplicitGCInvokesConcurrent", "-XX:MaxTenuringThreshold=0"]

@@ -6,9 +6,10 @@ import subprocess
 
 import pytest
 
-from support import heaps, jdks
+from support import heaps, jdks, programs
 from support.heap_layouts import params
 from support.params import jdk_params
+from support.product import frame_named, locals_of
 
 QUICK = {
     "8-parallel-usual",
@@ -176,17 +177,12 @@ def test_what_is_no_object_is_refused(jvmscope, shop, arguments, message):
 def test_roots_and_garbage(jvmscope, launch):
     jvm = heaps.launch_as_agent(launch, jdks.DEBIAN, "Graphs", 1, flags=["-Xint", "-Xms160m"])
     core = jvm.core()
-    held = jvmscope.json("print", core, "held", "--thread", "holder", "--frame", held_frame(jvmscope, core))
+    held = locals_of(frame_named(jvmscope.thread(core, "holder"), "Graphs.hold"))["held"]
     first = jvmscope.json("paths", core, held["address"])["paths"][0]["steps"][0]["root"]
     assert first == {"kind": "frame", "description": 'local held in Graphs.hold of thread "holder"'}
     for weak in ("Graphs.weakly.referent", "Graphs.softly.referent"):
         assert jvmscope.json("paths", core, weak)["paths"] == []
         assert "holds nothing" in jvmscope.run("retained", core, weak).stdout
-
-
-def held_frame(jvmscope, core):
-    frames = jvmscope.thread(core, "holder")["frames"]
-    return next(index for index, frame in enumerate(frames) if frame.get("method") == "hold")
 
 
 @pytest.mark.full
@@ -210,3 +206,23 @@ def test_graph_goes_to_a_file_when_memory_is_short(jvmscope, launch, tmp_path):
     assert "objects: static Crowd.BOOKS" in spilt.stdout
     assert not list(tmp_path.iterdir())
     assert refused.returncode == 1 and "the heap's graph needs" in refused.stderr
+
+
+@pytest.mark.full
+def test_sizes_in_a_real_program_agree_with_visualvm(jvmscope, launch, tmp_path):
+    """Its classes have other sizes and no holders, and it lets some weak references share."""
+    classes = f"{programs.classes('Database')}:/usr/share/java/derby.jar"
+    jvm = launch(jdks.DEBIAN, "Database", class_path=classes)
+    jvm.tool("jcmd", "GC.run")
+    core = jvm.core()
+    jvmscope.run("hprof", core, "-o", tmp_path / "dump")
+    command = heaps.visualvm_command("BiggestRetainers", tmp_path / "dump", 200, "naive")
+    agreed = 0
+    for line in subprocess.check_output(command, text=True).splitlines():
+        address, theirs, naive = line.split()
+        answer = jvmscope.json("retained", core, address, "--limit", 9999, "--depth", 0)
+        [holder] = answer["holders"]
+        if "java.lang.Class" not in [row["class"] for row in holder["holds"]]:
+            assert holder["retained_bytes"] == int(naive), holder["name"]
+            agreed += theirs == naive
+    assert agreed > 120

@@ -36,7 +36,9 @@ def core_at_death(launch, jdk, kind, flags=()):
 def leak_params():
     for jdk in jdks.ALL:
         for kind in HOLDERS:
-            yield jdk_param(jdk, kind, [], suffix=f"-{kind}", full=f"{jdk.name}-{kind}" not in QUICK)
+            yield jdk_param(
+                jdk, kind, [], suffix=f"-{kind}", full=f"{jdk.name}-{kind}" not in QUICK
+            )
         for name in jdks.COLLECTORS:
             if jdk.name in ("17", "25") and (flags := jdk.collector(name)):
                 yield jdk_param(jdk, "cache", flags, suffix=f"-cache-{name}", full=True)

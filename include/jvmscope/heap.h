@@ -26,7 +26,8 @@ struct jvmscope_histogram_row {
     const char *class_name;
     jvmscope_address class_address; /**< Of the VM's own record. */
     uint64_t count, bytes;
-    const char *loader; /**< "pkg.Class@0xADDRESS" or "boot", if another class has the name; or NULL. */
+    const char
+        *loader; /**< "pkg.Class@0xADDRESS" or "boot", if another class has the name; or NULL. */
 };
 
 /** A report. */

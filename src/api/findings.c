@@ -44,7 +44,8 @@ static const struct jvmscope_finding *wrap_finding(jvmscope_session *session,
     return API_KEEP(session, report);
 }
 
-struct inquiry api_inquire(jvmscope_session *session, const struct jvmscope_finding_options *options, struct watch *watch)
+struct inquiry api_inquire(jvmscope_session *session,
+                           const struct jvmscope_finding_options *options, struct watch *watch)
 {
     struct arena *arena = api_arena(session);
     bool needs_waits = !session->log && !equals(options->area ?: "", "crash");
@@ -62,7 +63,8 @@ struct inquiry api_inquire(jvmscope_session *session, const struct jvmscope_find
     return inquiry;
 }
 
-const struct jvmscope_findings *api_findings(jvmscope_session *session, const struct inquiry *inquiry)
+const struct jvmscope_findings *api_findings(jvmscope_session *session,
+                                             const struct inquiry *inquiry)
 {
     const struct jvmscope_finding **items =
         API_ITEMS(session, struct jvmscope_finding, inquiry->findings.count);
@@ -82,16 +84,20 @@ const struct jvmscope_findings *api_findings(jvmscope_session *session, const st
 bool api_release(void *context)
 {
     jvmscope_session *session = context;
-    bool runs = session->paused && jvmscope_is_live(session) && !target_facts(session->target)->in_debugger;
+    bool runs =
+        session->paused && jvmscope_is_live(session) && !target_facts(session->target)->in_debugger;
     if (runs)
         jvmscope_resume(session);
     return runs;
 }
 
-static const struct jvmscope_findings *look(jvmscope_session *session, const struct jvmscope_finding_options *options, struct watch *watch, bool may_resume)
+static const struct jvmscope_findings *look(jvmscope_session *session,
+                                            const struct jvmscope_finding_options *options,
+                                            struct watch *watch, bool may_resume)
 {
     struct inquiry inquiry = api_inquire(session, options, watch);
-    inquire_into_leaks(&inquiry, (struct graph_request){.release = may_resume ? api_release : NULL, .context = session});
+    inquire_into_leaks(&inquiry, (struct graph_request){.release = may_resume ? api_release : NULL,
+                                                        .context = session});
     return api_findings(session, &inquiry);
 }
 

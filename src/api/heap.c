@@ -24,7 +24,7 @@ jvmscope_read_histogram(jvmscope_session *session, const struct jvmscope_histogr
     ON_OUT_OF_MEMORY(survey_close, &survey);
     struct error cause;
     struct progress_sink progress = {wanted.progress, wanted.progress_context};
-    if (!survey_open(&survey, session->vm, progress, &cause))
+    if (!survey_open_for_counting(&survey, session->vm, progress, &cause))
         return api_error(error, &cause);
     histogram rows = count_objects(&survey);
     survey_close(&survey);

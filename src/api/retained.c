@@ -14,7 +14,8 @@ static const struct jvmscope_step *wrap_step(jvmscope_session *session, const st
 
 static const struct jvmscope_path *wrap_path(jvmscope_session *session, const struct path *path)
 {
-    const struct jvmscope_step **steps = API_ITEMS(session, struct jvmscope_step, path->steps.count);
+    const struct jvmscope_step **steps =
+        API_ITEMS(session, struct jvmscope_step, path->steps.count);
     for (size_t i = 0; i < path->steps.count; i++)
         steps[i] = wrap_step(session, &path->steps.items[i]);
     struct jvmscope_path report = {path->root_kind, path->root, path->steps.count, steps,
@@ -147,7 +148,7 @@ const struct jvmscope_paths *jvmscope_read_paths(jvmscope_session *session,
     ON_OUT_OF_MEMORY(graph_close, &graph);
     struct graph_request request = {{wanted.progress, wanted.progress_context},
                                     .release = wanted.resume ? api_release : NULL};
-    node_t node;
+    node_t node = ROOT_NODE;
     bool has_graph = read_graph(session, &graph, request, wanted.object, &node, error);
     struct merged_paths found = {0};
     if (has_graph && is_wanted) {
@@ -158,7 +159,8 @@ const struct jvmscope_paths *jvmscope_read_paths(jvmscope_session *session,
     }
     graph_close(&graph);
 
-    const struct jvmscope_path **items = API_ITEMS(session, struct jvmscope_path, found.paths.count);
+    const struct jvmscope_path **items =
+        API_ITEMS(session, struct jvmscope_path, found.paths.count);
     for (size_t i = 0; i < found.paths.count; i++)
         items[i] = wrap_path(session, &found.paths.items[i]);
     struct jvmscope_paths report = {found.paths.count, items, found.count,

@@ -11,7 +11,12 @@
 #define HOLDER_SHARE 0.25  /* of the heap's limit */
 #define REPEATED_SHARE 0.3 /* of the loaded classes */
 
-enum { LISTED = 3, WORTH_LISTING = 10 /* a part of the largest */, FEW_COPIES = 3, MANY_COPIES = 10 };
+enum {
+    LISTED = 3,
+    WORTH_LISTING = 10 /* a part of the largest */,
+    FEW_COPIES = 3,
+    MANY_COPIES = 10
+};
 
 static const struct finding *problem_named(const struct inquiry *inquiry, const char *id)
 {
@@ -81,9 +86,9 @@ static void add_contents(struct inquiry *inquiry, struct finding *finding,
         text_format(&text, "%s%" PRIu64 " of %s (%.1f MB)", i ? ", " : "", held->amount.count,
                     held->class_name, megabytes(held->amount.bytes));
     }
-    add_evidence(inquiry, finding, "%s a %s; %s %s", holder->own.count > 1 ? "the largest is" : "it is",
-                 holder->object.class_name, holder->own.count > 1 ? "they hold" : "it holds",
-                 text_string(&text));
+    add_evidence(inquiry, finding, "%s a %s; %s %s",
+                 holder->own.count > 1 ? "the largest is" : "it is", holder->object.class_name,
+                 holder->own.count > 1 ? "they hold" : "it holds", text_string(&text));
 }
 
 static void judge_heap(struct inquiry *inquiry, const struct pressure *pressure,
@@ -94,10 +99,10 @@ static void judge_heap(struct inquiry *inquiry, const struct pressure *pressure,
         share(holder->retained.bytes, pressure->heap_limit) < HOLDER_SHARE)
         return;
     bool is_problem = pressure->heap == EXHAUSTED;
-    struct finding *finding =
-        add_finding(inquiry, "heap-leak", is_problem ? PROBLEM : NOTE, !is_problem,
-                    "%s %.1f MB of the heap are held by %s", is_problem ? "Leak:" : "Large holder:",
-                    megabytes(holder->retained.bytes), holder->name);
+    struct finding *finding = add_finding(
+        inquiry, "heap-leak", is_problem ? PROBLEM : NOTE, !is_problem,
+        "%s %.1f MB of the heap are held by %s",
+        is_problem ? "Leak:" : "Large holder:", megabytes(holder->retained.bytes), holder->name);
     add_contents(inquiry, finding, holder);
     add_evidence(inquiry, finding, "that is %.0f%% of all that is reachable, in a heap of %.0f MB",
                  100 * share(holder->retained.bytes, retention->reachable.bytes),
@@ -126,11 +131,10 @@ static void judge_loaders(struct inquiry *inquiry, const struct pressure *pressu
         add_finding(inquiry, "class-loader-leak", is_exhausted ? PROBLEM : NOTE, !is_exhausted,
                     "%s %" PRIu64 " class loaders with the same classes are held by %s",
                     is_exhausted ? "Leak:" : "Many copies:", paths->count, paths->name);
-    add_evidence(inquiry, finding,
-                 "%" PRIu64 " such loaders have %" PRIu64 " of the %u classes, and %" PRIu64
-                 " copies of %s",
-                 found.paths.count, found.classes, graph->class_count - 1, found.copies,
-                 found.class_name);
+    add_evidence(
+        inquiry, finding,
+        "%" PRIu64 " such loaders have %" PRIu64 " of the %u classes, and %" PRIu64 " copies of %s",
+        found.paths.count, found.classes, graph->class_count - 1, found.copies, found.class_name);
     for (size_t i = 1; i < found.paths.paths.count; i++)
         add_evidence(inquiry, finding, "%" PRIu64 " of them: held by %s", paths[i].count,
                      paths[i].name);

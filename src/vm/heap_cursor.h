@@ -32,7 +32,7 @@ struct heap_cursor {
     struct heap_shapes *shapes;
     struct heap_window objects, marks;
     addr_t piece; /* where the part of a region that it is walking starts */
-    bool wary; /* it is looking for a place to go on from, so only plain objects count */
+    bool wary;    /* it is looking for a place to go on from, so only plain objects count */
     addr_t last_class;
     const struct object_shape *last_shape;
 };

@@ -60,7 +60,7 @@ static range_list find_unused(struct arena *arena, const struct heap_map *map)
 
 void heap_plan_read(struct heap_plan *plan, struct vm *vm)
 {
-    *plan = (struct heap_plan){.worker_count = 1};
+    *plan = (struct heap_plan){.worker_count = 1, .map.is_thorough = true};
     vm->ops->heap.map_heap(vm, &plan->map);
     if (!is_sound(plan->map.reserved, (struct range){0, UINT64_C(1) << ADDRESS_BITS}))
         plan->map.reserved = (struct range){0};
@@ -92,9 +92,9 @@ void heap_plan_use_traced(struct heap_plan *plan, struct address_set *objects)
 
 bool heap_is_collecting(struct vm *vm)
 {
-    struct heap_map map;
+    struct heap_map map = {0};
     vm->ops->heap.map_heap(vm, &map);
-    return map.condition == HEAP_COLLECTING || map.condition == HEAP_COMPACTING;
+    return map.condition != HEAP_IN_ORDER && map.condition != HEAP_TO_BE_TRACED;
 }
 
 uint64_t heap_plan_bytes(const struct heap_plan *plan)

@@ -104,8 +104,8 @@ public class Graphs {
             Harness.report("roots", "0 " + first + " " + second);
         }).join();
         Harness.startPaused("holder", () -> hold(handed));
-        Harness.start("referrer", () -> softly = new SoftReference<>(new Object[] {new byte[BALLAST]})).join();
         System.gc();
+        Harness.start("referrer", () -> softly = new SoftReference<>(new Object[] {new byte[BALLAST]})).join();
         Harness.start("referrer", () -> weakly = new WeakReference<>(new byte[BALLAST])).join();
         Harness.ready();
     }

@@ -4,6 +4,7 @@ import re
 import subprocess
 import zipfile
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -72,19 +73,25 @@ def own_histogram(jvm: Jvm) -> Histogram:
     return _summed([(name, int(count), int(size)) for count, size, name in rows])
 
 
-def read_dump(dump: Path, *paths: str) -> dict[str, list[list[str]]]:
-    """The facts that tools/ReadHprof.java prints, by kind."""
+def visualvm_command(tool: str, *arguments: object, flags: Sequence[str] = ()) -> list[str]:
+    """Runs a class of tests/tools with VisualVM's library."""
     assert VISUALVM.exists(), f"{VISUALVM} is missing: run ./dev test"
-    source = PROGRAMS.parent / "tools/ReadHprof.java"
+    source = PROGRAMS.parent / f"tools/{tool}.java"
 
     def build(output: Path) -> None:
-        command = [DEBIAN.tool("javac"), "-cp", VISUALVM, "-d", output, source]
+        command: list[str | Path] = [DEBIAN.tool("javac"), "-cp", VISUALVM, "-d", output, source]
         subprocess.run(command, check=True)
 
-    reader = programs.built(f"ReadHprof-{source.stat().st_mtime_ns}", build)
+    classes = programs.built(f"{tool}-{source.stat().st_mtime_ns}", build)
+    java = [str(DEBIAN.tool("java")), *flags, "-cp", f"{VISUALVM}:{classes}"]
+    return [*java, tool, *map(str, arguments)]
+
+
+def read_dump(dump: Path, *paths: str) -> dict[str, list[list[str]]]:
+    """The facts that tools/ReadHprof.java prints, by kind."""
     options = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8"]
     result = subprocess.run(
-        [DEBIAN.tool("java"), *options, "-cp", f"{VISUALVM}:{reader}", "ReadHprof", dump, *paths],
+        visualvm_command("ReadHprof", dump, *paths, flags=options),
         capture_output=True,
         encoding="utf-8",
         timeout=PATIENCE_SECONDS,

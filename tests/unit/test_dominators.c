@@ -118,7 +118,8 @@ static void numbers_go_by_address(UNUSED void **state)
     const addr_t base = 0x7000000000, span = ADDRESS_SET_LEAF_SPAN;
     const addr_t offsets[] = {0, 8, 504, 512, span - 8, 3 * span + 4096, 4 * span};
     struct arena arena = {0};
-    struct numbering numbering = {.objects = address_set_over((struct range){base, base + 5 * span})};
+    struct numbering numbering = {.objects =
+                                      address_set_over((struct range){base, base + 5 * span})};
     for (size_t i = 0; i < COUNT_OF(offsets); i++)
         address_set_add(&numbering.objects, base + offsets[i]);
     number_objects(&numbering, &arena);

@@ -8,10 +8,10 @@ enum { NO_INDEX = UINT32_MAX };
 struct heap_root {
     enum root_kind kind;
     addr_t object;
-    uint32_t thread; /* in the list of threads, or NO_INDEX */
-    uint32_t frame;  /* among that thread's Java frames, or NO_INDEX */
+    uint32_t thread;                  /* in the list of threads, or NO_INDEX */
+    uint32_t frame;                   /* among that thread's Java frames, or NO_INDEX */
     const struct java_method *method; /* that frame's, or NULL */
-    const char *local; /* the variable's name, or NULL */
+    const char *local;                /* the variable's name, or NULL */
 };
 
 struct heap_roots {

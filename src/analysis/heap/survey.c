@@ -32,8 +32,8 @@ static void trace(struct survey *survey)
         survey->skipped_bytes, collecting ? "; another moment may give all of it" : "");
 }
 
-bool survey_open(struct survey *survey, struct vm *vm, struct progress_sink progress,
-                 struct error *error)
+static bool open_survey(struct survey *survey, struct vm *vm, struct progress_sink progress,
+                        bool needs_references, struct error *error)
 {
     *survey = (struct survey){.vm = vm, .progress = progress};
     if (target_facts(vm->target)->redaction)
@@ -51,6 +51,8 @@ bool survey_open(struct survey *survey, struct vm *vm, struct progress_sink prog
                                  : "the JVM's record of its heap cannot be read in %s; check with "
                                    "`jvmscope info` that the core is whole",
                     target_facts(vm->target)->name);
+    if (map->condition == HEAP_ADJUSTING && needs_references)
+        map->condition = HEAP_COMPACTING;
     if (map->condition == HEAP_COMPACTING) {
         survey->skipped_bytes = max_u64(used_bytes(survey), WORD_SIZE);
         map->regions.count = 0;
@@ -58,10 +60,22 @@ bool survey_open(struct survey *survey, struct vm *vm, struct progress_sink prog
                      "the collector was compacting the heap, so all %" PRIu64
                      " bytes of it were skipped; another moment may give all of it",
                      survey->skipped_bytes);
-    } else if (map->condition != HEAP_IN_ORDER) {
+    } else if (map->condition != HEAP_IN_ORDER && map->condition != HEAP_ADJUSTING) {
         trace(survey);
     }
     return true;
+}
+
+bool survey_open(struct survey *survey, struct vm *vm, struct progress_sink progress,
+                 struct error *error)
+{
+    return open_survey(survey, vm, progress, true, error);
+}
+
+bool survey_open_for_counting(struct survey *survey, struct vm *vm, struct progress_sink progress,
+                              struct error *error)
+{
+    return open_survey(survey, vm, progress, false, error);
 }
 
 void survey_close(struct survey *survey)

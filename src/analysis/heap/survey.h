@@ -15,6 +15,9 @@ struct survey {
 /* The survey stays where it is until it is closed. */
 bool survey_open(struct survey *survey, struct vm *vm, struct progress_sink progress,
                  struct error *error);
+/* The same for a walk that follows no reference. */
+bool survey_open_for_counting(struct survey *survey, struct vm *vm, struct progress_sink progress,
+                              struct error *error);
 void survey_close(struct survey *survey);
 
 const struct heap_roots *survey_roots(struct survey *survey);

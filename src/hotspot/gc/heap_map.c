@@ -3,6 +3,7 @@
 
 #include "hotspot/counters.h"
 #include "hotspot/flags.h"
+#include "hotspot/gc/phase.h"
 #include "hotspot/gc/references.h"
 #include "hotspot/stack/threads.h"
 
@@ -162,26 +163,58 @@ static bool map_regions(struct mapper *in)
     }
 }
 
-/* Metaspace may have a limit, and the part of it that classes are in always has. The fuller counts. */
+/* Metaspace may have a limit, and the part of it that classes are in always has. The fuller counts.
+ */
 static void read_metadata_use(struct hotspot *hs, struct heap_map *map)
 {
-    static const char *const spaces[][2] = {{"sun.gc.metaspace.used", "MaxMetaspaceSize"},
-                                            {"sun.gc.compressedclassspace.used", "CompressedClassSpaceSize"}};
+    static const char *const spaces[][2] = {
+        {"sun.gc.metaspace.used", "MaxMetaspaceSize"},
+        {"sun.gc.compressedclassspace.used", "CompressedClassSpaceSize"}};
     for (size_t i = 0; i < COUNT_OF(spaces); i++) {
         uint64_t used, limit = flag_or(hs, spaces[i][1], 0);
         if (!limit || limit > INT64_MAX || !read_counter(hs, spaces[i][0], &used))
             continue;
-        if (!map->metadata_limit || (double)used / (double)limit > (double)map->metadata_used / (double)map->metadata_limit) {
+        if (!map->metadata_limit || (double)used / (double)limit >
+                                        (double)map->metadata_used / (double)map->metadata_limit) {
             map->metadata_used = used;
             map->metadata_limit = limit;
         }
     }
 }
 
+/* A full collection takes G1's bitmap, so then only garbage that has its classes can be passed. */
+static bool can_walk_without_marks(struct hotspot *hs, struct heap_map *map, bool in_order)
+{
+    /* The serial one has written over garbage's first word, where a compact header has the class.
+     */
+    if (hs->now.heap.collector == COLLECTOR_SERIAL && hs->now.heap.compact_headers)
+        return false;
+    if (hs->now.heap.collector != COLLECTOR_G1)
+        return in_order;
+    LIST_EACH (region, &map->regions)
+        region->marked_below = 0;
+    return map->regions.count && !has_unloaded_classes(hs);
+}
+
+static enum heap_condition condition_of(struct hotspot *hs, struct heap_map *map, bool in_order)
+{
+    const struct heap *heap = &hs->now.heap;
+    if (settled_phase(hs) == PHASE_IN_PLACE)
+        return HEAP_TO_BE_TRACED;
+    if (settled_phase(hs) == PHASE_ADJUSTING && can_walk_without_marks(hs, map, in_order))
+        return HEAP_ADJUSTING;
+    return heap->compacting               ? HEAP_COMPACTING
+           : heap->in_pause && !heap->zgc ? HEAP_COLLECTING
+           : in_order                     ? HEAP_IN_ORDER
+                                          : HEAP_TO_BE_TRACED;
+}
+
 void hotspot_map_heap(struct vm *vm, struct heap_map *map)
 {
     struct hotspot *hs = hotspot_of(vm);
     const struct heap *heap = &hs->now.heap;
+    if (map->is_thorough)
+        settle_phase(hs);
     struct mapper in = {hs, &hs->layout, hotspot_reader(hs), 0, map};
     in.collected_heap = read_static(&in.reader, hs->layout.collected_heap);
     *map = (struct heap_map){.reserved = heap->reserved,
@@ -194,8 +227,5 @@ void hotspot_map_heap(struct vm *vm, struct heap_map *map)
     add_allocation_buffers(&in);
     if (in.reader.failed)
         map->regions.count = 0;
-    map->condition = heap->compacting                ? HEAP_COMPACTING
-                     : heap->in_pause && !heap->zgc  ? HEAP_COLLECTING
-                     : in_order && !in.reader.failed ? HEAP_IN_ORDER
-                                                     : HEAP_TO_BE_TRACED;
+    map->condition = condition_of(hs, map, in_order && !in.reader.failed);
 }

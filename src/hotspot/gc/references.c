@@ -3,6 +3,7 @@
 #include "hotspot/counters.h"
 #include "hotspot/flags.h"
 #include "hotspot/gc/objects.h"
+#include "hotspot/gc/phase.h"
 #include "hotspot/gc/zgc.h"
 #include "vm/absence.h"
 
@@ -106,6 +107,9 @@ void heap_begin(struct hotspot *hs)
         zgc_begin(hs, collected_heap);
     else
         heap->compacting = heap->in_pause && may_be_in_full_collection(hs);
+    /* A live JVM will soon be out of it, and a search would lengthen each pause. */
+    if (!target_facts(hs->vm.target)->live)
+        settle_phase(hs);
 }
 
 const char *hotspot_collector(struct vm *vm)
@@ -127,7 +131,8 @@ static addr_t follow_forwarding(struct hotspot *hs, addr_t object)
     addr_t copy = mark & ~(uint64_t)MARK_TAG_MASK;
     bool forwarded =
         (mark & MARK_TAG_MASK) == MARK_FORWARDED && range_holds(hs->now.heap.reserved, copy);
-    return forwarded ? copy : object;
+    /* A full collection writes there where the object will go. */
+    return forwarded && settled_phase(hs) != PHASE_IN_PLACE ? copy : object;
 }
 
 struct java_value resolve_reference(struct hotspot *hs, uint64_t bits, enum reference_form form,

@@ -36,9 +36,10 @@ static struct spine split_spine(const struct j9_heap *heap, const struct heap_ob
     if (!bytes || !heap->leaf_size)
         return (struct spine){heap->split_array_header, 0};
     uint64_t leaves = (bytes - 1) / heap->leaf_size + 1;
-    bool wide = 1U << array->shape->element_shift > heap->reference_size;
+    /* A compressed pointer must be able to reach the last leaf, even if there is none. */
+    bool is_padded = heap->reference_size < WORD_SIZE;
     struct spine spine = {heap->split_array_header + leaves * heap->reference_size +
-                              (wide ? heap->alignment - heap->reference_size : 0),
+                              (is_padded ? heap->alignment - heap->reference_size : 0),
                           bytes % heap->leaf_size};
     uint64_t rest = align_up(bytes, WORD_SIZE) % heap->leaf_size;
     if (!rest ||

@@ -50,6 +50,7 @@ enum heap_condition {
     HEAP_IN_ORDER,     /* the regions can be walked */
     HEAP_TO_BE_TRACED, /* objects can be found only by following references */
     HEAP_COLLECTING,   /* the same, and some of them may be half copied */
+    HEAP_ADJUSTING,    /* the regions can be walked, but no reference can be trusted */
     HEAP_COMPACTING,   /* nothing can be trusted */
 };
 
@@ -64,6 +65,8 @@ struct allocation_buffer {
 typedef LIST(struct allocation_buffer) allocation_buffer_list;
 
 struct heap_map {
+    /* Set by the caller, who will read the whole heap: a search for the condition is worth it. */
+    bool is_thorough;
     enum heap_condition condition;
     struct range reserved;
     heap_region_list regions; /* may be left out unless the heap is in order */

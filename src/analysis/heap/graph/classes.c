@@ -56,17 +56,17 @@ static bool lives_for_ever(struct vm *vm, addr_t loader)
 static void describe(struct heap_graph *graph, struct graph_class *class,
                      const struct java_class *java, const struct class_objects *objects)
 {
-    *class = (struct graph_class){
-        .java = java,
-        .loader_name = telling_loader(graph->vm, java),
-        .mirror = objects->mirror,
-        .loader = objects->loader,
-        .has_elements = java->element_type == JAVA_REFERENCE,
-        .can_unload = objects->mirror && !lives_for_ever(graph->vm, objects->loader),
-        .may_have_links =
-            equals(java->name, "java.lang.Class") || class_extends(java, "java.lang.ClassLoader"),
-        .is_collection = is_collection_class(java),
-        .is_cell = is_cell_class(java)};
+    *class = (struct graph_class){.java = java,
+                                  .loader_name = telling_loader(graph->vm, java),
+                                  .mirror = objects->mirror,
+                                  .loader = objects->loader,
+                                  .has_elements = java->element_type == JAVA_REFERENCE,
+                                  .can_unload = objects->mirror &&
+                                                !lives_for_ever(graph->vm, objects->loader),
+                                  .may_have_links = equals(java->name, "java.lang.Class") ||
+                                                    class_extends(java, "java.lang.ClassLoader"),
+                                  .is_collection = is_collection_class(java),
+                                  .is_cell = is_cell_class(java)};
     if (!java->element_type)
         describe_fields(graph, class);
 }
@@ -143,7 +143,8 @@ static void link_running_classes(struct heap_graph *graph, const struct heap_roo
 /* Of several roots of one object, a path names the first. */
 static void link_roots(struct heap_graph *graph, const struct heap_roots *roots)
 {
-    static const enum root_kind order[] = {ROOT_THREAD, ROOT_JNI_GLOBAL, ROOT_FRAME, ROOT_JNI_LOCAL, ROOT_MONITOR, ROOT_VM};
+    static const enum root_kind order[] = {ROOT_THREAD,    ROOT_JNI_GLOBAL, ROOT_FRAME,
+                                           ROOT_JNI_LOCAL, ROOT_MONITOR,    ROOT_VM};
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         if (order[i] == ROOT_FRAME)
             graph->lasting_roots = (uint32_t)graph->roots.list.count;

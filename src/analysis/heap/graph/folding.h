@@ -1,4 +1,5 @@
-/* Tells a collection's insides from its contents. It goes by names, and changes only what is shown. */
+/* Tells a collection's insides from its contents. It goes by names, and changes only what is shown.
+ */
 #pragma once
 
 #include "analysis/heap/graph/graph.h"

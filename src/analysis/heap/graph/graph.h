@@ -67,8 +67,8 @@ struct heap_graph {
     struct links roots;
     /* The roots begin with the classes, and then the others that outlast a method's call. */
     uint32_t class_roots, lasting_roots;
-    struct map links;     /* by address */
-    struct node *nodes;   /* with one more, that ends the last one's slots */
+    struct map links;   /* by address */
+    struct node *nodes; /* with one more, that ends the last one's slots */
     node_t *slots;
     uint64_t node_count, slot_count;
     bool target_runs; /* so its objects can be read no more */

@@ -115,7 +115,8 @@ static held_object_list list_parts(const struct heap_graph *graph, const struct 
         size_t first = stack.count;
         place_t child = at.depth < request.depth ? family->first_child[at.place] : 0;
         for (; child; child = family->next_sibling[child]) {
-            LIST_ADD(&scratch, &stack, (struct pending){tree->retained[child], child, at.depth + 1});
+            LIST_ADD(&scratch, &stack,
+                     (struct pending){tree->retained[child], child, at.depth + 1});
             if ((stack.count - first) / 2 > request.limit)
                 keep_largest(&stack, first, request.limit);
         }
@@ -152,8 +153,9 @@ static pile_list pile_at(const struct dominators *tree, node_t node, struct aren
     pile_list piles = {0};
     for (place_t place = 1; place < tree->count && !piles.count; place++) {
         if (tree->nodes[place] == node) {
-            LIST_ADD(arena, &piles, (struct pile){place, .retained_bytes = tree->retained[place]});
-            LIST_ADD(arena, &piles.items->members, place);
+            struct pile pile = {place, .retained_bytes = tree->retained[place]};
+            LIST_ADD(arena, &pile.members, place);
+            LIST_ADD(arena, &piles, pile);
         }
     }
     return piles;
@@ -185,14 +187,16 @@ struct retention find_holders(struct heap_graph *graph, struct retention_request
                                      : find_piles(graph, &tree, &scratch);
     piles.count = min_u64(piles.count, request.limit);
     node_t *largest = ARENA_ARRAY(&scratch, node_t, piles.count);
-    LIST_EACH (pile, &piles) {
-        node_t node = largest[found.holders.count] = tree.nodes[pile->largest];
-        struct holder holder = {step_at(graph, node),
-                                .own.count = pile->members.count,
+    found.holders.items = ARENA_ARRAY(&graph->vm->arena, struct holder, piles.count);
+    found.holders.count = piles.count;
+    for (size_t i = 0; i < piles.count; i++) {
+        const struct pile *pile = &piles.items[i];
+        node_t node = largest[i] = tree.nodes[pile->largest];
+        struct holder holder = {step_at(graph, node), .own.count = pile->members.count,
                                 .retained.bytes = pile->retained_bytes};
         LIST_EACH (member, &pile->members)
             holder.own.bytes += node_bytes(graph, tree.nodes[*member]);
-        LIST_ADD(&graph->vm->arena, &found.holders, holder);
+        found.holders.items[i] = holder;
     }
     count_classes(graph, &tree, &piles, request.limit, found.holders.items);
     if (request.depth)

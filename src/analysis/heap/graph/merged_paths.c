@@ -93,8 +93,7 @@ static void shape_children(struct merger *in, const struct path_search *search, 
         if (to < FIRST_OBJECT_NODE || !has_bit(ways, to) || shapes[to] ||
             node_before(search, to) != from)
             continue;
-        struct slot_role role =
-            slot_role(graph, from, links, (uint64_t)(slots.next - first));
+        struct slot_role role = slot_role(graph, from, links, (uint64_t)(slots.next - first));
         const struct graph_class *class = node_class(graph, to);
         bool is_alike = is_inside(before->owner, from_class, role.field, class) ||
                         (class == from_class && role.field && !class->may_have_links);
@@ -113,7 +112,8 @@ struct merged_paths merge_paths(struct path_search *search, const uint64_t *want
 {
     SCRATCH_ARENA(scratch);
     struct heap_graph *graph = search->graph;
-    struct merger in = {graph, &scratch, .class_keys = ARENA_ARRAY(&scratch, uint64_t, graph->class_count)};
+    struct merger in = {graph, &scratch,
+                        .class_keys = ARENA_ARRAY(&scratch, uint64_t, graph->class_count)};
     for (uint32_t i = 1; i < graph->class_count; i++)
         in.class_keys[i] = hash_text(0, graph->classes[i].java->name);
     path_search_finish(search);

@@ -92,8 +92,8 @@ path_list paths_to(struct heap_graph *graph, node_t node, size_t limit)
     return paths;
 }
 
-struct slot_role slot_role(const struct heap_graph *graph, node_t node,
-                                 const struct links *links, uint64_t index)
+struct slot_role slot_role(const struct heap_graph *graph, node_t node, const struct links *links,
+                           uint64_t index)
 {
     const struct graph_class *class = node_class(graph, node);
     if (index < class->fields.count)

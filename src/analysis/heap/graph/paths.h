@@ -1,4 +1,5 @@
-/* The shortest strong paths from the roots, and how they are shown. Results are in the VM's arena. */
+/* The shortest strong paths from the roots, and how they are shown. Results are in the VM's arena.
+ */
 #pragma once
 
 #include "analysis/heap/graph/graph.h"
@@ -72,5 +73,5 @@ struct slot_role {
 };
 
 /* `links` are the node's. */
-struct slot_role slot_role(const struct heap_graph *graph, node_t node,
-                                 const struct links *links, uint64_t index);
+struct slot_role slot_role(const struct heap_graph *graph, node_t node, const struct links *links,
+                           uint64_t index);

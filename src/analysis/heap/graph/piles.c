@@ -184,7 +184,8 @@ static void take_the_rest(struct chooser *in)
         if (!is_top && (!parent || parent->depth == MAX_DESCENT))
             continue;
         struct branch *branch = ARENA_NEW(in->arena, struct branch);
-        *branch = (struct branch){place, parent ? parent->depth + 1 : 0, .class = class_at(in, place)};
+        *branch =
+            (struct branch){place, parent ? parent->depth + 1 : 0, .class = class_at(in, place)};
         map_put(in->arena, &branches, place, branch);
         if (parent)
             LIST_ADD(in->arena, &parent->children, branch);

@@ -31,8 +31,8 @@ static bool find_hop(const struct heap_graph *graph, node_t from, node_t to, str
     while (slots.next < slots.end && *slots.next != to)
         slots.next++;
     uint64_t slot = (uint64_t)(slots.next - all_slots(graph, from).next);
-    *hop = (struct hop){from, to, slot,
-                        .role = slot_role(graph, from, node_links(graph, from), slot)};
+    *hop =
+        (struct hop){from, to, slot, .role = slot_role(graph, from, node_links(graph, from), slot)};
     return slots.next < slots.end;
 }
 
@@ -73,13 +73,13 @@ struct step step_at(const struct heap_graph *graph, node_t node)
 {
     const struct graph_class *class = node_class(graph, node);
     const struct links *links = node_links(graph, node);
-    return (struct step){.address = node_address(graph, node),
-                         .class_name = class->java ? class->java->name : "(not loaded)",
-                         .loader = class->loader_name,
-                         .detail = links && links->mirrored ? arena_format(&graph->vm->arena,
-                                                                           "class %s",
-                                                                           links->mirrored->name)
-                                                            : NULL};
+    return (struct step){
+        .address = node_address(graph, node),
+        .class_name = class->java ? class->java->name : "(not loaded)",
+        .loader = class->loader_name,
+        .detail = links && links->mirrored
+                      ? arena_format(&graph->vm->arena, "class %s", links->mirrored->name)
+                      : NULL};
 }
 
 /* The static field that has it, or NULL. */
@@ -99,7 +99,9 @@ static const char *key_text(const struct heap_graph *graph, node_t key)
 {
     struct vm *vm = graph->vm;
     const struct java_field *field =
-        class_extends(node_class(graph, key)->java, "java.lang.ThreadLocal") ? static_holder(graph, key) : NULL;
+        class_extends(node_class(graph, key)->java, "java.lang.ThreadLocal")
+            ? static_holder(graph, key)
+            : NULL;
     if (field)
         return arena_format(&vm->arena, "%s.%s", field->holder->name, field->name);
     struct step step = step_at(graph, key);
@@ -114,7 +116,8 @@ static const char *key_text(const struct heap_graph *graph, node_t key)
 /* Only in these is an element's place in the array its place in the list. */
 static bool keeps_indexes(const struct java_class *class)
 {
-    return class_extends(class, "java.util.ArrayList") || class_extends(class, "java.util.Vector") ||
+    return class_extends(class, "java.util.ArrayList") ||
+           class_extends(class, "java.util.Vector") ||
            class_extends(class, "java.util.concurrent.CopyOnWriteArrayList");
 }
 
@@ -208,7 +211,7 @@ static struct path word_route(const struct heap_graph *graph, struct route *rout
 {
     struct arena *arena = &graph->vm->arena;
     struct path path = {.count = 1};
-    name_root(graph, route->first[0].role.link, &path);
+    name_root(graph, &graph->roots.list.items[route->first[0].slot], &path);
     const struct link *second = route->count > 1 ? route->first[1].role.link : NULL;
     uint64_t first = second && second->kind == LINK_STATIC && equals(path.root_kind, "class");
     if (first) {
@@ -216,7 +219,8 @@ static struct path word_route(const struct heap_graph *graph, struct route *rout
         path.root = via_of(graph, &route->first[1]);
     }
     for (uint64_t i = first; i < route->count; i++) {
-        uint64_t omitted = i == STEPS_AT_EACH_END && route->count > 2 * i ? route->count - 2 * i : 0;
+        uint64_t omitted =
+            i == STEPS_AT_EACH_END && route->count > 2 * i ? route->count - 2 * i : 0;
         i += omitted;
         const struct hop *hop = hop_at(route, i);
         struct step step = step_at(graph, hop->to);
