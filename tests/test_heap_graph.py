@@ -1,6 +1,7 @@
 """retained, paths and objects, against what the program knows of its own objects."""
 
 import os
+import re
 import resource
 import subprocess
 
@@ -222,7 +223,9 @@ def test_sizes_in_a_real_program_agree_with_visualvm(jvmscope, launch, tmp_path)
         address, theirs, naive = line.split()
         answer = jvmscope.json("retained", core, address, "--limit", 9999, "--depth", 0)
         [holder] = answer["holders"]
-        if "java.lang.Class" not in [row["class"] for row in holder["holds"]]:
+        # A dump lacks the primitive fields that the VM adds to these.
+        held = " ".join(row["class"] for row in holder["holds"]) + " "
+        if not re.search(r"java\.lang\.(Class|Module|invoke\.\S+) |Loader", held):
             assert holder["retained_bytes"] == int(naive), holder["name"]
             agreed += theirs == naive
     assert agreed > 120

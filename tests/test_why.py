@@ -133,10 +133,18 @@ def test_hangs_among_many_virtual_threads(jvmscope, launch, jdk):
         assert (crowd["id"], set(crowd["threads"])) == ("contention", numbered("borrower", 300))
 
 
+def after_the_leak(answer):
+    """What fills a heap comes first, if the collector left it readable at that moment."""
+    found = problems(answer)
+    if found and found[0]["id"] == "heap-leak":
+        assert "static Stuck.chain" in found.pop(0)["summary"]
+    return found
+
+
 def wait_for_problem(jvmscope, jvm, name):
     def found():
         answer = jvmscope.json("why", jvm.pid, expect=(WHOLE, PARTIAL))
-        return [it["id"] for it in problems(answer)[:1]] == [name]
+        return [it["id"] for it in after_the_leak(answer)[:1]] == [name]
 
     wait_for(found, name)
 
@@ -193,7 +201,7 @@ def test_gc_thrash(jvmscope, launch, jdk, flags):
     wait_for_problem(jvmscope, jvm, "gc-thrash")
     if "-XX:+UseSerialGC" in flags and jdk.version > 8:
         time.sleep(3)
-        finding = first_problem(jvmscope, jvm.core())
+        finding = after_the_leak(jvmscope.json("why", jvm.core()))[0]
         assert (finding["id"], finding["certain"]) == ("gc-thrash", False)
 
 

@@ -224,7 +224,9 @@ void hotspot_map_heap(struct vm *vm, struct heap_map *map)
     map->limit = flag_or(hs, "MaxHeapSize", 0);
     read_metadata_use(hs, map);
     bool in_order = map_regions(&in);
-    add_allocation_buffers(&in);
+    /* A full collection has retired them. */
+    if (settled_phase(hs) == PHASE_UNKNOWN)
+        add_allocation_buffers(&in);
     if (in.reader.failed)
         map->regions.count = 0;
     map->condition = condition_of(hs, map, in_order && !in.reader.failed);

@@ -150,7 +150,7 @@ static void descend(struct chooser *in, const struct branch *branch)
 {
     const uint64_t *retained = in->tree->retained;
     if (branch->class->is_collection || branch->class->has_elements) {
-        const struct branch *element = main_element(in, branch);
+        const struct branch *element = recurs(branch) ? NULL : main_element(in, branch);
         element ? descend(in, element) : add_single(in, branch);
         return;
     }
