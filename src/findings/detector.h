@@ -12,6 +12,10 @@ detector detect_crash, detect_deadlocks, detect_pool_starvation, detect_carrier_
 
 detector detect_native_memory;
 
+/* Lists the area, and keeps the first reason that is not NULL. */
+void leave_unchecked(struct inquiry *inquiry, const char *name, const char *reason);
+void put_problems_first(struct inquiry *inquiry);
+
 /* Every worker of the pool waits for one of the pool's own tasks. */
 bool is_starved_pool(const struct inquiry *inquiry, const struct lock *lock);
 

@@ -32,8 +32,8 @@ static void trace(struct survey *survey)
         survey->skipped_bytes, collecting ? "; another moment may give all of it" : "");
 }
 
-bool survey_open(struct survey *survey, struct vm *vm, struct progress_sink progress,
-                 struct error *error)
+static bool open_survey(struct survey *survey, struct vm *vm, struct progress_sink progress,
+                        bool needs_references, struct error *error)
 {
     *survey = (struct survey){.vm = vm, .progress = progress};
     if (target_facts(vm->target)->redaction)
@@ -51,6 +51,8 @@ bool survey_open(struct survey *survey, struct vm *vm, struct progress_sink prog
                                  : "the JVM's record of its heap cannot be read in %s; check with "
                                    "`jvmscope info` that the core is whole",
                     target_facts(vm->target)->name);
+    if (map->condition == HEAP_ADJUSTING && needs_references)
+        map->condition = HEAP_COMPACTING;
     if (map->condition == HEAP_COMPACTING) {
         survey->skipped_bytes = max_u64(used_bytes(survey), WORD_SIZE);
         map->regions.count = 0;
@@ -58,10 +60,22 @@ bool survey_open(struct survey *survey, struct vm *vm, struct progress_sink prog
                      "the collector was compacting the heap, so all %" PRIu64
                      " bytes of it were skipped; another moment may give all of it",
                      survey->skipped_bytes);
-    } else if (map->condition != HEAP_IN_ORDER) {
+    } else if (map->condition != HEAP_IN_ORDER && map->condition != HEAP_ADJUSTING) {
         trace(survey);
     }
     return true;
+}
+
+bool survey_open(struct survey *survey, struct vm *vm, struct progress_sink progress,
+                 struct error *error)
+{
+    return open_survey(survey, vm, progress, true, error);
+}
+
+bool survey_open_for_counting(struct survey *survey, struct vm *vm, struct progress_sink progress,
+                              struct error *error)
+{
+    return open_survey(survey, vm, progress, false, error);
 }
 
 void survey_close(struct survey *survey)
@@ -99,4 +113,11 @@ void survey_count_losses(struct survey *survey, struct heap_losses losses)
                      ", hold no objects and were skipped: they are damaged, or a thread was "
                      "allocating them",
                      losses.damaged_bytes, losses.first_damage);
+}
+
+void report_stage(void *context, uint64_t done, uint64_t total)
+{
+    const struct progress_stage *stage = context;
+    report_progress(stage->whole, stage->first_percent * total + stage->percent * done,
+                    100 * total);
 }
