@@ -86,3 +86,7 @@ def test_core_in_the_marking_phase_gives_values_and_holders(jvmscope, launch):
     answer = jvmscope.json("retained", cores[0], "Spiral.head", expect=(WHOLE, PARTIAL))
     assert answer["holders"][0]["retained_count"] == int(jvm.facts["links"])
     assert jvmscope.json("print", cores[0], "Spiral.head.next")["class"] == LINK
+    for options in ([], ["--redact"]):
+        capture = jvm.directory / "capture"
+        jvmscope.run("capture", cores[0], "-o", capture, "--force", *options)
+        assert "compacting" not in jvmscope.run("stack", capture).stderr

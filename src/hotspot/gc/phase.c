@@ -105,13 +105,20 @@ static void search_range(struct search *in, struct range range)
     for (addr_t at = align_up(range.start, WORD_SIZE); at < range.end;) {
         size_t size = target_copy(target, at, in->buffer, READ_SIZE + sizeof record);
         size_t end = min_u64(min_u64(size, READ_SIZE), range.end - at);
+        /* A redacted capture has only the parts of the record that are used. */
+        if (size && size <= READ_SIZE && target_is_redacted(target)) {
+            memset(in->buffer + size, 0, sizeof record);
+            target_copy_scattered(target, at + size, in->buffer + size, sizeof record);
+            size += sizeof record;
+        }
         for (size_t offset = 0; offset < end && offset + sizeof record <= size;
              offset += WORD_SIZE) {
             memcpy(&record, in->buffer + offset, sizeof record);
             if (record.level == PHASE_LEVEL && range_holds(libjvm, record.name))
                 consider(in, at + offset, record);
         }
-        at = size ? at + end : max_u64(target_gap_end(target, at), at + 1);
+        addr_t next = size ? at + end : max_u64(target_gap_end(target, at), at + 1);
+        at = next < range.end ? align_up(next, WORD_SIZE) : range.end;
     }
 }
 
