@@ -3,6 +3,7 @@
 import random
 import re
 import struct
+import subprocess
 
 import pytest
 
@@ -83,6 +84,8 @@ def test_values_of_each_kind(jvmscope, launch, jdk):
         ]
         assert "later" not in values
         assert_jni_values(values)
+        given = locals_of(frame_named(thread, "Java_Natives_inner"))["class"]
+        assert given["detail"].startswith("class Natives, local reference"), kind
         stale = {name for name, it in values.items() if it["status"] != "live"}
         # A live JVM runs again before C's variables are known, and these are outside the frame.
         assert "calls" in stale and "grid" not in stale if kind == "live" else not stale
@@ -113,6 +116,41 @@ def test_inlined_functions(jvmscope, launch):
     text = jvmscope.run("stack", target, "--thread", "holder", "--locals").stdout
     assert re.search(r"inlined C +sleep_for_ever +natives.c:\d+\n +depth = 7\n +#\d+ ", text)
     assert "\n  pending exception: java.lang.IllegalStateException: not seen\n" in text
+
+
+CXX_VALUES = {
+    "name": '"longer than a string\'s own buffer"',
+    "empty": '""',
+    "binary": '"a"... (3 bytes)',
+    "count": "42",
+    "holder": "{number = 42}",
+    "cursor[1]": "8",
+    "row[2]": "9",
+    "shape->sides": "4",
+    "shape[1].sides": "6",
+    "shapes[1].sides": "6",
+}
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_cplusplus_references_strings_and_classes(jvmscope, launch, tmp_path, compiler):
+    command = [compiler, "-std=c++17", "-g", "-w", "-fPIC"]
+    source = PROGRAMS / "classes.cpp"
+    for arguments in ["-c", "-DDEFINITIONS", "-o", "d.o"], ["-shared", "d.o", "-o", "lib.so"]:
+        subprocess.run([*command, *arguments, source], cwd=tmp_path, check=True)
+    jvm = launch(DEBIAN, "Generated", tmp_path / "lib.so")
+    for kind in "capture", "core":
+        target = target_of(jvmscope, jvm, kind)
+        thread, frame = next(
+            (thread, frame)
+            for thread in jvmscope.json("stack", target)["threads"]
+            for frame in thread["frames"]
+            if frame.get("function", "").startswith("rest(")
+        )
+        where = (target, "--thread", thread["tid"], "--frame", frame["index"])
+        assert {it: jvmscope.json("print", *where, it)["value"] for it in CXX_VALUES} == CXX_VALUES
+        assert jvmscope.json("print", *where, "count")["type"] == "int &"
+        assert "0x10 is not" in jvmscope.json("print", *where, "dangling", expect=PARTIAL)["detail"]
 
 
 def test_a_library_without_debug_information_says_so(jvmscope, launch):

@@ -15,7 +15,7 @@ enum type_kind {
     TYPE_BOOLEAN,
     TYPE_FLOAT,    /* IEEE 754, of 4, 8 or 16 bytes */
     TYPE_EXTENDED, /* the 80-bit float */
-    TYPE_POINTER,  /* or a C++ reference */
+    TYPE_POINTER,  /* or a C++ reference, which has REFERENCE_TAG */
     TYPE_FUNCTION,
     TYPE_STRUCT, /* or a class or a union */
     TYPE_ARRAY,
@@ -23,6 +23,7 @@ enum type_kind {
 };
 
 #define UNKNOWN_COUNT UINT64_MAX
+#define REFERENCE_TAG "&"
 
 struct native_member {
     const char *name;               /* NULL for a base class, and for an anonymous member */

@@ -46,7 +46,7 @@ struct jni_reference j9_jni_global(struct vm *vm, uint64_t handle)
 
 /* A native method's arguments and its first few references are on the Java stack. */
 struct jni_reference j9_jni_local(struct vm *vm, uint64_t handle, const struct vm_thread *thread,
-                                  UNUSED const frame_list *frames)
+                                  const frame_list *frames)
 {
     struct j9 *j9 = j9_of(vm);
     const struct j9_layout *l = &j9->layout;
@@ -54,6 +54,13 @@ struct jni_reference j9_jni_local(struct vm *vm, uint64_t handle, const struct v
     if (range_holds(thread->stack, handle) && handle % WORD_SIZE == 0) {
         found = in_slot(j9, handle, JNI_LOCAL, handle < j9_word(j9, thread->address, l->thread_sp));
         return found.deleted || value_reference(found.object) ? found : (struct jni_reference){0};
+    }
+    /* A static one is passed its class's own slot for the Class object. */
+    for (size_t i = 0; frames && i < frames->count; i++) {
+        const struct frame *frame = &frames->items[i];
+        if (frame->kind == FRAME_NATIVE_METHOD && frame->method &&
+            handle == frame->method->holder->address + l->class_object)
+            return in_slot(j9, handle, JNI_LOCAL, false);
     }
     struct pool_walk walk = {.j9 = j9, .reader = j9_reader(j9), .budget = MAX_PUDDLES};
     for (addr_t frame = j9_word(j9, thread->address, l->thread_local_references);

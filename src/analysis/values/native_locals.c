@@ -247,6 +247,17 @@ static struct native_value read_variable(struct activation *it,
     return value;
 }
 
+/* As in C++, a reference is what it refers to. */
+static struct native_value referent_of(struct native_value value)
+{
+    if (value.type->kind != TYPE_POINTER || !equals(value.type->tag, REFERENCE_TAG))
+        return value;
+    struct native_value referent = native_element(value, 0);
+    referent.name = value.name;
+    referent.parameter = value.parameter;
+    return referent;
+}
+
 const struct native_frame *read_native_frame(struct vm *vm, const struct thread *thread,
                                              size_t index)
 {
@@ -261,7 +272,7 @@ const struct native_frame *read_native_frame(struct vm *vm, const struct thread 
         LIST_EACH (variable, &it.site->functions.items[i].variables) {
             struct native_value value = read_variable(&it, variable);
             value.frame = frame;
-            LIST_ADD(&vm->arena, &frame->variables[i], value);
+            LIST_ADD(&vm->arena, &frame->variables[i], referent_of(value));
         }
     }
     return frame;
@@ -370,7 +381,7 @@ static bool add_members(const struct native_value *whole, native_value_list *mem
                              (++*bases < MAX_BASES && add_members(&member, members, bases))))
             continue;
         member.name = member.name ?: member.type->name;
-        LIST_ADD(&vm->arena, members, member);
+        LIST_ADD(&vm->arena, members, referent_of(member));
     }
     return declared;
 }

@@ -14,6 +14,8 @@ enum {
     QUAD_SIZE = 16,
 };
 
+#define STRING_TAG "basic_string<char, std::char_traits<char>, std::allocator<char> >"
+
 struct showing {
     struct vm *vm;
     uint32_t elements, budget;
@@ -124,6 +126,53 @@ static void add_to_line(struct text *line, struct native_value *whole, struct na
         mark_as_late(&whole->status, &whole->reason);
 }
 
+static bool find_member(struct native_value whole, const char *name, struct native_value *found)
+{
+    native_value_list members = {0};
+    if (whole.type->kind == TYPE_STRUCT)
+        native_members(&whole, &members);
+    LIST_EACH (member, &members) {
+        if (equals(member->name, name)) {
+            *found = *member;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Of libstdc++'s std::string. NULL for anything else, and for one that is not whole. */
+static const char *library_string_text(struct native_value *value, uint32_t limit)
+{
+    struct arena *arena = &value->frame->vm->arena;
+    struct native_value size, buffer, data = *value;
+    uint64_t length;
+    char byte;
+    if (!equals(value->type->tag, STRING_TAG) || !find_member(*value, "_M_string_length", &size) ||
+        !native_integer(&size, &length) || !find_member(*value, "_M_local_buf", &buffer) ||
+        buffer.type->kind != TYPE_ARRAY || !is_text(buffer.type->target) ||
+        value->type->size < WORD_SIZE || value->bits)
+        return NULL;
+    /* It begins with a pointer, in a struct that Clang need not describe. */
+    struct native_type pointer = {
+        .kind = TYPE_POINTER, .size = WORD_SIZE, .target = buffer.type->target};
+    data.type = &pointer;
+    struct text text = {.arena = arena};
+    bool is_late = size.status == VALUE_STALE;
+    for (; text.length < min_u64(length, limit); text_add_char(&text, byte)) {
+        struct native_value element = native_element(data, (int64_t)text.length);
+        if (!native_bytes(&element, &byte, 1))
+            return NULL;
+        is_late |= element.status == VALUE_STALE;
+        if (!byte)
+            break;
+    }
+    if (is_late)
+        mark_as_late(&value->status, &value->reason);
+    const char *quoted = quote_text(arena, text_string(&text), '"');
+    return text.length < length ? arena_format(arena, "%s... (%" PRIu64 " bytes)", quoted, length)
+                                : quoted;
+}
+
 static const char *aggregate_text(struct native_value *value, uint32_t characters,
                                   unsigned line_depth)
 {
@@ -137,7 +186,7 @@ static const char *aggregate_text(struct native_value *value, uint32_t character
     bool is_array = type->kind == TYPE_ARRAY;
     const char *string = is_array && is_text(type->target) && type->count != UNKNOWN_COUNT
                              ? string_text(value, type->count, characters)
-                             : NULL;
+                             : library_string_text(value, characters);
     if (string)
         return string;
     if (!line_depth || (is_array ? type->count == UNKNOWN_COUNT : !native_members(value, &members)))

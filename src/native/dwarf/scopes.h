@@ -33,6 +33,9 @@ const char *die_symbol(Dwarf_Die *die);
 
 /* The type of a variable or a member. Never NULL. */
 const struct native_type *type_of_die(struct native *native, struct module *module, Dwarf_Die *die);
+/* Of a C++ class that its unit only declares. False for any other DIE. */
+bool find_definition(struct native *native, struct module *module, Dwarf_Die *declaration,
+                     Dwarf_Die *definition);
 /* What the attribute, which may be NULL, says at the address. */
 struct expression location_at(struct arena *arena, Dwarf_Attribute *attribute, addr_t address);
 /* DW_AT_const_value as a location. */

@@ -93,6 +93,18 @@ static struct native_type pointer_type(struct typing *typing, Dwarf_Die *die, co
         .kind = TYPE_POINTER, .name = name, .tag = "", .size = WORD_SIZE, .target = target};
 }
 
+/* What it refers to is shown in its place, and so gets its name. */
+static struct native_type reference_type(struct typing *typing, Dwarf_Die *die, const char *mark)
+{
+    struct native_type type = pointer_type(typing, die, mark), referent = *type.target;
+    if (referent.kind == TYPE_FUNCTION || referent.kind == TYPE_OPAQUE)
+        return type;
+    referent.name = type.name;
+    type.target = arena_copy(&typing->native->arena, &referent, sizeof referent);
+    type.tag = REFERENCE_TAG;
+    return type;
+}
+
 static struct native_type qualified_type(struct typing *typing, Dwarf_Die *die, const char *word)
 {
     struct native_type type = *inner_type(typing, die);
@@ -142,8 +154,9 @@ static struct native_type describe(struct typing *typing, Dwarf_Die *die)
     case DW_TAG_pointer_type:
         return pointer_type(typing, die, "*");
     case DW_TAG_reference_type:
+        return reference_type(typing, die, "&");
     case DW_TAG_rvalue_reference_type:
-        return pointer_type(typing, die, "&");
+        return reference_type(typing, die, "&&");
     case DW_TAG_subroutine_type:
         return (struct native_type){.kind = TYPE_FUNCTION, .name = "function", .tag = ""};
     case DW_TAG_const_type:
@@ -169,8 +182,9 @@ static const struct native_type *convert(struct typing *typing, Dwarf_Die *die)
     if (known)
         return known;
     Dwarf_Die defined;
-    struct native_type type =
-        describe(typing, die_reference(die, DW_AT_signature, &defined) ? &defined : die);
+    bool is_elsewhere = die_reference(die, DW_AT_signature, &defined) ||
+                        find_definition(typing->native, typing->module, die, &defined);
+    struct native_type type = describe(typing, is_elsewhere ? &defined : die);
     known = arena_copy(arena, &type, sizeof type);
     map_put(arena, types, (uintptr_t)die->addr, known);
     return known;
