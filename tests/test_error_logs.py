@@ -145,6 +145,9 @@ def added(*lines):
         ({r"Out of Memory Error \(.*?\)": "INVALID (0xe0000002) at pc=0x0"}, "no limit", False),
         ({" AS infinity": " AS 1000000k"}, "address space is limited", True),
         ({"Committed_AS: 1": "Committed_AS: 8"}, "overcommit_memory", False),
+        ({"Committed_AS: 1": "Committed_AS: 18"}, "no limit that was reached", False),
+        (NO_THREAD | {"Committed_AS: 1": "Committed_AS: 8"}, "overcommit_memory", False),
+        ({"(?s)-  S Y S T E M.*(?=vm_info)": "\n"}, "lacks the system's figures", False),
         (
             {
                 r"max_map_count.*(\n\d+)?": "max_map_count (): 9",
@@ -179,6 +182,44 @@ def test_which_limit(jvmscope, no_memory, tmp_path, edits, words, certain):
     (tmp_path / "log").write_text(text)
     finding = first_problem(jvmscope, tmp_path / "log")
     assert words in finding["summary"] and finding["certain"] == certain
+
+
+EXCERPT = """# A fatal error has been detected by the Java Runtime Environment:
+#  SIGSEGV (0xb) at pc=0x0000000030000000, pid=7, tid=8
+{thread}
+siginfo: si_signo: 11 (SIGSEGV), si_code: 2 (SEGV_ACCERR), si_addr: 0x00007f0000fec000
+Stack: [0x00007f0003000000,0x00007f0003100000],  sp={sp},  free space=1k
+Native frames: (J=compiled Java code, j=interpreted, Vv=VM code, C=native code)
+{frames}
+"""
+INSIDE, FAR_BELOW = "0x00007f00030f0000", "0x00007f0001000000"
+IN_VM = "V  [libjvm.so+0x10]  inner()+0x1\nV  [libjvm.so+0x20]  {}()+0x1"
+COMPILED = "J 7 C2 a.B.c()V (61 bytes) @ 0x0000000030000000 [0x0000000030000000+0x0]"
+
+
+@pytest.mark.parametrize(
+    "thread, sp, frames, cause",
+    [
+        (None, INSIDE, IN_VM.format("CompileBroker::invoke_compiler_on_method"), "compiler-crash"),
+        (None, INSIDE, IN_VM.format("CompileBroker::compile_method"), "crash"),
+        (None, INSIDE, IN_VM.format("GangWorker::loop"), "heap-corruption"),
+        ("GCTaskThread", INSIDE, "C  0x0000000030000000", "heap-corruption"),
+        ("WatcherThread", INSIDE, "C  0x0000000030000000", "crash"),
+        ('JavaThread "GC watcher"', INSIDE, "C  0x0000000030000000", "crash"),
+        ('JavaThread "main"', FAR_BELOW, COMPILED, "stack-overflow"),
+        ('JavaThread "main"', INSIDE, COMPILED, "crash"),
+        ('JavaThread "main"', FAR_BELOW, "C  [libfibers.so+0x10]  run+0x1", "crash"),
+    ],
+)
+def test_causes_in_an_excerpt(jvmscope, tmp_path, thread, sp, frames, cause):
+    line = f"Current thread (0x00007f0000000010):  {thread} [id=8]" if thread else ""
+    (tmp_path / "log").write_text(EXCERPT.format(thread=line, sp=sp, frames=frames))
+    assert jvmscope.json("why", tmp_path / "log", expect=ANY)["findings"][0]["id"] == cause
+
+
+def test_a_scrap_is_called_one(jvmscope, tmp_path):
+    (tmp_path / "log").write_text("uname:Linux 6.1.0 x86_64\nlibc:glibc 2.36\n")
+    assert "scrap of an error log" in jvmscope.run("why", tmp_path / "log", expect=NO_ANSWER).stderr
 
 
 def each_line(prefix):
@@ -221,7 +262,8 @@ def test_as_people_paste_it(jvmscope, fault, tmp_path, how):
 @pytest.mark.kernel_core
 def test_cut_anywhere_it_says_nothing_false(jvmscope, fault, tmp_path):
     whole, text = jvmscope.json("crash", fault[1], expect=ANY), fault[1].read_bytes()
-    for size in range(60, text.index(b"Instructions:") + 1200, 211):
+    halves = [text.index(it) + len(it) + 8 for it in (b"si_addr: 0x", b"Registers:\nRAX=0x")]
+    for size in *range(60, text.index(b"Instructions:") + 1200, 211), *halves:
         (tmp_path / "cut").write_bytes(text[:size])
         result = jvmscope.run("crash", tmp_path / "cut", "--json", expect=(*ANY, NO_ANSWER))
         assert "cut short" in result.stderr

@@ -117,6 +117,19 @@ line_pointer_list clean_lines(struct arena *arena, const uint8_t *bytes, size_t 
     return lines;
 }
 
+/* Lines from a log's later parts, which are too common to say where its lines begin. */
+static bool is_scrap(struct arena *arena, const uint8_t *bytes, size_t size)
+{
+    static const char *const starts[] = {"\nCPU:total ", "\nCPU: total ",  "\nuname:",
+                                         "\nrlimit",     "\n Metaspace  ", "\nDynamic libraries:"};
+    const char *text =
+        may_be_text(bytes, size) ? arena_format(arena, "\n%s", as_text(arena, bytes, size)) : "";
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (strstr(text, starts[i]))
+            return true;
+    return false;
+}
+
 static bool refuse_size(const char *path, struct error *error)
 {
     return fail(error, ERROR_FORMAT,
@@ -175,9 +188,14 @@ bool read_error_log(struct arena *arena, const char *path, struct error_log **lo
     const char *compression = compression_of(file.bytes, file.size);
     if (compression && !unpack(&file, &unpacked, error))
         return false;
-    *log = compression
-               ? parse_error_log(arena, (const uint8_t *)unpacked.bytes, unpacked.length, warnings)
-               : parse_error_log(arena, file.bytes, file.size, warnings);
+    const uint8_t *bytes = compression ? (const uint8_t *)unpacked.bytes : file.bytes;
+    size_t size = compression ? unpacked.length : file.size;
+    *log = parse_error_log(arena, bytes, size, warnings);
+    if (!*log && is_scrap(&scratch, bytes, size))
+        return fail(error, ERROR_FORMAT,
+                    "%s looks like a scrap of an error log, with nothing of the crash; get the "
+                    "whole hs_err file",
+                    path);
     if (*log) {
         (*log)->path = arena_string(arena, path);
         (*log)->compression = compression;

@@ -63,6 +63,15 @@ static void take_signal(struct parser *parser, const char *text)
     log->pc = beyond(text, ", ") ? hexadecimal(beyond(text, "pc=")) : 0;
 }
 
+/* A line that was cut may end in half of a word. */
+static bool is_whole_word(const struct error_log *log, const char *digits)
+{
+    enum { HALF = 8 };
+    size_t count = strspn(digits, "0123456789abcdefABCDEF");
+    bool may_be_half = count == HALF && !digits[count] && log->platform && !log->is_32_bit;
+    return count && count % HALF == 0 && !may_be_half;
+}
+
 /* "siginfo: si_signo: 11 (SIGSEGV), si_code: 1 (SEGV_MAPERR), si_addr: 0x…", or as on Windows. */
 static void take_signal_details(struct error_log *log, const char *line)
 {
@@ -72,10 +81,10 @@ static void take_signal_details(struct error_log *log, const char *line)
             signal->code = codes[i].number;
     const char *address = beyond(line, "si_addr") ?: beyond(line, " address");
     address = address ? strstr(address, "0x") : NULL;
-    size_t digits = address ? strspn(address + 2, "0123456789abcdef") : 0;
     /* Windows gives all ones for an address that is not recorded. */
-    signal->has_address = signal->code > 0 && signal->code != SI_KERNEL && digits &&
-                          digits % 8 == 0 && hexadecimal(address) != UINT64_MAX;
+    signal->has_address = signal->code > 0 && signal->code != SI_KERNEL && address &&
+                          is_whole_word(log, address + strlen("0x")) &&
+                          hexadecimal(address) != UINT64_MAX;
     signal->address = signal->has_address ? hexadecimal(address) : 0;
     signal->sender =
         (int)min_u64(decimal(beyond(line, "si_pid: ") ?: beyond(line, "from pid: ")), INT32_MAX);
@@ -229,7 +238,7 @@ static bool take_registers(struct parser *parser, const char *line)
         uint64_t value = strtoull(equals + 1, &end, 16);
         for (char *letter = name; name && *letter; letter++)
             *letter = (char)tolower((uint8_t)*letter);
-        if (name && !strchr(name, '[') && (end - equals - strlen("=0x")) % 8 == 0 &&
+        if (name && !strchr(name, '[') && is_whole_word(parser->log, equals + strlen("=0x")) &&
             parser->log->registers.count < MAX_LOGGED_REGISTERS)
             LIST_ADD(parser->arena, &parser->log->registers, (struct logged_register){name, value});
         at = end;

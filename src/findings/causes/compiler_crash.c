@@ -1,4 +1,5 @@
 /* A compiler thread failed. Leaving its method to the interpreter is the usual way around that. */
+#include "analysis/crash/machinery.h"
 #include "findings/causes/cause.h"
 
 static const struct java_method *compiled_method(struct vm *vm, const struct thread *thread)
@@ -19,7 +20,10 @@ struct finding *explain_compiler_crash(struct inquiry *inquiry, const struct cra
                        : inquiry->log ? inquiry->log->compiled
                                       : NULL;
     if (!name)
-        return NULL;
+        return is_under_function(vm, crash, "CompileBroker::invoke_compiler_on_method")
+                   ? add_finding(inquiry, "compiler-crash", PROBLEM, true,
+                                 "The JIT compiler crashed, on a method that is not recorded")
+                   : NULL;
     struct finding *finding = add_finding(inquiry, "compiler-crash", PROBLEM, true,
                                           "The JIT compiler crashed while it compiled %s", name);
     add_evidence(inquiry, finding, "to get around it: %s%s",

@@ -54,13 +54,27 @@ static bool is_in_vm(struct vm *vm, const struct crash *crash)
     return false;
 }
 
+static bool is_under_worker(struct vm *vm, const struct crash *crash)
+{
+    return is_under_function(vm, crash, "GangWorker::") ||
+           is_under_function(vm, crash, "GCTaskThread::run");
+}
+
 static bool is_in_collector(const struct inquiry *inquiry, const struct crash *crash)
 {
     const struct error_log *log = inquiry->log;
     struct vm *vm = inquiry->vm;
-    if ((crash->kind != CRASH_FAULT && crash->kind != CRASH_VM_ERROR) || !is_in_vm(vm, crash))
+    if (crash->kind != CRASH_FAULT && crash->kind != CRASH_VM_ERROR)
+        return false;
+    /* After such a jump, the VM's own walk finds no caller. */
+    if (log && crash_frame(crash) && crash->thread->frames.count == 1 && !crash->thread->java &&
+        !native_frame_names(vm, crash_frame(crash)).module)
+        return is_collectors_name(log->thread_kind) || is_collectors_name(log->thread_name);
+    if (!is_in_vm(vm, crash))
         return false;
     if (!crash->thread->java && is_collectors_name(crash->thread->name))
+        return true;
+    if (log && !log->thread_kind && is_under_worker(vm, crash))
         return true;
     if (log)
         return !crash->thread->java && (is_collectors_name(log->thread_kind) || log->collecting);

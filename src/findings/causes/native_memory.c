@@ -76,6 +76,15 @@ static struct limit address_limit(struct arena *arena, const struct error_log *l
     return (struct limit){0};
 }
 
+/* Linux keeps a little back. With more committed than its limit, it is not enforcing that. */
+static bool meets_strict_limit(const struct logged_resources *has, struct request request)
+{
+    enum { ADMIN_RESERVE = 8 << 20, MOST_USER_RESERVE = 128 << 20 };
+    uint64_t reserve = ADMIN_RESERVE + min_u64(has->committed / 32, MOST_USER_RESERVE);
+    return has->committed <= has->commit_limit + has->commit_limit / 50 &&
+           is_near(has->committed + reserve, request.bytes, has->commit_limit);
+}
+
 static struct limit system_limit(struct arena *arena, const struct error_log *log,
                                  struct request request)
 {
@@ -104,7 +113,7 @@ static struct limit system_limit(struct arena *arena, const struct error_log *lo
             arena_format(arena, "the container used %" PRIu64 " MB, of at most %" PRIu64,
                          MEGABYTES(has->container_used), MEGABYTES(has->container_limit)),
             false};
-    if (over_commit && !request.is_thread)
+    if (meets_strict_limit(has, request))
         return (struct limit){"the kernel commits no more, as under vm.overcommit_memory=2",
                               committed, false};
     return (struct limit){0};
@@ -123,6 +132,9 @@ static struct limit likely_limit(struct arena *arena, const struct error_log *lo
                                            ", and counts all threads of the user's processes",
                                            log->resources.process_limit),
                               false};
+    if (!log->resources.ram)
+        return (struct limit){"its log lacks the system's figures",
+                              "they are near the end of a whole hs_err file", false};
     return (struct limit){"its log shows no limit that was reached",
                           "memory may have been freed again before the log was written", false};
 }

@@ -2,6 +2,7 @@
 #include "findings/causes/cause.h"
 
 enum { SEARCHED_FRAMES = 96, LONGEST_CYCLE = 24, REPEATS = 3, SHOWN_FRAMES = 8 };
+enum { PROBE_REACH = 256 << 10 }; /* a method tests the stack this far ahead, at most */
 
 static const char *name_of(struct vm *vm, const struct frame *frame)
 {
@@ -48,10 +49,28 @@ static const char *find_cycle(struct vm *vm, const struct crash *crash)
     return NULL;
 }
 
+/* Native code may have stacks of its own, but Java code does not. */
+static struct finding *explain_stray_sp(struct inquiry *inquiry, const struct crash *crash)
+{
+    const struct error_log *log = inquiry->log;
+    const struct frame *frame = crash_frame(crash);
+    if (!log || crash->kind != CRASH_FAULT || !frame || !frame->method || !log->sp ||
+        log->sp >= log->stack.start || !crash->signal.has_address ||
+        log->sp - crash->signal.address > PROBE_REACH)
+        return NULL;
+    struct finding *finding = add_finding(inquiry, "stack-overflow", PROBLEM, false,
+                                          "A thread ran Java code below the end of its stack");
+    add_evidence(inquiry, finding,
+                 "sp is %" PRIu64 " KB below it: the thread got past its guard pages, or sp was "
+                 "overwritten",
+                 (log->stack.start - log->sp) >> 10);
+    return finding;
+}
+
 struct finding *explain_stack_overflow(struct inquiry *inquiry, const struct crash *crash)
 {
     if (crash->kind != CRASH_STACK_OVERFLOW)
-        return NULL;
+        return explain_stray_sp(inquiry, crash);
     const char *cycle = find_cycle(inquiry->vm, crash);
     struct finding *finding =
         add_finding(inquiry, "stack-overflow", PROBLEM, true, "A thread's stack overflowed%s",
