@@ -116,7 +116,7 @@ def answers(product, target, expect=WHOLE):
     """What `stack`, `locks` and `crash` say, less what tells of the program's data."""
     stack = without_files(product.json("stack", target, "--all", expect=expect))
     crash = product.json("crash", target, expect=expect)
-    for key in "registers", "register_details", "code":
+    for key in "registers", "register_details", "code", "events":
         crash.pop(key, None)
     crash["warnings"] = [it for it in crash["warnings"] if "redact" not in it]
     if "message" in crash:
@@ -213,7 +213,7 @@ def test_crash(jvmscope, launch, tmp_path, jdk, how):
     assert answers(Elsewhere(jdk), path, either) == answers(jvmscope, core, either)
 
     whole, crash = jvmscope.json("crash", core), jvmscope.json("crash", path)
-    assert crash["fingerprint"]
+    assert crash["fingerprint"] and not crash.get("events")
     if how != "fault":
         assert TEXTS["FATAL_MESSAGE"] in whole["message"]
         assert crash["message"] == REMOVED
