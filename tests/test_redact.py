@@ -213,7 +213,7 @@ def test_crash(jvmscope, launch, tmp_path, jdk, how):
     assert answers(Elsewhere(jdk), path, either) == answers(jvmscope, core, either)
 
     whole, crash = jvmscope.json("crash", core), jvmscope.json("crash", path)
-    assert crash["fingerprint"]
+    assert crash["fingerprint"] and not crash.get("events")
     if how != "fault":
         assert TEXTS["FATAL_MESSAGE"] in whole["message"]
         assert crash["message"] == REMOVED
