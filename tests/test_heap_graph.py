@@ -15,7 +15,6 @@ from support.product import frame_named, locals_of
 QUICK = {
     "8-parallel-usual",
     "17-g1-usual",
-    "25-g1-compact",
     "25-z-generational-usual",
     "openj9-gencon-usual",
     "openj9-balanced-wide",

@@ -15,7 +15,7 @@ HOLDERS = {
     "list": "static Leaks$Registry.LIST",
     "plugins": "held by static java.sql.DriverManager.registeredDrivers",
 }
-QUICK = {"8-cache", "17-thread-local", "17-plugins", "21-ordered", "25-map", "openj9-cache"}
+QUICK = {"8-cache", "17-thread-local", "17-plugins", "25-map", "openj9-cache"}
 
 
 def core_at_death(launch, jdk, kind, flags=()):
