@@ -82,6 +82,8 @@ def commands_for(jvmscope, core, program):
         (1, ["jit"]),
         (1, ["doctor"]),
         (2, ["histo", "--json"]),
+        (1, ["retained", "--depth", 2]),
+        (1, ["paths", "--class", "java.lang.String"]),
         (1, ["hprof", "-o", core.with_name("output"), "--force"]),
         (1, ["capture", "-o", core.with_name("output"), "--force"]),
     ]

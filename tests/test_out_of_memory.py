@@ -24,6 +24,7 @@ COMMANDS = [
     "why",
     "stack --group",
     "histo",
+    "retained --depth 1",
     "memory",
     "hprof -o out --force --gzip",
     "capture -o out --force",

@@ -24,7 +24,7 @@ static void write_text(struct invocation *call, const void *report)
     const struct jvmscope_findings *findings = report;
     struct output *out = &call->out;
     if (!has_problem(findings))
-        out_format(out, "No problem found.\n%s", findings->count ? "\n" : "");
+        out_format(out, "%s\n%s", verdict_without_problem(findings), findings->count ? "\n" : "");
     write_findings(out, findings, NULL);
     if (jvmscope_is_log(call->session) && has_problem(findings)) {
         out_format(out,

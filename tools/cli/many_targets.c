@@ -252,7 +252,9 @@ static void write_group(struct output *out, const struct entry *group)
                group->fingerprint ? " with fingerprint " : "", group->fingerprint ?: "");
     out_style(out, STYLE_NONE);
     write_targets(out, targets_of(&scratch, group));
-    out_format(out, "\n%s", has_problem(group) ? "" : "No problem found.\n\n");
+    out_newline(out);
+    if (!has_problem(group))
+        out_format(out, "%s\n\n", verdict_without_problem(&group->findings));
     write_findings(out, &group->findings, NULL);
     gap_list gaps = gaps_of(&scratch, group, false);
     LIST_EACH (gap, &gaps) {

@@ -61,3 +61,12 @@ void stream_findings(struct json_stream *json, const struct jvmscope_findings *f
     }
     stream_close(json);
 }
+
+const char *verdict_without_problem(const struct jvmscope_findings *findings)
+{
+    size_t unchecked = 0;
+    for (size_t i = 0; i < findings->area_count; i++)
+        unchecked += findings->areas[i]->unchecked_because != NULL;
+    return unchecked && unchecked == findings->area_count ? "Nothing could be checked."
+                                                          : "No problem found.";
+}

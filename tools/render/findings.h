@@ -10,3 +10,5 @@ void write_findings(struct output *out, const struct jvmscope_findings *findings
                     const char *but_for);
 /* Adds the key "findings". */
 void stream_findings(struct json_stream *json, const struct jvmscope_findings *findings);
+/* The sentence for findings of which none is a problem. */
+const char *verdict_without_problem(const struct jvmscope_findings *findings);

@@ -1,5 +1,6 @@
 #include "analysis/heap/reachable.h"
 
+#include "base/text.h"
 #include "vm/members.h"
 
 /* A long array is followed a slice at a time, which keeps the list of pending objects short. */
@@ -15,6 +16,7 @@ struct tracer {
     struct vm *vm;
     const struct heap_shapes *shapes;
     struct arena *scratch;
+    enum reach how;
     struct reachable found;
     LIST(struct pending) pending;
 };
@@ -29,10 +31,21 @@ static void reach(struct tracer *in, addr_t object)
         LIST_ADD(in->scratch, &in->pending, (struct pending){object, shape, 0});
 }
 
-static void follow_members(struct tracer *in, struct members members)
+static bool is_weak(const struct java_class *class, const struct java_field *field)
+{
+    return equals(field->name, "referent") &&
+           equals(field->holder->name, "java.lang.ref.Reference") &&
+           !class_extends(class, "java.lang.ref.SoftReference");
+}
+
+static void follow_members(struct tracer *in, const struct java_class *class,
+                           struct members members)
 {
     in->found.whole &= members.whole;
     for (struct java_value value; next_member(in->vm, &members, &value);) {
+        if (in->how == NOT_THROUGH_WEAK_ONES && members.fields &&
+            is_weak(class, members.fields->items[members.next - 1]))
+            continue;
         in->found.whole &= value.status == VALUE_LIVE;
         reach(in, value_reference(value));
     }
@@ -49,7 +62,7 @@ static void follow(struct tracer *in, struct pending next)
         members.end = next.next_element += SLICE_ELEMENTS;
         LIST_ADD(in->scratch, &in->pending, next);
     }
-    follow_members(in, members);
+    follow_members(in, shape->class, members);
 }
 
 /* Every loaded class counts, though the next collection might unload it. */
@@ -57,7 +70,8 @@ static void reach_classes(struct tracer *in, const struct class_objects *objects
 {
     LIST_EACH (class, vm_classes(in->vm)) {
         if (objects->mirror)
-            follow_members(in, static_members(in->vm, in->scratch, *class, REFERENCE_MEMBERS));
+            follow_members(in, *class,
+                           static_members(in->vm, in->scratch, *class, REFERENCE_MEMBERS));
         reach(in, objects->mirror);
         LIST_EACH (constant, &objects->constants)
             reach(in, *constant);
@@ -66,12 +80,16 @@ static void reach_classes(struct tracer *in, const struct class_objects *objects
 }
 
 struct reachable find_reachable(const struct heap_plan *plan, const struct heap_roots *roots,
-                                struct progress_sink progress, uint64_t expected_bytes)
+                                struct progress_sink progress, uint64_t expected_bytes,
+                                enum reach how)
 {
     SCRATCH_ARENA(scratch);
     struct vm *vm = plan->shapes.vm;
-    struct tracer in = {
-        .vm = vm, .shapes = &plan->shapes, .scratch = &scratch, .found = {.whole = roots->whole}};
+    struct tracer in = {.vm = vm,
+                        .shapes = &plan->shapes,
+                        .scratch = &scratch,
+                        .how = how,
+                        .found = {.whole = roots->whole}};
     in.found.objects = address_set_over(plan->map.reserved);
     ON_OUT_OF_MEMORY(address_set_free, &in.found.objects);
     /* A running frame often points to where its next object will go, over the remains of others. */

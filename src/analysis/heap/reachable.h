@@ -10,6 +10,10 @@ struct reachable {
     bool whole;     /* every reference could be followed */
 };
 
+/* A collection keeps only what is softly reachable, and runs the cleaners of the rest. */
+enum reach { THROUGH_ALL_REFERENCES, NOT_THROUGH_WEAK_ONES };
+
 /* `expected_bytes` is for the progress alone. The caller frees the set. */
 struct reachable find_reachable(const struct heap_plan *plan, const struct heap_roots *roots,
-                                struct progress_sink progress, uint64_t expected_bytes);
+                                struct progress_sink progress, uint64_t expected_bytes,
+                                enum reach how);

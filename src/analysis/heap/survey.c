@@ -19,7 +19,8 @@ static void trace(struct survey *survey)
     struct warnings *warnings = survey->vm->warnings;
     uint64_t used = used_bytes(survey);
     struct reachable *reachable = &survey->reachable;
-    *reachable = find_reachable(&survey->plan, survey_roots(survey), survey->progress, used);
+    *reachable = find_reachable(&survey->plan, survey_roots(survey), survey->progress, used,
+                                THROUGH_ALL_REFERENCES);
     heap_plan_use_traced(&survey->plan, &reachable->objects);
     bool collecting = survey->plan.map.condition == HEAP_COLLECTING;
     if (reachable->whole && !collecting)

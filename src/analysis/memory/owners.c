@@ -1,6 +1,5 @@
 #include "analysis/memory/owners.h"
 
-#include "analysis/memory/strong_objects.h"
 #include "base/text.h"
 #include "base/worker.h"
 #include "target/reader.h"
@@ -259,15 +258,15 @@ static void count_abandoned(struct survey *survey, const stream_list *streams)
         bytes += stream->bytes;
     if (bytes < TRACED_STREAM_BYTES || survey->skipped_bytes)
         return;
-    struct address_set strong = {0};
-    ON_OUT_OF_MEMORY(address_set_free, &strong);
-    if (find_strong_objects(survey, &strong))
+    struct reachable strong = find_reachable(&survey->plan, survey_roots(survey),
+                                             (struct progress_sink){0}, 0, NOT_THROUGH_WEAK_ONES);
+    if (strong.whole)
         LIST_EACH (stream, streams)
-            if (!address_set_has(&strong, stream->object)) {
+            if (!address_set_has(&strong.objects, stream->object)) {
                 stream->owner->abandoned_count++;
                 stream->owner->abandoned_bytes += stream->bytes;
             }
-    address_set_free(&strong);
+    address_set_free(&strong.objects);
 }
 
 static owner_list add_up(struct search *search, struct survey *survey, struct arena *scratch,
