@@ -16,6 +16,7 @@ struct entry {
     const char *key; /* the fingerprint if it has one, and the first finding's id */
     const char *fingerprint;
     struct jvmscope_findings findings; /* its areas are only those that were not checked */
+    const char *verdict;
     string_list warnings;
     bool unread, is_log, partial;
     size_t order, count; /* of its group, whose first target has that order */
@@ -95,6 +96,7 @@ static bool investigate(struct worker *worker, jvmscope_session *session, struct
     if (!findings)
         return false;
     entry->findings = copy_findings(arena, findings);
+    entry->verdict = verdict_without_problem(findings);
     entry->is_log = jvmscope_is_log(session);
     entry->partial =
         !has_problem(entry) && (entry->findings.area_count || jvmscope_is_partial(session));
@@ -254,7 +256,7 @@ static void write_group(struct output *out, const struct entry *group)
     write_targets(out, targets_of(&scratch, group));
     out_newline(out);
     if (!has_problem(group))
-        out_format(out, "%s\n\n", verdict_without_problem(&group->findings));
+        out_format(out, "%s\n\n", group->verdict);
     write_findings(out, &group->findings, NULL);
     gap_list gaps = gaps_of(&scratch, group, false);
     LIST_EACH (gap, &gaps) {
