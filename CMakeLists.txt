@@ -38,6 +38,7 @@ include(cmake/command.cmake)
 include(cmake/vscode.cmake)
 include(cmake/install.cmake)
 include(cmake/gdb.cmake)
+include(cmake/agent.cmake)
 include(cmake/manual.cmake)
 include(cmake/package.cmake)
 

@@ -8,7 +8,7 @@
 /* Returns only if gdb cannot be started. */
 static int become_gdb(struct invocation *call, const char *plugin)
 {
-    enum { OWN_ARGUMENTS = 3 };
+    enum { OWN_ARGUMENTS = 5 };
     char *chosen = getenv("JVMSCOPE_GDB");
     char **arguments = checked(calloc(OWN_ARGUMENTS + call->operand_count + 1, sizeof *arguments));
     arguments[0] = chosen && *chosen ? chosen : "gdb";
@@ -17,7 +17,11 @@ static int become_gdb(struct invocation *call, const char *plugin)
     if (asprintf(&source, "source %s", plugin) < 0)
         source = NULL;
     arguments[2] = checked(source);
-    memcpy(arguments + OWN_ARGUMENTS, call->operands, call->operand_count * sizeof *arguments);
+    int own = call->operand_count && strcmp(call->operands[0], "--no-agent") == 0;
+    arguments[3] = "-iex";
+    arguments[4] = own ? "set jvm-agent off" : "set jvm-agent on";
+    for (int i = own; i < call->operand_count; i++)
+        arguments[OWN_ARGUMENTS + i - own] = call->operands[i];
     execvp(arguments[0], arguments);
 
     jvmscope_error error = {.code = JVMSCOPE_ERROR_SYSTEM};
@@ -51,7 +55,7 @@ static int run(struct invocation *call)
 const struct command gdb_command = {
     .name = "gdb",
     .operands = "[GDB ARGUMENTS]",
-    .summary = "Start gdb with Java frames",
+    .summary = "Start gdb with Java frames, breakpoints and steps",
     .details =
         "The arguments go to gdb, as in `jvmscope gdb --args java Main`, `jvmscope gdb -p PID`\n"
         "and `jvmscope gdb java core`. JVMSCOPE_GDB names another gdb than the one on the\n"
@@ -59,6 +63,7 @@ const struct command gdb_command = {
     .options =
         (const struct option_spec[]){
             {"print-plugin", NULL, "only print the path to `source` in a .gdbinit", 0},
+            {"no-agent", NULL, "as the first argument: load no agent, so no Java breakpoints", 0},
             {0},
         },
     .run = run,

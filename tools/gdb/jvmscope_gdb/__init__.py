@@ -6,23 +6,31 @@ from pathlib import Path
 import gdb
 
 from . import commands
+from .control import Control
+from .expressions import JavaFunction, StubPrinter
 from .frame_filter import Filter
 from .hooks import Hooks
 from .jni_printer import JniPrinter
 from .library import Library
 from .signals import SignalCatcher
+from .stepping import ends_silently
+from .symbols import Symbols
 from .tracker import Trackers
 from .unwinder import Unwinder
 
 
 class Plugin:
-    def __init__(self, lib: Library) -> None:
+    def __init__(self, lib: Library, agent_library: Path) -> None:
         self.trackers = trackers = Trackers(lib)
-        self._hooks = Hooks(trackers)
+        symbols = Symbols()
+        self._hooks = Hooks(trackers, symbols)
+        self._control = Control(trackers, symbols, agent_library)
+        self._java = JavaFunction(trackers)
         self._signals = SignalCatcher(trackers)
-        commands.register(trackers)
+        commands.register(trackers, self._control.stop_at)
         frame_filter = gdb.frame_filters[Filter.name] = Filter(trackers)
-        gdb.pretty_printers.extend((frame_filter.printer, JniPrinter(trackers)))
+        printers = frame_filter.printer, JniPrinter(trackers), StubPrinter(trackers, symbols)
+        gdb.pretty_printers.extend(printers)
         self._unwinder = Unwinder(trackers)
 
         events = gdb.events
@@ -31,6 +39,7 @@ class Plugin:
             (events.clear_objfiles, self._on_clear_objfiles),
             (events.exited, self._on_exit),
             (events.cont, self._on_continue),
+            (events.inferior_call, self._on_call),
             (events.stop, self._on_stop),
             (events.memory_changed, self._on_memory_changed),
             (events.register_changed, self._on_register_changed),
@@ -43,6 +52,7 @@ class Plugin:
         # The program space's unwinders come before any rival, which is global.
         if self._unwinder not in objfile.progspace.frame_unwinders:
             objfile.progspace.frame_unwinders.append(self._unwinder)
+        self._control.notice(objfile)
         if not self.trackers.is_vm_library(objfile):
             return
         tracker = self.trackers.current()
@@ -66,22 +76,37 @@ class Plugin:
                 self.trackers.drop(inferior)
 
     def _on_exit(self, event: gdb.ExitedEvent) -> None:
+        self._control.on_exit(event.inferior)
         self.trackers.drop(event.inferior)
 
     def _on_continue(self, _event: gdb.ContinueEvent) -> None:
         tracker = self.trackers.current()
         tracker.running = True
+        self._control.stepper.on_continue()
+        self._hooks.unmute()
         tracker.forget_frames()
         if tracker.has_vm and tracker.inferior.connection.type == "native":
             self._signals.arm()
 
-    def _on_stop(self, _event: gdb.StopEvent) -> None:
+    def _on_call(self, event: object) -> None:
+        """No stop is announced after a call."""
+        if isinstance(event, gdb.InferiorCallPostEvent):
+            tracker = self.trackers.current()
+            tracker.running = any(thread.is_running() for thread in tracker.inferior.threads())
+            tracker.forget_reads()
+
+    def _on_stop(self, event: gdb.StopEvent) -> None:
         tracker = self.trackers.current()
         tracker.running = any(thread.is_running() for thread in tracker.inferior.threads())
         if tracker.has_vm:
+            self._control.stepper.end()
             tracker.forget_frames()
             gdb.invalidate_cached_frames()
-            self._hooks.show("frame")
+            if ends_silently(event):
+                self._control.stepper.report(self._hooks.native_frame_text())
+            else:
+                gdb.write(self._control.report(event))
+                self._hooks.show("frame")
 
     def _on_memory_changed(self, _event: gdb.MemoryChangedEvent) -> None:
         self.trackers.current().forget_reads()
@@ -94,7 +119,7 @@ class Plugin:
 def install(bridge: Path) -> Plugin | None:
     """Sourcing the plug-in again does nothing."""
     try:
-        return Plugin(Library(bridge))
+        return Plugin(Library(bridge), bridge.with_name("gdb_agent.so"))
     except OSError as error:
         gdb.write(f"jvmscope: cannot load the plug-in: {error}; install it again\n", gdb.STDERR)
         return None

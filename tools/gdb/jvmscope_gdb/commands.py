@@ -72,7 +72,8 @@ def _selection_kept() -> Iterator[None]:
         frame.select()
 
 
-def _os_threads(session: Session, inferior: gdb.Inferior) -> list[OsThread]:
+def _os_threads(tracker: Tracker) -> list[OsThread]:
+    session, inferior = tracker.session(), tracker.inferior
     if inferior.connection.type == "core":
         return []
     threads = []
@@ -82,7 +83,8 @@ def _os_threads(session: Session, inferior: gdb.Inferior) -> list[OsThread]:
             thread = OsThread(ctypes.sizeof(OsThread), each.ptid[1])
             if each.is_stopped():
                 each.switch()
-                thread = session.registers_of(gdb.newest_frame()).thread(each.ptid[1])
+                registers = session.registers_of(gdb.newest_frame())
+                thread = tracker.walkable(registers).thread(each.ptid[1])
             if each == selected:
                 with contextlib.suppress(gdb.error):
                     add_signal(thread)
@@ -95,7 +97,7 @@ def _os_threads(session: Session, inferior: gdb.Inferior) -> list[OsThread]:
 def _whole_process(tracker: Tracker) -> Iterator[Session]:
     """A moment that has every thread's registers. It ends the handles of our frames."""
     session = tracker.session()
-    threads = _os_threads(session, tracker.inferior)
+    threads = _os_threads(tracker)
     try:
         session.pause(threads)
         yield session
@@ -148,7 +150,7 @@ def _selected(tracker: Tracker) -> tuple[Stack, Frame] | None:
 
 def _run_in_selected_frame(tracker: Tracker, *words: str) -> None:
     found = _selected(tracker)
-    tid, index = (found[0].tid, found[0].frames.index(found[1])) if found else (0, None)
+    tid, index = (found[0].tid, found[1].index) if found else (0, None)
     with _whole_process(tracker) as session:
         options = [] if index is None else _frame_options(_owners(session, tid), index)
         _run(session, words[0], *options, *words[1:])
@@ -193,6 +195,8 @@ def jvm(tracker: Tracker, argument: str) -> None:
     `jvm --help` lists the commands; leave out their TARGET. `jvm frame` and `jvm print` use the
     selected frame unless --thread is given.
     `jvm compiling` names the methods that the JIT is compiling; * marks the selected thread's.
+    `jvm catch [CLASS]` stops where an exception is thrown, and `jvm watch CLASS.FIELD` where a
+    field is written.
     See also psf, pfl, disnm, pp and findpc.
     """
     try:
@@ -224,8 +228,8 @@ def pfl(tracker: Tracker, _argument: str) -> None:
     """
     stack = _selected_stack(tracker)
     indices = [
-        index
-        for index, frame in enumerate(stack.frames)
+        frame.index
+        for frame in stack.frames
         if stack.is_java(frame) and frame.kind != library.FRAME_INLINED
     ]
     if not indices:
@@ -275,6 +279,22 @@ def pp(tracker: Tracker, argument: str) -> None:
             _run(session, "whatis", address)
 
 
-def register(trackers: Trackers) -> None:
-    for action in jvm, psf, pfl, disnm, findpc, pp:
+class _Jvm(_Command):
+    def __init__(self, trackers: Trackers, stop_at: Callable[[str, list[str]], None]) -> None:
+        super().__init__("jvm", trackers, jvm)
+        self._stop_at = stop_at
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        """These two need no process yet."""
+        command, *operands = argument.split() or [""]
+        if command in ("catch", "watch"):
+            self.dont_repeat()
+            self._stop_at(command, operands)
+        else:
+            super().invoke(argument, from_tty)
+
+
+def register(trackers: Trackers, stop_at: Callable[[str, list[str]], None]) -> None:
+    _Jvm(trackers, stop_at)
+    for action in psf, pfl, disnm, findpc, pp:
         _Command(action.__name__, trackers, action)

@@ -2,19 +2,25 @@
 
 import gdb
 
+from .classes import JavaClass
+from .expressions import stub_variables
 from .frame_filter import source_file
+from .front_end import define_hooks, is_mi
 from .library import Library
 from .stack import Frame, Stack
+from .symbols import Symbols
 from .tracker import Trackers
 
+_MOVES = "frame", "up", "down"
 _HOOKS = {
-    "hookpost-frame": "frame",
-    "hookpost-up": "frame",
-    "hookpost-down": "frame",
-    "hookpost-thread": "frame",
+    **{f"hook-{each}": f"before-{each}" for each in _MOVES},
+    **{f"hookpost-{each}": "frame" for each in (*_MOVES, "thread")},
+    "hook-thread": "unmute",
+    "hook-list": "source",
     "info hookpost-args": "args",
     "info hookpost-locals": "locals",
 }
+_MUTE = "suppress-cli-notifications"
 
 
 def _frame_lines(lib: Library, stack: Stack, frame: Frame, level: int) -> list[str]:
@@ -34,38 +40,85 @@ class Hooks(gdb.Command):
     Usage: jvm-show frame|args|locals
     """
 
-    def __init__(self, trackers: Trackers) -> None:
+    def __init__(self, trackers: Trackers, symbols: Symbols) -> None:
         super().__init__("jvm-show", gdb.COMMAND_OBSCURE)
-        self._trackers = trackers
-        self._defined = False
+        self._trackers, self._symbols = trackers, symbols
+        self._defined = self._nested = self._muted = False
+        self._printed_anyway: int | None = None  # the level at which muting has no effect
+        self._listed: tuple[str, int] | None = None
         self.show = trackers.safely(self._show, None)
 
     def invoke(self, argument: str, _from_tty: bool) -> None:
-        self.show(argument)
+        if not self._nested:
+            self.show(argument)
 
     def define(self) -> None:
-        """A hook that the user has defined stays."""
-        if self._defined:
-            return
-        self._defined = True
-        # Asking for each would fail, and a command that fails ends the wait for a `run`.
-        defined = gdb.execute("show user", to_string=True)
-        for hook, part in _HOOKS.items():
-            if f'User command "{hook}"' not in defined:
-                gdb.execute(f"define {hook}\njvm-show {part}\nend", to_string=True)
+        if not self._defined:
+            self._defined = True
+            hooks = {hook: f"jvm-show {part}" for hook, part in _HOOKS.items()}
+            defined = gdb.execute("show user", to_string=True)
+            for move in _MOVES:  # only our own hook would speak for a gdb that is muted
+                if is_mi() or f'User command "hookpost-{move}"' in defined:
+                    del hooks[f"hook-{move}"]
+            define_hooks(hooks)
+            # A command that fails runs no hook after it.
+            gdb.events.before_prompt.connect(self.unmute)
+
+    def unmute(self) -> None:
+        if self._muted:
+            self._muted = False
+            gdb.set_parameter(_MUTE, False)
+
+    def native_frame_text(self) -> str:
+        """What gdb itself says of the selected frame."""
+        self._nested = True
+        try:
+            return str(gdb.execute("frame", to_string=True))
+        finally:
+            self._nested = False
 
     def _show(self, part: str) -> None:
+        was_muted = self._muted
+        self.unmute()
         tracker = self._trackers.current()
         if not tracker.has_vm or not gdb.selected_thread() or gdb.selected_thread().is_running():
             return
         selected = gdb.selected_frame()
-        found = tracker.find(selected)
-        if not found or not found[1].generated:
+        if part.startswith("before-"):
+            # gdb would print a Java frame as `??`, so it keeps quiet until the frame is known.
+            self._muted = not gdb.parameter(_MUTE)
+            self._printed_anyway = selected.level() if part == "before-frame" else None
+            gdb.set_parameter(_MUTE, True)
             return
-        stack, frame = found
+        found = tracker.find(selected)
         if part == "frame":
-            lines = _frame_lines(tracker.lib, stack, frame, selected.level())
-        else:
+            self._listed = None
+        if part == "frame" and (not found or not found[1].generated or selected.function()):
+            if was_muted and selected.level() != self._printed_anyway:
+                gdb.write(self.native_frame_text())
+        elif found and found[1].generated:
+            self._show_java(part, selected, *found)
+
+    def _show_java(self, part: str, selected: gdb.Frame, stack: Stack, frame: Frame) -> None:
+        lines = []
+        if part == "frame":
+            lines = _frame_lines(self._trackers.lib, stack, frame, selected.level())
+        elif part == "source" and not selected.function():
+            self._aim_list(stack, frame)
+        elif part in ("args", "locals"):
+            shown = {each.name for each in stub_variables(selected)}
             chosen = (each for each in stack.variables(frame) if each.parameter == (part == "args"))
-            lines = [f"{each.name} = {each.text}" for each in chosen]
+            lines = [f"{each.name} = {each.text}" for each in chosen if each.name not in shown]
         gdb.write("".join(f"{line}\n" for line in lines))
+
+    def _aim_list(self, stack: Stack, frame: Frame) -> None:
+        """Has the next `list` show the frame's line, and those after it go on from there."""
+        _file, name, line, _note = stack.place(frame)
+        if not line or self._listed == (name, line):
+            return
+        self._listed = name, line
+        if all(each.source_name != name for each in self._symbols.classes):
+            directory, _, file = name.rpartition("/")
+            self._symbols.load(JavaClass(f"{directory.replace('/', '.')}.", file))
+        first = max(1, line - (gdb.parameter("listsize") or 0) // 2)
+        gdb.execute(f"list '{name}':{first},{first - 1}", to_string=True)  # which is no lines

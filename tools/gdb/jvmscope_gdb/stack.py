@@ -9,6 +9,7 @@ from . import library
 from .session import Registers, Session
 
 _NO_OUTER_FRAME = 1 << 62
+_FRAME_NATIVE_METHOD = 6
 
 
 @functools.cache
@@ -34,6 +35,7 @@ class Frame:
     """`pc` and `sp` are what gdb is told, so a frame that has none borrows a callee's."""
 
     handle: int
+    index: int  # in the library's stack
     kind: int
     pc: int
     sp: int
@@ -51,11 +53,11 @@ class Frame:
 class Stack:
     """It lasts as long as the session's moment."""
 
-    def __init__(self, session: Session, tid: int, top: Registers) -> None:
+    def __init__(self, session: Session, tid: int, top: Registers, walkable: Registers) -> None:
         self._session = session
         self._lib = lib = session.lib
         self._values = (ctypes.c_uint64 * len(session.register_names))()
-        self._thread = session.read("read_stack", ctypes.byref(top.thread(tid)))
+        self._thread = session.read("read_stack", ctypes.byref(walkable.thread(tid)))
         # Not gdb's where the core is that of a forked copy.
         self.tid: int = lib.thread_tid(self._thread)
         self.frames: list[Frame] = []
@@ -64,14 +66,24 @@ class Stack:
         for index in range(lib.thread_frame_count(self._thread)):
             handle = lib.thread_frame(self._thread, index)
             pc, sp = lib.frame_pc(handle) or native_pc or pc, lib.frame_sp(handle) or sp
-            frame = Frame(handle, lib.frame_kind(handle), pc, sp)
+            frame = Frame(handle, index, lib.frame_kind(handle), pc, sp)
             if not frame.generated:
                 native_pc = pc
                 frame.claimed = not lib.call("jvmscope_frame_unwinds_natively", handle) & 0xFF
             self.frames.append(frame)
-            self.places.setdefault((pc, sp), []).append(index)
         session.check_memory()
+        self.at_stub = top != walkable and any(map(self.is_java, self.frames))
+        if self.at_stub:
+            self._hide_agent(dict(zip(session.register_names, top.values, strict=True)))
+        for index, frame in enumerate(self.frames):
+            self.places.setdefault((frame.pc, frame.sp), []).append(index)
         self._give_ids()
+
+    def _hide_agent(self, top: dict[str, int]) -> None:
+        """The stub stands for the Java frame that the agent was called about."""
+        first = next(frame for frame in self.frames if self.is_java(frame))
+        del self.frames[: first.index]
+        first.pc, first.sp = top[self._session.pc_name], top[self._session.sp_name]
 
     def _give_ids(self) -> None:
         """gdb wants ids that rise along the stack, and that stay the same while a frame runs.
@@ -100,6 +112,9 @@ class Stack:
 
     def is_java(self, frame: Frame) -> bool:
         return bool(self._lib.frame_flags(frame.handle) & library.FLAG_JAVA)
+
+    def is_native_method(self, frame: Frame) -> bool:
+        return frame.kind == _FRAME_NATIVE_METHOD
 
     def name(self, frame: Frame) -> str:
         lib, handle = self._lib, frame.handle

@@ -12,6 +12,7 @@ from . import library
 from .library import Library, LibraryCrashError, LibraryError
 from .session import Registers, Session, core_path
 from .stack import Frame, Stack
+from .stubs import Detour, Stubs
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -40,6 +41,8 @@ class Tracker:
         # gdb also stops without an event, for a step or a condition. Nothing keeps from those.
         self.running = False
         self.chains: dict[int, Chain] = {}
+        self.stubs: Stubs | None = None
+        self.detour: Detour | None = None
         self._core: str | None = None
         self._session: Session | None = None
         self._failure: LibraryError | None = None
@@ -109,8 +112,16 @@ class Tracker:
 
     def stack(self, chain: Chain) -> Stack:
         if not chain.stack:
-            chain.stack = Stack(self.moment(), chain.tid, chain.top)
+            chain.stack = Stack(self.moment(), chain.tid, chain.top, self.walkable(chain.top))
         return chain.stack
+
+    def walkable(self, top: Registers) -> Registers:
+        """A stub has no unwind data, but its stack is that of any function at its start."""
+        number = self.session().register_names.index(self.session().pc_name)
+        if not self.stubs or top.values[number] not in self.stubs:
+            return top
+        values = *top.values[:number], self.stubs.stand_in, *top.values[number + 1 :]
+        return Registers(values, top.thread_pointer)
 
     def selected_chain(self) -> Chain | None:
         thread = gdb.selected_thread()

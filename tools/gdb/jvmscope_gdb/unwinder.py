@@ -13,11 +13,17 @@ from .session import WORD_MASK
 from .stack import Stack
 from .tracker import Chain, Tracker, Trackers
 
+_WORD_SIZE = 8
+
 
 class FrameId(NamedTuple):
     sp: gdb.Value
     pc: gdb.Value
     special: gdb.Value
+
+
+class _IdOfAnyFunction(NamedTuple):
+    sp: gdb.Value
 
 
 def _word(number: int) -> gdb.Value:
@@ -43,6 +49,32 @@ def _match(chain: Chain, stack: Stack, level: int, place: tuple[int, int]) -> in
     return next((index for index in stack.places.get(place, ()) if index > last), None)
 
 
+def _return_to_nowhere(tracker: Tracker, pending: gdb.PendingFrame, sp: int) -> gdb.UnwindInfo:
+    assert tracker.stubs
+    nowhere, session = _word(tracker.stubs.nowhere), tracker.session()
+    info = pending.create_unwind_info(FrameId(_word(sp), nowhere, gdb.Value(0)))
+    info.add_saved_register(session.pc_name, nowhere)
+    info.add_saved_register(session.sp_name, _word(sp))
+    return info
+
+
+def _detour(tracker: Tracker, pending: gdb.PendingFrame) -> gdb.UnwindInfo | None:
+    detour, session = tracker.detour, tracker.session()
+    assert detour and tracker.stubs
+    pc = int(pending.read_register(session.pc_name)) & WORD_MASK
+    if pc == tracker.stubs.nowhere:
+        # After `finish` it must differ from the frame before, and after a step equal its frame.
+        sp = detour.frame_sp + (detour.level is not None)
+        return pending.create_unwind_info(_IdOfAnyFunction(_word(sp)))
+    if pending.level() or detour.level is not None:
+        return None
+    if detour.exit is None and gdb.solib_name(pc) != detour.library:
+        # By a return, or by a tail call, which leaves only the return address.
+        sp = int(pending.read_register(session.sp_name)) & WORD_MASK
+        detour.exit = pc if sp >= detour.frame_sp - _WORD_SIZE else None
+    return _return_to_nowhere(tracker, pending, detour.frame_sp - 1) if pc == detour.exit else None
+
+
 class Unwinder:
     name = "jvmscope"
 
@@ -60,6 +92,8 @@ class Unwinder:
         if not thread:
             return None
         level, tid = pending.level(), thread.ptid[1]
+        if tracker.detour and tracker.detour.tid == tid and (info := _detour(tracker, pending)):
+            return info
         chain = tracker.chains.get(tid)
         if chain and not tracker.running and (index := self._after_claimed(tracker, chain, level)):
             return self._answer(tracker, chain, index, pending)
@@ -80,6 +114,9 @@ class Unwinder:
         chain.last_level = pending.level()
         chain.indices[chain.last_level] = index
         stack = tracker.stack(chain)
+        detour = tracker.detour
+        if detour and (detour.tid, detour.level) == (chain.tid, chain.last_level):
+            return _return_to_nowhere(tracker, pending, detour.frame_sp)
         return self._caller(tracker, stack, index, pending) if stack.frames[index].claimed else None
 
     @staticmethod
