@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support import jdks
-from support.gdb import Mi, backtrace
+from support.gdb import Gdb, Mi, backtrace
 from support.jvm import java_command
 from support.params import jdk_param
 from support.paths import PROGRAMS
@@ -61,7 +61,8 @@ def test_a_wild_access_in_compiled_code_is_no_null_check(gdb, jdk, tmp_path):
 
 
 @pytest.mark.jdks(*JVMS)
-def test_breakpoint_finish_and_fault_through_mi(gdb, jdk, tmp_path):
+def test_breakpoint_finish_and_fault_through_mi(gdb, jvmscope, jdk, tmp_path):
+    gdb = Gdb(jvmscope, gdb.program, agent=False)
     with Mi(gdb, *signals(jdk, "baseline", "fault", rounds=2), cwd=tmp_path) as mi:
         mi.command("-enable-frame-filters")
         assert mi.command("-break-insert -f Java_Crasher_divide")["bkpt"]["number"] == "1"

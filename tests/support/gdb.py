@@ -69,9 +69,13 @@ def select_thread(tid: int) -> str:
 class Gdb:
     """Without `plugin`, it is started directly and not by `jvmscope gdb`."""
 
-    def __init__(self, product: Product, program: Path = DEBIAN_GDB, plugin: bool = True) -> None:
+    def __init__(
+        self, product: Product, program: Path = DEBIAN_GDB, plugin: bool = True, agent: bool = True
+    ) -> None:
         self.program = program
         self._start = product.command("gdb") if plugin else [str(program)]
+        if not agent:
+            self._start.append("--no-agent")
         self.env = {**product.env, "PATH": os.defpath, "JVMSCOPE_GDB": str(program)}
         # gdb hangs with ASan preloaded. Loaded late, it still checks all but the heap.
         self.env["ASAN_OPTIONS"] += (

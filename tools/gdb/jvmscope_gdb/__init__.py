@@ -12,6 +12,7 @@ from .frame_filter import Filter
 from .hooks import Hooks
 from .jni_printer import JniPrinter
 from .library import Library
+from .printing import Print
 from .signals import SignalCatcher
 from .stepping import ends_silently
 from .symbols import Symbols
@@ -26,6 +27,7 @@ class Plugin:
         self._hooks = Hooks(trackers, symbols)
         self._control = Control(trackers, symbols, agent_library)
         self._java = JavaFunction(trackers)
+        self._print: Print | None = None
         self._signals = SignalCatcher(trackers)
         commands.register(trackers, self._control.stop_at)
         frame_filter = gdb.frame_filters[Filter.name] = Filter(trackers)
@@ -60,6 +62,9 @@ class Plugin:
             return
         tracker.activate()
         self._hooks.define()
+        if not self._print:
+            self._print = Print(self.trackers, commands.java_text)
+            commands.define_calls()
         if tracker.inferior.connection.type == "native":
             # The library may be loading in the midst of a `run`.
             tracker.running = any(thread.is_running() for thread in tracker.inferior.threads())

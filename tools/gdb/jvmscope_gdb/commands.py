@@ -2,6 +2,8 @@
 
 import contextlib
 import ctypes
+import functools
+import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 
@@ -10,6 +12,7 @@ import gdb
 from . import library
 from .frame_filter import spelled
 from .library import OUT_OF_MEMORY, Compilation, LibraryCrashError, LibraryError, OsThread
+from .numbering import renumbered
 from .session import WORD_MASK, Session
 from .signals import add_signal
 from .stack import Frame, Stack
@@ -29,21 +32,48 @@ class _Command(gdb.Command):
 
     def invoke(self, argument: str, _from_tty: bool) -> None:
         self.dont_repeat()
-        if not gdb.selected_thread():
-            raise gdb.GdbError("There is no process or core; use `run`, `attach` or `core-file`.")
-        tracker = self._trackers.current()
-        try:
-            tracker.retry_after_lack_of_memory()
-            _activate(tracker)
+        with _failing_as_gdb_does(self._trackers.current()) as tracker:
             self._action(tracker, argument.strip())
-        except LibraryCrashError as crash:
-            tracker.abandon()
-            raise gdb.GdbError(f"jvmscope failed ({crash}); please report this") from None
-        except MemoryError:
-            tracker.give_memory_back()
-            raise gdb.GdbError(f"jvmscope: {OUT_OF_MEMORY}") from None
-        except (LibraryError, gdb.error, gdb.GdbError) as error:
-            raise gdb.GdbError(spelled(str(error))) from None
+
+
+class _Call(gdb.Function):
+    """Runs a command of the plug-in's. `call psf()` and `call pp(x)` are macros for this."""
+
+    def __init__(self) -> None:
+        super().__init__("_jvm_command")
+
+    def invoke(self, command: gdb.Value) -> gdb.Value:
+        try:
+            gdb.execute(command.string())
+        except gdb.error as error:
+            raise gdb.GdbError(str(error)) from None
+        return gdb.Value(0)
+
+
+def define_calls() -> None:
+    """HotSpot's developers call these as functions, which only its debug builds have."""
+    for name in "psf", "pfl":
+        gdb.execute(f'macro define {name}() ((void) $_jvm_command("{name}"))')
+    for name in "pp", "findpc", "disnm":
+        gdb.execute(f'macro define {name}(x) ((void) $_jvm_command("{name} " #x))')
+
+
+@contextlib.contextmanager
+def _failing_as_gdb_does(tracker: Tracker) -> Iterator[Tracker]:
+    if not gdb.selected_thread():
+        raise gdb.GdbError("There is no process or core; use `run`, `attach` or `core-file`.")
+    try:
+        tracker.retry_after_lack_of_memory()
+        _activate(tracker)
+        yield tracker
+    except LibraryCrashError as crash:
+        tracker.abandon()
+        raise gdb.GdbError(f"jvmscope failed ({crash}); please report this") from None
+    except MemoryError:
+        tracker.give_memory_back()
+        raise gdb.GdbError(f"jvmscope: {OUT_OF_MEMORY}") from None
+    except (LibraryError, gdb.error, gdb.GdbError) as error:
+        raise gdb.GdbError(spelled(str(error))) from None
 
 
 def _activate(tracker: Tracker) -> None:
@@ -105,12 +135,48 @@ def _whole_process(tracker: Tracker) -> Iterator[Session]:
         tracker.forget_reads()
 
 
-def _run(session: Session, *words: str) -> None:
+def _output(session: Session, *words: str) -> tuple[str, str]:
     status, out, err = session.run(words)
-    gdb.write(out)
     if status not in (0, _EXIT_PARTIAL):
+        gdb.write(out)
         raise gdb.GdbError(err.strip().replace("`jvmscope ", "`jvm "))
-    gdb.write(err, gdb.STDERR)
+    return out, err
+
+
+def _show(tracker: Tracker, *outputs: tuple[str, str]) -> None:
+    """Not within _whole_process, since gdb's frames need a moment of their own."""
+    levels_of = functools.cache(functools.partial(_levels, tracker))
+    with _selection_kept():
+        texts = [(renumbered(out, levels_of), err) for out, err in outputs]
+    for out, err in texts:
+        gdb.write(out)
+        gdb.write(err, gdb.STDERR)
+
+
+def _run(tracker: Tracker, *words: str) -> None:
+    with _whole_process(tracker) as session:
+        output = _output(session, *words)
+    _show(tracker, output)
+
+
+def _levels(tracker: Tracker, tid: int, is_virtual: bool) -> dict[int, int] | None:
+    threads = [each for each in tracker.inferior.threads() if each.is_stopped()]
+    thread = next((each for each in threads if each.ptid[1] == tid), None)
+    if not thread:
+        return None
+    thread.switch()
+    levels, stack = {}, None
+    with contextlib.suppress(gdb.error):
+        frame = gdb.newest_frame()
+        while frame:
+            if frame.type() != gdb.INLINE_FRAME and (found := tracker.find(frame)):
+                stack, levels[found[1].index] = found[0], frame.level()
+            frame = frame.older()
+    if is_virtual or not stack or not stack.may_have_virtual_thread:
+        return levels
+    with _whole_process(tracker) as session:
+        above = sum(count for _name, count in _owners(session, tid)[:-1])
+    return {index - above: level for index, level in levels.items()}
 
 
 def _owners(session: Session, tid: int) -> list[tuple[str, int]]:
@@ -148,12 +214,17 @@ def _selected(tracker: Tracker) -> tuple[Stack, Frame] | None:
     return tracker.find(frame)
 
 
-def _run_in_selected_frame(tracker: Tracker, *words: str) -> None:
+def _output_in_selected_frame(tracker: Tracker, *words: str) -> tuple[str, str]:
     found = _selected(tracker)
     tid, index = (found[0].tid, found[1].index) if found else (0, None)
     with _whole_process(tracker) as session:
         options = [] if index is None else _frame_options(_owners(session, tid), index)
-        _run(session, words[0], *options, *words[1:])
+        return _output(session, words[0], *options, *words[1:])
+
+
+def java_text(tracker: Tracker, expression: str) -> str:
+    with _failing_as_gdb_does(tracker):
+        return "".join(_output_in_selected_frame(tracker, "print", "--", expression))
 
 
 def _address(expression: str) -> str:
@@ -206,10 +277,9 @@ def jvm(tracker: Tracker, argument: str) -> None:
     if words == ["compiling"]:
         _compiling(tracker)
     elif words[0] in _TAKE_A_FRAME and not any(word.startswith("--thread") for word in words):
-        _run_in_selected_frame(tracker, *words)
+        _show(tracker, _output_in_selected_frame(tracker, *words))
     else:
-        with _whole_process(tracker) as session:
-            _run(session, *words)
+        _run(tracker, *words)
 
 
 def psf(tracker: Tracker, _argument: str) -> None:
@@ -217,8 +287,7 @@ def psf(tracker: Tracker, _argument: str) -> None:
     Usage: psf
     """
     tid = _selected_stack(tracker).tid
-    with _whole_process(tracker) as session:
-        _run(session, "stack", "--locals", f"--thread={tid}")
+    _run(tracker, "stack", "--locals", f"--thread={tid}")
 
 
 def pfl(tracker: Tracker, _argument: str) -> None:
@@ -236,27 +305,23 @@ def pfl(tracker: Tracker, _argument: str) -> None:
         raise gdb.GdbError("This thread has no Java frames; choose another with `thread`.")
     with _whole_process(tracker) as session:
         owners = _owners(session, stack.tid)
-        for index in indices:
-            _run(session, "frame", "--context=0", *_frame_options(owners, index))
-            gdb.write("\n")
+        options = (_frame_options(owners, index) for index in indices)
+        outputs = [_output(session, "frame", "--context=0", *each) for each in options]
+    _show(tracker, *((f"{out}\n", err) for out, err in outputs))
 
 
 def disnm(tracker: Tracker, argument: str) -> None:
     """Disassemble the compiled method, stub or function around an address, with annotations.
     Usage: disnm ADDRESS
     """
-    address = _address(argument)
-    with _whole_process(tracker) as session:
-        _run(session, "disasm", address)
+    _run(tracker, "disasm", _address(argument))
 
 
 def findpc(tracker: Tracker, argument: str) -> None:
     """Say which method, stub, object, stack slot or symbol an address is in.
     Usage: findpc ADDRESS
     """
-    address = _address(argument)
-    with _whole_process(tracker) as session:
-        _run(session, "whatis", address)
+    _run(tracker, "whatis", _address(argument))
 
 
 def pp(tracker: Tracker, argument: str) -> None:
@@ -264,19 +329,19 @@ def pp(tracker: Tracker, argument: str) -> None:
     Usage: pp ADDRESS
     It also takes what `jvm print` does, such as a local variable of the selected Java frame.
     """
+    argument = re.sub(r"^\(([^()]*)\)$", r"\1", argument)
     found = _selected(tracker)
     address = None
     if not (found and found[1].generated and argument[:1].isidentifier()):
         with contextlib.suppress(gdb.error):
             address = _address(argument)
     if not address:
-        _run_in_selected_frame(tracker, "print", "--", argument)
+        _show(tracker, _output_in_selected_frame(tracker, "print", "--", argument))
         return
-    with _whole_process(tracker) as session:
-        try:
-            _run(session, "print", address)
-        except gdb.GdbError:
-            _run(session, "whatis", address)
+    try:
+        _run(tracker, "print", address)
+    except gdb.GdbError:
+        _run(tracker, "whatis", address)
 
 
 class _Jvm(_Command):
@@ -296,5 +361,6 @@ class _Jvm(_Command):
 
 def register(trackers: Trackers, stop_at: Callable[[str, list[str]], None]) -> None:
     _Jvm(trackers, stop_at)
+    _Call()
     for action in psf, pfl, disnm, findpc, pp:
         _Command(action.__name__, trackers, action)

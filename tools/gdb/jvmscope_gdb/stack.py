@@ -105,6 +105,11 @@ class Stack:
     def has_generated_frames(self) -> bool:
         return any(frame.generated for frame in self.frames)
 
+    @property
+    def may_have_virtual_thread(self) -> bool:
+        classes = (self._lib.frame_class(frame.handle) for frame in self.frames)
+        return b"java.lang.VirtualThread" in classes
+
     def registers(self, frame: Frame) -> dict[int, int]:
         """The known ones, by number."""
         known = self._lib.frame_registers(frame.handle, self._values, len(self._values))

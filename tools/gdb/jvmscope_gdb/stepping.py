@@ -41,6 +41,16 @@ def _is_of_the_program(link: Link, pc: int) -> bool:
     return bool(function and not function.name.startswith(_JNI_WRAPPERS))
 
 
+def _unwind_again(tracker: Tracker) -> None:
+    level = gdb.selected_frame().level()
+    tracker.forget_frames()
+    gdb.invalidate_cached_frames()
+    frame = gdb.newest_frame()
+    for _ in range(level):
+        frame = frame.older() or frame
+    frame.select()
+
+
 class _End(gdb.Breakpoint):
     """One place where the step may end."""
 
@@ -125,8 +135,7 @@ class Stepper:
         else:
             for each in ends:
                 each.enabled = False
-        tracker.forget_frames()
-        gdb.invalidate_cached_frames()
+        _unwind_again(tracker)
 
     def _begin(self, tracker: Tracker, link: Link, stack: Stack, command: str) -> bool:
         """False where gdb needs no help."""
@@ -165,8 +174,7 @@ class Stepper:
         else:
             detour.library = gdb.solib_name(frame.pc)
         tracker.detour = detour
-        tracker.forget_frames()
-        gdb.invalidate_cached_frames()
+        _unwind_again(tracker)
         return True
 
     @staticmethod
