@@ -1,4 +1,8 @@
 # The JVMTI agent that gdb's plug-in loads into a JVM. Any JDK's headers serve, for either CPU.
+set(plugin_cpu jvmscope_gdb/cpu/__init__.py)
+configure_file(tools/gdb/${plugin_cpu} ${built_plugin}/${plugin_cpu} COPYONLY)
+install(FILES tools/gdb/${plugin_cpu} DESTINATION ${plugin_dir}/jvmscope_gdb/cpu)
+
 file(GLOB jdk_includes /usr/lib/jvm/*/include)
 find_path(JVMTI_INCLUDE_DIR jvmti.h
     HINTS $ENV{JAVA_HOME}/include ${jdk_includes} NO_CMAKE_FIND_ROOT_PATH)

@@ -191,7 +191,9 @@ def test_a_java_frame_feels_native(gdb):
         "finish": "up 2",
         "out": "finish",
     }
-    said = dict(zip(commands, gdb.batch(walk(DEBIAN), SOURCES, *commands.values())[1:], strict=True))
+    said = dict(
+        zip(commands, gdb.batch(walk(DEBIAN), SOURCES, *commands.values())[1:], strict=True)
+    )
     levels = {frame.name: frame.level for frame in backtrace(said["bt"])}
     assert said["up"].startswith(f"#{levels['Walk.cross']:<2} Walk.cross (start=1")
     assert said["finish"] == said["up"] and "Java_Walk_descend" in said["to c"]

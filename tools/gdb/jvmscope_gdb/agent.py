@@ -9,9 +9,10 @@ from pathlib import Path
 
 import gdb
 
+from .cpu import current_cpu
+from .front_end import output_of
 from .session import WORD_MASK
 from .stubs import Stubs
-from .symbols import cpu
 from .tracker import Trackers
 
 _NOTIFY = "jvmscope_agent_notify"
@@ -25,7 +26,7 @@ Records = list[list[str]]
 
 
 def first_argument() -> int:
-    return int(gdb.newest_frame().read_register(cpu().argument)) & WORD_MASK
+    return int(gdb.newest_frame().read_register(current_cpu().argument)) & WORD_MASK
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Link:
         try:
             with_settings = "with language c -- with scheduler-locking off --"
             call = f"output ((int (*)(void)) {self.follow:#x})() != 0"
-            return bool(gdb.execute(f"{with_settings} {call}", to_string=True) != "0")
+            return not output_of(f"{with_settings} {call}").endswith("0")
         finally:
             if self.inferior.pid:
                 self.write(hold=False)
@@ -113,7 +114,7 @@ class Agent:
 
     def offer(self) -> None:
         """Puts the agent into the program's environment, or takes it out."""
-        shown = gdb.execute(f"show environment {_VARIABLE}", to_string=True)
+        shown = output_of(f"show environment {_VARIABLE}")
         options = shown.partition(f"{_VARIABLE} = ")[2].removesuffix("\n")
         wanted = re.sub(rf' ?"-agentpath:{re.escape(str(self._library))}=\d+"', "", options)
         if not self._why_not_offered():

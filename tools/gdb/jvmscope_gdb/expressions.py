@@ -69,7 +69,9 @@ def as_gdb_value(tracker: Tracker, value: int) -> gdb.Value:
     if kind.removeprefix("java.lang.") in _BOXES:
         kind = kind.removeprefix("java.lang.").lower()
     if kind in ("java.lang.String", "char", "character") and text != "null":
-        literal = re.sub(r"\\.|\"", lambda it: {"\\'": "'", '"': '\\"'}.get(it[0], it[0]), text[1:-1])
+        literal = re.sub(
+            r"\\.|\"", lambda it: {"\\'": "'", '"': '\\"'}.get(it[0], it[0]), text[1:-1]
+        )
         characters = json.loads(f'"{literal}"', strict=False)
         return gdb.Value(characters if kind == "java.lang.String" else ord(characters))
     if kind == "boolean":

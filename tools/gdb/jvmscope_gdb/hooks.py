@@ -5,7 +5,7 @@ import gdb
 from .classes import JavaClass
 from .expressions import stub_variables
 from .frame_filter import source_file
-from .front_end import define_hooks, is_mi
+from .front_end import define_hooks, is_mi, output_of
 from .library import Library
 from .stack import Frame, Stack
 from .symbols import Symbols
@@ -56,7 +56,7 @@ class Hooks(gdb.Command):
         if not self._defined:
             self._defined = True
             hooks = {hook: f"jvm-show {part}" for hook, part in _HOOKS.items()}
-            defined = gdb.execute("show user", to_string=True)
+            defined = output_of("show user")
             for move in _MOVES:  # only our own hook would speak for a gdb that is muted
                 if is_mi() or f'User command "hookpost-{move}"' in defined:
                     del hooks[f"hook-{move}"]
@@ -120,5 +120,7 @@ class Hooks(gdb.Command):
         if all(each.source_name != name for each in self._symbols.classes):
             directory, _, file = name.rpartition("/")
             self._symbols.load(JavaClass(f"{directory.replace('/', '.')}.", file))
-        first = max(1, line - (gdb.parameter("listsize") or 0) // 2)
-        gdb.execute(f"list '{name}':{first},{first - 1}", to_string=True)  # which is no lines
+        before = line - (gdb.parameter("listsize") or 0) // 2 - 1
+        gdb.execute(f"list '{name}':{max(before, 1)},{max(before, 1)}", to_string=True)
+        if before < 1:
+            gdb.execute("list 1,0", to_string=True)  # no lines, so that the next is the first

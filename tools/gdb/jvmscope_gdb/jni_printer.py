@@ -18,7 +18,7 @@ def _is_jni_type(declared: gdb.Type) -> bool:
         return False
     target = pointer.target().strip_typedefs()
     if target.code == gdb.TYPE_CODE_PTR:
-        return target.target().strip_typedefs().tag == "JNINativeInterface_"
+        return bool(target.target().strip_typedefs().tag == "JNINativeInterface_")
     return bool(_POINTEES.fullmatch(target.tag or ""))
 
 

@@ -4,19 +4,11 @@ With it loaded, gdb itself resolves a Java breakpoint, and evaluates its conditi
 """
 
 import struct
-from typing import NamedTuple
 
 from .classes import STUB_SIZE, JavaClass, Method
+from .cpu import Cpu
 
-
-class Cpu(NamedTuple):
-    elf_machine: int
-    argument: str  # the register of a function's first one
-    argument_number: int
-
-
-CPUS = {"i386:x86-64": Cpu(62, "rdi", 5), "aarch64": Cpu(183, "x0", 0)}
-VALUE_SIZE = 8
+_VALUE_SIZE = 8
 
 _ADDRESS, _DATA1, _DATA4, _STRING, _REFERENCE, _OFFSET, _BLOCK = 1, 11, 6, 8, 19, 23, 24
 _NAME, _TYPE, _SIZE, _LOCATION = (3, _STRING), (0x49, _REFERENCE), (11, _DATA1), (2, _BLOCK)
@@ -92,7 +84,7 @@ def _abbreviations() -> bytes:
 def _function(name: str, method: Method, types: dict[str, int], cpu: Cpu) -> bytes:
     def variable(kind: str, index: int) -> bytes:
         local = method.locals[index]
-        place = bytes([_OP_BREG0 + cpu.argument_number]) + _leb(index * VALUE_SIZE)
+        place = bytes([_OP_BREG0 + cpu.argument_number]) + _leb(index * _VALUE_SIZE)
         return _entry(kind, local.name, types.get(local.descriptor[:1], types["L"]), place)
 
     data = _entry("function", f"{name}.{method.name}", method.stubs.start, method.stubs.stop)

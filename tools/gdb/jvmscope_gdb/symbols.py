@@ -9,11 +9,8 @@ from pathlib import Path
 import gdb
 
 from .classes import JavaClass, Method
-from .symbol_file import CPUS, Cpu, symbol_file
-
-
-def cpu() -> Cpu:
-    return CPUS[gdb.selected_inferior().architecture().name()]
+from .cpu import current_cpu
+from .symbol_file import symbol_file
 
 
 class Symbols:
@@ -32,7 +29,7 @@ class Symbols:
         self.classes.append(described)
         self.methods |= {stub: method for method in described.methods for stub in method.stubs}
         path = Path(self._directory.name, f"{next(self._numbers)}.java-symbols")
-        path.write_bytes(symbol_file(described, cpu()))
+        path.write_bytes(symbol_file(described, current_cpu()))
         self._files.append(path)
         gdb.execute(f'add-symbol-file -readnow "{path}"', to_string=True)
 
