@@ -155,8 +155,9 @@ def test_kinds_of_breakpoint(gdb, jdk):
 
 @each_jvm
 def test_stops_at_a_throw_and_at_a_write(gdb, jdk):
-    requests = "jvm catch RuntimeException", "jvm watch Walk.total", "jvm watch Walk.label"
-    commands = "break Walk.walk", "run", *requests, "continue", "bt 1", "delete 3", "next"
+    start = "jvm catch RuntimeException", "disable 1", "break Walk.walk", "run", "enable 1"
+    watches = "jvm watch Walk.total", "jvm watch Walk.label"
+    commands = *start, *watches, "continue", "bt 1", "delete 1", "next"
     *_, thrown, trace, _, after, first, second, label, relabel, end = gdb.batch(
         walk(jdk), SOURCES, *commands, *["continue"] * 5
     )
@@ -167,6 +168,29 @@ def test_stops_at_a_throw_and_at_a_write(gdb, jdk):
     assert "Old value = 5\nNew value = 11\n" in second
     assert 'Old value = null\nNew value = "first"\n' in label
     assert 'Old value = "first"\nNew value = "second"\n' in relabel and SUM in end
+
+
+@each_jvm
+def test_steps_over_long_calls(gdb, jdk):
+    script = [
+        ("break Walk.patient", ""),
+        ("run", "patient"),
+        ("delete", ""),
+        ("next", "recurse"),  # whose callees pass the same places
+        ("next", "fail"),
+        ("next", "caught"),
+        ("next", "sort"),
+        ("step", "compare"),  # through much of the JDK
+        ("finish", "sorted"),
+        ("tbreak " + at("deep"), ""),
+        ("continue", "deep"),
+        ("step", "toil"),
+        ("finish", "caught again"),
+    ]
+    said = gdb.batch(walk(jdk, 0), SOURCES, *(command for command, _ in script), "jvm catch")
+    for (command, mark), text in zip(script, said[1:], strict=False):
+        assert not mark or stopped_at(text) == mark, command
+    assert "at the next `run`" in said[-1]
 
 
 def test_a_java_frame_feels_native(gdb):
@@ -229,7 +253,7 @@ def test_the_users_own_options_stay(gdb):
 def random_walk(gdb, jdk, seed, moves):
     """Only a breakpoint in the last round lets the program end."""
     chance, rounds = random.Random(seed), 400
-    marks = [mark for mark in MARKS if mark not in ("nap", "awake")]
+    marks = [mark for mark in MARKS if MARKS[mark] < MARKS["nap"] or MARKS[mark][0] == "walk.c"]
     with Mi(gdb, *walk(jdk, rounds, mode=chance.choice(jdks.MODES))) as mi:
         mi.command(f"-break-insert -f {at('call walk')}")
         stop, numbers = resume(mi, "run"), []

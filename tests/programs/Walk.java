@@ -75,10 +75,36 @@ public class Walk {
                         .invoke(null, task)).join();
             }
         }
+        if (args[0].equals("0"))
+            patient(2);
         System.out.println("sum " + sum + " " + System.getenv("JAVA_TOOL_OPTIONS"));
     }
 
     static void nap() {
         java.util.concurrent.locks.LockSupport.parkNanos(20_000_000); // nap
     } // awake
+
+    static void toil(boolean fail) {
+        total += hot(20_000_000); // toil
+        if (fail)
+            throw new IllegalStateException();
+    }
+
+    static void patient(int depth) {
+        toil(false); // patient
+        if (depth > 0) patient(depth - 1); // recurse
+        try {
+            toil(true); // fail
+        } catch (IllegalStateException e) { // caught
+            Arrays.asList(1, 2).sort((a, b) -> { // sort
+                return b - a; // compare
+            });
+            total++; // sorted
+        }
+        try {
+            toil(true); // deep
+        } catch (IllegalStateException e) { // caught again
+            total = 0;
+        }
+    }
 }

@@ -1,4 +1,4 @@
-/* Starts the agent. Its option is the pid of the gdb that it is to serve. */
+/* Starts the agent. Its options are the pid of the gdb that it is to serve, and then ",throws". */
 #include "gdb/agent/agent.h"
 
 #include <stdlib.h>
@@ -13,6 +13,7 @@ jvmtiEnv *jvmti;
 static JavaVM *java_vm;
 static char *stubs;
 static size_t stubs_size;
+static bool reports_throws;
 
 /* gdb calls this on a thread that is stopped in a native method's C code. */
 EXPORTED int jvmscope_agent_follow(void);
@@ -63,9 +64,9 @@ static void JNICALL on_start(jvmtiEnv *, JNIEnv *jni, jthread)
 {
     char *home = NULL;
     (*jvmti)->GetSystemProperty(jvmti, "java.home", &home);
-    notify("ready\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%s", (size_t)&mailbox, (size_t)stubs,
+    notify("ready\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%d\t%s", (size_t)&mailbox, (size_t)stubs,
            stubs_size, (size_t)jvmscope_exception_thrown, (size_t)jvmscope_field_written,
-           (size_t)jvmscope_agent_follow, (size_t)*jni, sizeof **jni, home ? home : "");
+           (size_t)jvmscope_agent_follow, (size_t)*jni, sizeof **jni, reports_throws, home ? home : "");
     release(home);
     start_polling(jni);
     set_event(JVMTI_EVENT_BREAKPOINT, NULL, true);
@@ -77,11 +78,11 @@ static void JNICALL on_class(jvmtiEnv *, JNIEnv *jni, jthread, jclass class)
     requests_see_class(jni, class);
 }
 
-static bool is_traced_by(const char *pid)
+static bool is_traced_by(long pid)
 {
     FILE *status = fopen("/proc/self/status", "re");
     char line[256], wanted[sizeof line];
-    snprintf(wanted, sizeof wanted, "TracerPid:\t%s\n", pid);
+    snprintf(wanted, sizeof wanted, "TracerPid:\t%ld\n", pid);
     bool found = false;
     while (status && !found && fgets(line, sizeof line, status))
         found = strcmp(line, wanted) == 0;
@@ -105,6 +106,7 @@ static void leave_environment(void)
     free(others);
 }
 
+/* With that of exceptions, HotSpot deoptimizes each frame that one passes through. */
 static jvmtiError add_capabilities(void)
 {
     jvmtiCapabilities offered = {0};
@@ -114,10 +116,10 @@ static jvmtiError add_capabilities(void)
         .can_access_local_variables = 1,
         .can_generate_breakpoint_events = 1,
         .can_generate_single_step_events = 1,
-        .can_generate_frame_pop_events = 1,
+        .can_get_bytecodes = 1,
         .can_generate_method_entry_events = 1,
         .can_generate_native_method_bind_events = 1,
-        .can_generate_exception_events = 1,
+        .can_generate_exception_events = reports_throws,
         .can_generate_field_modification_events = 1,
     };
     (*jvmti)->GetPotentialCapabilities(jvmti, &offered);
@@ -130,9 +132,10 @@ static jvmtiError add_capabilities(void)
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *)
 {
     leave_environment();
-    if (java_vm || !options || !is_traced_by(options))
+    if (java_vm || !options || !is_traced_by(strtol(options, NULL, 10)))
         return JNI_OK;
     java_vm = vm;
+    reports_throws = strstr(options, ",throws");
     if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) || add_capabilities()) {
         notify("failed\tthe JVM refused the agent, as it does when another debugger's is loaded");
     } else if (!(stubs = stubs_open(&stubs_size))) {

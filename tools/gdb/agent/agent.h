@@ -83,6 +83,8 @@ int line_number_at(jmethodID method, jlocation location);
 /* As Class.getName() has it, to release(); or NULL. */
 char *class_name(jclass class);
 void describe_class(JNIEnv *jni, jclass class);
+/* NULL if it has not been described. */
+struct method *find_method(jmethodID id);
 /* NULL if it cannot be described. */
 struct method *described_method(JNIEnv *jni, jmethodID id);
 struct line *line_at(struct method *method, jlocation location);
@@ -98,6 +100,17 @@ bool stop_at_line(JNIEnv *jni, jthread thread, jmethodID id, jlocation location,
 size_t requests_naming(const char *kind, const char *class, const char *member, uint64_t *numbers,
                        size_t capacity);
 
+/* traps.c */
+
+/* `step` is the serial of the one that wants it, or 0 for the user. */
+void trap_set(jvmtiFrameInfo place, uint64_t step);
+void trap_clear_users(jvmtiFrameInfo place);
+void traps_clear_steps_before(uint64_t step);
+
+/* returns.c */
+
+void trap_returns_to(jvmtiFrameInfo frame, uint64_t step);
+
 /* variables.c */
 
 /* The innermost frame's, by their places in its method's table, to free(); or NULL. */
@@ -112,6 +125,6 @@ void stops_listen(jvmtiEventCallbacks *callbacks);
 void stepping_listen(jvmtiEventCallbacks *callbacks);
 /* Begins the step in the mailbox, if it is new and for this thread. */
 void step_begin(JNIEnv *jni, jthread thread);
-/* Whether a step has just stopped here, so that the breakpoint has had its turn. */
-bool step_has_stopped_at(jmethodID method, jlocation location);
+/* True if a step stops here or just has, so that the user's breakpoint has had its turn. */
+bool step_meets_trap(JNIEnv *jni, jthread thread, jmethodID method, jlocation location);
 bool is_of_the_jdk(JNIEnv *jni, jmethodID method);

@@ -59,7 +59,7 @@ static void put_field(FILE *out, char *text)
     release(text);
 }
 
-static struct method *find_method(jmethodID id)
+struct method *find_method(jmethodID id)
 {
     struct method **found = tfind(&(struct method){.id = id}, &methods_by_id, compare_ids);
     return found ? *found : NULL;

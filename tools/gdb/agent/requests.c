@@ -148,17 +148,18 @@ static void arm(struct method *method)
         bool wanted = false;
         for (const struct request *each = requests; each < requests + request_count; each++)
             wanted |= each->number == stub && (i == 0 || strcmp(each->kind, "line") == 0);
-        if (wanted && !line->armed)
-            (*jvmti)->SetBreakpoint(jvmti, method->id, line->start);
-        if (!wanted && line->armed)
-            (*jvmti)->ClearBreakpoint(jvmti, method->id, line->start);
-        line->armed = wanted;
+        bool was_armed = atomic_exchange(&line->armed, wanted);
+        if (wanted && !was_armed)
+            trap_set((jvmtiFrameInfo){method->id, line->start}, 0);
+        if (!wanted && was_armed)
+            trap_clear_users((jvmtiFrameInfo){method->id, line->start});
     }
 }
 
 /* Describing a class has gdb resolve its breakpoints, and so changes the requests again. */
 void requests_follow(JNIEnv *jni)
 {
+    traps_clear_steps_before(mailbox.step_serial);
     if (followed_serial == mailbox.serial)
         return;
     pthread_mutex_lock(&lock);
@@ -190,7 +191,7 @@ void requests_see_class(JNIEnv *jni, jclass class)
 bool stop_at_line(JNIEnv *jni, jthread thread, jmethodID id, jlocation location, bool for_step)
 {
     pthread_mutex_lock(&lock);
-    struct method *method = described_method(jni, id);
+    struct method *method = for_step ? described_method(jni, id) : find_method(id);
     pthread_mutex_unlock(&lock);
     if (!method)
         return false;
@@ -199,6 +200,8 @@ bool stop_at_line(JNIEnv *jni, jthread thread, jmethodID id, jlocation location,
     if (for_step)
         notify("step\t%zu", (size_t)(stub + STUB_STEP_OFFSET));
     bool is_breakpoint = line->armed && line->start == location;
+    if (!is_breakpoint && !for_step)
+        return false;
     jvalue *values = read_variables(thread, id, location);
     stop_at(jni, thread, is_breakpoint ? stub : stub + STUB_STEP_OFFSET, values);
     free(values);

@@ -8,6 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Traps cost the callers their compiled code, so a short call is stepped through. */
+enum { MOST_PASSED = 1000, MOST_FRAMES = 256, MOST_TRAPPED_FRAMES = 32 };
+
 /* Kept with the Java thread, since a virtual one may change carriers. */
 struct step {
     uint64_t serial;
@@ -15,6 +18,7 @@ struct step {
     jint depth;
     jmethodID method;
     int line;
+    int passed;        /* bytecodes in a row at which it could not stop */
     bool in_the_jdk;   /* it began there, so it may end there */
     jmethodID unbound; /* a native method that has been entered, but not yet looked up */
 };
@@ -64,7 +68,6 @@ static struct step *step_of(jthread thread)
 static void listen(jthread thread, enum step_kind kind)
 {
     set_event(JVMTI_EVENT_SINGLE_STEP, thread, kind != STEP_NONE);
-    set_event(JVMTI_EVENT_FRAME_POP, thread, kind != STEP_NONE);
     set_event(JVMTI_EVENT_METHOD_ENTRY, thread, kind == STEP_INTO);
 }
 
@@ -102,28 +105,38 @@ void step_begin(JNIEnv *jni, jthread thread)
     listen(thread, step->kind);
 }
 
-/* An event for each bytecode would make a long call take hundreds of times as long. */
-static void run_to_end_of_frame(jthread thread)
+static jint deepest_stop(const struct step *step, jint depth)
 {
-    jvmtiError error = (*jvmti)->NotifyFramePop(jvmti, thread, 0);
-    if (!error || error == JVMTI_ERROR_DUPLICATE)
+    return step->kind == STEP_INTO ? depth : step->depth - (step->kind == STEP_OUT);
+}
+
+/* An event for each bytecode would make a long call take thousands of times as long. */
+static void pass(JNIEnv *jni, jthread thread, struct step *step, jint depth)
+{
+    if (step->passed < MOST_PASSED && ++step->passed == MOST_PASSED) {
+        jvmtiFrameInfo frames[MOST_FRAMES];
+        jint count = 0, trapped = 0, above = depth - deepest_stop(step, depth);
+        (*jvmti)->GetStackTrace(jvmti, thread, above > 0 ? above : 1, MOST_FRAMES, frames, &count);
+        for (jint i = 0; i < count && trapped < MOST_TRAPPED_FRAMES; i++) {
+            if (may_stop_in(jni, step, frames[i].method)) {
+                trap_returns_to(frames[i], step->serial);
+                trapped++;
+            }
+        }
+    }
+    if (step->passed == MOST_PASSED)
         set_event(JVMTI_EVENT_SINGLE_STEP, thread, false);
 }
 
-static void JNICALL on_bytecode(jvmtiEnv *, JNIEnv *jni, jthread thread, jmethodID method,
-                                jlocation location)
+/* Whether the step ends before this bytecode. */
+static bool ends_at(JNIEnv *jni, jthread thread, jmethodID method, jlocation location)
 {
-    last_stop.method = NULL;
     struct step *step = current_step(thread);
     jint depth;
     if (!step || (*jvmti)->GetFrameCount(jvmti, thread, &depth))
-        return;
-    int line = line_number_at(method, location);
-    bool is_too_deep = (step->kind == STEP_OVER && depth > step->depth) ||
-                       (step->kind == STEP_OUT && depth >= step->depth);
-    if (is_too_deep) {
-        run_to_end_of_frame(thread);
-    } else if (!line || !may_stop_in(jni, step, method)) {
+        return false;
+    int line = depth <= deepest_stop(step, depth) ? line_number_at(method, location) : 0;
+    if (!line || !may_stop_in(jni, step, method)) {
         /* After a return into the JDK, it may call the program again before it returns to it. */
         if (depth < step->depth) {
             step->depth = depth;
@@ -131,25 +144,37 @@ static void JNICALL on_bytecode(jvmtiEnv *, JNIEnv *jni, jthread thread, jmethod
             if (step->kind == STEP_OVER)
                 listen(thread, step->kind = STEP_INTO);
         }
-        run_to_end_of_frame(thread);
-    } else if (depth != step->depth || method != step->method || line != step->line) {
-        if (stop_at_line(jni, thread, method, location, true))
-            last_stop = (jvmtiFrameInfo){method, location};
-        current_step(thread);
+        pass(jni, thread, step, depth);
+        return false;
     }
+    if (step->passed == MOST_PASSED) {
+        traps_clear_steps_before(step->serial + 1);
+        set_event(JVMTI_EVENT_SINGLE_STEP, thread, true);
+    }
+    step->passed = 0;
+    return depth != step->depth || method != step->method || line != step->line;
 }
 
-bool step_has_stopped_at(jmethodID method, jlocation location)
+static void JNICALL on_bytecode(jvmtiEnv *, JNIEnv *jni, jthread thread, jmethodID method,
+                                jlocation location)
+{
+    last_stop.method = NULL;
+    if (!ends_at(jni, thread, method, location))
+        return;
+    if (stop_at_line(jni, thread, method, location, true))
+        last_stop = (jvmtiFrameInfo){method, location};
+    current_step(thread);
+}
+
+bool step_meets_trap(JNIEnv *jni, jthread thread, jmethodID method, jlocation location)
 {
     bool has_stopped = last_stop.method == method && last_stop.location == location;
     last_stop.method = NULL;
-    return has_stopped;
-}
-
-static void JNICALL on_frame_pop(jvmtiEnv *, JNIEnv *, jthread thread, jmethodID, jboolean)
-{
-    if (current_step(thread))
-        set_event(JVMTI_EVENT_SINGLE_STEP, thread, true);
+    if (has_stopped || !step_of(thread) || !ends_at(jni, thread, method, location))
+        return has_stopped;
+    stop_at_line(jni, thread, method, location, true);
+    current_step(thread);
+    return true;
 }
 
 static int compare_methods(const void *left, const void *right)
@@ -203,7 +228,6 @@ static void JNICALL on_bind(jvmtiEnv *, JNIEnv *jni, jthread thread, jmethodID m
 void stepping_listen(jvmtiEventCallbacks *callbacks)
 {
     callbacks->SingleStep = on_bytecode;
-    callbacks->FramePop = on_frame_pop;
     callbacks->MethodEntry = on_entry;
     callbacks->NativeMethodBind = on_bind;
 }

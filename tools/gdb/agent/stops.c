@@ -13,7 +13,7 @@ struct occasion {
 static void JNICALL on_breakpoint(jvmtiEnv *, JNIEnv *jni, jthread thread, jmethodID method,
                                   jlocation location)
 {
-    if (!step_has_stopped_at(method, location))
+    if (!step_meets_trap(jni, thread, method, location))
         stop_at_line(jni, thread, method, location, false);
 }
 

@@ -37,6 +37,7 @@ class Link:
     mailbox: int
     follow: int
     jni_functions: range
+    reports_throws: bool
     home: Path
     requests: str = ""
     serial: int = 0
@@ -116,9 +117,11 @@ class Agent:
         """Puts the agent into the program's environment, or takes it out."""
         shown = output_of(f"show environment {_VARIABLE}")
         options = shown.partition(f"{_VARIABLE} = ")[2].removesuffix("\n")
-        wanted = re.sub(rf' ?"-agentpath:{re.escape(str(self._library))}=\d+"', "", options)
+        wanted = re.sub(rf' ?"-agentpath:{re.escape(str(self._library))}=[\w,]+"', "", options)
+        requests = (getattr(each, "request", "") for each in gdb.breakpoints())
+        throws = ",throws" * any(each.startswith("throw ") for each in requests)
         if not self._why_not_offered():
-            wanted = f'{wanted} "-agentpath:{self._library}={os.getpid()}"'.lstrip()
+            wanted = f'{wanted} "-agentpath:{self._library}={os.getpid()}{throws}"'.lstrip()
         if wanted != options:
             gdb.execute(
                 f"set environment {_VARIABLE} {wanted}" if wanted else f"unset env {_VARIABLE}"
@@ -161,11 +164,12 @@ class Agent:
 
     def _on_ready(self, records: Records) -> None:
         *numbers, home = records[0][1:]
-        mailbox, area, size, thrown, written, follow, table, table_size = map(int, numbers)
+        mailbox, area, size, thrown, written, follow, table, table_size, throws = map(int, numbers)
         tracker = self._trackers.current()
         tracker.stubs = Stubs(range(area, area + size), (thrown, written), follow)
         jdk = Path(home.removesuffix("/jre")).resolve()
-        self.link = Link(tracker.inferior, mailbox, follow, range(table, table + table_size), jdk)
+        functions = range(table, table + table_size)
+        self.link = Link(tracker.inferior, mailbox, follow, functions, bool(throws), jdk)
 
     def _on_failure(self, records: Records) -> None:
         self._failure = records[0][1]

@@ -54,3 +54,6 @@ def create(trackers: Trackers, agent: Agent, command: str, operands: list[str]) 
     if reason := agent.why_absent():
         raise gdb.GdbError(f"Cannot stop in Java code: {reason}.")
     Occasion(trackers, "throw" if command == "catch" else command, name or "*")
+    agent.offer()
+    if command == "catch" and agent.link and not agent.link.reports_throws:
+        gdb.write("It takes effect at the next `run`: a JVM must be asked at its start.\n", gdb.STDERR)
