@@ -12,9 +12,7 @@ from support.jvm import java_command
 from support.params import jdk_param
 from support.paths import PROGRAMS
 
-JVMS = [
-    jdk_param(jdk, full=jdk.name not in ("17", "openj9")) for jdk in jdks.ALL if not jdk.machine
-]
+JVMS = [jdk_param(jdk, full=jdk is not DEBIAN) for jdk in jdks.ALL if not jdk.machine]
 each_jvm = pytest.mark.parametrize("jdk", JVMS)
 MARKS = {
     match[1]: (file, number)
@@ -206,6 +204,7 @@ def test_a_java_frame_feels_native(gdb):
         "string": "print word",
         "register": "print $sp != 0",
         "unknown": "print absent",
+        "void": "print $unset",
         "list": "list",
         "psf": "call psf()",
         "pp": "call pp(word)",
@@ -224,6 +223,7 @@ def test_a_java_frame_feels_native(gdb):
     values = [said[each].split(" = ")[1] for each in ("local", "sum", "hex", "string", "register")]
     assert values == ["4\n", "41\n", "0x10\n", '"abc"\n', "1\n"]
     assert "absent" in said["unknown"] and " = " not in said["unknown"]
+    assert said["void"].endswith(" = void\n")
     listed = [int(line.split("\t")[0]) for line in said["list"].splitlines()]
     assert listed == list(range(MARKS["descend"][1] - 5, MARKS["descend"][1] + 5))
     numbered = re.findall(r"^  #(\d+) .*? (Walk\.\w+|Java_\w+)", said["psf"], re.MULTILINE)
@@ -244,6 +244,20 @@ def test_without_the_agent_a_breakpoint_says_why(gdb, jvmscope, launch):
     assert "exited normally" in run and "JAVA_TOOL_OPTIONS" not in run
 
 
+def test_threads_that_meet_at_a_breakpoint(gdb):
+    """Each hit is reported once, though steps are under way when other threads arrive."""
+    with Mi(gdb, *walk(DEBIAN, 4, "at", "once")) as mi:
+        mi.command("-break-insert -f Walk.callBack")
+        mi.command(f"-break-insert -f {at('print')}")
+        stop, hits = resume(mi, "run"), []
+        while stop["reason"] != "exited-normally":
+            hits.append(stop.get("bkptno"))
+            is_done = stop["frame"]["func"] in ("Walk.walk", "Walk.recover")
+            stop = resume(mi, "continue" if is_done else "next")
+        assert (hits.count("1"), hits.count("2")) == (8, 4)
+        assert sum(line.startswith("result -12321 -1 ") for line in mi.lines) == 4
+
+
 def test_the_users_own_options_stay(gdb):
     commands = "set environment JAVA_TOOL_OPTIONS -Dits=own", "break Walk.walk", "run", "continue"
     *_, run, end = gdb.batch(walk(DEBIAN), *commands)
@@ -251,8 +265,8 @@ def test_the_users_own_options_stay(gdb):
 
 
 def random_walk(gdb, jdk, seed, moves):
-    """Only a breakpoint in the last round lets the program end."""
-    chance, rounds = random.Random(seed), 400
+    """A move begins one round at most, so the program cannot end before the walk does."""
+    chance, rounds = random.Random(seed), moves + 1
     marks = [mark for mark in MARKS if MARKS[mark] < MARKS["nap"] or MARKS[mark][0] == "walk.c"]
     with Mi(gdb, *walk(jdk, rounds, mode=chance.choice(jdks.MODES))) as mi:
         mi.command(f"-break-insert -f {at('call walk')}")

@@ -69,6 +69,8 @@ public class Walk {
         for (int i = Integer.parseInt(args[0]); i > 0; i--) { // warm
             if (args.length == 1) {
                 walk(); // call walk
+            } else if (args.length == 3) {
+                new Thread(Walk::walk).start();
             } else {
                 Runnable task = () -> { nap(); walk(); };
                 ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class)
@@ -81,7 +83,7 @@ public class Walk {
     }
 
     static void nap() {
-        java.util.concurrent.locks.LockSupport.parkNanos(20_000_000); // nap
+        java.util.concurrent.locks.LockSupport.parkNanos(2_000_000); // nap
     } // awake
 
     static void toil(boolean fail) {

@@ -60,6 +60,10 @@ class Print(gdb.Command):
                     for path, whole in paths.items()
                 }
                 expression = _TOKEN.sub(lambda it: calls.get(it["path"], it[0]), expression)
+            if re.fullmatch(r"\$\w+", expression):
+                value = gdb.parse_and_eval(expression)
+                if value.type.code == gdb.TYPE_CODE_VOID:
+                    gdb.write(f"${gdb.add_history(value)} = void\n")
             # gdb's own `print` is gone, but this differs only in saying nothing of a void.
             gdb.execute(f"call {options}{expression}", from_tty)
         except gdb.error as error:
