@@ -210,6 +210,8 @@ def test_a_java_frame_feels_native(gdb):
         "pp": "call pp(word)",
         "bare pp": "pp(word)",
         "jvm frame": "jvm frame",
+        "groups": "jvm stack --group",
+        "until": "until",
         "to c": "down 2",
         "finish": "up 2",
         "out": "finish",
@@ -229,6 +231,10 @@ def test_a_java_frame_feels_native(gdb):
     numbered = re.findall(r"^  #(\d+) .*? (Walk\.\w+|Java_\w+)", said["psf"], re.MULTILINE)
     assert len(numbered) == 6 and all(levels[name] == int(level) for level, name in numbered)
     assert re.search(rf"^  #{levels['Walk.cross']} .*Walk\.cross", said["jvm frame"], re.MULTILINE)
+    notes = re.findall(r'thread "main", frame #(\d+) (Walk\.\w+)', said["jvm frame"])
+    rows = re.findall(r"^  #(\d+) .*? (Walk\.\w+)", said["groups"], re.MULTILINE)
+    assert notes and rows and all(levels[name] == int(level) for level, name in notes + rows)
+    assert "use `tbreak`" in said["until"]
     assert said["pp"].startswith('"abc"') and said["bare pp"] == said["pp"]
     assert stopped_at(said["out"]) == "walk"
 

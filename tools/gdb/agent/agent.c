@@ -66,7 +66,8 @@ static void JNICALL on_start(jvmtiEnv *, JNIEnv *jni, jthread)
     (*jvmti)->GetSystemProperty(jvmti, "java.home", &home);
     notify("ready\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%d\t%s", (size_t)&mailbox, (size_t)stubs,
            stubs_size, (size_t)jvmscope_exception_thrown, (size_t)jvmscope_field_written,
-           (size_t)jvmscope_agent_follow, (size_t)*jni, sizeof **jni, reports_throws, home ? home : "");
+           (size_t)jvmscope_agent_follow, (size_t)*jni, sizeof **jni, reports_throws,
+           home ? home : "");
     release(home);
     start_polling(jni);
     set_event(JVMTI_EVENT_BREAKPOINT, NULL, true);

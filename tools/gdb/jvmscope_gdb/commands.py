@@ -12,7 +12,7 @@ import gdb
 from . import library
 from .frame_filter import spelled
 from .library import OUT_OF_MEMORY, Compilation, LibraryCrashError, LibraryError, OsThread
-from .numbering import renumbered
+from .numbering import Owner, renumbered
 from .session import WORD_MASK, Session
 from .signals import add_signal
 from .stack import Frame, Stack
@@ -146,8 +146,12 @@ def _output(session: Session, *words: str) -> tuple[str, str]:
 def _show(tracker: Tracker, *outputs: tuple[str, str]) -> None:
     """Not within _whole_process, since gdb's frames need a moment of their own."""
     levels_of = functools.cache(functools.partial(_levels, tracker))
+    by_name = functools.cache(functools.partial(_owners_by_name, tracker))
     with _selection_kept():
-        texts = [(renumbered(out, levels_of), err) for out, err in outputs]
+        texts = [
+            (renumbered(out, levels_of, lambda name: by_name().get(name)), err)
+            for out, err in outputs
+        ]
     for out, err in texts:
         gdb.write(out)
         gdb.write(err, gdb.STDERR)
@@ -159,7 +163,19 @@ def _run(tracker: Tracker, *words: str) -> None:
     _show(tracker, output)
 
 
-def _levels(tracker: Tracker, tid: int, is_virtual: bool) -> dict[int, int] | None:
+def _owners_by_name(tracker: Tracker) -> dict[str, Owner | None]:
+    """None for a name that several threads have."""
+    lib, owners = tracker.lib, dict[str, Owner | None]()
+    with _whole_process(tracker) as session:
+        for thread in library.items(session.read("read_threads", None)):
+            name = lib.text(ctypes.string_at(lib.call("jvmscope_thread_name", thread)))
+            tid, carrier = lib.thread_tid(thread), lib.thread_carrier(thread)
+            owners[name] = None if name in owners else Owner(carrier or tid, bool(carrier))
+    return owners
+
+
+def _levels(tracker: Tracker, owner: Owner) -> dict[int, int] | None:
+    tid, is_virtual = owner
     threads = [each for each in tracker.inferior.threads() if each.is_stopped()]
     thread = next((each for each in threads if each.ptid[1] == tid), None)
     if not thread:

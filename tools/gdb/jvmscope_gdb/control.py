@@ -12,7 +12,7 @@ from .stepping import Stepper
 from .symbols import Symbols
 from .tracker import Trackers
 
-_RESUMING = "step", "next", "finish", "continue"
+_RESUMING = "step", "next", "finish", "continue", "until", "advance"
 _LAUNCHER_FILES = "java", "libjli.so"
 
 

@@ -6,24 +6,46 @@ starts again at a virtual thread's carrier.
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
-_HEADING = re.compile(r'.*" (?:tid (?P<tid>\d+)|virtual, (?:on carrier tid (?P<carrier>\d+))?)')
+_HEADING = re.compile(r'".*" (?:tid (?P<tid>\d+)|virtual, (?:on carrier tid (?P<carrier>\d+))?)')
+_GROUP = re.compile(r'\d+ (?:virtual )?threads?\b[^"]*"(?P<name>.*?)"(?:, "|, \.|;|$)')
 _FRAME = re.compile(r"  #(\d+) *")
+_OF_THIS_THREAD = re.compile(r'^([^"]* of frame) #(\d+)')
+_OF_A_THREAD = re.compile(r'((?::|->) stack of thread "(.*?)", frame) #(\d+)')
 _KIND_COLUMN = 7
 
-# For a tid, and whether it is the virtual thread there: gdb's level for each of the library's.
-Levels = Callable[[int, bool], dict[int, int] | None]
+
+class Owner(NamedTuple):
+    """A thread with frames on an OS thread's stack. With 0 for that, it is unmounted."""
+
+    tid: int
+    is_virtual: bool
 
 
-def renumbered(text: str, levels_of: Levels) -> str:
+def renumbered(
+    text: str,
+    levels_of: Callable[[Owner], dict[int, int] | None],
+    owner_named: Callable[[str], Owner | None],
+) -> str:
     """A frame that gdb does not have loses its number. A thread that it lacks keeps them all."""
-    lines, levels = text.splitlines(keepends=True), None
-    for row, line in enumerate(lines):
-        if not line.startswith(" ") and (heading := _HEADING.match(line)):
-            tid = int(heading["tid"] or heading["carrier"] or 0)
-            levels = levels_of(tid, bool(heading["carrier"]))
-        elif levels is not None and (frame := _FRAME.match(line)):
-            level = levels.get(int(frame[1]))
-            number = "" if level is None else f"  #{level} "
-            lines[row] = number.ljust(_KIND_COLUMN) + line[frame.end() :]
+
+    def number(owner: Owner | None, index: str) -> str:
+        levels = levels_of(owner) if owner else {}
+        level = index if levels is None else levels.get(int(index))
+        return "" if level is None else f" #{level}"
+
+    def with_numbers(line: str, owner: Owner | None) -> str:
+        if frame := _FRAME.match(line):
+            return f" {number(owner, frame[1])} ".ljust(_KIND_COLUMN) + line[frame.end() :]
+        line = _OF_THIS_THREAD.sub(lambda it: it[1] + number(owner, it[2]), line)
+        return _OF_A_THREAD.sub(lambda it: it[1] + number(owner_named(it[2]), it[3]), line)
+
+    lines, owner = [], None
+    for line in text.splitlines(keepends=True):
+        if heading := _HEADING.match(line):
+            owner = Owner(int(heading["tid"] or heading["carrier"] or 0), not heading["tid"])
+        elif group := _GROUP.match(line):
+            owner = owner_named(group["name"])
+        lines.append(with_numbers(line, owner) if "#" in line else line)
     return "".join(lines)

@@ -56,4 +56,6 @@ def create(trackers: Trackers, agent: Agent, command: str, operands: list[str]) 
     Occasion(trackers, "throw" if command == "catch" else command, name or "*")
     agent.offer()
     if command == "catch" and agent.link and not agent.link.reports_throws:
-        gdb.write("It takes effect at the next `run`: a JVM must be asked at its start.\n", gdb.STDERR)
+        gdb.write(
+            "It takes effect at the next `run`: a JVM must be asked at its start.\n", gdb.STDERR
+        )

@@ -97,6 +97,8 @@ class Stepper:
         if not link or not tracker.stubs or not stack.frames:
             self._refuse_in_java(command, stack, self._agent.why_absent())
         elif stack.at_stub:
+            if command in ("until", "advance"):
+                raise gdb.GdbError(f"`{command}` does not know Java; use `tbreak` and `continue`.")
             if command in _KINDS:
                 self._begin(tracker, link, stack, command)
         elif self._may_call(link, stack):
