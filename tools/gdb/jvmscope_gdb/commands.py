@@ -2,6 +2,8 @@
 
 import contextlib
 import ctypes
+import functools
+import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 
@@ -10,6 +12,7 @@ import gdb
 from . import library
 from .frame_filter import spelled
 from .library import OUT_OF_MEMORY, Compilation, LibraryCrashError, LibraryError, OsThread
+from .numbering import Owner, renumbered
 from .session import WORD_MASK, Session
 from .signals import add_signal
 from .stack import Frame, Stack
@@ -29,21 +32,48 @@ class _Command(gdb.Command):
 
     def invoke(self, argument: str, _from_tty: bool) -> None:
         self.dont_repeat()
-        if not gdb.selected_thread():
-            raise gdb.GdbError("There is no process or core; use `run`, `attach` or `core-file`.")
-        tracker = self._trackers.current()
-        try:
-            tracker.retry_after_lack_of_memory()
-            _activate(tracker)
+        with _failing_as_gdb_does(self._trackers.current()) as tracker:
             self._action(tracker, argument.strip())
-        except LibraryCrashError as crash:
-            tracker.abandon()
-            raise gdb.GdbError(f"jvmscope failed ({crash}); please report this") from None
-        except MemoryError:
-            tracker.give_memory_back()
-            raise gdb.GdbError(f"jvmscope: {OUT_OF_MEMORY}") from None
-        except (LibraryError, gdb.error, gdb.GdbError) as error:
-            raise gdb.GdbError(spelled(str(error))) from None
+
+
+class _Call(gdb.Function):
+    """Runs a command of the plug-in's. `call psf()` and `call pp(x)` are macros for this."""
+
+    def __init__(self) -> None:
+        super().__init__("_jvm_command")
+
+    def invoke(self, command: gdb.Value) -> gdb.Value:
+        try:
+            gdb.execute(command.string())
+        except gdb.error as error:
+            raise gdb.GdbError(str(error)) from None
+        return gdb.Value(0)
+
+
+def define_calls() -> None:
+    """HotSpot's developers call these as functions, which only its debug builds have."""
+    for name in "psf", "pfl":
+        gdb.execute(f'macro define {name}() ((void) $_jvm_command("{name}"))')
+    for name in "pp", "findpc", "disnm":
+        gdb.execute(f'macro define {name}(x) ((void) $_jvm_command("{name} " #x))')
+
+
+@contextlib.contextmanager
+def _failing_as_gdb_does(tracker: Tracker) -> Iterator[Tracker]:
+    if not gdb.selected_thread():
+        raise gdb.GdbError("There is no process or core; use `run`, `attach` or `core-file`.")
+    try:
+        tracker.retry_after_lack_of_memory()
+        _activate(tracker)
+        yield tracker
+    except LibraryCrashError as crash:
+        tracker.abandon()
+        raise gdb.GdbError(f"jvmscope failed ({crash}); please report this") from None
+    except MemoryError:
+        tracker.give_memory_back()
+        raise gdb.GdbError(f"jvmscope: {OUT_OF_MEMORY}") from None
+    except (LibraryError, gdb.error, gdb.GdbError) as error:
+        raise gdb.GdbError(spelled(str(error))) from None
 
 
 def _activate(tracker: Tracker) -> None:
@@ -72,7 +102,8 @@ def _selection_kept() -> Iterator[None]:
         frame.select()
 
 
-def _os_threads(session: Session, inferior: gdb.Inferior) -> list[OsThread]:
+def _os_threads(tracker: Tracker) -> list[OsThread]:
+    session, inferior = tracker.session(), tracker.inferior
     if inferior.connection.type == "core":
         return []
     threads = []
@@ -82,7 +113,8 @@ def _os_threads(session: Session, inferior: gdb.Inferior) -> list[OsThread]:
             thread = OsThread(ctypes.sizeof(OsThread), each.ptid[1])
             if each.is_stopped():
                 each.switch()
-                thread = session.registers_of(gdb.newest_frame()).thread(each.ptid[1])
+                registers = session.registers_of(gdb.newest_frame())
+                thread = tracker.walkable(registers).thread(each.ptid[1])
             if each == selected:
                 with contextlib.suppress(gdb.error):
                     add_signal(thread)
@@ -95,7 +127,7 @@ def _os_threads(session: Session, inferior: gdb.Inferior) -> list[OsThread]:
 def _whole_process(tracker: Tracker) -> Iterator[Session]:
     """A moment that has every thread's registers. It ends the handles of our frames."""
     session = tracker.session()
-    threads = _os_threads(session, tracker.inferior)
+    threads = _os_threads(tracker)
     try:
         session.pause(threads)
         yield session
@@ -103,12 +135,64 @@ def _whole_process(tracker: Tracker) -> Iterator[Session]:
         tracker.forget_reads()
 
 
-def _run(session: Session, *words: str) -> None:
+def _output(session: Session, *words: str) -> tuple[str, str]:
     status, out, err = session.run(words)
-    gdb.write(out)
     if status not in (0, _EXIT_PARTIAL):
+        gdb.write(out)
         raise gdb.GdbError(err.strip().replace("`jvmscope ", "`jvm "))
-    gdb.write(err, gdb.STDERR)
+    return out, err
+
+
+def _show(tracker: Tracker, *outputs: tuple[str, str]) -> None:
+    """Not within _whole_process, since gdb's frames need a moment of their own."""
+    levels_of = functools.cache(functools.partial(_levels, tracker))
+    by_name = functools.cache(functools.partial(_owners_by_name, tracker))
+    with _selection_kept():
+        texts = [
+            (renumbered(out, levels_of, lambda name: by_name().get(name)), err)
+            for out, err in outputs
+        ]
+    for out, err in texts:
+        gdb.write(out)
+        gdb.write(err, gdb.STDERR)
+
+
+def _run(tracker: Tracker, *words: str) -> None:
+    with _whole_process(tracker) as session:
+        output = _output(session, *words)
+    _show(tracker, output)
+
+
+def _owners_by_name(tracker: Tracker) -> dict[str, Owner | None]:
+    """None for a name that several threads have."""
+    lib, owners = tracker.lib, dict[str, Owner | None]()
+    with _whole_process(tracker) as session:
+        for thread in library.items(session.read("read_threads", None)):
+            name = lib.text(ctypes.string_at(lib.call("jvmscope_thread_name", thread)))
+            tid, carrier = lib.thread_tid(thread), lib.thread_carrier(thread)
+            owners[name] = None if name in owners else Owner(carrier or tid, bool(carrier))
+    return owners
+
+
+def _levels(tracker: Tracker, owner: Owner) -> dict[int, int] | None:
+    tid, is_virtual = owner
+    threads = [each for each in tracker.inferior.threads() if each.is_stopped()]
+    thread = next((each for each in threads if each.ptid[1] == tid), None)
+    if not thread:
+        return None
+    thread.switch()
+    levels, stack = {}, None
+    with contextlib.suppress(gdb.error):
+        frame = gdb.newest_frame()
+        while frame:
+            if frame.type() != gdb.INLINE_FRAME and (found := tracker.find(frame)):
+                stack, levels[found[1].index] = found[0], frame.level()
+            frame = frame.older()
+    if is_virtual or not stack or not stack.may_have_virtual_thread:
+        return levels
+    with _whole_process(tracker) as session:
+        above = sum(count for _name, count in _owners(session, tid)[:-1])
+    return {index - above: level for index, level in levels.items()}
 
 
 def _owners(session: Session, tid: int) -> list[tuple[str, int]]:
@@ -146,12 +230,17 @@ def _selected(tracker: Tracker) -> tuple[Stack, Frame] | None:
     return tracker.find(frame)
 
 
-def _run_in_selected_frame(tracker: Tracker, *words: str) -> None:
+def _output_in_selected_frame(tracker: Tracker, *words: str) -> tuple[str, str]:
     found = _selected(tracker)
-    tid, index = (found[0].tid, found[0].frames.index(found[1])) if found else (0, None)
+    tid, index = (found[0].tid, found[1].index) if found else (0, None)
     with _whole_process(tracker) as session:
         options = [] if index is None else _frame_options(_owners(session, tid), index)
-        _run(session, words[0], *options, *words[1:])
+        return _output(session, words[0], *options, *words[1:])
+
+
+def java_text(tracker: Tracker, expression: str) -> str:
+    with _failing_as_gdb_does(tracker):
+        return "".join(_output_in_selected_frame(tracker, "print", "--", expression))
 
 
 def _address(expression: str) -> str:
@@ -193,6 +282,8 @@ def jvm(tracker: Tracker, argument: str) -> None:
     `jvm --help` lists the commands; leave out their TARGET. `jvm frame` and `jvm print` use the
     selected frame unless --thread is given.
     `jvm compiling` names the methods that the JIT is compiling; * marks the selected thread's.
+    `jvm catch [CLASS]` stops where an exception is thrown, and `jvm watch CLASS.FIELD` where a
+    field is written.
     See also psf, pfl, disnm, pp and findpc.
     """
     try:
@@ -202,10 +293,9 @@ def jvm(tracker: Tracker, argument: str) -> None:
     if words == ["compiling"]:
         _compiling(tracker)
     elif words[0] in _TAKE_A_FRAME and not any(word.startswith("--thread") for word in words):
-        _run_in_selected_frame(tracker, *words)
+        _show(tracker, _output_in_selected_frame(tracker, *words))
     else:
-        with _whole_process(tracker) as session:
-            _run(session, *words)
+        _run(tracker, *words)
 
 
 def psf(tracker: Tracker, _argument: str) -> None:
@@ -213,8 +303,7 @@ def psf(tracker: Tracker, _argument: str) -> None:
     Usage: psf
     """
     tid = _selected_stack(tracker).tid
-    with _whole_process(tracker) as session:
-        _run(session, "stack", "--locals", f"--thread={tid}")
+    _run(tracker, "stack", "--locals", f"--thread={tid}")
 
 
 def pfl(tracker: Tracker, _argument: str) -> None:
@@ -224,35 +313,31 @@ def pfl(tracker: Tracker, _argument: str) -> None:
     """
     stack = _selected_stack(tracker)
     indices = [
-        index
-        for index, frame in enumerate(stack.frames)
+        frame.index
+        for frame in stack.frames
         if stack.is_java(frame) and frame.kind != library.FRAME_INLINED
     ]
     if not indices:
         raise gdb.GdbError("This thread has no Java frames; choose another with `thread`.")
     with _whole_process(tracker) as session:
         owners = _owners(session, stack.tid)
-        for index in indices:
-            _run(session, "frame", "--context=0", *_frame_options(owners, index))
-            gdb.write("\n")
+        options = (_frame_options(owners, index) for index in indices)
+        outputs = [_output(session, "frame", "--context=0", *each) for each in options]
+    _show(tracker, *((f"{out}\n", err) for out, err in outputs))
 
 
 def disnm(tracker: Tracker, argument: str) -> None:
     """Disassemble the compiled method, stub or function around an address, with annotations.
     Usage: disnm ADDRESS
     """
-    address = _address(argument)
-    with _whole_process(tracker) as session:
-        _run(session, "disasm", address)
+    _run(tracker, "disasm", _address(argument))
 
 
 def findpc(tracker: Tracker, argument: str) -> None:
     """Say which method, stub, object, stack slot or symbol an address is in.
     Usage: findpc ADDRESS
     """
-    address = _address(argument)
-    with _whole_process(tracker) as session:
-        _run(session, "whatis", address)
+    _run(tracker, "whatis", _address(argument))
 
 
 def pp(tracker: Tracker, argument: str) -> None:
@@ -260,21 +345,38 @@ def pp(tracker: Tracker, argument: str) -> None:
     Usage: pp ADDRESS
     It also takes what `jvm print` does, such as a local variable of the selected Java frame.
     """
+    argument = re.sub(r"^\(([^()]*)\)$", r"\1", argument)
     found = _selected(tracker)
     address = None
     if not (found and found[1].generated and argument[:1].isidentifier()):
         with contextlib.suppress(gdb.error):
             address = _address(argument)
     if not address:
-        _run_in_selected_frame(tracker, "print", "--", argument)
+        _show(tracker, _output_in_selected_frame(tracker, "print", "--", argument))
         return
-    with _whole_process(tracker) as session:
-        try:
-            _run(session, "print", address)
-        except gdb.GdbError:
-            _run(session, "whatis", address)
+    try:
+        _run(tracker, "print", address)
+    except gdb.GdbError:
+        _run(tracker, "whatis", address)
 
 
-def register(trackers: Trackers) -> None:
-    for action in jvm, psf, pfl, disnm, findpc, pp:
+class _Jvm(_Command):
+    def __init__(self, trackers: Trackers, stop_at: Callable[[str, list[str]], None]) -> None:
+        super().__init__("jvm", trackers, jvm)
+        self._stop_at = stop_at
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        """These two need no process yet."""
+        command, *operands = argument.split() or [""]
+        if command in ("catch", "watch"):
+            self.dont_repeat()
+            self._stop_at(command, operands)
+        else:
+            super().invoke(argument, from_tty)
+
+
+def register(trackers: Trackers, stop_at: Callable[[str, list[str]], None]) -> None:
+    _Jvm(trackers, stop_at)
+    _Call()
+    for action in psf, pfl, disnm, findpc, pp:
         _Command(action.__name__, trackers, action)
