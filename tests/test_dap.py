@@ -86,8 +86,9 @@ def test_opens_at_the_fault(connect, launch, jdk):
     pc = top["instructionPointerReference"]
     code = client.ask("disassemble", memoryReference=pc, instructionOffset=-50, instructionCount=99)
     rows = code["instructions"]
-    addresses = [int(row["address"], 16) for row in rows]
+    addresses = [int(row["address"], 16) for row in rows if "presentationHint" not in row]
     assert addresses == sorted(set(addresses))
+    assert {row["address"] for row in rows if "presentationHint" in row} == {"-1"}
     assert (len(rows), rows[50]["address"], rows[0]["presentationHint"]) == (99, pc, "invalid")
     assert re.match(jdk.cpu.store_through_first_argument, rows[50]["instruction"])
     expected = bytes.fromhex(rows[50]["instructionBytes"])
@@ -148,8 +149,94 @@ def test_pages_of_a_stack(client, jvmscope, idle):
         rows += page
     assert client.ask("stackTrace", threadId=expected["tid"], levels=1)["totalFrames"] == len(rows)
     assert sum(row["name"].startswith("Browsed.descend(") for row in rows) == 101
-    pcs = [row.get("instructionPointerReference") for row in rows]
-    assert pcs == [frame.get("pc") for frame in expected["frames"]]
+    for row, frame in zip(rows, expected["frames"], strict=True):
+        if frame["kind"] == "interpreted":
+            assert row["name"].startswith(f"{frame['class']}.{frame['method']}(")
+        else:
+            assert row.get("instructionPointerReference") == frame.get("pc")
+
+
+def test_interpreted_frame_has_its_bytecode(connect, launch, jdk):
+    client = connect()
+    client.start("attach", pid=launch(jdk, "Browsed", mode="interpreted").pid)
+    reference = client.frame("worker", "Browsed.handle")["instructionPointerReference"]
+    asked = {"memoryReference": reference, "instructionOffset": -50, "instructionCount": 100}
+    rows = client.ask("disassemble", **asked)["instructions"]
+    texts = [row["instruction"] for row in rows if row["address"] != "-1"]
+    assert [text for text in texts if text.startswith("=>")] == [rows[50]["instruction"]]
+    assert rows[50]["address"] == reference
+    assert re.match(r"=> 6: invokeinterface.*Runnable\.run", rows[50]["instruction"])
+    assert texts[0].startswith("0: aload_0")
+    assert texts[-1].split()[1] == "return"
+    following = client.ask("disassemble", memoryReference=rows[51]["address"], instructionCount=1)
+    assert following["instructions"] == [rows[51]]
+    client.ask("pause")
+    assert "earlier" in client.refusal("disassemble", **asked)
+
+
+def deadlocked(launch, jdk):
+    return launch(jdk, "Stuck", "classes", jni=["stuck"], mode="interpreted")
+
+
+@pytest.mark.jdks("17", "openj9")
+def test_opens_at_a_deadlock(connect, launch, jdk):
+    client = connect("--source-path", PROGRAMS)
+    stopped = client.start("attach", pid=deadlocked(launch, jdk).pid, threadStates=True)
+    assert (stopped["reason"], stopped["description"]) == ("exception", "deadlock")
+    names = {thread["id"]: thread["name"] for thread in client.ask("threads")["threads"]}
+    assert re.match(r"user-(base|sub): [A-Z]+, waits for .*Stuck\$", names[stopped["threadId"]])
+    details = client.ask("exceptionInfo", threadId=stopped["threadId"])["description"]
+    console = "".join(event["body"]["output"] for event in client.events)
+    assert details in console
+    assert all(word in details for word in ("Deadlock", "user-base", "user-sub", "Stuck$Sub"))
+    bystander = next(number for number, name in names.items() if name.startswith("main: "))
+    assert "no part" in client.refusal("exceptionInfo", threadId=bystander)
+
+
+def test_healthy_jvm_opens_on_its_own_source(connect, idle):
+    client = connect("--source-path", PROGRAMS)
+    stopped = client.start("attach", pid=idle.pid, threadStates=True)
+    assert (stopped["reason"], stopped["description"]) == ("pause", "Snapshot")
+    names = {thread["id"]: thread["name"] for thread in client.ask("threads")["threads"]}
+    assert names[stopped["threadId"]].startswith("main: RUNNABLE")
+    assert any(name.startswith("worker: TIMED_WAITING") for name in names.values())
+    frames = client.ask("stackTrace", threadId=stopped["threadId"])["stackFrames"]
+    sources = [frame["source"] for frame in frames if "source" in frame]
+    opened = next(source for source in sources if "presentationHint" not in source)
+    assert "path" in opened or opened["origin"] == "src.zip"
+    for source in sources:
+        assert "path" in source or client.ask("source", source=source)["content"]
+
+
+def test_native_method_says_what_it_is(client):
+    source = client.frame("worker", "java.lang.Thread.sleep(")["source"]
+    assert source["name"] == "Native Method"
+    assert "sleep(long) is a native method" in client.ask("source", source=source)["content"]
+
+
+@pytest.mark.kernel_core
+def test_notes_cite_the_numbers_that_frames_show(connect, crash):
+    client = connect()
+    client.start(core=crash, frameNumbers=True)
+    frames = {frame["name"].split()[0]: frame for frame in client.frames("worker")}
+    frame = next(frame for frame in frames.values() if " Browsed.handle(" in frame["name"])
+    slots = client.scope(frame, "Stack slots")
+    address = next(address for address, slot in slots.items() if "quantity" in slot["value"])
+    note = client.ask("evaluate", expression=address)["result"]
+    assert frames[re.search(r"frame (#\d+)", note)[1]] is frame
+
+
+def test_map_has_rows_of_keys_and_lookup(connect, launch, jdk):
+    client = connect()
+    client.start("attach", pid=launch(jdk, "Browsed", mode="interpreted").pid)
+    owner = "systemProperties" if jdk.name == "openj9" else "props"
+    rows = client.variables(client.ask("evaluate", expression=f"java.lang.System.{owner}"))
+    said = subprocess.run([jdk.tool("java"), "-version"], capture_output=True, check=True).stderr
+    row = rows['"java.version"']
+    assert f" version {row['value']}" in said.decode()
+    assert row["evaluateName"] == f'java.lang.System.{owner}["java.version"]'
+    assert client.ask("evaluate", expression=row["evaluateName"])["result"] == row["value"]
+    assert "defaults" in client.variables(rows["(fields)"])
 
 
 def test_objects_and_arrays(client):
@@ -226,7 +313,8 @@ def test_source_paths(connect, idle, tmp_path):
     source = client.frame("worker", "Browsed.handle")["source"]
     assert client.ask("source", source=source)["content"] == r"caf\xe9"
     absent = client.frame("worker", "Harness.pause")["source"]
-    assert "sourcePaths" in client.refusal("source", source=absent, sourceReference=0)
+    assert "sourcePaths" in client.ask("source", source=absent)["content"]
+    assert "sourcePaths" in client.refusal("source", sourceReference=0)
     assert any("broken.zip" in event["body"]["output"] for event in client.events)
 
 
@@ -335,7 +423,7 @@ def test_public_client_library(jvmscope, crash):
 
 @pytest.mark.full
 @pytest.mark.kernel_core
-def test_extension_in_a_browser(jvmscope, crash, idle, tmp_path):
+def test_extension_in_a_browser(jvmscope, crash, idle, launch, tmp_path):
     server, chromium = CACHE / "code-server/bin/code-server", shutil.which("chromium")
     if not server.exists() or not chromium:
         pytest.skip("needs code-server and chromium: install micromamba, run ./dev test --full")
@@ -343,6 +431,7 @@ def test_extension_in_a_browser(jvmscope, crash, idle, tmp_path):
     workspace.mkdir()
     shutil.copy(PROGRAMS / "Browsed.java", workspace)
     shutil.copy(PROGRAMS / "crasher.c", workspace)
+    shutil.copy(PROGRAMS / "Stuck.java", workspace)
     (workspace / "broken.c").write_text("#error not finished\n")
     jvmscope.run("init", workspace, "--build", "cc -c broken.c")
     run_node(
@@ -356,5 +445,6 @@ def test_extension_in_a_browser(jvmscope, crash, idle, tmp_path):
         workspace=workspace,
         core=crash,
         pid=idle.pid,
+        deadlocked=deadlocked(launch, DEBIAN).pid,
         screenshot=BUILD / "vscode.png",
     )

@@ -1,6 +1,7 @@
 // Chooses a target and starts `jvmscope dap`, which does the rest.
 "use strict";
 
+const { execFile } = require("child_process");
 const fs = require("fs/promises");
 const path = require("path");
 const vscode = require("vscode");
@@ -44,19 +45,49 @@ async function snapshot() {
   return pid && start({ name: `JVM ${pid}`, request: "attach", pid });
 }
 
-function resolveDebugConfiguration(_folder, configuration) {
+function program() {
+  return vscode.workspace.getConfiguration("jvmscope").get("path");
+}
+
+/** Why the program cannot serve, or undefined. The editor says nothing of an adapter that fails. */
+function troubleWithProgram(cwd) {
+  return new Promise((resolve) => {
+    execFile(program(), ["--version"], { cwd, timeout: 60_000 }, (error, output) => {
+      if (error?.code === "ENOENT") {
+        resolve(program().includes("/") ? "does not exist" : "is not on the editor's PATH");
+      } else if (error?.code === "EACCES") {
+        resolve("is not a program that you may run");
+      } else {
+        resolve(output.startsWith("jvmscope ") ? undefined : "does not answer as jvmscope does");
+      }
+    }).stdin?.end();
+  }).catch(() => "is not a program's name");
+}
+
+async function offerSetting(trouble) {
+  const message = `"${program()}" ${trouble}. Put jvmscope's path in the setting jvmscope.path.`;
+  if (await vscode.window.showErrorMessage(message, "Open Setting")) {
+    await vscode.commands.executeCommand("workbench.action.openSettings", "jvmscope.path");
+  }
+}
+
+async function resolveDebugConfiguration(folder, configuration) {
   // Without a launch.json the configuration is empty, and null makes the editor offer to write one.
   if (!configuration.request) {
     return null;
   }
+  const trouble = await troubleWithProgram(folder?.uri.fsPath);
+  if (trouble) {
+    offerSetting(trouble);
+    return undefined;
+  }
   const folders = (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
-  return { sourcePaths: folders, ...configuration };
+  return { sourcePaths: folders, threadStates: true, frameNumbers: true, ...configuration };
 }
 
 function createDebugAdapterDescriptor(session) {
-  const program = vscode.workspace.getConfiguration("jvmscope").get("path");
   const cwd = session.workspaceFolder?.uri.fsPath;
-  return new vscode.DebugAdapterExecutable(program, ["dap"], { cwd });
+  return new vscode.DebugAdapterExecutable(program(), ["dap"], { cwd });
 }
 
 exports.activate = (context) => {

@@ -9,7 +9,6 @@ const { chromium } = require("playwright-core");
 const given = JSON.parse(process.argv[2]);
 const PATIENCE_MS = 120_000;
 const SETTINGS = {
-  "jvmscope.path": given.jvmscope,
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
@@ -91,26 +90,91 @@ async function showOrder(page) {
   await row(page, ".debug-variables", /customer\s*=\s*"Zoë"/).waitFor();
 }
 
-async function browseCore(page) {
+async function openCore(page) {
   await runCommand(page, "jvmscope: Open a Core Dump");
   await page.locator(".quick-input-title", { hasText: "Open a Core Dump" }).waitFor();
   await row(page, ".quick-input-list", "Browsed.java").waitFor();
   await page.locator(".quick-input-box input").fill(given.core);
   await row(page, ".quick-input-list", "stderr").waitFor();
   await page.keyboard.press("Enter");
+}
+
+// jvmscope is not on the editor's PATH.
+async function findProgram(page) {
+  await openCore(page);
+  const toast = page.locator(".notification-toast", { hasText: "is not on the editor's PATH" });
+  await toast.getByRole("button", { name: "Open Setting" }).click();
+  await page.locator(".settings-tabs-widget .action-label", { hasText: "Remote" }).click();
+  const box = page.locator('.setting-item-contents[data-key="jvmscope.path"] input');
+  await box.fill(given.jvmscope);
+  await box.press("Enter");
+  await page.locator('.setting-item-contents.is-configured[data-key="jvmscope.path"]').waitFor();
+  await runCommand(page, "View: Close All Editors");
+}
+
+async function stop(page) {
+  await page.locator('.debug-toolbar [aria-label^="Stop"], .debug-toolbar [aria-label^="Disconnect"]').first().click();
+  await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+  await runCommand(page, "View: Close All Editors");
+}
+
+async function disassemble(page) {
+  const marked = page.locator(".disassembly-view .monaco-list-row", {
+    has: page.locator('[class*="codicon-debug-stackframe"]'),
+  });
+  const top = row(page, ".debug-call-stack", /#\d+ store/);
+  await top.click({ button: "right" });
+  await page.getByRole("menuitem", { name: "Open Disassembly View" }).click({ delay: 300 });
+  await marked.filter({ hasText: "mov" }).waitFor();
+  const fault = await marked.first().innerText();
+  await row(page, ".debug-call-stack", "Java_Crasher_writeTo").click();
+  await marked.filter({ hasNotText: fault.trim().split(/\s/)[0] }).waitFor();
+  await top.click();
+  await marked.filter({ hasText: fault.trim().split(/\s/)[0] }).filter({ hasText: "mov" }).waitFor();
+  if (await row(page, ".disassembly-view", "??").count()) throw new Error("filler rows are shown");
+  await row(page, ".debug-call-stack", /Crasher\.writeTo.*Native Method/).waitFor();
+  await selectFrame(page, "Browsed.handle(");
+  await marked.filter({ hasText: /=>\s6:\sinvokeinterface/ }).waitFor();
+}
+
+async function browseCore(page) {
+  await openCore(page);
   await page.locator(".exception-widget", { hasText: "SIGSEGV" }).waitFor();
   await showOrder(page);
   await page.screenshot({ path: given.screenshot });
-  await page.keyboard.press("Shift+F5");
-  await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+  await stop(page);
+  await openCore(page);
+  await page.locator(".exception-widget", { hasText: "SIGSEGV" }).waitFor();
+  await disassemble(page);
+  await stop(page);
+}
+
+async function snapshot(page, pid) {
+  await runCommand(page, "jvmscope: Snapshot a Running JVM");
+  await page.getByPlaceholder("The JVM to take a snapshot of").fill(String(pid));
+  await row(page, ".quick-input-list", new RegExp(`^\\s*${pid}\\s*java`)).click();
 }
 
 async function browseSnapshot(page) {
-  await runCommand(page, "jvmscope: Snapshot a Running JVM");
-  await page.getByPlaceholder("The JVM to take a snapshot of").fill(String(given.pid));
-  await row(page, ".quick-input-list", new RegExp(`^\\s*${given.pid}\\s*java`)).click();
+  await snapshot(page, given.pid);
   await selectFrame(page, "Browsed.main(");
   await row(page, ".debug-variables", /args\s*=.*length 0/).waitFor();
+  await runCommand(page, "Debug Console: Focus on Debug Console View");
+  await page.locator(".repl-input-wrapper").click();
+  await page.keyboard.insertText("java.lang.System.props");
+  await page.keyboard.press("Enter");
+  await row(page, ".repl", /Properties@.*size/).click();
+  await row(page, ".repl", /"[a-z.]+"\s*=\s*"/).waitFor();
+  await stop(page);
+}
+
+async function browseDeadlock(page) {
+  await snapshot(page, given.deadlocked);
+  await page.locator(".exception-widget", { hasText: /Deadlock.*user-base/ }).waitFor();
+  await page.locator(".tab.active", { hasText: "Stuck.java" }).waitFor();
+  await row(page, ".debug-call-stack", /user-(base|sub): [A-Z]+, waits for/).waitFor();
+  await page.screenshot({ path: given.screenshot.replace(".png", "-deadlock.png") });
+  await stop(page);
 }
 
 // The task that `init` wrote compiles a file that has an error.
@@ -129,8 +193,10 @@ async function use(page, address) {
   await page.request.post(`${address}login`, { form: { password } });
   await page.goto(`${address}?folder=${encodeURIComponent(given.workspace)}`);
   await row(page, ".explorer-folders-view", "Browsed.java").waitFor();
+  await findProgram(page);
   await browseCore(page);
   await browseSnapshot(page);
+  await browseDeadlock(page);
   await build(page);
 }
 

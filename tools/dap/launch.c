@@ -77,7 +77,8 @@ static void open_session(struct request *request)
 {
     struct server *server = request->server;
     enum target_kind kind = TARGET_EITHER;
-    OWNED_TEXT target = choose_target(request, &kind);
+    free(server->target);
+    const char *target = server->target = choose_target(request, &kind);
     json_auto_t *paths = json_array();
     const char **libraries = path_list(request, paths, "libPath", "lib-path");
     const char **sources = path_list(request, paths, "sourcePath", "source-path");
@@ -114,6 +115,7 @@ static void take_moment(struct request *request)
     retire_handles(server);
     server->threads = NULL;
     server->crash = NULL;
+    server->findings = NULL;
     server->warnings_sent = 0;
     struct jvmscope_thread_options options = {.size = sizeof options,
                                               .unmounted = server->unmounted};
@@ -127,6 +129,10 @@ static void take_moment(struct request *request)
     }
     if (jvmscope_is_live(server->session))
         announce_snapshot(server);
+    struct jvmscope_finding_options wanted = {.size = sizeof wanted, .target = server->target};
+    server->findings = jvmscope_read_findings(server->session, &wanted, &error);
+    if (!server->findings)
+        send_output(server, "warning: no diagnosis was made: ", error.message);
     announce_stop(server);
 }
 
@@ -139,6 +145,8 @@ void on_launch(struct request *request)
     }
     server->unmounted = flag_argument(request, "unmountedThreads", false);
     server->handler_frames = flag_argument(request, "handlerFrames", false);
+    server->thread_states = flag_argument(request, "threadStates", false);
+    server->frame_numbers = flag_argument(request, "frameNumbers", false);
     server->snapshot_limit =
         (uint64_t)number_argument(request, "maxSnapshotMegabytes", 1, INT32_MAX, 0) * MEGABYTE;
     open_session(request);

@@ -74,33 +74,70 @@ static json_t *hexadecimal(const uint8_t *bytes, size_t length)
     return json_text(text);
 }
 
-static json_t *instruction_row(const struct jvmscope_listing *listing, size_t index)
+/*
+ * Editors place instructions by address, which bytecode lacks. So each interpreted frame gets a
+ * range that no process can map: this tag, the frame's id, and the bytecode index.
+ */
+enum { BYTECODE_TAG = 0xbc, TAG_SHIFT = 56, BCI_BITS = 16 };
+
+jvmscope_address code_reference(const jvmscope_frame *frame, json_int_t id)
+{
+    int bci = jvmscope_frame_bci(frame);
+    if (jvmscope_frame_kind(frame) != JVMSCOPE_FRAME_INTERPRETED || bci < 0 || bci >> BCI_BITS)
+        return jvmscope_frame_pc(frame);
+    return (uint64_t)BYTECODE_TAG << TAG_SHIFT | (uint64_t)id << BCI_BITS | (uint64_t)bci;
+}
+
+static const jvmscope_code *read_code(struct request *request, jvmscope_address address)
+{
+    jvmscope_error error;
+    const jvmscope_code *code;
+    if (address >> TAG_SHIFT == BYTECODE_TAG) {
+        uint64_t id = (address ^ (uint64_t)BYTECODE_TAG << TAG_SHIFT) >> BCI_BITS;
+        const struct handle *handle = find_handle(request->server, (json_int_t)id);
+        if (!handle || !handle->frame) {
+            refuse(request, formatted("that bytecode is unknown, or from an earlier snapshot"));
+            return NULL;
+        }
+        struct jvmscope_code_options options = {.size = sizeof options, .bytecode = true};
+        code = jvmscope_read_frame_code(handle->frame, 1 << BCI_BITS, &options, &error);
+    } else {
+        code = jvmscope_read_code_at(request->server->session, address, NULL, &error);
+    }
+    if (!code)
+        refuse_for(request, &error);
+    return code;
+}
+
+static json_t *instruction_row(const struct jvmscope_listing *listing, size_t index,
+                               jvmscope_address base)
 {
     const struct jvmscope_instruction *line = listing->items[index];
-    OWNED_TEXT text = formatted("%s%s%s%s", line->text, line->comment ? "  ; " : "",
+    OWNED_TEXT bci = listing->bytecode
+                         ? formatted("%s%d: ", line->current ? "=> " : "", (int)line->address)
+                         : NULL;
+    OWNED_TEXT text = formatted("%s%s%s%s%s", bci ?: "", line->text, line->comment ? "  ; " : "",
                                 line->comment ?: "", line->unproven ? "  (may be data)" : "");
     json_t *row =
-        json_pack("{sososo}", "address", json_address(line->address), "instruction",
+        json_pack("{sososo}", "address", json_address(base + line->address), "instruction",
                   json_text(text), "instructionBytes", hexadecimal(line->bytes, line->length));
     put_text(row, "symbol", index ? line->label : listing->name);
     return row;
 }
 
-/* The client must get as many rows as it asked for. A row outside the function covers one byte. */
-static json_t *filler_row(jvmscope_address address)
+/*
+ * The client must get as many rows as it asked for. VS Code drops those at -1; at any other address
+ * they would replace the rows that it has of a neighbouring function.
+ */
+static json_t *filler_row(void)
 {
-    return json_pack("{sossss}", "address", json_address(address), "instruction", "??",
-                     "presentationHint", "invalid");
+    return json_pack("{ssssss}", "address", "-1", "instruction", "??", "presentationHint",
+                     "invalid");
 }
 
-static json_t *row_at(const struct jvmscope_listing *listing, int64_t index)
+static bool holds(const struct jvmscope_instruction *line, jvmscope_address address)
 {
-    const struct jvmscope_instruction *last = listing->items[listing->count - 1];
-    if (index < 0)
-        return filler_row(listing->items[0]->address + index);
-    if ((size_t)index >= listing->count)
-        return filler_row(last->address + last->length + (index - listing->count));
-    return instruction_row(listing, index);
+    return address - line->address < line->length;
 }
 
 void on_disassemble(struct request *request)
@@ -108,25 +145,23 @@ void on_disassemble(struct request *request)
     jvmscope_address address = address_argument(request);
     int64_t first = number_argument(request, "instructionOffset", INT32_MIN, INT32_MAX, 0);
     int64_t count = number_argument(request, "instructionCount", 0, MAX_INSTRUCTIONS, 0);
-    if (!require(request, "instructionCount"))
-        return;
-    jvmscope_error error;
     const jvmscope_code *code =
-        jvmscope_read_code_at(request->server->session, address, NULL, &error);
-    if (!code) {
-        refuse_for(request, &error);
+        require(request, "instructionCount") ? read_code(request, address) : NULL;
+    if (!code)
         return;
-    }
     const struct jvmscope_listing *listing = jvmscope_code_listing(code, 0);
-    size_t current = 0;
-    while (current < listing->count && !listing->items[current]->current)
-        current++;
-    if (current == listing->count) {
+    int64_t size = listing ? (int64_t)listing->count : 0, asked = 0;
+    jvmscope_address base = listing && listing->bytecode ? address >> BCI_BITS << BCI_BITS : 0;
+    while (asked < size &&
+           !(base ? holds(listing->items[asked], address - base) : listing->items[asked]->current))
+        asked++;
+    if (asked == size) {
         refuse(request, formatted("no instruction can be read at that address"));
         return;
     }
     json_t *rows = json_array();
-    for (int64_t i = 0; i < count; i++)
-        json_array_append_new(rows, row_at(listing, (int64_t)current + first + i));
+    for (int64_t i = asked + first; i < asked + first + count; i++)
+        json_array_append_new(rows, i >= 0 && i < size ? instruction_row(listing, (size_t)i, base)
+                                                       : filler_row());
     put(request->body, "instructions", rows);
 }

@@ -71,15 +71,20 @@ json_int_t add_handle(struct server *server, struct handle handle)
     return server->retired_handles + (json_int_t)server->handle_count;
 }
 
+const struct handle *find_handle(const struct server *server, json_int_t number)
+{
+    uint64_t index = (uint64_t)(number - server->retired_handles - 1);
+    return index < server->handle_count ? &server->handles[index] : NULL;
+}
+
 const struct handle *handle_argument(struct request *request, const char *name)
 {
-    const struct server *server = request->server;
     int64_t number = number_argument(request, name, 0, INT32_MAX, 0);
     if (!require(request, name))
         return NULL;
-    uint64_t index = (uint64_t)(number - server->retired_handles - 1);
-    if (index < server->handle_count)
-        return &server->handles[index];
+    const struct handle *handle = find_handle(request->server, number);
+    if (handle)
+        return handle;
     refuse(request,
            formatted("%s %" PRId64 " is unknown, or from an earlier snapshot", name, number));
     return NULL;

@@ -174,7 +174,8 @@ int serve(struct invocation *call)
     struct server server = {.call = call,
                             .wire = {.in = stdin, .out = &call->out},
                             .events = checked(json_array()),
-                            .archived = checked(json_array()),
+                            .sources = checked(json_array()),
+                            .stand_ins = checked(json_object()),
                             .first_line = 1,
                             .first_column = 1};
     signal(SIGPIPE, SIG_IGN);
@@ -183,9 +184,11 @@ int serve(struct invocation *call)
     retire_handles(&server);
     free(server.handles);
     close_source_archives(&server);
-    json_decref(server.archived);
+    json_decref(server.sources);
+    json_decref(server.stand_ins);
     json_decref(server.events);
     jvmscope_close(server.session);
+    free(server.target);
     if (!server.wire.cut_short)
         return EXIT_WHOLE;
     out_format(&call->err, "jvmscope: the input ends inside a message; `jvmscope dap` is for an "

@@ -33,7 +33,8 @@ struct server {
     int first_line, first_column; /* 0 or 1, as the client counts */
 
     jvmscope_session *session;
-    bool unmounted, handler_frames; /* what the launch asked to see */
+    char *target;                                                 /* as the user named it */
+    bool unmounted, handler_frames, thread_states, frame_numbers; /* what the launch asked to see */
     uint64_t snapshot_limit;
     size_t warnings_sent;
 
@@ -41,13 +42,15 @@ struct server {
     bool stopped;
     const struct jvmscope_threads *threads;
     const struct jvmscope_crash *crash;
+    const struct jvmscope_findings *findings; /* or NULL */
     struct handle *handles;
     size_t handle_count, handle_capacity;
     json_int_t retired_handles; /* handles of earlier snapshots; their numbers are not reused */
 
     struct zip *zips;
     size_t zip_count;
-    json_t *archived; /* [zip, name] for each source reference */
+    json_t *sources;   /* for each source reference, [zip, name] or the text that stands in */
+    json_t *stand_ins; /* the reference of each such text */
 };
 
 struct request {
@@ -77,13 +80,17 @@ bool require(struct request *request, const char *name);
 
 /* Copies the expression. */
 json_int_t add_handle(struct server *server, struct handle handle);
-/* Valid until the next add_handle. For an unknown number, refuses the request and gives NULL. */
+/* Valid until the next add_handle. NULL for an unknown number. */
+const struct handle *find_handle(const struct server *server, json_int_t number);
+/* The same, but for an unknown number, refuses the request and gives NULL. */
 const struct handle *handle_argument(struct request *request, const char *name);
 const jvmscope_frame *frame_argument(struct request *request);
 void retire_handles(struct server *server);
 
 /* The id of one of `server->threads`. */
 int thread_id(const struct server *server, size_t index);
+const jvmscope_thread *thread_argument(struct request *request);
+bool has_crashed(const struct server *server, const jvmscope_thread *thread);
 /* Tells the client which thread to show, once it is ready for that. */
 void announce_stop(struct server *server);
 
@@ -91,8 +98,12 @@ void announce_stop(struct server *server);
 void take_source_archives(struct server *server, const char **source_paths);
 void open_jdk_sources(struct server *server);
 void close_source_archives(struct server *server);
-/* NULL when the frame has no source that is worth showing. */
+/* NULL when the frame's source is not at hand. */
 json_t *frame_source(struct server *server, const jvmscope_frame *frame, int *line);
+/* For such a Java frame: a page that says why. */
+json_t *stand_in_source(struct server *server, const jvmscope_frame *frame, int *line);
+/* What to disassemble for the frame that has this id. 0 for nothing. */
+jvmscope_address code_reference(const jvmscope_frame *frame, json_int_t id);
 
 void on_launch(struct request *request);
 void on_continue(struct request *request);

@@ -82,14 +82,14 @@ static json_int_t reference_to(struct server *server, size_t index, const char *
 {
     json_t *names = server->zips[index].names;
     if (!json_is_integer(json_object_get(names, name))) {
-        json_array_append_new(server->archived,
+        json_array_append_new(server->sources,
                               json_pack("[Io]", (json_int_t)index, json_string_nocheck(name)));
-        put_number(names, name, (int64_t)json_array_size(server->archived));
+        put_number(names, name, (int64_t)json_array_size(server->sources));
     }
     return json_integer_value(json_object_get(names, name));
 }
 
-static void put_archived(struct server *server, json_t *source, const char *name)
+static bool put_archived(struct server *server, json_t *source, const char *name)
 {
     for (size_t i = 0; i < server->zip_count; i++) {
         OWNED_TEXT problem = NULL;
@@ -99,9 +99,10 @@ static void put_archived(struct server *server, json_t *source, const char *name
         if (found) {
             put_number(source, "sourceReference", reference_to(server, i, name));
             put_text(source, "origin", basename(server->zips[i].path));
-            return;
+            return true;
         }
     }
+    return false;
 }
 
 json_t *frame_source(struct server *server, const jvmscope_frame *frame, int *line)
@@ -111,16 +112,40 @@ json_t *frame_source(struct server *server, const jvmscope_frame *frame, int *li
     *line = place.line;
     if (!name || place.line <= 0)
         return NULL;
-    /* An editor selects the first frame that has a source, which should not be one of libc's. */
     if (!found && !jvmscope_frame_class(frame))
         return NULL;
-    json_t *source = json_pack("{so}", "name", json_text(basename(name)));
+    json_auto_t *source = json_pack("{so}", "name", json_text(basename(name)));
     OWNED_TEXT absolute = found && found[0] != '/' ? realpath(found, NULL) : NULL;
     if (found)
         put_text(source, "path", absolute ? absolute : found);
-    else
-        put_archived(server, source, name);
-    return source;
+    return found || put_archived(server, source, name) ? json_incref(source) : NULL;
+}
+
+/* Without a source an editor shows "Unknown Source", and with one that it cannot load, an error. */
+json_t *stand_in_source(struct server *server, const jvmscope_frame *frame, int *line)
+{
+    struct source_place place = source_to_show(frame);
+    const char *holder = jvmscope_frame_class(frame),
+               *name = place.name ? basename(place.name) : holder;
+    OWNED_TEXT text = NULL;
+    if (jvmscope_frame_kind(frame) == JVMSCOPE_FRAME_NATIVE_METHOD) {
+        name = "Native Method";
+        text = formatted("%s is a native method.\nThe frames above it are the code that it runs.\n",
+                         jvmscope_frame_title(frame));
+    } else if (place.name && place.line > 0) {
+        text = formatted("%s was not found.\nAdd its directory or archive to \"sourcePaths\".\n",
+                         place.name);
+    } else {
+        text = formatted("No line of %s is known for this frame.\n", holder);
+    }
+    if (!json_object_get(server->stand_ins, text)) {
+        json_array_append_new(server->sources, json_text(text));
+        json_object_set_new_nocheck(server->stand_ins, text,
+                                    json_integer((json_int_t)json_array_size(server->sources)));
+    }
+    *line = place.line > 0 ? place.line : 1;
+    return json_pack("{sosOss}", "name", json_text(name), "sourceReference",
+                     json_object_get(server->stand_ins, text), "origin", "no source");
 }
 
 void on_source(struct request *request)
@@ -128,10 +153,15 @@ void on_source(struct request *request)
     const struct server *server = request->server;
     const json_t *number = json_object_get(argument(request, "source"), "sourceReference")
                                ?: argument(request, "sourceReference");
-    const json_t *entry = json_array_get(server->archived, (size_t)json_integer_value(number) - 1);
+    const json_t *entry = json_array_get(server->sources, (size_t)json_integer_value(number) - 1);
     if (!entry) {
         refuse(request, formatted("that source was not found; add its directory or archive to "
                                   "\"sourcePaths\""));
+        return;
+    }
+    if (json_is_string(entry)) {
+        put_text(request->body, "content", json_string_value(entry));
+        put_text(request->body, "mimeType", "text/plain");
         return;
     }
     OWNED_TEXT text = zip_read(&server->zips[json_integer_value(json_array_get(entry, 0))],

@@ -1,66 +1,28 @@
-/* Threads, their frames, and the crash. */
+/* Threads and their frames. */
 #include "dap/server.h"
 
 #include <inttypes.h>
 
 /* Ids for threads that have no tid start here, above every possible tid. */
 enum { FIRST_VIRTUAL_ID = 1 << 24 };
+enum { FRAMES_SEARCHED_FOR_SOURCE = 100 };
 
 int thread_id(const struct server *server, size_t index)
 {
     return jvmscope_thread_tid(server->threads->items[index]) ?: FIRST_VIRTUAL_ID + (int)index;
 }
 
-/* Compares ids: when unmounted threads are listed too, the handles differ from the crash's. */
-static bool has_crashed(const struct server *server, const jvmscope_thread *thread)
+/* The protocol has no other place for a thread's state. */
+static json_t *thread_name(const struct server *server, const jvmscope_thread *thread)
 {
-    const jvmscope_thread *crashed = server->crash->crashed ? server->crash->thread : NULL;
-    return crashed && jvmscope_thread_tid(crashed) == jvmscope_thread_tid(thread) &&
-           jvmscope_thread_carrier(crashed) == jvmscope_thread_carrier(thread);
-}
-
-static int interest(const struct server *server, const jvmscope_thread *thread)
-{
-    if (has_crashed(server, thread))
-        return 3;
-    return jvmscope_thread_is_java(thread) ? 1 + !strcmp(jvmscope_thread_name(thread), "main") : 0;
-}
-
-static json_t *crash_name(const struct jvmscope_crash *crash)
-{
-    return json_text(crash->signal_name ?: jvmscope_crash_kind_name(crash->kind));
-}
-
-static json_t *crash_text(const struct jvmscope_crash *crash)
-{
-    OWNED_TEXT place = crash->has_fault_address
-                           ? formatted(" (address 0x%" PRIx64 ")", crash->fault_address)
-                           : NULL;
-    OWNED_TEXT text = formatted("%s%s%s%s", crash->description, place ? place : "",
-                                crash->message ? ": " : "", crash->message ?: "");
+    const char *name = jvmscope_thread_name(thread), *state = jvmscope_thread_state(thread);
+    if (!server->thread_states)
+        return json_text(name);
+    const struct jvmscope_thread_details *details = jvmscope_read_thread_details(thread, NULL);
+    const char *wait = details && details->wait ? jvmscope_wait_text(details->wait) : NULL;
+    OWNED_TEXT text = formatted("%s%s%s%s%s", name, state ? ": " : "", state ?: "",
+                                wait ? ", waits for " : "", wait ?: "");
     return json_text(text);
-}
-
-void announce_stop(struct server *server)
-{
-    if (!server->configured || !server->stopped)
-        return;
-    size_t best = 0;
-    for (size_t i = 1; i < server->threads->count; i++)
-        if (interest(server, server->threads->items[i]) >
-            interest(server, server->threads->items[best]))
-            best = i;
-    json_t *body = json_pack("{sssb}", "reason", server->crash->crashed ? "exception" : "pause",
-                             "allThreadsStopped", true);
-    if (server->threads->count)
-        put_number(body, "threadId", thread_id(server, best));
-    if (server->crash->crashed) {
-        put(body, "description", crash_name(server->crash));
-        put(body, "text", crash_text(server->crash));
-    } else {
-        put_text(body, "description", jvmscope_is_live(server->session) ? "Snapshot" : "Core dump");
-    }
-    send_event(server, "stopped", body);
 }
 
 void on_threads(struct request *request)
@@ -68,13 +30,12 @@ void on_threads(struct request *request)
     const struct server *server = request->server;
     json_t *threads = json_array();
     for (size_t i = 0; server->threads && i < server->threads->count; i++)
-        json_array_append_new(
-            threads, json_pack("{siso}", "id", thread_id(server, i), "name",
-                               json_text(jvmscope_thread_name(server->threads->items[i]))));
+        json_array_append_new(threads, json_pack("{siso}", "id", thread_id(server, i), "name",
+                                                 thread_name(server, server->threads->items[i])));
     put(request->body, "threads", threads);
 }
 
-static const jvmscope_thread *thread_argument(struct request *request)
+const jvmscope_thread *thread_argument(struct request *request)
 {
     const struct server *server = request->server;
     int64_t id = number_argument(request, "threadId", 0, INT32_MAX, 0);
@@ -87,19 +48,7 @@ static const jvmscope_thread *thread_argument(struct request *request)
     return NULL;
 }
 
-void on_exception_info(struct request *request)
-{
-    const jvmscope_thread *thread = thread_argument(request);
-    if (!thread || !has_crashed(request->server, thread)) {
-        refuse(request, formatted("that thread has not crashed"));
-        return;
-    }
-    put(request->body, "exceptionId", crash_name(request->server->crash));
-    put(request->body, "description", crash_text(request->server->crash));
-    put_text(request->body, "breakMode", "unhandled");
-}
-
-static json_t *frame_name(const jvmscope_frame *frame)
+static json_t *frame_name(const struct server *server, const jvmscope_frame *frame)
 {
     unsigned flags = jvmscope_frame_flags(frame);
     const char *module = jvmscope_frame_module(frame), *tier = jvmscope_frame_tier(frame);
@@ -112,9 +61,11 @@ static json_t *frame_name(const jvmscope_frame *frame)
                           tier);
     const struct jvmscope_mapped_line *mapped = jvmscope_frame_mapped_line(frame);
     OWNED_TEXT place = mapped ? formatted(" (%s)", mapped->text) : NULL;
+    OWNED_TEXT number =
+        server->frame_numbers ? formatted("#%zu ", jvmscope_frame_index(frame)) : NULL;
     OWNED_TEXT name =
-        formatted("%s%s%s%s", title ? title : jvmscope_frame_title(frame), place ?: "",
-                  flags & JVMSCOPE_FRAME_APPROXIMATE ? " (approximate)" : "",
+        formatted("%s%s%s%s%s", number ?: "", title ? title : jvmscope_frame_title(frame),
+                  place ?: "", flags & JVMSCOPE_FRAME_APPROXIMATE ? " (approximate)" : "",
                   flags & JVMSCOPE_FRAME_GAP_FOLLOWS ? " (frames are missing below)" : "");
     return json_text(name);
 }
@@ -125,17 +76,39 @@ static json_t *new_row(struct server *server, const jvmscope_frame *frame, json_
     return json_pack("{sIsosisi}", "id", id, "name", name, "line", 0, "column", 0);
 }
 
-static json_t *frame_row(struct server *server, const jvmscope_frame *frame)
+/* 0 when there is none. */
+static size_t first_with_source(struct server *server, const jvmscope_thread *thread, size_t first)
 {
-    json_t *row = new_row(server, frame, frame_name(frame));
+    const jvmscope_frame *frame;
+    for (size_t i = first;
+         i - first < FRAMES_SEARCHED_FOR_SOURCE && (frame = jvmscope_thread_frame(thread, i));
+         i++) {
+        int line;
+        json_auto_t *source = frame_source(server, frame, &line);
+        if (source)
+            return i;
+    }
+    return 0;
+}
+
+/* An editor opens the first source that is not played down, which should be `opened`'s. */
+static json_t *frame_row(struct server *server, const jvmscope_frame *frame, size_t opened)
+{
+    json_t *row = new_row(server, frame, frame_name(server, frame));
     int line;
     json_t *source = frame_source(server, frame, &line);
+    if (!source && jvmscope_frame_class(frame)) {
+        source = stand_in_source(server, frame, &line);
+        if (jvmscope_frame_index(frame) < opened)
+            put_text(source, "presentationHint", "deemphasize");
+    }
     if (source) {
         put(row, "source", source);
         put_number(row, "line", line - 1 + server->first_line);
         put_number(row, "column", server->first_column);
     }
-    put_address(row, "instructionPointerReference", jvmscope_frame_pc(frame));
+    put_address(row, "instructionPointerReference",
+                code_reference(frame, json_integer_value(json_object_get(row, "id"))));
     if (jvmscope_frame_kind(frame) == JVMSCOPE_FRAME_STUB ||
         (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_HIDDEN))
         put_text(row, "presentationHint", "subtle");
@@ -163,10 +136,12 @@ void on_stack_trace(struct request *request)
                        : 0;
     const char *ending = jvmscope_thread_stopped_because(thread);
     size_t total = jvmscope_thread_frame_count(thread) - first + (ending != NULL);
+    size_t opened = first_with_source(server, thread, first);
     json_t *rows = json_array();
     for (size_t i = start; i < total && i - start < levels; i++) {
         const jvmscope_frame *frame = jvmscope_thread_frame(thread, first + i);
-        json_array_append_new(rows, frame ? frame_row(server, frame) : ending_row(server, ending));
+        json_array_append_new(rows, frame ? frame_row(server, frame, opened)
+                                          : ending_row(server, ending));
     }
     put(request->body, "stackFrames", rows);
     put_number(request->body, "totalFrames", (int64_t)total);
