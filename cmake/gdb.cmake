@@ -31,3 +31,5 @@ endforeach()
 install(TARGETS gdb_bridge DESTINATION ${CMAKE_INSTALL_LIBDIR}/jvmscope)
 install(FILES ${built_plugin}/jvmscope-gdb.py DESTINATION ${plugin_dir})
 install(FILES ${plugin_sources} DESTINATION ${plugin_dir}/jvmscope_gdb)
+
+include(cmake/python.cmake)

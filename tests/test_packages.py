@@ -10,6 +10,7 @@ import pytest
 from support import namespaces
 from support.jdks import DEBIAN
 from support.paths import ROOT
+from support.scripts import check_documented_script, documented_script
 
 pytestmark = pytest.mark.release
 
@@ -78,8 +79,8 @@ def test_deb_depends_on_all_that_it_loads(build, deb):
         assert name in depends
 
 
-@namespaces.needed
-def test_deb(deb, core, tmp_path):
+def with_deb(deb, tmp_path, commands, *arguments):
+    """Runs the commands where the .deb is installed and the checkout is hidden."""
     if os.geteuid():
         pytest.skip("installing the .deb, even into an overlay, needs root")
     script = """
@@ -90,19 +91,41 @@ def test_deb(deb, core, tmp_path):
         done
         mount -t tmpfs none "$2"
         dpkg --no-triggers --install "$1.deb" >/dev/null
-        core=$3
-        shift 3
+        shift 2
+    """
+    (tmp_path / "changes").mkdir()
+    shutil.copy(deb, tmp_path / "changes.deb")
+    return in_namespace(script + commands, tmp_path / "changes", ROOT, *arguments)
+
+
+@namespaces.needed
+def test_deb(deb, core, tmp_path):
+    commands = """
+        core=$1
+        shift
         test -e /usr/share/zsh/vendor-completions/_jvmscope
         test -e /usr/share/bash-completion/completions/jvmscope
         test -e /usr/share/man/man1/jvmscope.1.gz
         /usr/bin/jvmscope stack "$core" --locals
         /usr/bin/jvmscope "$@" "$core"
     """
-    (tmp_path / "changes").mkdir()
-    shutil.copy(deb, tmp_path / "changes.deb")
-    text = in_namespace(script, tmp_path / "changes", ROOT, core, *BACKTRACE)
+    text = with_deb(deb, tmp_path, commands, core, *BACKTRACE)
     check_stack(text)
     check_backtrace(text)
+
+
+@pytest.mark.full
+@namespaces.needed
+def test_documented_script_with_the_deb(deb, launch, tmp_path):
+    core = launch(DEBIAN, "Scripted", mode="interpreted").core()
+    text = with_deb(deb, tmp_path, '/usr/bin/python3 -c "$@"', documented_script(), core)
+    check_documented_script(text)
+
+
+def test_tarball_serves_python(unpacked, core):
+    script = f"import jvmscope; print(jvmscope.open({str(core)!r}).thread('worker').frames)"
+    env = {"PYTHONPATH": str(unpacked / "opt/share/jvmscope/python")}
+    assert "Sleeper.work(int)" in output("/usr/bin/python3", "-c", script, env=env)
 
 
 @namespaces.needed
