@@ -89,7 +89,7 @@ def test_a_log_says_what_its_core_does(jvmscope, launch, jdk):
     "how, cause, words",
     [
         ("heap", "java-out-of-memory", "Java heap space"),
-        ("truncated", "mapped-file", "/shrinking"),
+        ("truncated", "mapped-file", "/shrinking\ntruncated, .* has 0 bytes"),
         ("overflow", "stack-overflow", "p[io]ng > p[io]ng > p[io]ng"),
     ],
 )
@@ -270,6 +270,7 @@ def test_what_a_log_cannot_answer(jvmscope, fault, tmp_path):
         *(["print", "a.b"], ["whatis", "0x1"], ["disasm", "0x1"], ["crash", "--locals"]),
         *(["capture", "-o", tmp_path / "out"], ["hprof", "-o", tmp_path / "out"]),
         ["frame", "--thread", "victim", "--frame", "0"],
+        ["memory"],
     ):
         assert "error log" in jvmscope.run(command, log, *arguments, expect=NO_ANSWER).stderr
     assert not (tmp_path / "out").exists()

@@ -114,6 +114,7 @@ def test_jvm_runs_on_when_jvmscope_is_killed(jvmscope, launch):
         "jit",
         "info",
         "histo",
+        "memory",
         "hprof -o dump",
     ],
 )

@@ -24,6 +24,7 @@ COMMANDS = [
     "why",
     "stack --group",
     "histo",
+    "memory",
     "hprof -o out --force --gzip",
     "capture -o out --force",
 ]

@@ -24,8 +24,10 @@
 #include <jvmscope/info.h>
 #include <jvmscope/locks.h>
 #include <jvmscope/mapped.h>
+#include <jvmscope/memory.h>
 #include <jvmscope/print.h>
 #include <jvmscope/profile.h>
+#include <jvmscope/retained.h>
 #include <jvmscope/session.h>
 #include <jvmscope/stack.h>
 #include <jvmscope/value.h>

@@ -1,10 +1,30 @@
 #include "analysis/crash/logged_crash.h"
+#include "analysis/crash/machinery.h"
+#include "base/runtime_code.h"
+#include "base/text.h"
 #include "findings/causes/cause.h"
 
-static cause *const causes[] = {explain_java_memory,     explain_native_memory,
-                                explain_stack_overflow,  explain_mapped_file,
-                                explain_compiler_crash,  explain_uncaught_exception,
-                                explain_replaced_handler};
+/* The first that applies is given, so one that explains another's signs comes before it. */
+static cause *const causes[] = {
+    explain_java_memory,         explain_native_memory,     explain_stack_overflow,
+    explain_overwritten_library, explain_mapped_file,       explain_cpu_feature,
+    explain_compiler_crash,      explain_checked_jni,       explain_uncaught_exception,
+    explain_rust_panic,          explain_replaced_handler,  explain_heap_corruption,
+    explain_freed_memory,        explain_pending_exception, explain_jni_misuse,
+};
+
+/* Of a process that ended itself: those before the program's own native code, if it has any. */
+static size_t count_reporting_frames(struct vm *vm, const struct crash *crash)
+{
+    bool reported = crash->kind == CRASH_ABORT || crash->kind == CRASH_VM_ERROR;
+    for (size_t i = 0; reported && i < count_native_frames(crash); i++) {
+        struct frame_names names = native_frame_names(vm, crash_frame(crash) + i);
+        if (names.module && !is_runtime_code(names.module, names.function) &&
+            !is_jdk_library(names.module))
+            return i;
+    }
+    return 0;
+}
 
 static void add_place(struct inquiry *inquiry, struct finding *finding, const struct crash *crash)
 {
@@ -12,13 +32,43 @@ static void add_place(struct inquiry *inquiry, struct finding *finding, const st
     if (!crash_frame(crash))
         return;
     struct thread from_fault = *crash->thread;
-    from_fault.frames.items += crash->first_frame;
-    from_fault.frames.count -= crash->first_frame;
+    size_t first = crash->first_frame + count_reporting_frames(inquiry->vm, crash);
+    from_fault.frames.items += first;
+    from_fault.frames.count -= first;
     const char *place = thread_place(inquiry->vm, &from_fault),
                *inner = native_place(inquiry->vm, &from_fault);
     bool has_both = inner && innermost_java_frame(&from_fault.frames);
     add_evidence(inquiry, finding, "\"%s\" was in %s%s%s", crash->thread->name,
                  has_both ? inner : "", has_both ? ", under " : "", place);
+}
+
+/* The innermost line of the program's native code, where debug information gives it. */
+static void add_own_line(struct inquiry *inquiry, struct finding *finding, const struct crash *crash)
+{
+    struct vm *vm = inquiry->vm;
+    for (size_t i = 0; !inquiry->log && i < count_native_frames(crash); i++) {
+        const struct frame *frame = crash_frame(crash) + i;
+        struct frame_names names = native_frame_names(vm, frame);
+        if (!names.module || is_runtime_code(names.module, names.function) || is_jdk_library(names.module))
+            continue;
+        struct inlined_function place = {.name = names.function};
+        if (!place.name || !native_line_at(vm->native, frame_lookup_pc(frame), &place.source))
+            return;
+        inlined_function_list inlined = native_inlined_at(vm->native, frame_lookup_pc(frame));
+        for (size_t j = inlined.count; j-- > 0;)
+            if (inlined.items[j].source.file && !is_runtime_code(NULL, inlined.items[j].name))
+                place = inlined.items[j];
+        add_evidence(inquiry, finding, "the program's last native code was %s (%s:%d)", place.name,
+                     file_name_of(place.source.file), place.source.line);
+        return;
+    }
+}
+
+static bool has_said(const struct finding *finding, const char *message)
+{
+    const char *colon = strstr(message, ": ");
+    return equals(finding->id, "jni-misuse") &&
+           strstr(finding->summary, colon ? colon + 2 : message);
 }
 
 const char *detect_crash(struct inquiry *inquiry)
@@ -39,7 +89,9 @@ const char *detect_crash(struct inquiry *inquiry)
         finding = add_finding(inquiry, "crash", PROBLEM, true, "%s", crash_description(vm, &crash));
     if (crash.thread)
         add_place(inquiry, finding, &crash);
-    if (crash.message)
+    if (crash_frame(&crash))
+        add_own_line(inquiry, finding, &crash);
+    if (crash.message && !has_said(finding, crash.message))
         add_evidence(inquiry, finding, "%s", crash.message);
     if (log && log->java_memory_errors)
         add_evidence(inquiry, finding, "the JVM had thrown OutOfMemoryErrors: %s",

@@ -10,6 +10,7 @@
 #include "hotspot/gc/heap.h"
 #include "hotspot/gc/objects.h"
 #include "hotspot/jni.h"
+#include "hotspot/memory/parts.h"
 #include "hotspot/metadata/archives.h"
 #include "hotspot/metadata/backtrace.h"
 #include "hotspot/metadata/classes.h"
@@ -89,6 +90,12 @@ static void close_hotspot(struct vm *vm)
     free(vm);
 }
 
+static const char *exclusion(struct vm *vm, const struct java_method *method)
+{
+    return arena_format(&vm->arena, "-XX:CompileCommand=exclude,%s::%s", method->holder->name,
+                        method->name);
+}
+
 static const struct vm_ops ops = {
     .kind = "hotspot",
     .close = close_hotspot,
@@ -132,6 +139,7 @@ static const struct vm_ops ops = {
     .objects.backtrace = hotspot_backtrace,
     .objects.guess_object = hotspot_guess_object,
     .objects.decode_class = hotspot_decode_class,
+    .memory.parts = hotspot_memory_parts,
     .heap.map_heap = hotspot_map_heap,
     .heap.shape = hotspot_shape,
     .heap.measure = hotspot_measure,
@@ -142,6 +150,7 @@ static const struct vm_ops ops = {
     .code.compiling = hotspot_compiling,
     .code.compiler_state = hotspot_compiler_state,
     .code.method_state = hotspot_method_state,
+    .code.exclusion = exclusion,
     .code.code_at = hotspot_code_at,
     .code.compiled_versions = hotspot_compiled_versions,
     .code.code_positions = hotspot_code_positions,

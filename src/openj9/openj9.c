@@ -9,6 +9,7 @@
 #include "openj9/jni.h"
 #include "openj9/layout/ras.h"
 #include "openj9/layout/release.h"
+#include "openj9/memory/parts.h"
 #include "openj9/metadata/backtrace.h"
 #include "openj9/metadata/constants.h"
 #include "openj9/metadata/fields.h"
@@ -85,6 +86,15 @@ static const struct java_method *method_at(struct vm *vm, addr_t address)
     return method ? &method->java : NULL;
 }
 
+static const char *exclusion(struct vm *vm, const struct java_method *method)
+{
+    char *class = arena_string(&vm->arena, method->holder->name);
+    for (char *dot = class; (dot = strchr(dot, '.'));)
+        *dot = '/';
+    return arena_format(&vm->arena, "-Xjit:exclude={%s.%s%s}", class, method->name,
+                        method->descriptor);
+}
+
 static const struct vm_ops ops = {
     .kind = "openj9",
     .close = close_vm,
@@ -125,6 +135,7 @@ static const struct vm_ops ops = {
     .objects.decode_reference = j9_decode_reference,
     .objects.backtrace = j9_backtrace,
     .objects.guess_object = j9_guess_object,
+    .memory.parts = j9_memory_parts,
     .heap.map_heap = j9_map_heap,
     .heap.shape = j9_shape,
     .heap.measure = j9_measure,
@@ -135,6 +146,7 @@ static const struct vm_ops ops = {
     .code.compiling = j9_compiling,
     .code.compiler_state = j9_compiler_state,
     .code.method_state = j9_method_state,
+    .code.exclusion = exclusion,
     .code.code_at = j9_code_at,
     .code.compiled_versions = j9_compiled_versions,
     .code.code_positions = j9_code_positions,
