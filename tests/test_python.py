@@ -157,6 +157,17 @@ def test_collections(api, jvm, scripted):
     assert (failure.detailMessage, api.trace_of(failure)) == ("late", [line])
 
 
+def test_instances(api, jvm):
+    orders = set(jvm.evaluate("Scripted.ORDERS"))
+    assert set(jvm.objects("Scripted$Order", reachable=True)) == orders
+    assert len(list(jvm.objects("Scripted$Order", limit=1))) == 1
+    assert "ab" * 5000 in jvm.objects("java.lang.String")
+    unread = jvm.objects("Scripted$Order")
+    jvm.snapshot()
+    with pytest.raises(api.StaleError):
+        next(unread)
+
+
 def test_value_that_is_not_known_passes_for_none(api, launch):
     with api.open(launch(DEBIAN, "Scripted", mode="optimized", inline=False).pid) as jvm:
         local = frame_of(jvm, "handle").locals

@@ -11,4 +11,5 @@ def documented_script() -> str:
 
 def check_documented_script(output: str) -> None:
     assert "worker TIMED_WAITING" in output
-    assert "7 OPEN {'tea': 7, 'milk': 2}\n8 PAID {'tea': 8, 'milk': 2}\n" in output
+    orders = sorted(output.splitlines()[-2:])
+    assert orders == ["7 OPEN {'tea': 7, 'milk': 2}", "8 PAID {'tea': 8, 'milk': 2}"]

@@ -219,6 +219,17 @@ class FindingOptions(ctypes.Structure):
     )
 
 
+class ObjectOptions(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("progress", c_void_p),
+        ("progress_context", c_void_p),
+        ("limit", c_uint32),
+        ("depth", c_uint32),
+        ("reachable_only", c_bool),
+    )
+
+
 class Values(ctypes.Structure):
     """Other reports begin in the same way."""
 
@@ -305,6 +316,7 @@ FALLIBLE: dict[str, tuple[Any, ...]] = {
     "read_native_frame": (c_bool, c_void_p),
     "read_expression": (c_void_p, c_void_p, c_char_p, POINTER(PrintOptions)),
     "read_members": (c_void_p, c_void_p, POINTER(PrintOptions)),
+    "read_objects": (c_void_p, c_void_p, c_char_p, POINTER(ObjectOptions)),
     "read_findings": (POINTER(Findings), c_void_p, POINTER(FindingOptions)),
 }
 

@@ -10,9 +10,10 @@ from . import _abi
 from ._findings import Diagnosis, diagnosis
 from ._session import Error, Handle, Session, call, options
 from ._threads import Thread
-from ._values import evaluate
+from ._values import convert, evaluate
 
 _Path = str | os.PathLike[str]
+_NO_LIMIT = 2**32 - 1
 _LARGEST_PID = 2**31 - 1
 
 
@@ -88,6 +89,20 @@ class Jvm:
     def evaluate(self, expression: str) -> Any:
         """What `jvmscope print` takes, such as a static field."""
         return evaluate(self._now(), expression)
+
+    def objects(
+        self, class_name: str, *, limit: int | None = None, reachable: bool = False
+    ) -> Iterator[Any]:
+        """The instances of that class, without those of subclasses, by address.
+
+        They may include garbage, unless `reachable` has the heap's graph read too.
+        """
+        if limit is not None and limit < 1:
+            raise ValueError("the limit must be at least 1")
+        now, most = self._now(), min(limit or _NO_LIMIT, _NO_LIMIT)
+        wanted = options(_abi.ObjectOptions, limit=most, reachable_only=reachable)
+        found = _abi.items(now.call("read_objects", _encoded(class_name), wanted))
+        return map(convert, [now.other(item) for item in found])
 
     def why(self) -> Diagnosis:
         """What this one moment shows, so a stall is never certain."""
