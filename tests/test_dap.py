@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from support.dap import Client, framed
+from support.dap import Client, framed, line_of, values
 from support.jdks import DEBIAN
 from support.jvm import PATIENCE_SECONDS
 from support.paths import BUILD, CACHE, PROGRAMS, ROOT
@@ -52,15 +52,6 @@ def client(connect, idle):
     client = connect()
     client.start("attach", pid=idle.pid)
     return client
-
-
-def line_of(file, marker):
-    lines = (PROGRAMS / file).read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if marker in line)
-
-
-def values(variables):
-    return {name: variable["value"] for name, variable in variables.items()}
 
 
 @pytest.mark.kernel_core
@@ -328,6 +319,8 @@ def test_advertises_only_what_it_does(connect):
             "supportsExceptionInfoRequest",
             "supportsDisassembleRequest",
             "supportsReadMemoryRequest",
+            "supportsFunctionBreakpoints",
+            "supportsConditionalBreakpoints",
         ],
         True,
     )
@@ -421,19 +414,10 @@ def test_public_client_library(jvmscope, crash):
     )
 
 
-@pytest.mark.full
-@pytest.mark.kernel_core
-def test_extension_in_a_browser(jvmscope, crash, idle, launch, tmp_path):
+def use_editor(jvmscope, home, **settings):
     server, chromium = CACHE / "code-server/bin/code-server", shutil.which("chromium")
     if not server.exists() or not chromium:
         pytest.skip("needs code-server and chromium: install micromamba, run ./dev test --full")
-    workspace = tmp_path / "orders"
-    workspace.mkdir()
-    shutil.copy(PROGRAMS / "Browsed.java", workspace)
-    shutil.copy(PROGRAMS / "crasher.c", workspace)
-    shutil.copy(PROGRAMS / "Stuck.java", workspace)
-    (workspace / "broken.c").write_text("#error not finished\n")
-    jvmscope.run("init", workspace, "--build", "cc -c broken.c")
     run_node(
         server.with_name("node"),
         "browser.js",
@@ -441,10 +425,42 @@ def test_extension_in_a_browser(jvmscope, crash, idle, launch, tmp_path):
         vsix=jvmscope.path.parents[1] / "share/jvmscope/jvmscope.vsix",
         server=server,
         chromium=chromium,
-        home=tmp_path,
+        home=home,
+        screenshot=BUILD / "vscode.png",
+        **settings,
+    )
+
+
+@pytest.mark.full
+def test_f5_in_a_browser(jvmscope, tmp_path):
+    workspace = tmp_path / "walk"
+    workspace.mkdir()
+    shutil.copy(PROGRAMS / "Walk.java", workspace)
+    shutil.copy(PROGRAMS / "walk.c", workspace)
+    headers = [f"-I{DEBIAN.home}/include", f"-I{DEBIAN.home}/include/linux"]
+    compile_c = ["cc", "-g", "-shared", "-fPIC", *headers, "walk.c", "-o", "libwalk.so"]
+    for command in compile_c, [DEBIAN.tool("javac"), "-g", "Walk.java"]:
+        subprocess.run(command, cwd=workspace, check=True)
+    arguments = "-Djava.library.path=.", "-cp", ".", "Walk", "1"
+    jvmscope.run("init", workspace, "--java", DEBIAN.tool("java"), "--", *arguments)
+    use_editor(jvmscope, tmp_path, workspace=workspace, line=line_of("Walk.java", "// descend"))
+
+
+@pytest.mark.full
+@pytest.mark.kernel_core
+def test_extension_in_a_browser(jvmscope, crash, idle, launch, tmp_path):
+    workspace = tmp_path / "orders"
+    workspace.mkdir()
+    shutil.copy(PROGRAMS / "Browsed.java", workspace)
+    shutil.copy(PROGRAMS / "crasher.c", workspace)
+    shutil.copy(PROGRAMS / "Stuck.java", workspace)
+    (workspace / "broken.c").write_text("#error not finished\n")
+    jvmscope.run("init", workspace, "--build", "cc -c broken.c")
+    use_editor(
+        jvmscope,
+        tmp_path,
         workspace=workspace,
         core=crash,
         pid=idle.pid,
         deadlocked=deadlocked(launch, DEBIAN).pid,
-        screenshot=BUILD / "vscode.png",
     )

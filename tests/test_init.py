@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support.dap import Client
 from support.gdb import Gdb, Mi
 from support.jdks import DEBIAN
 from support.product import NO_ANSWER, PARTIAL
@@ -130,17 +131,39 @@ def test_jni_project(jvmscope, project):
 
 
 def test_launch_of_a_jni_project(jvmscope, project):
-    run = planned(jvmscope, project)["launch"]["configurations"][0]
+    run = planned(jvmscope, project)["launch"]["configurations"][1]
     names = stack_at_breakpoint(jvmscope, run, "Java_demo_app_Adder_add")
     assert names[:3] == ["Java_demo_app_Adder_add", "demo.app.Adder.add", "demo.app.Adder.main"]
 
 
 def test_launch_of_an_openj9_tree(jvmscope, openj9_tree):
-    run = planned(jvmscope, openj9_tree)["launch"]["configurations"][0]
+    run = planned(jvmscope, openj9_tree)["launch"]["configurations"][1]
     names = stack_at_breakpoint(jvmscope, run, "Java_java_io_FileOutputStream_writeBytes")
     assert names[0] == "Java_java_io_FileOutputStream_writeBytes"
     assert "java.io.FileOutputStream.writeBytes" in names
     assert "java.lang.VersionProps.print" in names
+
+
+@pytest.mark.full
+def test_f5_stops_in_the_vm_and_the_jit_of_an_openj9_tree(jvmscope, openj9_tree):
+    files = planned(jvmscope, openj9_tree, "--", "-Xjit:count=0", "-version")
+    source = {"path": str(openj9_tree / "openj9/runtime/vm/classsupport.c")}
+    lines = Path(source["path"]).read_text().splitlines()
+    line = next(at for at, text in enumerate(lines, 1) if text.startswith("internalFindClassUTF8("))
+    client = Client(jvmscope, env=Gdb(jvmscope).env)
+    try:
+        client.ask("setBreakpoints", source=source, breakpoints=[{"line": line}])
+        thread = client.start(**files["launch"]["configurations"][0], threadStates=True)["threadId"]
+        top = client.ask("stackTrace", threadId=thread, levels=1)["stackFrames"][0]
+        assert (top["name"], top["source"]["path"]) == ("internalFindClassUTF8", source["path"])
+        client.ask("setBreakpoints", source=source, breakpoints=[])
+        client.ask("setFunctionBreakpoints", breakpoints=[{"name": "OMR::Compilation::compile"}])
+        client.ask("continue", threadId=thread)
+        thread = client.event("stopped", "exited")["threadId"]
+        names = {each["id"]: each["name"] for each in client.ask("threads")["threads"]}
+        assert re.search(r", compiles [a-z]+\.", names[thread])
+    finally:
+        client.close()
 
 
 def test_openj9_tree(jvmscope, openj9_tree):

@@ -9,6 +9,7 @@ const { chromium } = require("playwright-core");
 const given = JSON.parse(process.argv[2]);
 const PATIENCE_MS = 120_000;
 const SETTINGS = {
+  ...(given.core ? {} : { "jvmscope.path": given.jvmscope }),
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
@@ -177,6 +178,30 @@ async function browseDeadlock(page) {
   await stop(page);
 }
 
+async function debugWithF5(page) {
+  await row(page, ".explorer-folders-view", "Walk.java").click();
+  await page.locator(".tab.active", { hasText: "Walk.java" }).waitFor();
+  await page.locator(".editor-instance .view-lines").click();
+  await page.keyboard.press("Control+G");
+  await page.locator(".quick-input-box input").fill(`:${given.line}`);
+  await row(page, ".quick-input-list", `line ${given.line}`).waitFor();
+  await page.keyboard.press("Enter");
+  await runCommand(page, "Debug: Toggle Breakpoint");
+  await page.locator(".glyph-margin-widgets .codicon-debug-breakpoint").waitFor();
+  await page.keyboard.press("F5");
+  await row(page, ".debug-variables", /word\s*=\s*"abc"/).waitFor();
+  await page.keyboard.press("F11");
+  await page.locator(".tab.active", { hasText: "walk.c" }).waitFor();
+  await row(page, ".debug-variables", /depth\s*=\s*4/).waitFor();
+  await page.screenshot({ path: given.screenshot.replace(".png", "-f5.png") });
+  await page.locator('.debug-toolbar [aria-label^="Restart"]').click();
+  await row(page, ".debug-variables", /word\s*=\s*"abc"/).waitFor();
+  await page.keyboard.press("F5");
+  await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+  await runCommand(page, "Debug Console: Focus on Debug Console View");
+  await row(page, ".repl", "result -12321").waitFor();
+}
+
 // The task that `init` wrote compiles a file that has an error.
 async function build(page) {
   await runCommand(page, "Tasks: Run Build Task");
@@ -192,6 +217,7 @@ async function use(page, address) {
   const password = /^password: (.*)$/m.exec(config)[1];
   await page.request.post(`${address}login`, { form: { password } });
   await page.goto(`${address}?folder=${encodeURIComponent(given.workspace)}`);
+  if (!given.core) return debugWithF5(page);
   await row(page, ".explorer-folders-view", "Browsed.java").waitFor();
   await findProgram(page);
   await browseCore(page);

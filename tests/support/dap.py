@@ -7,6 +7,7 @@ import subprocess
 from typing import Any
 
 from support.jvm import PATIENCE_SECONDS
+from support.paths import PROGRAMS
 from support.product import Json, Product
 
 
@@ -14,15 +15,26 @@ def framed(body: bytes) -> bytes:
     return b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
 
 
+def line_of(file: str, marker: str) -> int:
+    lines = (PROGRAMS / file).read_text().splitlines(keepends=True)
+    return next(number for number, line in enumerate(lines, 1) if marker in line)
+
+
+def values(variables: dict[str, Json]) -> dict[str, str]:
+    return {name: variable["value"] for name, variable in variables.items()}
+
+
 class Client:
     """Runs `jvmscope dap ARGUMENTS`. `events` holds those that `event` has not taken."""
 
-    def __init__(self, product: Product, *arguments: object) -> None:
+    def __init__(
+        self, product: Product, *arguments: object, env: dict[str, str] | None = None
+    ) -> None:
         self.process = subprocess.Popen(
             product.command("dap", *arguments),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=product.env,
+            env=env or product.env,
         )
         self.events: list[Json] = []
         self._unread = b""
@@ -56,8 +68,8 @@ class Client:
             self.events.append(message)
         return message
 
-    def event(self, name: str) -> Any:
-        while not (found := [event for event in self.events if event["event"] == name]):
+    def event(self, *names: str) -> Any:
+        while not (found := [event for event in self.events if event["event"] in names]):
             self.events.append(self._read())
         self.events.remove(found[0])
         return found[0].get("body")
@@ -87,7 +99,7 @@ class Client:
         self.event("initialized")
         self.ask(command, **arguments)
         self.ask("configurationDone")
-        return self.event("stopped")
+        return self.event("stopped", "exited")
 
     def frames(self, thread: str, **arguments: object) -> Any:
         (found,) = (each for each in self.ask("threads")["threads"] if each["name"] == thread)

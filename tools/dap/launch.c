@@ -1,5 +1,5 @@
 /* Opens the target, and takes snapshots of it. */
-#include "dap/server.h"
+#include "dap/inferior.h"
 
 #include <time.h>
 
@@ -35,7 +35,8 @@ static char *choose_target(struct request *request, enum target_kind *kind)
     if (!target && call->operand_count)
         return formatted("%s", call->operands[0]);
     if (!target)
-        refuse(request, formatted("there is nothing to open; give \"core\" or \"pid\""));
+        refuse(request,
+               formatted("there is nothing to open; give \"core\", \"pid\" or \"program\""));
     return target;
 }
 
@@ -109,21 +110,32 @@ static void announce_snapshot(struct server *server)
     send_output(server, "The JVM runs on. This is a snapshot of it, taken at ", clock);
 }
 
-static void take_moment(struct request *request)
+void forget_moment(struct server *server)
 {
-    struct server *server = request->server;
     retire_handles(server);
+    server->stopped = false;
     server->threads = NULL;
     server->crash = NULL;
     server->findings = NULL;
-    server->warnings_sent = 0;
+}
+
+bool read_moment(struct server *server, jvmscope_error *error)
+{
     struct jvmscope_thread_options options = {.size = sizeof options,
                                               .unmounted = server->unmounted};
+    server->warnings_sent = 0;
+    server->stopped = (server->crash = jvmscope_read_crash(server->session, error)) &&
+                      (server->threads = jvmscope_read_threads(server->session, &options, error));
+    return server->stopped;
+}
+
+static void take_moment(struct request *request)
+{
+    struct server *server = request->server;
+    forget_moment(server);
     jvmscope_error error;
-    server->stopped = jvmscope_snapshot(server->session, server->snapshot_limit, &error) &&
-                      (server->crash = jvmscope_read_crash(server->session, &error)) &&
-                      (server->threads = jvmscope_read_threads(server->session, &options, &error));
-    if (!server->stopped) {
+    if (!jvmscope_snapshot(server->session, server->snapshot_limit, &error) ||
+        !read_moment(server, &error)) {
         refuse_for(request, &error);
         return;
     }
@@ -136,10 +148,31 @@ static void take_moment(struct request *request)
     announce_stop(server);
 }
 
+static void launch_program(struct request *request)
+{
+    json_auto_t *paths = json_array();
+    const char **sources = path_list(request, paths, "sourcePath", "source-path");
+    take_source_archives(request->server, sources);
+    size_t count = 0;
+    while (sources[count])
+        count++;
+    launch_under_gdb(request, json_texts(sources, count));
+    free(sources);
+}
+
+/* Other adapters' configurations have a "program" beside their core or pid. */
+static bool names_only_a_program(const struct request *request)
+{
+    for (size_t i = 0; i < COUNT_OF(target_arguments); i++)
+        if (argument(request, target_arguments[i].name))
+            return false;
+    return argument(request, "program") && !request->server->call->operand_count;
+}
+
 void on_launch(struct request *request)
 {
     struct server *server = request->server;
-    if (server->session) {
+    if (server->session || server->inferior) {
         refuse(request, formatted("a JVM is open already; start another session for another"));
         return;
     }
@@ -149,7 +182,10 @@ void on_launch(struct request *request)
     server->frame_numbers = flag_argument(request, "frameNumbers", false);
     server->snapshot_limit =
         (uint64_t)number_argument(request, "maxSnapshotMegabytes", 1, INT32_MAX, 0) * MEGABYTE;
-    open_session(request);
+    if (names_only_a_program(request))
+        launch_program(request);
+    else
+        open_session(request);
     if (server->session)
         take_moment(request);
     if (request->failure) {
@@ -166,17 +202,20 @@ static bool require_live(struct request *request)
     return !request->failure;
 }
 
-/* The JVM has been running since the snapshot, so only the editor's view changes. */
+/* A JVM has been running since its snapshot, so only the editor's view changes. */
 void on_continue(struct request *request)
 {
-    if (!require_live(request))
-        return;
-    request->server->stopped = false;
+    if (request->server->inferior)
+        resume_inferior(request, "continue");
+    else if (require_live(request))
+        request->server->stopped = false;
     put_flag(request->body, "allThreadsContinued", true);
 }
 
 void on_pause(struct request *request)
 {
-    if (require_live(request))
+    if (request->server->inferior)
+        pause_inferior(request);
+    else if (require_live(request))
         take_moment(request);
 }

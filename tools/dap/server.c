@@ -1,5 +1,5 @@
 /* Answers requests one at a time, until the client disconnects. */
-#include "dap/server.h"
+#include "dap/inferior.h"
 
 #include <signal.h>
 
@@ -23,6 +23,7 @@ static void on_initialize(struct request *request)
         "supportsConfigurationDoneRequest", "supportsDelayedStackTraceLoading",
         "supportsEvaluateForHovers",        "supportsExceptionInfoRequest",
         "supportsDisassembleRequest",       "supportsReadMemoryRequest",
+        "supportsFunctionBreakpoints",      "supportsConditionalBreakpoints",
     };
     struct server *server = request->server;
     server->first_line = flag_argument(request, "linesStartAt1", true);
@@ -41,32 +42,44 @@ static void on_configuration_done(struct request *request)
     if (request->server->configured)
         return;
     request->server->configured = true;
-    announce_stop(request->server);
+    if (request->server->inferior)
+        start_inferior(request->server);
+    else
+        announce_stop(request->server);
 }
 
 static void on_disconnect(struct request *request)
 {
+    end_inferior(request->server);
     request->server->finished = true;
 }
 
-/* Editors send their breakpoints unasked, and an error would end the session. */
-static void on_set_breakpoints(struct request *request)
+static void step(struct request *request, const char *command)
 {
-    json_t *answers = json_array();
-    for (size_t i = 0; i < json_array_size(argument(request, "breakpoints")); i++)
-        json_array_append_new(answers,
-                              json_pack("{sbss}", "verified", false, "message",
-                                        "jvmscope only reads a JVM, and sets no breakpoints"));
-    put(request->body, "breakpoints", answers);
+    if (request->server->inferior)
+        resume_inferior(request, command);
+    else
+        refuse(request,
+               formatted("a core or a snapshot cannot be stepped; to step, launch a \"program\""));
 }
 
-static void on_step(struct request *request)
+static void on_next(struct request *request)
 {
-    refuse(request,
-           formatted("a core or a snapshot cannot be stepped; to step, use `jvmscope gdb`"));
+    step(request, "next");
 }
 
-enum need { NEEDS_NOTHING, NEEDS_TARGET, NEEDS_MOMENT };
+static void on_step_in(struct request *request)
+{
+    step(request, "step");
+}
+
+static void on_step_out(struct request *request)
+{
+    step(request, "finish");
+}
+
+/* A stop is a moment, or else gdb's stop in a JVM that the library cannot read. */
+enum need { NEEDS_NOTHING, NEEDS_TARGET, NEEDS_STOP, NEEDS_MOMENT };
 
 static const struct {
     const char *command;
@@ -79,32 +92,39 @@ static const struct {
     {"configurationDone", on_configuration_done, NEEDS_NOTHING},
     {"disconnect", on_disconnect, NEEDS_NOTHING},
     {"setBreakpoints", on_set_breakpoints, NEEDS_NOTHING},
-    {"setExceptionBreakpoints", on_set_breakpoints, NEEDS_NOTHING},
-    {"next", on_step, NEEDS_NOTHING},
-    {"stepIn", on_step, NEEDS_NOTHING},
-    {"stepOut", on_step, NEEDS_NOTHING},
+    {"setFunctionBreakpoints", on_set_function_breakpoints, NEEDS_NOTHING},
+    {"setExceptionBreakpoints", on_set_exception_breakpoints, NEEDS_NOTHING},
+    {"next", on_next, NEEDS_NOTHING},
+    {"stepIn", on_step_in, NEEDS_NOTHING},
+    {"stepOut", on_step_out, NEEDS_NOTHING},
     {"threads", on_threads, NEEDS_NOTHING},
     {"continue", on_continue, NEEDS_TARGET},
     {"pause", on_pause, NEEDS_TARGET},
     {"source", on_source, NEEDS_TARGET},
     {"exceptionInfo", on_exception_info, NEEDS_MOMENT},
-    {"stackTrace", on_stack_trace, NEEDS_MOMENT},
-    {"scopes", on_scopes, NEEDS_MOMENT},
+    {"stackTrace", on_stack_trace, NEEDS_STOP},
+    {"scopes", on_scopes, NEEDS_STOP},
     {"variables", on_variables, NEEDS_MOMENT},
-    {"evaluate", on_evaluate, NEEDS_MOMENT},
+    {"evaluate", on_evaluate, NEEDS_STOP},
     {"readMemory", on_read_memory, NEEDS_MOMENT},
     {"disassemble", on_disassemble, NEEDS_MOMENT},
 };
 
 static void dispatch(struct request *request, const char *command)
 {
+    const struct server *server = request->server;
+    bool stopped_in_gdb = server->inferior && server->inferior->state == RUN_STOPPED;
     for (size_t i = 0; i < COUNT_OF(handlers); i++) {
         if (strcmp(handlers[i].command, command) != 0)
             continue;
-        if (handlers[i].need >= NEEDS_TARGET && !request->server->session)
+        if (handlers[i].need >= NEEDS_TARGET && !server->session && !server->inferior)
             refuse(request, formatted("no JVM is open; send launch or attach first"));
-        else if (handlers[i].need == NEEDS_MOMENT && !request->server->stopped)
-            refuse(request, formatted("there is no snapshot now; pause to take one"));
+        else if (handlers[i].need >= (stopped_in_gdb ? NEEDS_MOMENT : NEEDS_STOP) &&
+                 !server->stopped)
+            refuse(request, formatted("%s", stopped_in_gdb ? "the JVM cannot be read at this stop"
+                                            : server->inferior
+                                                ? "the JVM is not stopped"
+                                                : "there is no snapshot now; pause to take one"));
         else
             handlers[i].answer(request);
         return;
@@ -125,7 +145,7 @@ static void respond(struct request *request, json_int_t number, const char *comm
     free(request->failure);
 }
 
-static void send_events(struct server *server)
+void send_events(struct server *server)
 {
     while (server->session && server->warnings_sent < jvmscope_warning_count(server->session))
         send_output(server,
@@ -137,6 +157,12 @@ static void send_events(struct server *server)
 
 static bool answer_next(struct server *server)
 {
+    while (server->inferior && !server->wire.out->failure) {
+        bool has_request = attend_inferior(server);
+        send_events(server);
+        if (has_request)
+            break;
+    }
     json_t *message;
     struct request request = {.server = server};
     if (!wire_read(&server->wire, &message, &request.failure))
@@ -176,11 +202,15 @@ int serve(struct invocation *call)
                             .events = checked(json_array()),
                             .sources = checked(json_array()),
                             .stand_ins = checked(json_object()),
+                            .breakpoints = checked(json_object()),
                             .first_line = 1,
                             .first_column = 1};
     signal(SIGPIPE, SIG_IGN);
+    setvbuf(stdin, NULL, _IONBF, 0); /* or poll() would miss a request in the buffer */
     while (answer_next(&server))
         continue;
+    end_inferior(&server);
+    json_decref(server.breakpoints);
     retire_handles(&server);
     free(server.handles);
     close_source_archives(&server);

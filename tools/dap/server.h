@@ -1,4 +1,5 @@
-/* A Debug Adapter Protocol server for a core or a snapshot of one JVM. See docs/editors.md. */
+/* A Debug Adapter Protocol server for a core, a snapshot or a run of one JVM. See docs/editors.md.
+ */
 #pragma once
 
 #include "command/command.h"
@@ -38,7 +39,11 @@ struct server {
     uint64_t snapshot_limit;
     size_t warnings_sent;
 
-    /* The core or the current snapshot. */
+    struct inferior *inferior; /* NULL unless the JVM was launched under gdb */
+    json_t *breakpoints;
+    json_int_t breakpoint_count;
+
+    /* The core, the current snapshot, or the current stop. */
     bool stopped;
     const struct jvmscope_threads *threads;
     const struct jvmscope_crash *crash;
@@ -63,6 +68,8 @@ struct request {
 int serve(struct invocation *call);
 /* Takes over the body. */
 void send_event(struct server *server, const char *name, json_t *body);
+/* Those that are waiting, and new warnings. */
+void send_events(struct server *server);
 /* A line for the debug console. */
 void send_output(struct server *server, const char *prefix, const char *text);
 
@@ -87,10 +94,16 @@ const struct handle *handle_argument(struct request *request, const char *name);
 const jvmscope_frame *frame_argument(struct request *request);
 void retire_handles(struct server *server);
 
+void forget_moment(struct server *server);
+/* The crash and the threads, of the moment that has just begun. */
+bool read_moment(struct server *server, jvmscope_error *error);
+
 /* The id of one of `server->threads`. */
 int thread_id(const struct server *server, size_t index);
 const jvmscope_thread *thread_argument(struct request *request);
 bool has_crashed(const struct server *server, const jvmscope_thread *thread);
+/* Adds it to the body of a `stopped` event. */
+void describe_crash(const struct server *server, json_t *body);
 /* Tells the client which thread to show, once it is ready for that. */
 void announce_stop(struct server *server);
 

@@ -1,5 +1,5 @@
 /* Threads and their frames. */
-#include "dap/server.h"
+#include "dap/inferior.h"
 
 #include <inttypes.h>
 
@@ -13,25 +13,38 @@ int thread_id(const struct server *server, size_t index)
 }
 
 /* The protocol has no other place for a thread's state. */
-static json_t *thread_name(const struct server *server, const jvmscope_thread *thread)
+static json_t *thread_name(const struct server *server, const jvmscope_thread *thread,
+                           const struct jvmscope_compilations *compilations)
 {
     const char *name = jvmscope_thread_name(thread), *state = jvmscope_thread_state(thread);
     if (!server->thread_states)
         return json_text(name);
     const struct jvmscope_thread_details *details = jvmscope_read_thread_details(thread, NULL);
     const char *wait = details && details->wait ? jvmscope_wait_text(details->wait) : NULL;
+    const char *method = NULL;
+    for (size_t i = 0; compilations && i < compilations->count; i++)
+        if (compilations->items[i]->tid == jvmscope_thread_tid(thread))
+            method = compilations->items[i]->title;
     OWNED_TEXT text = formatted("%s%s%s%s%s", name, state ? ": " : "", state ?: "",
-                                wait ? ", waits for " : "", wait ?: "");
+                                method ? ", compiles " : wait ? ", waits for " : "", method ?: wait ?: "");
     return json_text(text);
 }
 
 void on_threads(struct request *request)
 {
     const struct server *server = request->server;
+    if (server->inferior && !server->threads) {
+        on_gdb_threads(request);
+        return;
+    }
+    const struct jvmscope_compilations *compilations =
+        server->threads && server->thread_states ? jvmscope_read_compilations(server->session, NULL)
+                                                 : NULL;
     json_t *threads = json_array();
     for (size_t i = 0; server->threads && i < server->threads->count; i++)
-        json_array_append_new(threads, json_pack("{siso}", "id", thread_id(server, i), "name",
-                                                 thread_name(server, server->threads->items[i])));
+        json_array_append_new(
+            threads, json_pack("{siso}", "id", thread_id(server, i), "name",
+                               thread_name(server, server->threads->items[i], compilations)));
     put(request->body, "threads", threads);
 }
 
@@ -126,6 +139,10 @@ static json_t *ending_row(struct server *server, const char *reason)
 void on_stack_trace(struct request *request)
 {
     struct server *server = request->server;
+    if (!server->stopped) {
+        on_gdb_stack_trace(request);
+        return;
+    }
     size_t start = number_argument(request, "startFrame", 0, INT32_MAX, 0);
     size_t levels = number_argument(request, "levels", 0, INT32_MAX, 0) ?: INT32_MAX;
     const jvmscope_thread *thread = thread_argument(request);
@@ -133,7 +150,8 @@ void on_stack_trace(struct request *request)
         return;
     size_t first = has_crashed(server, thread) && server->crash->frame && !server->handler_frames
                        ? jvmscope_frame_index(server->crash->frame)
-                       : 0;
+                   : server->inferior ? first_program_frame(thread)
+                                      : 0;
     const char *ending = jvmscope_thread_stopped_because(thread);
     size_t total = jvmscope_thread_frame_count(thread) - first + (ending != NULL);
     size_t opened = first_with_source(server, thread, first);

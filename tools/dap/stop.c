@@ -26,6 +26,12 @@ static json_t *crash_text(const struct jvmscope_crash *crash)
     return json_text(text);
 }
 
+void describe_crash(const struct server *server, json_t *body)
+{
+    put(body, "description", crash_name(server->crash));
+    put(body, "text", crash_text(server->crash));
+}
+
 static const struct jvmscope_finding *first_problem(const struct server *server)
 {
     const struct jvmscope_findings *findings = server->findings;
@@ -107,8 +113,7 @@ void announce_stop(struct server *server)
     if (server->threads->count)
         put_number(body, "threadId", thread_id(server, thread_to_show(server)));
     if (server->crash->crashed) {
-        put(body, "description", crash_name(server->crash));
-        put(body, "text", crash_text(server->crash));
+        describe_crash(server, body);
     } else if (problem) {
         OWNED_TEXT name = formatted("%s%s", problem->id, problem->certain ? "" : "?");
         OWNED_TEXT text = headline(problem);

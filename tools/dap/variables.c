@@ -1,5 +1,5 @@
 /* Scopes, the variables in them, and expressions. */
-#include "dap/server.h"
+#include "dap/inferior.h"
 #include "render/value_words.h"
 
 #include <inttypes.h>
@@ -366,6 +366,16 @@ void on_evaluate(struct request *request)
     for (size_t end = strlen(expression); end && strchr(" \t\r\n", expression[end - 1]);)
         expression[--end] = '\0';
 
+    static const char for_gdb[] = "-exec ";
+    if (request->server->inferior && strncmp(expression, for_gdb, strlen(for_gdb)) == 0 &&
+        equals(text_argument(request, "context") ?: "", "repl")) {
+        run_in_gdb(request, expression + strlen(for_gdb));
+        return;
+    }
+    if (!request->server->stopped) {
+        refuse(request, formatted("the JVM cannot be read at this stop; use -exec in the console"));
+        return;
+    }
     jvmscope_error error;
     const jvmscope_value *value =
         jvmscope_read_expression(request->server->session, expression, &options, &error);
@@ -373,7 +383,8 @@ void on_evaluate(struct request *request)
         put(request->body, "result", value_text(value));
         describe(request->server, request->body, value, expression);
     } else if (!evaluate_register(request, options.frame, expression) &&
-               !evaluate_address(request, expression)) {
+               !evaluate_address(request, expression) &&
+               !evaluate_in_gdb(request, options.frame, expression)) {
         refuse_for(request, &error);
     }
 }

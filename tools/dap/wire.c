@@ -58,8 +58,9 @@ static char *read_body(struct wire *wire, size_t length, json_t **message)
 bool wire_read(struct wire *wire, json_t **message, char **problem)
 {
     *message = NULL;
-    while (wire->to_skip && getc(wire->in) != EOF)
-        wire->to_skip--;
+    char skipped[BUFSIZ];
+    for (size_t count = 1; wire->to_skip && count; wire->to_skip -= count)
+        count = fread(skipped, 1, wire->to_skip < BUFSIZ ? wire->to_skip : BUFSIZ, wire->in);
     wire->cut_short |= wire->to_skip != 0;
 
     char header[MAX_HEADER + 1];

@@ -62,15 +62,18 @@ static json_t *source_command(const char *plugin)
     return json_text(command);
 }
 
+static json_t *java_path(const struct project *project)
+{
+    return project->java ? workspace_path(project->java) : json_text("${input:java}");
+}
+
 static json_t *under_gdb(const struct project *project, const char *plugin, const char *name,
                          const char *request)
 {
     json_t *setup = json_pack("[{so}{ss}{ss}]", "text", source_command(plugin), "text",
                               "-enable-frame-filters", "text", "-gdb-set breakpoint pending on");
     return json_pack("{sssssssossso}", "name", name, "type", "cppdbg", "request", request,
-                     "program",
-                     project->java ? workspace_path(project->java) : json_text("${input:java}"),
-                     "MIMode", "gdb", "setupCommands", setup);
+                     "program", java_path(project), "MIMode", "gdb", "setupCommands", setup);
 }
 
 static json_t *in_jvmscope(const char *name, const char *request, const char *key,
@@ -82,6 +85,9 @@ static json_t *in_jvmscope(const char *name, const char *request, const char *ke
 
 static json_t *launch(const struct project *project, const char *plugin)
 {
+    json_t *debug = in_jvmscope("Debug Java and C", "launch", "cwd", WORKSPACE);
+    put(debug, "program", java_path(project));
+    put(debug, "args", json_incref(project->arguments));
     json_t *run = under_gdb(project, plugin, "Run under gdb", "launch");
     put(run, "args", json_incref(project->arguments));
     put_text(run, "cwd", WORKSPACE);
@@ -94,8 +100,8 @@ static json_t *launch(const struct project *project, const char *plugin)
     json_t *inputs = json_pack("[o]", prompt("core", "The core file's absolute path"));
     if (!project->java)
         json_array_append_new(inputs, prompt("java", "The absolute path of the java to debug"));
-    return json_pack("{sss[ooooo]so}", "version", "0.2.0", "configurations", run, attach, core,
-                     in_jvmscope("Browse a core", "launch", "core", "${input:core}"),
+    return json_pack("{sss[oooooo]so}", "version", "0.2.0", "configurations", debug, run, attach,
+                     core, in_jvmscope("Browse a core", "launch", "core", "${input:core}"),
                      in_jvmscope("Browse a running JVM", "attach", "pid", "${command:pickJvm}"),
                      "inputs", inputs);
 }
