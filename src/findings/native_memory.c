@@ -57,7 +57,7 @@ static struct bounds bounds_of_mappings(struct inquiry *inquiry)
 /* The counters are those of the last collection, so the regions are asked. */
 static uint64_t heap_in_use(struct inquiry *inquiry, uint64_t mapped)
 {
-    struct heap_map map;
+    struct heap_map map = {0};
     inquiry->vm->ops->heap.map_heap(inquiry->vm, &map);
     uint64_t bytes = 0;
     LIST_EACH (region, &map.regions)
@@ -115,7 +115,7 @@ static void report_malloc(struct inquiry *inquiry, const struct memory_use *use)
     if (totals->free_resident_bytes > totals->in_use_resident_bytes)
         finding = add_finding(inquiry, id, NOTE, true,
                               "malloc keeps " MB " resident that have been freed; "
-                              "malloc_trim would give most of it back",
+                              "malloc_trim gives back only whole pages of it",
                               megabytes(totals->free_resident_bytes));
     else if (first && first->bytes > totals->in_use_bytes / 2)
         finding = add_finding(inquiry, id, NOTE, true, MB " of native memory belong to %s",
