@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from support import damage
 from support.dap import Client
 from support.findings import target_of
 from support.jdks import DEBIAN
@@ -49,6 +50,11 @@ def test_they_read_back_as_java_lists_them(jvmscope, launch, jdk, seed):
         value = jvmscope.json("print", jvm.pid, f"Shelved.{name}")
         assert trace_of(value) == jvm.facts[name].splitlines(), name
         assert value["cause"]["summary"] == r'"For input string: \"x\""'
+    assert jvmscope.json("print", jvm.pid, "Shelved.cleared")["trace"] == []
+    cause = jvmscope.json("print", jvm.pid, "Shelved.wrapper")["cause"]
+    fields = {it["name"]: it for it in cause["fields"]}
+    assert fields["file"]["value"] == '"/no/such"'
+    assert fields["suppressedExceptions"]["summary"] == "size 1"
 
 
 def test_lookup(jvmscope, shelf):
@@ -68,6 +74,7 @@ def test_lookup(jvmscope, shelf):
         "lookup[42][2]": "no index 2 among its 2",
         'loop["x"]': "is no map",
         'things["x"]': "is no map",
+        "view[0]": "layout is not known",
     }.items():
         assert (
             words
@@ -91,6 +98,7 @@ def test_text(jvmscope, shelf):
     assert printed("Shelved.loop", "--depth=9")[1:] == [
         "[0] = java.util.ArrayList (size 1) (cycle)"
     ]
+    assert printed("Shelved.layered")[1:] == ["defaults = java.util.Properties (size 0)"]
     assert printed("Shelved.torn")[0].endswith("(caught in mid-change)")
     thrown = printed("Shelved.asked")
     assert re.fullmatch(r"at Shelved.thrownAt\(Shelved.java:\d+\)", thrown[1])
@@ -115,6 +123,18 @@ def test_a_capture_shows_no_part_as_the_whole(jvmscope, shelf):
     assert "entries" not in value or listed(value) == listed(
         jvmscope.json("print", shelf.pid, "Shelved.lookup")
     )
+
+
+def test_what_is_damaged_is_not_taken_for_absent(jvmscope, launch):
+    core = launch(DEBIAN, "Shelved", 1).core()
+    table = jvmscope.json("print", core, "Shelved.single.table", "--depth=2")
+    (node,) = [it for it in table["elements"] if "address" in it]
+    (key,) = [it for it in node["fields"] if it["name"] == "key"]
+    for victim in key, node:
+        damage.overwrite(core, int(victim["address"], 16), b"\xff" * 12)
+        value = jvmscope.json("print", core, 'Shelved.single["the key"]', expect=PARTIAL)
+        assert value["status"] == "unreadable"
+    assert "entries" not in jvmscope.json("print", core, "Shelved.single")
 
 
 def test_in_the_editor(jvmscope, shelf):

@@ -14,6 +14,7 @@ import java.time.*;
 import java.util.*;
 import java.util.concurrent.*;
 import java.util.concurrent.atomic.*;
+import javax.net.ssl.SSLSocketFactory;
 
 /** Seeded collections and library objects of each kind, and what Java says of each. */
 public class Shelved {
@@ -24,6 +25,12 @@ public class Shelved {
     static List<Integer> torn = new LinkedList<>();
     static Tagged tagged = new Tagged();
     static Throwable fresh, asked, compiled;
+    static Throwable missing = new java.nio.file.NoSuchFileException("/no/such");
+    static Throwable wrapper = new java.lang.reflect.InvocationTargetException(missing);
+    static Throwable cleared = new Error();
+    static Map<Object, Object> single = new HashMap<>(Collections.singletonMap("the key", 1));
+    static List<Object> view = Collections.unmodifiableList(Collections.nCopies(2, null));
+    static Properties layered = new Properties(new Properties());
     static Random random;
 
     static class Tagged extends ArrayList<String> {
@@ -109,6 +116,13 @@ public class Shelved {
                 Collections.synchronizedMap(filled(new TreeMap<>(), false)),
                 Arrays.asList(1, null, "x"), Collections.emptyList(), Collections.emptyMap(),
                 Collections.singleton(4), Collections.singletonMap("a", 2)));
+        for (int size = 1; size < 5; size++) {
+            Deque<Object> stack = new ConcurrentLinkedDeque<>();
+            while (stack.size() < size) {
+                stack.push(random.nextInt());
+            }
+            all.add(stack);
+        }
         addImmutable(all);
         collections = all.toArray();
         for (int i = 0; i < collections.length; i++) {
@@ -142,6 +156,16 @@ public class Shelved {
         all.put(server, served);
         all.put(socket, "port " + socket.getLocalPort() + " to " + served);
         all.put(channel, "127.0.0.1:" + channel.socket().getLocalPort() + " to " + served);
+        all.put(channel.socket(), all.get(channel));
+        SSLSocketFactory tls = (SSLSocketFactory) SSLSocketFactory.getDefault();
+        all.put(tls.createSocket(socket, "127.0.0.1", server.getLocalPort(), false), all.get(socket));
+        all.put(new Socket(), "not connected");
+        String wide = String.join("", Collections.nCopies(66, "\u4e16"));
+        all.put((wide + wide).getBytes(StandardCharsets.UTF_8), "\"" + wide + "\"...");
+        byte[] binary = new byte[300];
+        Arrays.fill(binary, (byte) -1);
+        binary[0] = 'a';
+        all.put(binary, "hex 61" + String.join("", Collections.nCopies(31, " ff")) + " ...");
         all.put(new InetSocketAddress(InetAddress.getByName("::1"), 80), "[::1]:80");
         all.put(InetSocketAddress.createUnresolved("db", 5432), "db:5432");
         all.put(new StringBuilder("caf\u00e9 and more").delete(4, 20), "\"caf\u00e9\"");
@@ -207,6 +231,8 @@ public class Shelved {
         for (Object key : new Object[] {"a \"b\" @c]", 42, -3L, 'x', Month.MAY}) {
             lookup.put(key, new LinkedList<>(Arrays.asList("for", key.getClass().getSimpleName())));
         }
+        missing.addSuppressed(cleared);
+        cleared.setStackTrace(new StackTraceElement[0]);
         loop.add(loop);
         tagged.add("only");
         torn.addAll(Arrays.asList(1, 2, 3));

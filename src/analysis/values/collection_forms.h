@@ -21,6 +21,7 @@ struct collection_form {
     enum collection_kind kind;
     enum storage storage;
     const char *start, *size, *link, *key, *value, *end;
+    const char *back; /* the link to earlier nodes, where `start` may lag behind the first */
 };
 
 /* That of the class or of its nearest superclass that has one; or NULL. */

@@ -106,12 +106,22 @@ static void read_chain(struct reading *in, addr_t node)
         visit_node(in, node);
 }
 
+static addr_t first_node(struct reading *in, addr_t node)
+{
+    for (addr_t earlier; enter(in, node) && (earlier = follow_field(in, node, in->form->back));)
+        node = earlier;
+    in->seen = (struct map){0};
+    return node;
+}
+
 static void read_bin(struct reading *in, addr_t bins, uint32_t count, uint32_t index, int resizes)
 {
     addr_t node = element(in, bins, index);
     const struct java_class *class = object_class(in->vm, node);
-    if (!class)
+    if (!class) {
+        in->walk->unreadable |= node != 0;
         return;
+    }
     if (equals(class->name, CONCURRENT_MAP "$TreeBin")) {
         read_chain(in, follow_field(in, node, "first"));
     } else if (equals(class->name, CONCURRENT_MAP "$ForwardingNode")) {
@@ -258,6 +268,7 @@ void walk_collection(struct vm *vm, addr_t object, struct collection_walk *walk)
     SCRATCH_ARENA(scratch);
     struct reading in = {.vm = vm, .walk = walk, .object = object, .scratch = &scratch};
     if (!open_collection(&in)) {
+        walk->unknown = !in.form && object_class(vm, in.object);
         walk->unreadable = true;
         return;
     }
@@ -271,6 +282,8 @@ void walk_collection(struct vm *vm, addr_t object, struct collection_walk *walk)
     /* A skip list's head is an index above its first node. */
     if (start && storage == IN_QUEUE && in.form->value)
         start = follow_field(&in, start, "node");
+    if (in.form->back)
+        start = first_node(&in, start);
     if (storage == IN_TREE)
         read_tree(&in, start, 0);
     else if (storage == IN_CHAIN || storage == IN_QUEUE)

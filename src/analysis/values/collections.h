@@ -17,6 +17,7 @@ struct collection_walk {
     uint64_t count;  /* that were visited */
     bool ended;      /* by `visit` */
     bool unreadable; /* some were left out for that */
+    bool unknown;    /* it is unreadable only as a wrapper of something that we do not know */
     bool changing;   /* its links are not those of a collection at rest */
 };
 

@@ -266,6 +266,7 @@ struct lookup {
     const char *key; /* as it was written; NULL for an index */
     uint64_t index;
     addr_t found;
+    bool lacks_a_key;
 };
 
 /* A key is known by its text. That of an enum or a char may be in a string's quotes. */
@@ -278,6 +279,7 @@ static bool is_not_wanted(void *context, struct table_entry entry)
     size_t length = strlen(lookup->key);
     struct show_limits limits = {.characters = (uint32_t)length, .without_summary = true};
     struct shown_value key = show_value_within(lookup->vm, NULL, live_reference(entry.key), limits);
+    lookup->lacks_a_key |= !key.text;
     if (!key.text || equals(key.text, lookup->key))
         return !key.text;
     bool is_char = *key.text == '\'',
@@ -294,9 +296,13 @@ static bool step_in_collection(struct evaluation *at, enum collection_kind kind)
     bool is_map = kind == COLLECTION_OF_ENTRIES;
     if (!is_map && (*key == '"' || *key == '-'))
         return fail(at->error, ERROR_NOT_FOUND, "%s is no map; give an index from 0", so_far(at));
-    struct lookup lookup = {vm, is_map ? key : NULL, strtoull(key, NULL, 10), 0};
+    struct lookup lookup = {vm, is_map ? key : NULL, .index = strtoull(key, NULL, 10)};
     struct collection_walk walk = {.visit = is_not_wanted, .context = &lookup};
     walk_collection(vm, at->current.value.bits, &walk);
+    if (walk.unknown)
+        return fail(at->error, ERROR_NOT_FOUND,
+                    "%s wraps a collection whose layout is not known; use .field", so_far(at));
+    walk.unreadable |= lookup.lacks_a_key && !walk.ended;
     at->current = (struct typed_value){.value = live_reference(lookup.found)};
     if (walk.unreadable && !(is_map && walk.ended && lookup.found))
         at->current.value = (struct java_value){JAVA_REFERENCE, VALUE_UNREADABLE,

@@ -11,6 +11,7 @@
 #include <limits.h>
 
 enum { SUMMARY_CHARACTERS = 200, SUMMARY_BYTES = 32, MAX_NESTING = 4 };
+enum { LONGEST_CHARACTER = 4, FIRST_LEADING_BYTE = 0xc2 }; /* of UTF-8 */
 
 static const struct cache_key known_summarizers;
 
@@ -129,8 +130,10 @@ static const char *summarize_bytes(struct summarizing *in, addr_t array)
     uint8_t bytes[SUMMARY_CHARACTERS + 1] = {0};
     uint64_t whole;
     size_t count = read_start(in, array, bytes, SUMMARY_CHARACTERS, &whole), length = count;
-    for (; length && length < whole && bytes[length - 1] > SCHAR_MAX; length--)
-        continue; /* the last character may be cut in two */
+    /* The last character may be cut in two. */
+    for (size_t back = 1; count < whole && back <= min_u64(count, LONGEST_CHARACTER - 1); back++)
+        if (length == count && bytes[count - back] >= FIRST_LEADING_BYTE)
+            length = count - back;
     const char *raw = arena_substring(arena, (const char *)bytes, length);
     bool is_text = length && equals(escape_text(arena, raw, ESCAPE_INVALID), raw);
     for (size_t i = 0; i < length; i++)
@@ -215,13 +218,27 @@ static const char *summarize_channel(struct summarizing *in, addr_t object)
 
 static const char *summarize_socket(struct summarizing *in, addr_t object)
 {
+    /* A channel's socket, and TLS over another socket, leave their own `impl` unused. */
+    static const struct {
+        const char *class, *field;
+    } fronts[] = {{"sun.nio.ch.SocketAdaptor", "sc"},
+                  {"sun.nio.ch.ServerSocketAdaptor", "ssc"},
+                  {"sun.security.ssl.BaseSSLSocketImpl", "self"}};
+    const struct java_class *class = object_class(in->vm, object);
+    for (size_t i = 0; i < COUNT_OF(fronts); i++) {
+        addr_t behind = class_extends(class, fronts[i].class)
+                            ? reference_in(in, object, fronts[i].field)
+                            : object;
+        if (behind != object)
+            return summarize(in, behind);
+    }
     addr_t inner = reference_in(in, object, "impl");
     for (int i = 0; i < MAX_NESTING && has_field(in, inner, "delegate"); i++)
         inner = reference_in(in, inner, "delegate");
     addr_t address = reference_in(in, inner, "address");
     int64_t port = number_in(in, inner, "port"), local = number_in(in, inner, "localport");
-    if (!address)
-        return "not connected";
+    if (!address) /* a library's subclass may be such a front too */
+        return is_jdk_class(class->name) ? "not connected" : NULL;
     const char *host = summarize_address(in, address);
     return port ? arena_format(&in->vm->arena, "port %" PRId64 " to %s", local,
                                endpoint(in, host, port))

@@ -18,6 +18,17 @@ static bool add_element(struct vm *vm, addr_t element, trace_line_list *lines)
     return true;
 }
 
+/* Any other empty array is a trace that the program has set. */
+static bool stands_for_no_trace(struct vm *vm, addr_t array)
+{
+    const struct java_field *field =
+        class_field(vm, vm_find_class(vm, "java.lang.Throwable"), "UNASSIGNED_STACK");
+    if (!field)
+        return false;
+    struct java_value marker = vm->ops->objects.field_value(vm, 0, field);
+    return !value_is_known(&marker) || marker.bits == array;
+}
+
 /* Until someone asks for the trace, the VM has it in a form of its own. */
 bool read_trace(struct vm *vm, addr_t throwable, trace_line_list *lines)
 {
@@ -30,9 +41,11 @@ bool read_trace(struct vm *vm, addr_t throwable, trace_line_list *lines)
         if (!add_element(vm, value_reference(vm->ops->objects.array_element(vm, array.bits, i)),
                          lines))
             return false;
+    if (count || (array.bits && !stands_for_no_trace(vm, array.bits)))
+        return true;
     backtrace_list places = {0};
-    if (count || !vm->ops->objects.backtrace(vm, throwable, &places))
-        return count;
+    if (!vm->ops->objects.backtrace(vm, throwable, &places))
+        return false;
     LIST_EACH (place, &places) {
         const struct java_method *method = place->method;
         LIST_ADD(&vm->arena, lines,
@@ -41,4 +54,24 @@ bool read_trace(struct vm *vm, addr_t throwable, trace_line_list *lines)
                                      place->bci == NO_BCI ? 0 : vm_line(vm, method, place->bci)});
     }
     return true;
+}
+
+struct java_value read_cause(struct vm *vm, addr_t throwable)
+{
+    /* These are older than Throwable's field. Later releases have moved some to it. */
+    static const struct {
+        const char *class, *field;
+    } wrappers[] = {{"java.lang.ClassNotFoundException", "ex"},
+                    {"java.lang.ExceptionInInitializerError", "exception"},
+                    {"java.lang.reflect.InvocationTargetException", "target"},
+                    {"java.lang.reflect.UndeclaredThrowableException", "undeclaredThrowable"},
+                    {"java.rmi.RemoteException", "detail"},
+                    {"java.security.PrivilegedActionException", "exception"}};
+    for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
+        struct java_value cause =
+            inherited_field(vm, throwable, wrappers[i].class, wrappers[i].field);
+        if (value_reference(cause))
+            return cause;
+    }
+    return inherited_field(vm, throwable, "java.lang.Throwable", "cause");
 }

@@ -13,3 +13,5 @@ typedef LIST(struct trace_line) trace_line_list;
 
 /* As getStackTrace() would give it. False if it cannot be read. */
 bool read_trace(struct vm *vm, addr_t throwable, trace_line_list *lines);
+/* As getCause() has it, but the Throwable itself where none has been set. */
+struct java_value read_cause(struct vm *vm, addr_t throwable);

@@ -204,6 +204,24 @@ static void add_elements(struct showing *showing, struct shown_value *shown, uin
                    vm->ops->objects.array_element(vm, shown->object, first + i), depth);
 }
 
+/* An exception may have all that it says in its class's fields, as a NoSuchFileException does. */
+static bool adds_to_contents(struct vm *vm, const struct shown_value *shown,
+                             const struct java_field *field)
+{
+    const struct shown_contents *contents = shown->contents;
+    if (!is_jdk_class(field->holder->name))
+        return true;
+    if (contents->kind && !equals(field->name, "defaults")) /* of Properties */
+        return false;
+    struct java_value value = vm->ops->objects.field_value(vm, shown->object, field);
+    addr_t object = value_reference(value);
+    if (equals(field->holder->name, "java.lang.Throwable"))
+        return equals(field->name, "suppressedExceptions") && collection_size(vm, object) > 0;
+    if (value.type != JAVA_REFERENCE)
+        return !equals(field->name, "extendedMessageState");
+    return object && (contents->kind || object != contents->values->object);
+}
+
 static void add_fields(struct showing *showing, struct shown_value *shown, unsigned depth)
 {
     struct vm *vm = showing->vm;
@@ -215,13 +233,13 @@ static void add_fields(struct showing *showing, struct shown_value *shown, unsig
         shown->text = NULL;
         return;
     }
-    size_t first = 0;
-    while (shown->contents && first < fields.count &&
-           is_jdk_class(fields.items[first]->holder->name))
-        first++;
-    uint32_t count = reserve_members(showing, shown, fields.count - first);
+    size_t kept = 0;
+    LIST_EACH (field, &fields)
+        if (!shown->contents || adds_to_contents(vm, shown, *field))
+            fields.items[kept++] = *field;
+    uint32_t count = reserve_members(showing, shown, kept);
     for (uint32_t i = 0; i < count && fields.items; i++) {
-        const struct java_field *field = fields.items[first + i];
+        const struct java_field *field = fields.items[i];
         add_member(showing, shown, field->name, field->descriptor,
                    vm->ops->objects.field_value(vm, shown->object, field), depth);
     }
@@ -288,7 +306,7 @@ static bool fill_throwable(struct showing *showing, struct shown_contents *conte
                            unsigned depth)
 {
     struct vm *vm = showing->vm;
-    struct java_value cause = inherited_field(vm, object, "java.lang.Throwable", "cause");
+    struct java_value cause = read_cause(vm, object);
     contents->size = NO_LENGTH;
     contents->count = value_reference(cause) && cause.bits != object && showing->budget;
     showing->budget -= contents->count;
