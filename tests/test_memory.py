@@ -19,6 +19,7 @@ from test_why_real_programs import serve
 
 MB = 1 << 20
 BUFFER, SEGMENT, HELD, LOST, FREED, CONTEXT = 300_000, 50_000, 20_000, 70_000, 64_000, 3_000_000
+POOLED = 512 << 10
 DEFLATER = "java.util.zip.Deflater"
 # No compiler thread is at work then, so the figures stand still.
 QUIET = {"mode": "interpreted", "jni": ["hoard"]}
@@ -98,16 +99,25 @@ def assert_planted(answer, jvm):
     assert owned + blocks["unowned_bytes"] == blocks["in_use_bytes"]
 
 
-def assert_agrees_with_malloc_info(blocks, jvm):
+def malloc_info(jvm):
     info = ElementTree.fromstring(jvm.facts["malloc_info"])
     sizes = {total.get("type"): int(total.get("size")) for total in info.findall("total")}
+    return info, sizes, sizes["fast"] + sizes["rest"]
+
+
+def assert_agrees_with_malloc_info(blocks, jvm, is_alive=True):
+    info, sizes, before = malloc_info(jvm)
     system = int(info.find("system[@type='current']").get("size"))
-    free = sizes["fast"] + sizes["rest"]
+    # HotSpot frees its pools of chunks every five seconds, which may fall before our reading.
+    if is_alive:
+        jvm.ask()
+    after = malloc_info(jvm)[2] if is_alive else before + POOLED
     assert blocks["arenas"] == len(info.findall("heap"))
     assert blocks["skipped_bytes"] == 0
     assert blocks["mapped_bytes"] == near(sizes["mmap"], 0.01)
     assert blocks["in_use_bytes"] + blocks["free_bytes"] == near(system + sizes["mmap"], 0.01)
-    assert blocks["free_bytes"] - blocks["thread_cached_bytes"] == near(free, 0.02)
+    free = blocks["free_bytes"] - blocks["thread_cached_bytes"]
+    assert 0.98 * min(before, after) <= free <= 1.02 * max(before, after)
 
 
 def test_planted_memory_is_found(jvmscope, launch, jdk):
@@ -126,7 +136,7 @@ def test_planted_memory_is_found_in_a_core(jvmscope, launch, jdk):
     jvm = hoard(launch, jdk, **planted(jdk))
     core = jvmscope.json("memory", jvm.core())
     assert_planted(core, jvm)
-    assert_agrees_with_malloc_info(core["malloc"], jvm)
+    assert_agrees_with_malloc_info(core["malloc"], jvm, is_alive=False)
     assert any("files" in note for note in core["notes"])
     if core["residency"] == "anonymous":
         assert by_kind(core)["unknown"] <= 0.02 * core["resident_bytes"]
