@@ -95,6 +95,9 @@ def test_text(jvmscope, shelf):
     assert "[42] = java.util.LinkedList (size 2)" in printed("Shelved.lookup")
     assert "size = 5" in printed("Shelved.lookup", "--raw")
     assert printed("Shelved.tagged") == ["Shelved$Tagged (size 1)", "size = -7", '[0] = "only"']
+    assert (
+        '[0] = "only"' in jvmscope.run("objects", shelf.pid, "Shelved$Tagged", "--depth=1").stdout
+    )
     assert printed("Shelved.loop", "--depth=9")[1:] == [
         "[0] = java.util.ArrayList (size 1) (cycle)"
     ]

@@ -6,7 +6,7 @@
 #pragma once
 
 #include <jvmscope/findings.h>
-#include <jvmscope/value.h>
+#include <jvmscope/print.h>
 
 JVMSCOPE_BEGIN_DECLARATIONS
 
@@ -130,6 +130,7 @@ struct jvmscope_object_options {
     uint32_t limit;      /**< 0 means 100. */
     uint32_t depth;      /**< Levels of each object to expand. */
     bool reachable_only; /**< By strong references. It takes the heap's graph. */
+    enum jvmscope_view view;
 };
 
 /**

@@ -197,8 +197,10 @@ const struct jvmscope_objects *jvmscope_read_objects(jvmscope_session *session,
 
     const jvmscope_value **items = API_ITEMS(session, jvmscope_value, found.first.count);
     const char **loaders = API_ITEMS(session, char, found.first.count);
-    struct show_limits limits = {
-        .depth = wanted.depth, .elements = USUAL_ELEMENTS, .characters = USUAL_CHARACTERS};
+    struct show_limits limits = {.depth = wanted.depth,
+                                 .elements = USUAL_ELEMENTS,
+                                 .characters = USUAL_CHARACTERS,
+                                 .view = (enum view)wanted.view};
     for (size_t i = 0; i < found.first.count; i++) {
         addr_t object = found.first.items[i];
         const struct java_class *class = object_class(vm, object);

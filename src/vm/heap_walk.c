@@ -94,7 +94,8 @@ bool heap_is_collecting(struct vm *vm)
 {
     struct heap_map map = {0};
     vm->ops->heap.map_heap(vm, &map);
-    return map.condition != HEAP_IN_ORDER && map.condition != HEAP_TO_BE_TRACED;
+    return map.is_being_marked ||
+           (map.condition != HEAP_IN_ORDER && map.condition != HEAP_TO_BE_TRACED);
 }
 
 uint64_t heap_plan_bytes(const struct heap_plan *plan)

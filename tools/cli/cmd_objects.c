@@ -16,7 +16,8 @@ static const void *read_objects(struct invocation *call, jvmscope_error *error)
                                               .progress_context = &progress,
                                               .limit = option_number(call, "limit", 0),
                                               .depth = option_number(call, "depth", 0),
-                                              .reachable_only = option_given(call, "reachable")};
+                                              .reachable_only = option_given(call, "reachable"),
+                                              .view = chosen_view(call)};
     const void *report = jvmscope_read_objects(call->session, call->operands[0], &options, error);
     progress_end(&progress);
     return report;
@@ -79,6 +80,7 @@ const struct command objects_command = {
         (const struct option_spec[]){
             {"limit", "N", "show the N with the lowest addresses (default 100)", 0},
             {"depth", "N", "expand N levels of each (default 0)", 0},
+            {"raw", NULL, "show the fields of collections and exceptions, not what they hold", 0},
             {"reachable", NULL, "leave out those that no strong path leads to", 0},
             {0},
         },

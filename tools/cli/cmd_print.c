@@ -11,9 +11,8 @@ static const void *read_value(struct invocation *call, jvmscope_error *error)
 {
     struct jvmscope_print_options options = {.size = sizeof options,
                                              .depth = option_number(call, "depth", 1),
-                                             .max_elements = option_number(call, "limit", 0)};
-    if (!option_given(call, "raw"))
-        options.view = option_given(call, "json") ? JVMSCOPE_VIEW_BOTH : JVMSCOPE_VIEW_CONTENTS;
+                                             .max_elements = option_number(call, "limit", 0),
+                                             .view = chosen_view(call)};
     if (option_given(call, "thread")) {
         options.frame = read_chosen_frame(call, error);
         if (!options.frame)

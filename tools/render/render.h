@@ -14,6 +14,9 @@ bool read_thread_contents(const jvmscope_thread *thread, bool locals, jvmscope_e
  */
 const jvmscope_frame *read_chosen_frame(struct invocation *call, jvmscope_error *error);
 
+/* By --raw and --json. */
+enum jvmscope_view chosen_view(const struct invocation *call);
+
 /* The line that names a thread. */
 void write_thread_heading(struct output *out, const jvmscope_thread *thread);
 /* A line on what it waits for, if anything. `wait` may be NULL. */

@@ -214,3 +214,10 @@ json_t *lock_object_json(struct invocation *call, const jvmscope_value *object)
     put_text(json, "detail", jvmscope_value_detail(object));
     return json;
 }
+
+enum jvmscope_view chosen_view(const struct invocation *call)
+{
+    if (option_given(call, "raw"))
+        return JVMSCOPE_VIEW_FIELDS;
+    return option_given(call, "json") ? JVMSCOPE_VIEW_BOTH : JVMSCOPE_VIEW_CONTENTS;
+}

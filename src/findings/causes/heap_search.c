@@ -21,7 +21,7 @@ static bool open_quietly(struct survey *survey, struct vm *vm)
     const struct heap_map *map = &survey->plan.map;
     if (target_facts(vm->target)->sparse)
         return true;
-    if (map->regions.count && map->condition != HEAP_TO_BE_TRACED)
+    if (map->regions.count && (map->is_being_marked || map->condition != HEAP_TO_BE_TRACED))
         return heap_plan_bytes(&survey->plan) <= LARGEST_SEARCHED_HEAP;
     struct error error = {0};
     return mapped_bytes(vm, map->reserved) <= LARGEST_SEARCHED_HEAP &&

@@ -229,5 +229,6 @@ void hotspot_map_heap(struct vm *vm, struct heap_map *map)
         add_allocation_buffers(&in);
     if (in.reader.failed)
         map->regions.count = 0;
+    map->is_being_marked = settled_phase(hs) == PHASE_IN_PLACE;
     map->condition = condition_of(hs, map, in_order && !in.reader.failed);
 }

@@ -68,6 +68,7 @@ struct heap_map {
     /* Set by the caller, who will read the whole heap: a search for the condition is worth it. */
     bool is_thorough;
     enum heap_condition condition;
+    bool is_being_marked; /* by a full collection, which has moved nothing yet */
     struct range reserved;
     heap_region_list regions; /* may be left out unless the heap is in order */
     allocation_buffer_list buffers;

@@ -227,6 +227,7 @@ class ObjectOptions(ctypes.Structure):
         ("limit", c_uint32),
         ("depth", c_uint32),
         ("reachable_only", c_bool),
+        ("view", c_int),
     )
 
 

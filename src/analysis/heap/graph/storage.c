@@ -12,14 +12,36 @@
 
 enum { KILOBYTE = 1024, MEGABYTE = 1 << 20, WORTH_HUGE_PAGES = 8 << 20 };
 
-/* A container sees its own group at the top, and the page cache in it can be given back. */
+/* The page cache in a group can be given back, so only its anonymous memory counts as used. */
+static uint64_t room_in_group(struct arena *arena, const char *directory, bool is_unified)
+{
+    const char *limit =
+        system_read(arena, arena_format(arena, "%s/%s", directory,
+                                        is_unified ? "memory.max" : "memory.limit_in_bytes"));
+    const char *usage = system_read(arena, arena_format(arena, "%s/memory.stat", directory));
+    const char *line = usage && !is_unified ? strstr(usage, "total_rss ") : usage;
+    uint64_t most = limit ? strtoull(limit, NULL, 10) : 0;
+    uint64_t used = line ? strtoull(line + strcspn(line, " "), NULL, 10) : 0;
+    return most ? most - min_u64(used, most) : UINT64_MAX;
+}
+
+/* Any group above ours may have the limit, and a container sees its own at the top. */
 static uint64_t room_in_container(struct arena *arena)
 {
-    const char *limit = system_read(arena, "/sys/fs/cgroup/memory.max");
-    const char *usage = system_read(arena, "/sys/fs/cgroup/memory.stat");
-    uint64_t most = limit ? strtoull(limit, NULL, 10) : 0;
-    uint64_t used = usage ? strtoull(usage + strcspn(usage, " "), NULL, 10) : 0;
-    return most ? most - min_u64(used, most) : UINT64_MAX;
+    static const char older[] = ":memory:", unified[] = "0::";
+    const char *groups = system_read(arena, "/proc/self/cgroup") ?: "";
+    const char *found = strstr(groups, older);
+    bool is_unified = !found;
+    found = found ?: strstr(groups, unified);
+    const char *name = found ? found + strlen(is_unified ? unified : older) : "";
+    const char *top = is_unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
+    char *directory = arena_format(arena, "%s%.*s/", top, (int)strcspn(name, "\n"), name);
+    uint64_t room = UINT64_MAX;
+    for (char *slash; (slash = strrchr(directory + strlen(top), '/'));) {
+        *slash = '\0';
+        room = min_u64(room, room_in_group(arena, directory, is_unified));
+    }
+    return room;
 }
 
 static uint64_t available_memory(void)
