@@ -4,6 +4,7 @@
 
 #define CONCURRENT_MAP "java.util.concurrent.ConcurrentHashMap"
 
+enum { MAX_LOST_ELEMENTS = 1 << 12 }; /* damage can make a length up */
 enum { MAX_RESIZES = 8, MAX_WRAPPERS = 16, MAX_TREE_DEPTH = 128, MAX_CELLS = 1 << 12 };
 
 struct reading {
@@ -14,6 +15,7 @@ struct reading {
     addr_t stands_for_null; /* as a key, or as an EnumMap's value */
     struct arena *scratch;
     struct map seen;
+    uint32_t lost_elements;
 };
 
 static addr_t follow(struct reading *in, struct java_value value)
@@ -58,7 +60,9 @@ static uint32_t length_of(struct reading *in, addr_t array)
 
 static addr_t element(struct reading *in, addr_t array, uint64_t index)
 {
-    return follow(in, in->vm->ops->objects.array_element(in->vm, array, (uint32_t)index));
+    struct java_value value = in->vm->ops->objects.array_element(in->vm, array, (uint32_t)index);
+    in->lost_elements += !value_is_known(&value);
+    return follow(in, value);
 }
 
 static void visit(struct reading *in, addr_t key, addr_t value)
@@ -215,7 +219,8 @@ static void read_array(struct reading *in, addr_t array)
     int64_t first = storage == IN_RING ? own_number(in, in->form->link) : 0;
     bool has_pairs = storage == IN_SLOTS && in->form->kind == COLLECTION_OF_ENTRIES;
     in->walk->unreadable |= count < 0 || first < 0;
-    for (uint64_t i = 0; i + has_pairs < min_u64((uint64_t)count, length) && !in->walk->ended;
+    for (uint64_t i = 0; i + has_pairs < min_u64((uint64_t)count, length) && !in->walk->ended &&
+                         in->lost_elements < MAX_LOST_ELEMENTS;
          i += 1 + has_pairs) {
         if (storage == IN_BINS) {
             read_bin(in, array, (uint32_t)length, (uint32_t)i, 0);
