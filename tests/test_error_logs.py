@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from support import programs
-from support.findings import first_problem
+from support.findings import first_problem, problems
 from support.jdks import DEBIAN
 from support.product import NO_ANSWER, PARTIAL, WHOLE, frame_name, java_frames
 from test_crash import FAULTING_LINE, FLAGS, usually_on
@@ -97,7 +97,10 @@ def test_a_log_says_what_its_core_does(jvmscope, launch, jdk):
 def test_causes(jvmscope, launch, jdk, how, cause, words):
     core, log = die(launch, jdk, how)
     for target in [core] if how == "overflow" else [core, log]:  # which leaves no room to log
-        finding = first_problem(jvmscope, target)
+        found = problems(jvmscope.json("why", target))
+        if how == "heap" and target == core:  # where the holder comes first
+            assert found.pop(0)["id"] == "heap-leak"
+        finding = found[0]
         assert (finding["id"], finding["certain"]) == (cause, True)
         assert re.search(words, "\n".join([finding["summary"], *finding["evidence"]]))
         assert jvmscope.run("crash", target, expect=ANY).stdout.startswith(finding["summary"])
