@@ -47,7 +47,10 @@ static struct range stack_under(const struct target *target, addr_t thread_point
         mapping ? target_mapping_at(target, mapping->range.start - 1) : NULL;
     if (!guard || guard->writable || guard->path || mapping->path)
         return (struct range){0};
-    addr_t end = align_up(thread_pointer + THREAD_RECORD_SIZE, target_facts(target)->page_size);
+    /* On some CPUs the record lies below the pointer, and only a few variables above. */
+    const struct target_facts *facts = target_facts(target);
+    addr_t end = align_up(thread_pointer + (facts->cpu->pthread_reach ? 1 : THREAD_RECORD_SIZE),
+                          facts->page_size);
     return (struct range){guard->range.end, min_u64(end, mapping->range.end)};
 }
 
