@@ -455,7 +455,8 @@ def test_extension_in_a_browser(jvmscope, crash, idle, launch, tmp_path):
     shutil.copy(PROGRAMS / "crasher.c", workspace)
     shutil.copy(PROGRAMS / "Stuck.java", workspace)
     (workspace / "broken.c").write_text("#error not finished\n")
-    jvmscope.run("init", workspace, "--build", "cc -c broken.c")
+    # A loaded editor can miss the output of a task that ends at once.
+    jvmscope.run("init", workspace, "--build", "cc -c broken.c || (sleep 5; false)")
     use_editor(
         jvmscope,
         tmp_path,
