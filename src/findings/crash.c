@@ -43,13 +43,15 @@ static void add_place(struct inquiry *inquiry, struct finding *finding, const st
 }
 
 /* The innermost line of the program's native code, where debug information gives it. */
-static void add_own_line(struct inquiry *inquiry, struct finding *finding, const struct crash *crash)
+static void add_own_line(struct inquiry *inquiry, struct finding *finding,
+                         const struct crash *crash)
 {
     struct vm *vm = inquiry->vm;
     for (size_t i = 0; !inquiry->log && i < count_native_frames(crash); i++) {
         const struct frame *frame = crash_frame(crash) + i;
         struct frame_names names = native_frame_names(vm, frame);
-        if (!names.module || is_runtime_code(names.module, names.function) || is_jdk_library(names.module))
+        if (!names.module || is_runtime_code(names.module, names.function) ||
+            is_jdk_library(names.module))
             continue;
         struct inlined_function place = {.name = names.function};
         if (!place.name || !native_line_at(vm->native, frame_lookup_pc(frame), &place.source))

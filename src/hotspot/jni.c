@@ -151,11 +151,12 @@ addr_t hotspot_jni_environment(struct vm *vm, addr_t record)
     return record + hotspot_of(vm)->layout.thread_anchor.value + ANCHOR_TO_ENVIRONMENT;
 }
 
-/* A JNI function keeps it in its frame meanwhile: the thread, and then a handle of the exception. */
+/* A JNI function keeps it in its frame meanwhile: the thread, then a handle of the exception. */
 static uint64_t exception_set_aside(struct hotspot *hs, addr_t record, const struct frame *call)
 {
     enum { LARGEST_FRAME = 4096 };
-    for (addr_t at = call->sp; at + WORD_SIZE < min_u64(call->end, call->sp + LARGEST_FRAME); at += WORD_SIZE) {
+    for (addr_t at = call->sp; at + WORD_SIZE < min_u64(call->end, call->sp + LARGEST_FRAME);
+         at += WORD_SIZE) {
         struct reader reader = hotspot_reader(hs);
         if (read_pointer(&reader, at) != record)
             continue;

@@ -27,7 +27,7 @@ static JNIEnv *holders_env;
 static inline __attribute__((always_inline)) void sleep_for_ever(int depth)
 {
     holding = true;
-    while (depth)
+    while (holding && depth)
         pause(); /* the inlined line */
 }
 
@@ -69,6 +69,7 @@ JNIEXPORT void JNICALL Java_Natives_hold(JNIEnv *env, jobject self, jstring labe
     printf("%d %d %c %d %Lf %d %p %p %p %p %p %p %p %p %p %p %d", first.id, colour, letter, yes,
            wide, grid[0][0], text, wild, (void *)function, (void *)local, (void *)global,
            (void *)weak, (void *)nothing, (void *)method, (void *)field, (void *)shared, later);
+    free(last);
 }
 
 JNIEXPORT void JNICALL Java_Natives_leak(JNIEnv *env, jclass class, jint count)

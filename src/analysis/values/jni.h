@@ -22,6 +22,7 @@ const char *field_title(struct vm *vm, const struct java_field *field);
 /* The exception that the thread has thrown and that has not yet reached Java code, or 0. */
 addr_t pending_exception(struct vm *vm, const struct thread *thread);
 /* The same, of a thread that is inside the JNI function of that frame. */
-addr_t pending_exception_under(struct vm *vm, const struct thread *thread, const struct frame *call);
+addr_t pending_exception_under(struct vm *vm, const struct thread *thread,
+                               const struct frame *call);
 /* Its class and message, as Throwable.toString() has them. */
 const char *throwable_text(struct vm *vm, addr_t throwable);

@@ -44,7 +44,8 @@ static void name_variables(struct inquiry *inquiry, struct finding *finding,
     uint64_t value;
     for (size_t i = 0; i < frame->site->functions.count; i++)
         LIST_EACH (variable, &frame->variables[i])
-            if (jni_type_of(variable->type) && native_integer(variable, &value) && value / WORD_SIZE == word / WORD_SIZE)
+            if (jni_type_of(variable->type) && native_integer(variable, &value) &&
+                value / WORD_SIZE == word / WORD_SIZE)
                 add_evidence(inquiry, finding, "the caller has it in its variable %s",
                              variable->name);
 }

@@ -10,7 +10,9 @@ struct finding *explain_pending_exception(struct inquiry *inquiry, const struct 
     /* Under any other frame, the VM is in the middle of throwing it. */
     const struct frame *java = innermost_java_frame(&crash->thread->frames);
     const struct frame *caller = find_jni_caller(vm, crash);
-    addr_t thrown = !java || java->kind == FRAME_NATIVE_METHOD ? pending_exception_under(vm, crash->thread, caller ? caller - 1 : NULL) : 0;
+    addr_t thrown = !java || java->kind == FRAME_NATIVE_METHOD
+                        ? pending_exception_under(vm, crash->thread, caller ? caller - 1 : NULL)
+                        : 0;
     if (!thrown)
         return NULL;
     struct finding *finding = add_finding(inquiry, "pending-exception", PROBLEM, false,

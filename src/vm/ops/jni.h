@@ -22,7 +22,7 @@ struct jni_ops {
     const struct java_field *(*field)(struct vm *vm, uint64_t id, uint32_t *offset);
     /* The JNIEnv pointer of the thread with this record. */
     addr_t (*environment)(struct vm *vm, addr_t record);
-    /* The Throwable, or 0. `call` is the frame of a JNI function, which may have set it aside; or NULL. */
+    /* The Throwable, or 0. A JNI function may have set it aside in its frame, `call`, or NULL. */
     addr_t (*pending_exception)(struct vm *vm, addr_t record, const struct frame *call);
     bool (*count_references)(struct vm *vm, enum jni_kind kind, uint64_t *count);
 };
