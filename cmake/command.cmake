@@ -1,5 +1,5 @@
 # The commands see only the public headers and base. They are an archive, which gdb's bridge runs too.
-set(front_ends command render dap init run sweep cli)
+set(front_ends command render page dap init run sweep cli)
 list(TRANSFORM front_ends REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/tools/\\1/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB command_sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
@@ -7,6 +7,10 @@ add_library(jvmscope_commands STATIC ${command_sources})
 target_include_directories(jvmscope_commands PUBLIC tools)
 target_link_libraries(jvmscope_commands
     PUBLIC jvmscope jvmscope_base PRIVATE deps::jansson deps::iberty deps::deflate)
+set(page_assets ${PROJECT_SOURCE_DIR}/tools/page/assets)
+set_source_files_properties(tools/page/page.c PROPERTIES
+    COMPILE_DEFINITIONS JVMSCOPE_PAGE_ASSETS="${page_assets}"
+    OBJECT_DEPENDS "${page_assets}/page.css;${page_assets}/page.js")
 
 add_executable(jvmscope_program tools/cli/main.c)
 target_link_libraries(jvmscope_program PRIVATE jvmscope_commands)

@@ -13,7 +13,15 @@ LIBRARY = (
     *(["base"], ["cpu", "java"], ["target"], ["native"], ["vm"], ["hotspot", "openj9", "log"]),
     *(["analysis"], ["findings"], ["capture", "doctor"], ["api"]),
 )
-TOOLS = (["base"], ["command"], ["render"], ["dap", "init", "run"], ["sweep"], ["cli"], ["gdb"])
+TOOLS = (
+    ["base"],
+    ["command"],
+    ["render"],
+    ["page", "dap", "init", "run"],
+    ["sweep"],
+    ["cli"],
+    ["gdb"],
+)
 BACK_ENDS = ("hotspot", "openj9")
 OPENS_BACK_ENDS = Path("src/analysis/open_vm.c")
 

@@ -76,6 +76,13 @@ bool jvmscope_snapshot(jvmscope_session *session, uint64_t max_bytes, jvmscope_e
 bool jvmscope_read_memory(jvmscope_session *session, jvmscope_address address, void *buffer,
                           size_t *size, jvmscope_error *error);
 
+/**
+ * From now on, findings, waits, paths and a crash leave out the program's data: the messages of
+ * exceptions and fatal errors, the keys of maps, files and peers. So does the command line. Names
+ * stay, and so does whatever is asked for as a value, a register, an event or a property.
+ */
+void jvmscope_withhold_data(jvmscope_session *session, bool withhold);
+
 bool jvmscope_is_live(const jvmscope_session *session);
 /**
  * jvmscope_open_core() also takes HotSpot's error log. That gives one thread, the crash, the

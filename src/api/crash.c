@@ -23,7 +23,7 @@ static const struct jvmscope_crash *describe(jvmscope_session *session,
         .sender = crash.kind == CRASH_KILLED ? crash.signal.sender : 0,
         .has_fault_address = crash.signal.has_address,
         .fault_address = crash.signal.address,
-        .message = crash.message,
+        .message = unless_withheld(vm, crash.message),
         .source = crash.source,
         .thread = crash.thread ? api_thread(session, crash.thread) : NULL,
     };

@@ -20,7 +20,7 @@ const struct jvmscope_info *jvmscope_read_info(jvmscope_session *session, jvmsco
         .inner_pid = facts->inner_pid,
         .cpu = facts->cpu->name,
         .collector = vm->ops->collector(vm),
-        .command_line = command_line ? command_line : facts->command_line,
+        .command_line = unless_withheld(vm, command_line ?: facts->command_line),
         .starting = vm->starting,
         .thread_count = facts->threads.count,
         .missing_bytes = facts->missing_bytes,

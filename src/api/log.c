@@ -60,6 +60,7 @@ const struct jvmscope_info *api_logged_info(jvmscope_session *session)
                 : log->command,
         .thread_count = log->thread_count,
         .compression = log->compression};
+    info.command_line = unless_withheld(session->vm, info.command_line);
     return API_KEEP(session, info);
 }
 

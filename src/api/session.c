@@ -231,6 +231,11 @@ bool jvmscope_is_live(const jvmscope_session *session)
     return target_facts(session->target)->live;
 }
 
+void jvmscope_withhold_data(jvmscope_session *session, bool withhold)
+{
+    session->vm->withholds_data = withhold;
+}
+
 const char *jvmscope_vm_kind(const jvmscope_session *session)
 {
     return session->vm->ops->kind;

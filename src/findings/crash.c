@@ -94,7 +94,7 @@ const char *detect_crash(struct inquiry *inquiry)
     if (crash_frame(&crash))
         add_own_line(inquiry, finding, &crash);
     if (crash.message && !has_said(finding, crash.message))
-        add_evidence(inquiry, finding, "%s", crash.message);
+        add_evidence(inquiry, finding, "%s", unless_withheld(vm, crash.message));
     if (log && log->java_memory_errors)
         add_evidence(inquiry, finding, "the JVM had thrown OutOfMemoryErrors: %s",
                      log->java_memory_errors);

@@ -1,5 +1,7 @@
 #include "vm/vm.h"
 
+#include "target/redaction.h"
+
 #include "vm/mapped_lines.h"
 
 void vm_init(struct vm *vm, const struct vm_ops *ops, struct target *target, struct native *native)
@@ -10,6 +12,11 @@ void vm_init(struct vm *vm, const struct vm_ops *ops, struct target *target, str
                       .native = native,
                       .cpu = facts->cpu,
                       .warnings = facts->warnings};
+}
+
+const char *unless_withheld(const struct vm *vm, const char *text)
+{
+    return text && (vm->outer ?: vm)->withholds_data ? REMOVED_TEXT : text;
 }
 
 void vm_begin(struct vm *vm)

@@ -92,6 +92,7 @@ struct vm {
     bool lost; /* a truncated core no longer holds its records: there are no Java frames */
     /* The VM dumped itself by forking. The core's one thread has a copy's tid and signal. */
     bool forked_dump;
+    bool withholds_data;          /* see unless_withheld */
     enum self_check self_check;   /* of an untested release; see analysis/self_check.h */
     char self_check_note[256];    /* what failed, or why it is still pending */
     const char *untested_warning; /* in the arena; NULL on a tested release */
@@ -111,6 +112,9 @@ void vm_init(struct vm *vm, const struct vm_ops *ops, struct target *target, str
 /* Starts a new moment: all earlier results are freed. The target is not running. */
 void vm_begin(struct vm *vm);
 void vm_close(struct vm *vm);
+
+/* All of the program's own text passes through this on its way into a diagnosis. NULL stays. */
+const char *unless_withheld(const struct vm *vm, const char *text);
 
 /* Names a cache by its address. The file that uses the cache defines one, as a static constant. */
 struct cache_key {

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "cli/commands.h"
+#include "page/page.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,6 +67,8 @@ static int answer(struct invocation *call)
     if (!report)
         return report_error(call, &error);
     bool partial = call->partial || (!call->self_contained && jvmscope_is_partial(call->session));
+    if (call->page && !page_write(call->page, call->command->write_page, report, &error))
+        return report_error(call, &error);
     return partial ? EXIT_PARTIAL : EXIT_WHOLE;
 }
 
@@ -125,6 +128,9 @@ static int run_command(struct invocation *call)
     call->err.colour = wants_colour(call, call->err.file);
     if (command->run)
         return command->run(call);
+    jvmscope_error error;
+    if (command->write_page && option_given(call, "html") && !page_open(call, &error))
+        return report_error(call, &error);
     if (command->run_on_several && call->operand_count)
         return call->session ? usage_error(call, "unexpected argument '%s'", *call->operands)
                              : command->run_on_several(call);
@@ -210,7 +216,10 @@ int cli_run(int argc, char **argv, jvmscope_session *session, FILE *out, FILE *e
             jvmscope_resume(session);
         line.status = report_lack_of_memory(err);
     }
+    if (session)
+        jvmscope_withhold_data(session, false);
     out_flush(&call->err);
+    page_close(call->page);
     place_cache_clear(&call->places);
     spool_free(&call->spool);
     free(call->options);

@@ -1,8 +1,9 @@
 #include "render/findings.h"
+#include "render/memory_kinds.h"
 
 #include <inttypes.h>
 
-enum { SHOWN_ROWS = 5, MAX_KINDS = 16, MEGABYTE = 1 << 20 };
+enum { SHOWN_ROWS = 5 };
 
 struct report {
     const struct jvmscope_memory_use *use;
@@ -20,11 +21,6 @@ static const void *read_use(struct invocation *call, jvmscope_error *error)
     struct jvmscope_finding_options area = finding_options(call, "native memory");
     report->findings = report->use ? jvmscope_read_findings(call->session, &area, error) : NULL;
     return report->findings ? report : NULL;
-}
-
-static double megabytes(uint64_t bytes)
-{
-    return (double)bytes / MEGABYTE;
 }
 
 static void write_heading(struct output *out, const char *heading)
@@ -47,20 +43,6 @@ static void write_part_sizes(struct output *out, const struct jvmscope_memory_pa
         out_format(out, "%11.1f%c", megabytes(part->resident_bytes),
                    part->uncounted_bytes ? '+' : ' ');
     out_format(out, "%12.1f  ", megabytes(part->reserved_bytes));
-}
-
-static void add_part(struct jvmscope_memory_part *sum, const struct jvmscope_memory_part *part)
-{
-    sum->resident_bytes += part->resident_bytes;
-    sum->reserved_bytes += part->reserved_bytes;
-    sum->uncounted_bytes += part->uncounted_bytes;
-}
-
-static int most_resident_first(const void *left, const void *right)
-{
-    const struct jvmscope_memory_part *a = left, *b = right;
-    return (a->resident_bytes < b->resident_bytes) - (a->resident_bytes > b->resident_bytes)
-               ?: strcmp(a->kind, b->kind);
 }
 
 /* Its parts follow if there are several, and they are large enough to matter. */
@@ -88,24 +70,13 @@ static void write_kind(struct output *out, const struct jvmscope_memory_use *use
 
 static void write_parts(struct output *out, const struct jvmscope_memory_use *use, size_t limit)
 {
-    struct jvmscope_memory_part kinds[MAX_KINDS] = {0}, total = {0};
-    size_t count = 0;
-    for (size_t i = 0; i < use->part_count; i++) {
-        size_t kind = 0;
-        while (kind < count && !equals(kinds[kind].kind, use->parts[i]->kind))
-            kind++;
-        count += kind == count;
-        kinds[kind].kind = use->parts[i]->kind;
-        add_part(&kinds[kind], use->parts[i]);
-        add_part(&total, use->parts[i]);
-    }
-    qsort(kinds, count, sizeof *kinds, most_resident_first);
+    struct memory_kinds kinds = sum_by_kind(use);
     write_heading(out, use->residency == JVMSCOPE_RESIDENCY_NONZERO
                            ? "non-zero MB  reserved MB  part"
                            : "resident MB  reserved MB  part");
-    for (size_t i = 0; i < count; i++)
-        write_kind(out, use, &kinds[i], limit);
-    write_part_sizes(out, &total);
+    for (size_t i = 0; i < kinds.count; i++)
+        write_kind(out, use, &kinds.items[i], limit);
+    write_part_sizes(out, &kinds.total);
     out_plain(out, "in all");
     if (use->swapped_bytes)
         out_format(out, ", and %.1f MB in swap", megabytes(use->swapped_bytes));

@@ -1,8 +1,9 @@
+#include "page/sections.h"
+#include "render/profile.h"
 #include "render/render.h"
 
 enum { MOST_SECONDS = 24 * 3600, USUAL_SECONDS = 3 };
 enum { SHOWN_THREADS = 15, DETAILED_THREADS = 4, SHOWN_STACKS = 3, SHOWN_FRAMES = 8 };
-enum { SHOWN_PERCENT = 1, DETAILED_PERCENT = 5 };
 
 static const char *check_options(const struct invocation *call)
 {
@@ -14,7 +15,7 @@ static const char *check_options(const struct invocation *call)
     const char *folded = option_text(call, "folded");
     return folded && equals(folded, "-")
                ? "--folded takes a file, and cannot write to standard output"
-               : NULL;
+               : check_page_file(call);
 }
 
 static const void *take(struct invocation *call, jvmscope_error *error)
@@ -28,21 +29,12 @@ static const void *take(struct invocation *call, jvmscope_error *error)
     return jvmscope_take_profile(call->session, &options, error);
 }
 
-static double percent(double part, double whole)
-{
-    return whole > 0 ? 100 * part / whole : 0;
-}
-
 static void write_stack(struct output *out, const struct jvmscope_hot_thread *thread,
                         const struct jvmscope_hot_stack *stack)
 {
     enum { FRAME_COLUMN = 8, FILE_COLUMN = 76 };
     out_format(out, "  %3.0f%%", percent((double)stack->samples, (double)thread->samples));
-    /* The C frames that start a Java thread are the same in all. */
-    size_t count = stack->count;
-    while (thread->java && count > 1 && !stack->frames[count - 1]->class_name)
-        count--;
-    count = count > 1 ? count : stack->count;
+    size_t count = telling_depth(thread, stack);
     for (size_t i = 0; i < count && i < SHOWN_FRAMES; i++) {
         out_pad(out, FRAME_COLUMN);
         out_styled(out, stack->frames[i]->class_name ? STYLE_JAVA : STYLE_NONE,
@@ -79,16 +71,7 @@ static void write_text(struct invocation *call, const void *report)
 {
     const struct jvmscope_profile *profile = report;
     struct output *out = &call->out;
-    out_format(out, "%.0f%% of a CPU over %.1f s. The collector had %.0f%% of that",
-               percent(profile->cpu_seconds, profile->seconds), profile->seconds,
-               percent(profile->collector_cpu_seconds, profile->cpu_seconds));
-    if (profile->paused_seconds > 0)
-        out_format(out, ", and stopped the program for %.0f%% of the time",
-                   percent(profile->paused_seconds, profile->seconds));
-    out_format(out, ".\n");
-    if (percent(profile->unseen_cpu_seconds, profile->seconds) >= DETAILED_PERCENT)
-        out_format(out, "%.0f%% of a CPU went to threads that ended too soon to be sampled.\n",
-                   percent(profile->unseen_cpu_seconds, profile->seconds));
+    write_cpu_use(out, profile);
     for (size_t i = 0; i < profile->count && i < SHOWN_THREADS; i++) {
         const struct jvmscope_hot_thread *thread = profile->threads[i];
         double share = percent(thread->cpu_seconds, profile->seconds);
@@ -169,6 +152,7 @@ const struct command top_command = {
             {"seconds", "N", "for how long to sample (default 3)", 0},
             {"rate", "N", "samples of each running thread a second (default 100)", 0},
             {"folded", "FILE", "also write every stack to FILE, for a flame graph", 0},
+            {"html", "FILE", "also write a page with the flame graph", 0},
             {"force", NULL, "replace a file that exists", 0},
             {0},
         },
@@ -177,4 +161,5 @@ const struct command top_command = {
     .pauses_itself = true,
     .write_text = write_text,
     .write_json = write_json,
+    .write_page = write_profile_page,
 };

@@ -1,16 +1,13 @@
 #include "cli/many_targets.h"
+#include "page/sections.h"
 #include "render/findings.h"
 #include "render/render.h"
 
 #include <limits.h>
 
-static bool has_problem(const struct jvmscope_findings *findings)
-{
-    return findings->count && findings->items[0]->problem;
-}
-
 static const void *diagnose(struct invocation *call, jvmscope_error *error)
 {
+    jvmscope_withhold_data(call->session, option_given(call, "redact"));
     struct jvmscope_finding_options options = finding_options(call, NULL);
     const struct jvmscope_findings *findings = jvmscope_investigate(call->session, &options, error);
     call->self_contained = findings && has_problem(findings);
@@ -26,23 +23,7 @@ static void write_text(struct invocation *call, const void *report)
     if (!has_problem(findings))
         out_format(out, "%s\n%s", verdict_without_problem(findings), findings->count ? "\n" : "");
     write_findings(out, findings, NULL);
-    if (jvmscope_is_log(call->session) && has_problem(findings)) {
-        out_format(out,
-                   "An error log shows only the crash. A core would show the other threads.\n");
-        return;
-    }
-    size_t checked = 0;
-    for (size_t i = 0; i < findings->area_count; i++)
-        if (!findings->areas[i]->unchecked_because)
-            out_format(out, "%s%s", checked++ ? ", " : "Checked: ", findings->areas[i]->name);
-    out_format(out, "%s", checked ? ".\n" : "");
-    for (size_t i = 0; i < findings->area_count; i++) {
-        if (!findings->areas[i]->unchecked_because)
-            continue;
-        out_styled(out, STYLE_CAUTION, "Not checked: ");
-        out_format(out, "%s (%s).\n", findings->areas[i]->name,
-                   findings->areas[i]->unchecked_because);
-    }
+    write_areas(call, findings);
 }
 
 static void write_json(struct invocation *call, const void *report)
@@ -70,9 +51,18 @@ const struct command why_command = {
     .summary = "What is wrong with this JVM: the first command to try",
     .details = "If a live JVM looks stalled, it is looked at again a second later. Several cores "
                "and\nerror logs are grouped by their crashes' fingerprints.",
+    .options =
+        (const struct option_spec[]){
+            {"html", "FILE", "also write one page with the findings, pictures and threads", 0},
+            {"redact", NULL, "leave out values, messages, arguments and properties", 0},
+            {"force", NULL, "replace FILE if it exists", 0},
+            {0},
+        },
+    .check = check_page_file,
     .read = diagnose,
     .pauses_itself = true,
     .run_on_several = group_by_cause,
     .write_text = write_text,
     .write_json = write_json,
+    .write_page = write_diagnosis_page,
 };

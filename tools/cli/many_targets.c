@@ -3,6 +3,7 @@
 
 #include "base/list.h"
 #include "base/worker.h"
+#include "page/sections.h"
 #include "render/findings.h"
 #include "render/render.h"
 
@@ -74,11 +75,6 @@ static struct jvmscope_findings copy_findings(struct arena *arena,
     return (struct jvmscope_findings){items.count, items.items, areas.count, areas.items};
 }
 
-static bool has_problem(const struct entry *entry)
-{
-    return entry->findings.count && entry->findings.items[0]->problem;
-}
-
 static void add_warning(struct arena *arena, struct entry *entry, const char *warning)
 {
     LIST_ADD(arena, &entry->warnings, arena_format(arena, "%s: %s", entry->target, warning));
@@ -90,6 +86,7 @@ static bool investigate(struct worker *worker, jvmscope_session *session, struct
     struct arena *arena = &worker->arena;
     struct jvmscope_finding_options options = finding_options(worker->work->call, NULL);
     options.target = entry->target;
+    jvmscope_withhold_data(session, option_given(worker->work->call, "redact"));
     const struct jvmscope_findings *findings = jvmscope_investigate(session, &options, error);
     for (size_t i = 0; i < jvmscope_warning_count(session); i++)
         add_warning(arena, entry, jvmscope_warning(session, i));
@@ -98,8 +95,8 @@ static bool investigate(struct worker *worker, jvmscope_session *session, struct
     entry->findings = copy_findings(arena, findings);
     entry->verdict = verdict_without_problem(findings);
     entry->is_log = jvmscope_is_log(session);
-    entry->partial =
-        !has_problem(entry) && (entry->findings.area_count || jvmscope_is_partial(session));
+    entry->partial = !has_problem(&entry->findings) &&
+                     (entry->findings.area_count || jvmscope_is_partial(session));
     /* Where the crash cannot be read, the findings have said so. */
     const struct jvmscope_crash *crash =
         jvmscope_is_live(session) ? NULL : jvmscope_read_crash(session, NULL);
@@ -224,7 +221,7 @@ static gap_list gaps_of(struct arena *arena, const struct entry *group, bool all
     gap_list gaps = {0};
     for (const struct entry *entry = group; entry < group + group->count; entry++)
         for (size_t i = 0; i < entry->findings.area_count; i++)
-            if (all || !entry->is_log || !has_problem(entry))
+            if (all || !entry->is_log || !has_problem(&entry->findings))
                 add_gap(arena, &gaps, entry->findings.areas[i], entry->target);
     return gaps;
 }
@@ -246,18 +243,9 @@ static void write_targets(struct output *out, string_list targets)
     out_plain(out, targets.count > SHOWN_TARGETS ? ", ..." : "");
 }
 
-static void write_group(struct output *out, const struct entry *group)
+static void write_gaps(struct output *out, const struct entry *group)
 {
     SCRATCH_ARENA(scratch);
-    out_style(out, STYLE_HEADING);
-    out_format(out, "%zu target%s%s%s: ", group->count, group->count == 1 ? "" : "s",
-               group->fingerprint ? " with fingerprint " : "", group->fingerprint ?: "");
-    out_style(out, STYLE_NONE);
-    write_targets(out, targets_of(&scratch, group));
-    out_newline(out);
-    if (!has_problem(group))
-        out_format(out, "%s\n\n", group->verdict);
-    write_findings(out, &group->findings, NULL);
     gap_list gaps = gaps_of(&scratch, group, false);
     LIST_EACH (gap, &gaps) {
         out_styled(out, STYLE_CAUTION, "Not checked");
@@ -267,6 +255,42 @@ static void write_group(struct output *out, const struct entry *group)
         out_text(out, gap->area->unchecked_because);
         out_format(out, ").\n%s", gap == gaps.items + gaps.count - 1 ? "\n" : "");
     }
+}
+
+static void write_group(struct output *out, const struct entry *group)
+{
+    SCRATCH_ARENA(scratch);
+    out_style(out, STYLE_HEADING);
+    out_format(out, "%zu target%s%s%s: ", group->count, group->count == 1 ? "" : "s",
+               group->fingerprint ? " with fingerprint " : "", group->fingerprint ?: "");
+    out_style(out, STYLE_NONE);
+    write_targets(out, targets_of(&scratch, group));
+    out_newline(out);
+    if (!has_problem(&group->findings))
+        out_format(out, "%s\n\n", group->verdict);
+    write_findings(out, &group->findings, NULL);
+    write_gaps(out, group);
+}
+
+static void write_groups_page(struct page *page, const void *all)
+{
+    const struct work *work = all;
+    const struct entry *first = work->entries, *end = first + work->count;
+    SCRATCH_ARENA(scratch);
+    LIST(struct target_group) groups = {0};
+    for (const struct entry *group = first; group < end && !group->unread; group += group->count)
+        LIST_ADD(&scratch, &groups,
+                 (struct target_group){group->fingerprint, group->verdict, &group->findings,
+                                       targets_of(&scratch, group)});
+    add_group_sizes(page, groups.items, groups.count, work->count);
+    for (size_t i = 0; i < groups.count && add_target_group(page, groups.items, groups.count, i);
+         first += groups.items[i++].targets.count) {
+        write_gaps(&page->call->out, first);
+        page_add_screen(page, "prose");
+    }
+    for (const struct entry *entry = work->entries; entry < end; entry++)
+        LIST_EACH (warning, &entry->warnings)
+            page_warn(page, *warning);
 }
 
 static void stream_group(struct json_stream *json, const struct entry *group)
@@ -345,6 +369,10 @@ int group_by_cause(struct invocation *call)
     read_all(&work);
     sort_into_groups(work.entries, work.count);
     int status = tell_of_all(call, &work);
+    jvmscope_error error;
+    if (call->page && status != EXIT_NO_ANSWER &&
+        !page_write(call->page, write_groups_page, &work, &error))
+        status = report_error(call, &error);
     end_work(&work);
     opening_end(&opening);
     return status;

@@ -35,6 +35,7 @@ struct invocation {
     struct output out, err;
     struct json_stream json;
     struct place_cache places;
+    struct page *page;                   /* with --html; or NULL */
     struct spool *spool;                 /* of output that `read` has made; or NULL */
     struct awaited_locks *awaited_locks; /* for `stack --format jstack`; freed at the end */
     bool partial;                        /* the output says that something could not be read */
@@ -42,6 +43,8 @@ struct invocation {
     bool self_contained;
     void *storage; /* from malloc, for a report that a command puts together; freed at the end */
 };
+
+struct page;
 
 struct command {
     const char *name;
@@ -61,6 +64,8 @@ struct command {
     /* One of these runs afterwards, with what `read` gave. The JSON object is already open. */
     void (*write_text)(struct invocation *call, const void *report);
     void (*write_json)(struct invocation *call, const void *report);
+    /* With --html, this runs last, and may pause the target again. Optional. */
+    void (*write_page)(struct page *page, const void *report);
 
     /* Instead of those three when there are operands, which are further targets. Optional. */
     int (*run_on_several)(struct invocation *call);

@@ -85,13 +85,26 @@ void out_address(struct output *out, uint64_t address)
     out_digits(out, address, 16);
 }
 
+static const char *const sequences[] = {
+    [STYLE_NONE] = "\033[0m",     [STYLE_HEADING] = "\033[1m",    [STYLE_FAINT] = "\033[2m",
+    [STYLE_JAVA] = "\033[36m",    [STYLE_PLACE] = "\033[32m",     [STYLE_VALUE] = "\033[35m",
+    [STYLE_CAUTION] = "\033[33m", [STYLE_PROBLEM] = "\033[1;31m",
+};
+
+enum style style_of_sequence(const char **text)
+{
+    for (enum style style = 0; style < COUNT_OF(sequences); style++) {
+        if (starts_with(*text, sequences[style])) {
+            *text += strlen(sequences[style]);
+            return style;
+        }
+    }
+    ++*text;
+    return STYLE_NONE;
+}
+
 void out_style(struct output *out, enum style style)
 {
-    static const char *const sequences[] = {
-        [STYLE_NONE] = "\033[0m",     [STYLE_HEADING] = "\033[1m",    [STYLE_FAINT] = "\033[2m",
-        [STYLE_JAVA] = "\033[36m",    [STYLE_PLACE] = "\033[32m",     [STYLE_VALUE] = "\033[35m",
-        [STYLE_CAUTION] = "\033[33m", [STYLE_PROBLEM] = "\033[1;31m",
-    };
     if (!out->colour)
         return;
     size_t column = out->column;

@@ -70,6 +70,8 @@ static inline void out_plain(struct output *out, const char *text)
 
 /* Stays in force until STYLE_NONE. */
 void out_style(struct output *out, enum style style);
+/* What out_style wrote at `*text`, which is moved past it. */
+enum style style_of_sequence(const char **text);
 /* Moves to a column, or one space on if the line is already there. */
 void out_pad(struct output *out, size_t column);
 void out_newline(struct output *out);

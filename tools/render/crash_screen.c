@@ -24,29 +24,38 @@ struct report {
 const void *read_crash_screen(struct invocation *call, const struct jvmscope_crash *crash,
                               jvmscope_error *error)
 {
+    struct crash_parts parts = {
+        .causes = true, .locals = option_given(call, "locals"), .machine = true};
+    return read_crash_parts(call, crash, parts, error);
+}
+
+const void *read_crash_parts(struct invocation *call, const struct jvmscope_crash *crash,
+                             struct crash_parts parts, jvmscope_error *error)
+{
     struct report report = {.crash = crash};
-    if (!crash || (crash->thread &&
-                   !read_thread_contents(crash->thread, option_given(call, "locals"), error)))
+    if (!crash || (crash->thread && !read_thread_contents(crash->thread, parts.locals, error)))
         return NULL;
-    if (crash->frame &&
+    if (parts.machine && crash->frame &&
         (crash->kind == JVMSCOPE_CRASH_FAULT || crash->kind == JVMSCOPE_CRASH_STACK_OVERFLOW)) {
         report.code = jvmscope_read_frame_code(crash->frame, CODE_CONTEXT, NULL, error);
         report.layout = jvmscope_read_frame_layout(crash->frame, error);
         if (!report.code || !report.layout)
             return NULL;
     }
-    if (crash->crashed) {
+    if (crash->crashed && parts.causes) {
         struct jvmscope_finding_options options = finding_options(call, "crash");
         const struct jvmscope_findings *found =
             jvmscope_read_findings(call->session, &options, error);
         if (!found)
             return NULL;
         report.causes = found->count && !equals(found->items[0]->id, "crash") ? found : NULL;
-        report.events = jvmscope_read_events(call->session, error);
+    }
+    if (crash->crashed) {
+        report.events = parts.machine ? jvmscope_read_events(call->session, error) : NULL;
         /* A JVM that is dying can wait while debug information is loaded, and nothing is stale. */
         const jvmscope_frame *frame;
-        for (size_t i = 0; crash->thread && option_given(call, "locals") &&
-                           (frame = jvmscope_thread_frame(crash->thread, i));
+        for (size_t i = 0;
+             crash->thread && parts.locals && (frame = jvmscope_thread_frame(crash->thread, i));
              i++)
             jvmscope_frame_functions(frame);
     }

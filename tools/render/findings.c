@@ -70,3 +70,30 @@ const char *verdict_without_problem(const struct jvmscope_findings *findings)
     return unchecked && unchecked == findings->area_count ? "Nothing could be checked."
                                                           : "No problem found.";
 }
+
+bool has_problem(const struct jvmscope_findings *findings)
+{
+    return findings->count && findings->items[0]->problem;
+}
+
+void write_areas(struct invocation *call, const struct jvmscope_findings *findings)
+{
+    struct output *out = &call->out;
+    if (jvmscope_is_log(call->session) && has_problem(findings)) {
+        out_format(out,
+                   "An error log shows only the crash. A core would show the other threads.\n");
+        return;
+    }
+    size_t checked = 0;
+    for (size_t i = 0; i < findings->area_count; i++)
+        if (!findings->areas[i]->unchecked_because)
+            out_format(out, "%s%s", checked++ ? ", " : "Checked: ", findings->areas[i]->name);
+    out_format(out, "%s", checked ? ".\n" : "");
+    for (size_t i = 0; i < findings->area_count; i++) {
+        if (!findings->areas[i]->unchecked_because)
+            continue;
+        out_styled(out, STYLE_CAUTION, "Not checked: ");
+        out_format(out, "%s (%s).\n", findings->areas[i]->name,
+                   findings->areas[i]->unchecked_because);
+    }
+}

@@ -12,3 +12,6 @@ void write_findings(struct output *out, const struct jvmscope_findings *findings
 void stream_findings(struct json_stream *json, const struct jvmscope_findings *findings);
 /* The sentence for findings of which none is a problem. */
 const char *verdict_without_problem(const struct jvmscope_findings *findings);
+bool has_problem(const struct jvmscope_findings *findings);
+/* What was checked, and what was not. */
+void write_areas(struct invocation *call, const struct jvmscope_findings *findings);

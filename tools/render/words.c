@@ -13,7 +13,7 @@ void write_section(struct output *out, const char *title)
 static void write_word(struct output *out, const struct jvmscope_word *word)
 {
     if (word->name)
-        out_format(out, "  %-6s", word->name);
+        out_format(out, "  %-5s ", word->name);
     else
         out_format(out, "  0x%-13" PRIx64, word->address);
     if (word->readable)

@@ -101,5 +101,5 @@ const char *throwable_text(struct vm *vm, addr_t throwable)
         inherited_field(vm, throwable, "java.lang.Throwable", "detailMessage");
     const char *message = object_text(vm, value_reference(field), MESSAGE_CHARACTERS);
     return arena_format(&vm->arena, "%s%s%s", object_class(vm, throwable)->name,
-                        message ? ": " : "", message ?: "");
+                        message ? ": " : "", unless_withheld(vm, message) ?: "");
 }

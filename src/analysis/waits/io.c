@@ -129,6 +129,6 @@ const char *io_description(struct vm *vm, const struct wait *wait)
     if (wait->descriptor >= 0)
         text_format(&text, " on descriptor %d", wait->descriptor);
     if (wait->file)
-        text_format(&text, ", %s", resolve_socket(vm, wait->file));
+        text_format(&text, ", %s", unless_withheld(vm, resolve_socket(vm, wait->file)));
     return text_string(&text);
 }

@@ -29,10 +29,10 @@ struct finding *explain_checked_jni(struct inquiry *inquiry, const struct crash 
     bool has_text = starts_with(message, prefix);
     if (!certain && !(has_text && checks_jni(vm)))
         return NULL;
-    struct finding *finding =
-        add_finding(inquiry, "jni-misuse", PROBLEM, certain,
-                    "Native code broke a rule of JNI, and -Xcheck:jni ended the JVM%s%s",
-                    has_text ? ": " : "", has_text ? message + strlen(prefix) : "");
+    struct finding *finding = add_finding(
+        inquiry, "jni-misuse", PROBLEM, certain,
+        "Native code broke a rule of JNI, and -Xcheck:jni ended the JVM%s%s", has_text ? ": " : "",
+        has_text ? unless_withheld(vm, message + strlen(prefix)) : "");
     if (!certain)
         add_evidence(inquiry, finding, "unless the program itself called FatalError");
     return finding;

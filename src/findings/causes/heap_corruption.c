@@ -392,7 +392,8 @@ static struct finding *report(struct inquiry *inquiry, const struct search *in)
                               ", where there is no object",
         damaged->address);
     uint64_t header[HEADER_SIZE / WORD_SIZE];
-    if (target_read(vm->target, damaged->address, header, sizeof header) && damaged->ends_a_run)
+    if (target_read(vm->target, damaged->address, header, sizeof header) && damaged->ends_a_run &&
+        !vm->withholds_data)
         add_evidence(inquiry, finding, "its first words are 0x%016" PRIx64 " 0x%016" PRIx64,
                      header[0], header[1]);
     if (damaged->before.address) {

@@ -69,7 +69,7 @@ struct finding *explain_mapped_file(struct inquiry *inquiry, const struct crash 
     struct finding *finding =
         add_finding(inquiry, "mapped-file", PROBLEM, place.path,
                     "A mapped file was cut short while in use, or its disk is full%s%s",
-                    place.path ? ": " : "", place.path ?: "");
+                    place.path ? ": " : "", unless_withheld(inquiry->vm, place.path) ?: "");
     if (place.path && *place.path == '/')
         add_files_state(inquiry, finding, place);
     add_evidence(inquiry, finding, "the kernel could not supply the page at " ADDR_FORMAT,

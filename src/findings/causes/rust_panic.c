@@ -204,9 +204,9 @@ struct finding *explain_rust_panic(struct inquiry *inquiry, const struct crash *
         return NULL;
     const char *text = unwound ? NULL : find_lent_payload(vm, stack);
     text = text || !stack.start ? text : find_thrown_payload(vm, stack);
-    struct finding *finding =
-        add_finding(inquiry, "uncaught-exception", PROBLEM, certain,
-                    "A Rust panic was not caught%s%s", text ? ": " : "", text ?: "");
+    struct finding *finding = add_finding(inquiry, "uncaught-exception", PROBLEM, certain,
+                                          "A Rust panic was not caught%s%s", text ? ": " : "",
+                                          unless_withheld(vm, text) ?: "");
     if (place)
         add_evidence(inquiry, finding, "it panicked at %s", place);
     if (!place || !text)

@@ -86,7 +86,7 @@ static const char *describe(struct vm *vm, addr_t object)
         return NULL;
     const char *message = message_of(vm, object, type);
     return arena_format(&vm->arena, "%s%s%.*s", name + strlen(words), *message ? ": " : "",
-                        LONGEST_TEXT, message);
+                        LONGEST_TEXT, *message ? unless_withheld(vm, message) : "");
 }
 
 struct finding *explain_uncaught_exception(struct inquiry *inquiry, const struct crash *crash)

@@ -105,7 +105,7 @@ static const char *key_text(const struct heap_graph *graph, node_t key)
     if (field)
         return arena_format(&vm->arena, "%s.%s", field->holder->name, field->name);
     struct step step = step_at(graph, key);
-    const char *text = graph->target_runs
+    const char *text = graph->target_runs || vm->withholds_data
                            ? NULL
                            : show_value_within(vm, NULL, live_reference(step.address),
                                                (struct show_limits){.characters = KEY_CHARACTERS})
