@@ -220,6 +220,34 @@ def test_causes_in_an_excerpt(jvmscope, tmp_path, thread, sp, frames, cause):
     assert jvmscope.json("why", tmp_path / "log", expect=ANY)["findings"][0]["id"] == cause
 
 
+SECOND_SIGNAL = "#  SIGBUS (0x7) at pc=0x00007f0000000000, pid=7, tid=9\n"
+SECOND_ERROR = "#  Internal Error (second.cpp:2), pid=7, tid=9\n#  fatal error: second\n"
+FIRST_ERROR = EXCERPT.replace(
+    "SIGSEGV (0xb) at pc=0x0000000030000000,", "Internal Error (first.cpp:1),"
+)
+
+
+@pytest.mark.parametrize("first", [EXCERPT, FIRST_ERROR], ids=["signal", "error"])
+@pytest.mark.parametrize("second", [SECOND_SIGNAL, SECOND_ERROR], ids=["signal", "error"])
+def test_a_restart_with_the_same_pid_is_another_log(jvmscope, tmp_path, first, second):
+    first = first.format(thread="", sp=INSIDE, frames=COMPILED)
+    (tmp_path / "one").write_text(first)
+    (tmp_path / "two").write_text(first + second)
+    one, two = (jvmscope.json("crash", tmp_path / it, expect=ANY) for it in ("one", "two"))
+    assert any("more than one error log" in it for it in two.pop("warnings"))
+    del one["warnings"]
+    assert two == one
+
+
+@pytest.mark.kernel_core
+def test_a_header_that_is_repeated_in_part(jvmscope, fault, tmp_path):
+    text = fault[1].read_text(errors="replace")
+    (tmp_path / "log").write_text(text + "#  SIGSEGV (0xb) at pc=0x0000")
+    assert jvmscope.json("crash", tmp_path / "log", expect=ANY) == jvmscope.json(
+        "crash", fault[1], expect=ANY
+    )
+
+
 def test_a_scrap_is_called_one(jvmscope, tmp_path):
     (tmp_path / "log").write_text("uname:Linux 6.1.0 x86_64\nlibc:glibc 2.36\n")
     assert "scrap of an error log" in jvmscope.run("why", tmp_path / "log", expect=NO_ANSWER).stderr

@@ -3,6 +3,7 @@
  * with the first line that is no item of it.
  */
 #include "base/limits.h"
+#include "base/text.h"
 #include "log/lines.h"
 
 #include <ctype.h>
@@ -43,10 +44,11 @@ static const struct {
 
 enum { SOME_FAULT = 0x7f }; /* an si_code that says no more than that the CPU raised it */
 
-static bool take_pid(struct parser *parser, const char *line)
+/* A JVM that is restarted in a container has the same pid again, but may fail in another place. */
+static bool take_pid(struct parser *parser, const char *line, bool is_elsewhere)
 {
     int pid = (int)min_u64(decimal(beyond(line, "pid=")), INT32_MAX);
-    parser->has_another = pid && parser->log->pid && pid != parser->log->pid;
+    parser->has_another = pid && parser->log->pid && (pid != parser->log->pid || is_elsewhere);
     parser->log->pid = parser->log->pid ?: pid;
     return !parser->has_another;
 }
@@ -54,13 +56,28 @@ static bool take_pid(struct parser *parser, const char *line)
 static void take_signal(struct parser *parser, const char *text)
 {
     struct error_log *log = parser->log;
+    addr_t pc = beyond(text, ", ") ? hexadecimal(beyond(text, "pc=")) : 0;
+    if (!take_pid(parser, text, log->source || (log->pc && pc && pc != log->pc)))
+        return;
     log->failure = LOGGED_SIGNAL;
     log->signal_name = up_to(parser->arena, text, " ");
     log->signal.code = log->signal.code ?: SOME_FAULT;
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         if (after(text, signals[i].name))
             log->signal.number = signals[i].number;
-    log->pc = beyond(text, ", ") ? hexadecimal(beyond(text, "pc=")) : 0;
+    log->pc = log->pc ?: pc;
+}
+
+static void take_error(struct parser *parser, const char *text, const char *place)
+{
+    struct error_log *log = parser->log;
+    const char *source = strchr(place, ')') ? up_to(parser->arena, place, ")") : NULL;
+    if (!take_pid(parser, text,
+                  log->signal_name || (log->source && source && !equals(source, log->source))))
+        return;
+    parser->takes_message = *text == 'I';
+    log->failure = parser->takes_message ? LOGGED_ERROR : LOGGED_NO_MEMORY;
+    log->source = log->source ?: source;
 }
 
 /* A line that was cut may end in half of a word. */
@@ -151,14 +168,11 @@ static void parse_header(struct parser *parser, const char *text)
     const char *source = after(text, "Internal Error (") ?: after(text, "Out of Memory Error (");
     bool took_message = parser->takes_message;
     parser->takes_message = false;
-    if (source && take_pid(parser, text)) {
-        parser->takes_message = *text == 'I';
-        log->failure = parser->takes_message ? LOGGED_ERROR : LOGGED_NO_MEMORY;
-        log->source = strchr(source, ')') ? up_to(parser->arena, source, ")") : NULL;
+    if (source) {
+        take_error(parser, text, source);
     } else if ((after(text, "SIG") || after(text, "EXCEPTION_")) && strstr(text, " (0x")) {
-        if (take_pid(parser, text))
-            take_signal(parser, text);
-    } else if (after(text, "INVALID (0xe") && take_pid(parser, text)) {
+        take_signal(parser, text);
+    } else if (after(text, "INVALID (0xe") && take_pid(parser, text, false)) {
         /* JDK 8 has this in the place of either kind of error. */
         parser->takes_message = !log->failure;
         log->failure = log->failure ?: LOGGED_ERROR;
@@ -253,7 +267,7 @@ static bool take_code(struct parser *parser, const char *line)
     struct error_log *log = parser->log;
     line = past_blanks(after(line, "=>") ?: line);
     const char *at = past_blanks(after(line, "0x") ? beyond(line, ":") : NULL);
-    if (!at)
+    if (!at || !log->pc)
         return false;
     addr_t start = hexadecimal(line), address = start;
     size_t digits = strcspn(at, " ");
