@@ -3,8 +3,10 @@
 #include "ddr_builder.h"
 #include "openj9/layout/layout.h"
 #include "openj9/openj9.h"
+#include "target/core/records.h"
 
 #include <setjmp.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include <cmocka.h>
@@ -183,6 +185,28 @@ static void each_missing_piece_is_named(void **state)
     assert_refused(builder, ERROR_UNREADABLE, "J9JavaVM");
 }
 
+static void a_dump_that_has_lost_its_records_shows_no_assertion(void **state)
+{
+    enum { STACK = 0x200000 };
+    struct core_builder *builder = *state;
+    core_add_note(builder, NT_PRPSINFO, &(struct process_status){.pid = 2},
+                  sizeof(struct process_status));
+    core_add_thread(builder, 2, SIGSEGV, 0, STACK);
+    add_library(builder, 0x7f0000100000, "/absent/libj9vm29.so");
+    core_add_segment(builder, (struct built_segment){STACK, TARGET_PAGE_SIZE, PF_R | PF_W,
+                                                     arena_alloc(&builder->arena, TARGET_PAGE_SIZE),
+                                                     TARGET_PAGE_SIZE, NULL, 0, false});
+    struct target *target = core_open_without_last(builder, WORD_SIZE);
+    struct native *native = native_open(target);
+    struct vm *vm = openj9_open(target, native, &builder->error);
+    assert_non_null(vm);
+    vm_begin(vm);
+    assert_true(vm->lost && vm->forked_dump);
+    assert_false(vm->ops->fatal_error(vm, &(struct vm_fatal_error){0}));
+    vm_close(vm);
+    native_close(native);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -193,6 +217,8 @@ int main(void)
         cmocka_unit_test(values_out_of_bounds_are_refused_by_name),
         cmocka_unit_test_setup_teardown(each_missing_piece_is_named, core_builder_setup,
                                         core_builder_teardown),
+        cmocka_unit_test_setup_teardown(a_dump_that_has_lost_its_records_shows_no_assertion,
+                                        core_builder_setup, core_builder_teardown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

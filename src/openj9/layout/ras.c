@@ -153,7 +153,7 @@ static bool find_assertion(struct j9 *j9, struct vm_fatal_error *fatal)
 bool j9_fatal_error(struct vm *vm, struct vm_fatal_error *fatal)
 {
     struct j9 *j9 = j9_of(vm);
-    if (vm->forked_dump && find_assertion(j9, fatal))
+    if (vm->forked_dump && j9->java_vm && find_assertion(j9, fatal))
         return true;
     addr_t crash = j9_word(j9, j9->ras, j9->layout.ras_crash_info);
     if (!crash)
