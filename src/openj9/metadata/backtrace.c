@@ -2,6 +2,7 @@
 #include "openj9/metadata/backtrace.h"
 
 #include "base/text.h"
+#include "openj9/code/jit.h"
 #include "openj9/metadata/methods.h"
 #include "vm/objects.h"
 
@@ -48,19 +49,17 @@ static bool add_interpreted(struct vm *vm, addr_t pc, backtrace_list *places)
     return false;
 }
 
-static bool add_compiled(struct vm *vm, const struct code_blob *blob, addr_t pc,
-                         backtrace_list *places)
+/* One map may serve several calls in a row, so it is looked up as the VM does. */
+static bool add_compiled(struct j9 *j9, struct jit_body *body, addr_t pc, backtrace_list *places)
 {
-    code_position_list positions = {0};
-    vm->ops->code.code_positions(vm, blob, &positions);
-    LIST_EACH (position, &positions) {
-        if (position->address < pc)
-            continue;
-        LIST_EACH (level, &position->levels)
-            add_place(vm, places, level->method, level->bci);
-        return true;
-    }
-    return false;
+    SCRATCH_ARENA(scratch);
+    const struct jit_map *map = jit_map_at(j9, body, pc - 1);
+    jit_level_list levels = {0};
+    if (!map || !jit_levels(j9, body, map->position, &scratch, &levels))
+        return false;
+    LIST_EACH (level, &levels)
+        add_place(&j9->vm, places, &level->method->java, level->bci);
+    return true;
 }
 
 /* The VM leaves out the Throwable's own constructors, but not those that were inlined. */
@@ -86,9 +85,9 @@ bool j9_backtrace(struct vm *vm, addr_t throwable, backtrace_list *places)
         struct java_value pc = vm->ops->objects.array_element(vm, array.bits, i);
         if (!value_is_known(&pc))
             return false;
-        const struct code_blob *blob = pc.bits ? vm->ops->code.code_at(vm, pc.bits - 1) : NULL;
-        if (pc.bits && !(blob && blob->method ? add_compiled(vm, blob, pc.bits, places)
-                                              : add_interpreted(vm, pc.bits, places)))
+        struct jit_body *body = pc.bits ? jit_body_at(j9_of(vm), pc.bits - 1) : NULL;
+        if (pc.bits && !(body ? add_compiled(j9_of(vm), body, pc.bits, places)
+                              : add_interpreted(vm, pc.bits, places)))
             return false;
     }
     drop_constructors(vm, throwable, places);
