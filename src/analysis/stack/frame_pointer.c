@@ -1,16 +1,8 @@
 #include "analysis/stack/frame_pointer.h"
 
-#include "vm/tracing.h"
+#include "analysis/stack/function_trace.h"
 
-enum {
-    MAX_INNER_FRAMES = 64,
-    CALL_ALIGNMENT = 16,    /* of sp, at a call */
-    LARGEST_ALIGNMENT = 64, /* that a function may then ask for */
-    MAX_SEARCHED_BYTES = 1 << 20,
-};
-
-/* Where a traced function's stack is imagined to be. Nothing can be mapped there. */
-static const addr_t imagined_stack = (addr_t)1 << 62;
+enum { MAX_INNER_FRAMES = 64, MAX_SEARCHED_BYTES = 1 << 20 };
 
 /* How far above sp a function has its frame pointer, at one of its instructions. */
 struct depth {
@@ -21,61 +13,31 @@ struct depth {
 struct depth_search {
     const struct cpu *cpu;
     addr_t pc;
-    struct arena *arena;
-    struct map sp_at; /* by pc */
     struct depth depth;
 };
 
-/* Which path the function took is not known, so sp has to be the same on all of them. */
-static enum trace_verdict visit(void *visitor, enum trace_event event, const struct trace *trace)
+static bool note_depth(void *visitor, const struct trace *trace)
 {
     struct depth_search *search = visitor;
     const struct cpu *cpu = search->cpu;
     const struct registers *registers = trace_registers(trace);
-    addr_t pc = register_get(registers, cpu->pc), sp = register_get(registers, cpu->sp);
-    if (event != TRACE_NEXT)
-        return TRACE_GO_ON;
-    const addr_t *earlier = map_get(&search->sp_at, pc);
-    if (!sp || (earlier && *earlier != sp)) {
-        search->depth.known = false;
-        return TRACE_DONE;
-    }
-    if (earlier)
-        return TRACE_GO_ON;
-    map_put(search->arena, &search->sp_at, pc, arena_copy(search->arena, &sp, sizeof sp));
-    if (pc == search->pc)
-        search->depth = (struct depth){register_known(registers, cpu->fp),
-                                       register_get(registers, cpu->fp) - sp};
-    return TRACE_GO_ON;
-}
-
-struct code {
-    struct target *target;
-    struct range function;
-};
-
-/* Variables may have changed since the function read them, so a trace gets only its code. */
-static bool read_code(void *memory, addr_t address, void *buffer, size_t size)
-{
-    const struct code *code = memory;
-    return range_holds(code->function, address) && target_read(code->target, address, buffer, size);
+    if (register_get(registers, cpu->pc) == search->pc)
+        search->depth =
+            (struct depth){register_known(registers, cpu->fp),
+                           register_get(registers, cpu->fp) - register_get(registers, cpu->sp)};
+    return true;
 }
 
 /* It is unknown after an alloca, and where it depends on how sp was aligned on entry. */
 static struct depth trace_depth(struct vm *vm, struct range function, addr_t pc)
 {
-    struct code code = {vm->target, function};
     struct depth first = {0};
-    for (unsigned offset = 0; offset < LARGEST_ALIGNMENT; offset += CALL_ALIGNMENT) {
+    for (unsigned i = 0; i < ENTRY_ALIGNMENTS; i++) {
         struct registers entry = {0};
-        register_set(&entry, vm->cpu->pc, function.start);
-        register_set(&entry, vm->cpu->sp, imagined_stack + offset - vm->cpu->call_pushes);
-        SCRATCH_ARENA(scratch);
-        struct depth_search search = {.cpu = vm->cpu, .pc = pc, .arena = &scratch};
-        struct trace_plan plan = {
-            vm->cpu, function, &code, read_code, &search, visit, .visits_joins = true};
-        trace_from(&plan, &entry);
-        if (!search.depth.known || (offset && search.depth.bytes != first.bytes))
+        register_set(&entry, vm->cpu->sp, imagined_entry_sp(vm->cpu, i));
+        struct depth_search search = {.cpu = vm->cpu, .pc = pc};
+        if (!trace_function(vm, function, entry, note_depth, &search) || !search.depth.known ||
+            (i && search.depth.bytes != first.bytes))
             return (struct depth){0};
         first = search.depth;
     }

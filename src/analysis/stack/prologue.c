@@ -1,13 +1,13 @@
 /* Traces the function from its start to its call, to see where it has put what it was given. */
 #include "analysis/stack/prologue.h"
 
+#include "analysis/stack/function_trace.h"
 #include "target/reader.h"
-#include "vm/tracing.h"
 
-enum { CALL_ALIGNMENT = 16, LARGEST_ALIGNMENT = 64, SEARCHED_SLOTS = 64 };
+enum { SEARCHED_SLOTS = 64 };
 
-/* Nothing can be mapped at these. Register N enters with the second plus N. */
-static const addr_t imagined_stack = (addr_t)1 << 62, imagined_value = (addr_t)1 << 61;
+/* Register N enters with this plus N. Nothing can be mapped there. */
+static const addr_t imagined_value = (addr_t)1 << 61;
 
 struct frame_shape {
     uint64_t size;                 /* from sp at the call up to sp on entry */
@@ -20,8 +20,6 @@ struct search {
     struct range function;
     addr_t pc, entry_sp;
     register_mask followed;
-    struct arena *arena;
-    struct map sp_at; /* by pc */
     bool found;
     struct frame_shape shape;
 };
@@ -52,36 +50,19 @@ static void note_shape(struct search *search, const struct trace *trace, addr_t 
             search->shape.untouched |= register_bit(number);
 }
 
-/* Which path the function took is not known, so sp has to be the same on all of them. */
-static enum trace_verdict visit(void *visitor, enum trace_event event, const struct trace *trace)
+static bool find_call(void *visitor, const struct trace *trace)
 {
     struct search *search = visitor;
     const struct cpu *cpu = search->vm->cpu;
     addr_t pc = register_get(trace_registers(trace), cpu->pc);
     addr_t sp = register_get(trace_registers(trace), cpu->sp);
-    if (event != TRACE_NEXT)
-        return TRACE_GO_ON;
-    const addr_t *earlier = map_get(&search->sp_at, pc);
-    if (!sp || sp > search->entry_sp || (earlier && *earlier != sp)) {
-        search->found = false;
-        return TRACE_DONE;
-    }
-    if (earlier)
-        return TRACE_GO_ON;
-    map_put(search->arena, &search->sp_at, pc, arena_copy(search->arena, &sp, sizeof sp));
+    if (sp > search->entry_sp)
+        return false;
     struct instruction call;
     if (search->pc - pc <= MAX_INSTRUCTION_SIZE && instruction_at(search->vm, pc, &call) &&
         call.is_call && pc + call.length == search->pc)
         note_shape(search, trace, sp);
-    return TRACE_GO_ON;
-}
-
-/* Variables may have changed since the function read them, so a trace gets only its code. */
-static bool read_code(void *memory, addr_t address, void *buffer, size_t size)
-{
-    const struct search *search = memory;
-    return range_holds(search->function, address) &&
-           target_read(search->vm->target, address, buffer, size);
+    return true;
 }
 
 static bool trace_shape(struct search *search)
@@ -91,15 +72,8 @@ static bool trace_shape(struct search *search)
     for (unsigned number = 0; number < cpu->register_count; number++)
         if (search->followed & register_bit(number))
             register_set(&entry, number, imagined_value + number);
-    register_set(&entry, cpu->pc, search->function.start);
     register_set(&entry, cpu->sp, search->entry_sp);
-    SCRATCH_ARENA(scratch);
-    search->arena = &scratch;
-    struct trace_plan plan = {cpu,   search->function,    search, read_code, search,
-                              visit, .visits_joins = true};
-    trace_from(&plan, &entry);
-    search->arena = NULL;
-    return search->found;
+    return trace_function(search->vm, search->function, entry, find_call, search) && search->found;
 }
 
 /* A capture has its names apart from its modules' own tables. */
@@ -121,13 +95,13 @@ static bool find_shape(struct vm *vm, addr_t pc, struct frame_shape *shape)
     struct range function;
     if (!function_around(vm, pc - 1, &function))
         return false;
-    for (unsigned offset = 0; offset < LARGEST_ALIGNMENT; offset += CALL_ALIGNMENT) {
+    for (unsigned i = 0; i < ENTRY_ALIGNMENTS; i++) {
         struct search search = {.vm = vm,
                                 .function = function,
                                 .pc = pc,
-                                .entry_sp = imagined_stack + offset - cpu->call_pushes,
+                                .entry_sp = imagined_entry_sp(cpu, i),
                                 .followed = cpu->callee_saved | register_bit(cpu->link)};
-        if (!trace_shape(&search) || (offset && search.shape.size != shape->size))
+        if (!trace_shape(&search) || (i && search.shape.size != shape->size))
             return false;
         *shape = search.shape;
     }
