@@ -65,6 +65,14 @@ static char *swap_separators(char *text)
     return text;
 }
 
+char *dotted_name(struct arena *arena, const char *internal_name)
+{
+    char *name = arena_string(arena, internal_name);
+    for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
+        *slash = '.';
+    return name;
+}
+
 const char *descriptor_class_name(struct arena *arena, const char *descriptor)
 {
     const char *primitive = java_primitive_name((enum java_type)descriptor[0]);

@@ -19,6 +19,8 @@ bool descriptor_parse_method(struct arena *arena, const char *descriptor,
 /* "int", "void" and so on; NULL for a reference or an invalid type. */
 const char *java_primitive_name(enum java_type type);
 
+/* A name of the form "java/lang/Object", with dots. */
+char *dotted_name(struct arena *arena, const char *internal_name);
 /* A field descriptor as Class.getName() spells it: "int", "java.lang.String", "[I". */
 const char *descriptor_class_name(struct arena *arena, const char *descriptor);
 /* The field descriptor of a class that is named as Class.getName() spells it. */

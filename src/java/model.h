@@ -27,7 +27,6 @@ enum java_access {
     ACCESS_NATIVE = 0x0100,
     ACCESS_INTERFACE = 0x0200,
     ACCESS_ABSTRACT = 0x0400,
-    ACCESS_ENUM = 0x4000,
 };
 
 struct java_class {

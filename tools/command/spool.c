@@ -1,12 +1,11 @@
 #include "command/spool.h"
 
+#include "base/worker.h"
 #include "command/output.h"
 
 #include <errno.h>
 #include <libdeflate.h>
-#include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 
 enum { FASTEST_LEVEL = 1, SLOTS = 16 };
 
@@ -78,12 +77,7 @@ struct spool *spool_open(void)
     spool->end = &spool->first;
     sem_init(&spool->filled, 0, 0);
     sem_init(&spool->emptied, 0, SLOTS);
-    /* Signals are left to the thread that holds the JVM. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    spool->working = pthread_create(&spool->worker, NULL, compress_slots, spool) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    spool->working = start_worker(&spool->worker, compress_slots, spool) == 0;
     return spool;
 }
 

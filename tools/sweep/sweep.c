@@ -29,17 +29,12 @@ give_up(struct sweep *sweep, const char *format, ...)
     return false;
 }
 
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
 /* One job for each CPU, or fewer if that many at their memory limit would not fit. */
 static unsigned job_count(const struct pool *pool)
 {
     cpu_set_t cpus;
     uint64_t count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-    uint64_t fitting = larger(usable_megabytes() / pool->limits.megabytes, 1);
+    uint64_t fitting = max_u64(usable_megabytes() / pool->limits.megabytes, 1);
     count = option_number(pool->call, "jobs", fitting < count ? fitting : count);
     return count < MAX_JOBS ? count : MAX_JOBS;
 }
@@ -123,9 +118,9 @@ static bool take_baseline(void *context, __attribute__((unused)) size_t index,
     json_array_foreach (trial->incidents, at, incident)
         json_object_set(baseline->incidents, text_in(incident, "fingerprint"), incident);
     struct trial_limits *used = &sweep->baseline_used;
-    *used = (struct trial_limits){larger(used->seconds, trial->used.seconds),
-                                  larger(used->megabytes, trial->used.megabytes),
-                                  larger(used->threads, trial->used.threads)};
+    *used = (struct trial_limits){max_u64(used->seconds, trial->used.seconds),
+                                  max_u64(used->megabytes, trial->used.megabytes),
+                                  max_u64(used->threads, trial->used.threads)};
     return true;
 }
 
@@ -172,9 +167,9 @@ bool sweep_run(struct sweep *sweep, struct invocation *call)
         return false;
 
     const struct trial_limits *used = &sweep->baseline_used;
-    set_limits(pool, (struct trial_limits){larger(TIME_FACTOR * used->seconds, FLOOR_SECONDS),
-                                           larger(SIZE_FACTOR * used->megabytes, FLOOR_MEGABYTES),
-                                           larger(SIZE_FACTOR * used->threads, FLOOR_THREADS)});
+    set_limits(pool, (struct trial_limits){max_u64(TIME_FACTOR * used->seconds, FLOOR_SECONDS),
+                                           max_u64(SIZE_FACTOR * used->megabytes, FLOOR_MEGABYTES),
+                                           max_u64(SIZE_FACTOR * used->threads, FLOOR_THREADS)});
     sweep->verdicts = checked(calloc(sweep->values.count, sizeof *sweep->verdicts));
     OWNED_TEXT label = formatted("Trying %zu values", sweep->values.count);
     if (!pool_run(pool, &(struct batch){label, sweep->values.count, sweep, set_value, take_value}))

@@ -28,7 +28,6 @@ struct blob {
     const char *tier;
     int32_t osr_bci;
     addr_t entry;    /* past the check of the receiver's class */
-    addr_t body;     /* past the prologue */
     addr_t stubs;    /* where the body ends, and call stubs follow */
     addr_t handlers; /* where those end */
     addr_t exception_handler, deopt_handlers[2];

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "hotspot/gc/references.h"
 #include "hotspot/metadata/symbols.h"
+#include "java/descriptor.h"
 #include "vm/mapped_lines.h"
 
 struct java_value class_mirror(struct hotspot *hs, const struct java_class *class)

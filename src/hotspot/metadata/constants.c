@@ -3,6 +3,7 @@
 
 #include "hotspot/metadata/classes.h"
 #include "hotspot/metadata/symbols.h"
+#include "java/descriptor.h"
 #include "java/opcodes.h"
 
 /* The class file's tags, then HotSpot's own. */

@@ -44,11 +44,3 @@ const char *read_pool_symbol(struct hotspot *hs, struct reader *reader, addr_t p
 {
     return read_symbol(hs, reader, read_pool_slot(hs, reader, pool, index));
 }
-
-char *dotted_name(struct arena *arena, const char *internal_name)
-{
-    char *name = arena_string(arena, internal_name);
-    for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
-        *slash = '.';
-    return name;
-}

@@ -12,6 +12,3 @@ const char *read_symbol(struct hotspot *hs, struct reader *reader, addr_t symbol
 uint64_t read_pool_slot(struct hotspot *hs, struct reader *reader, addr_t pool, uint64_t index);
 const char *read_pool_symbol(struct hotspot *hs, struct reader *reader, addr_t pool,
                              uint64_t index);
-
-/* A name of the form "java/lang/Object", with dots. */
-char *dotted_name(struct arena *arena, const char *internal_name);

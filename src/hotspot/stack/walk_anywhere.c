@@ -261,7 +261,7 @@ static void add_method_frames(struct search *search, addr_t pc)
     const struct blob *blob = search->blob;
     struct site near = {.blob = blob};
     /* A recorded position covers the instructions that lead up to it. */
-    if (blob->kind == BLOB_METHOD && pc >= blob->body && pc < blob->stubs)
+    if (blob->kind == BLOB_METHOD && pc < blob->stubs)
         near = site_near(walker->hs, blob, walker->walk->interrupted ? pc + 1 : pc);
     walker_add_compiled(walker, &near, false, register_get(&search->caller, search->cpu->sp));
 }

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "java/descriptor.h"
 #include "vm/mapped_lines.h"
 
 enum { MAX_ARRAY_RANK = 255 };
@@ -10,18 +11,10 @@ static const uint64_t class_eyecatcher = 0x99669966;
 
 static const struct j9_class *load_class(struct j9 *j9, addr_t address, unsigned levels_left);
 
-char *j9_dotted_name(struct arena *arena, const char *name)
-{
-    char *dotted = arena_string(arena, name);
-    for (char *slash = dotted; (slash = strchr(slash, '/'));)
-        *slash = '.';
-    return dotted;
-}
-
 /* A hidden class keeps the slash before the address that ends its name. */
 static const char *class_name(struct j9 *j9, const char *name, bool hidden)
 {
-    char *dotted = j9_dotted_name(&j9->vm.arena, name);
+    char *dotted = dotted_name(&j9->vm.arena, name);
     const char *last = strrchr(name, '/');
     if (hidden && last)
         dotted[last - name] = '/';

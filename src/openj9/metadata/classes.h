@@ -20,6 +20,3 @@ static inline const struct j9_class *j9_class_of_java(const struct java_class *c
 
 const struct j9_class *j9_class_at(struct j9 *j9, addr_t address);
 bool j9_classes(struct vm *vm, class_list *classes);
-
-/* A class's name in a class file, as Class.getName() spells it. */
-char *j9_dotted_name(struct arena *arena, const char *name);

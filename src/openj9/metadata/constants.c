@@ -1,6 +1,7 @@
 /* The constant pool of a ROM class. It is symbolic, so resolving an entry changes nothing here. */
 #include "openj9/metadata/constants.h"
 
+#include "java/descriptor.h"
 #include "java/opcodes.h"
 #include "openj9/metadata/bytecode.h"
 #include "openj9/metadata/methods.h"
@@ -21,8 +22,8 @@ static addr_t entry_at(struct pool *pool, uint32_t index)
 
 static const char *class_name_at(struct pool *pool, uint32_t index)
 {
-    return j9_dotted_name(&pool->j9->vm.arena,
-                          read_name(pool->j9, &pool->reader, entry_at(pool, index)));
+    return dotted_name(&pool->j9->vm.arena,
+                       read_name(pool->j9, &pool->reader, entry_at(pool, index)));
 }
 
 static void read_name_and_type(struct pool *pool, addr_t srp, struct java_constant *constant)

@@ -55,7 +55,7 @@ static field_list injected_fields(struct j9 *j9, struct reader *reader,
         const uint8_t *name = read_utf8_bytes(j9, reader, utf8, &size);
         struct arena *arena = &j9->vm.arena;
         if (name && size == strlen(class->name) &&
-            equals(j9_dotted_name(arena, arena_substring(arena, (const char *)name, size)),
+            equals(dotted_name(arena, arena_substring(arena, (const char *)name, size)),
                    class->name)) {
             struct java_field field = {.holder = class, .injected = true};
             read_field(j9, reader, read_pointer(reader, entry + l->hidden_field_shape), &field);
