@@ -50,6 +50,8 @@ def test_they_read_back_as_java_lists_them(jvmscope, launch, jdk, seed):
         value = jvmscope.json("print", jvm.pid, f"Shelved.{name}")
         assert trace_of(value) == jvm.facts[name].splitlines(), name
         assert value["cause"]["summary"] == r'"For input string: \"x\""'
+    trace = jvmscope.json("print", jvm.pid, "Shelved.fromNative")["trace"]
+    assert (trace[0]["method"], trace[-1]["method"]) == (jvm.facts["thrower"], "main")
     assert jvmscope.json("print", jvm.pid, "Shelved.cleared")["trace"] == []
     cause = jvmscope.json("print", jvm.pid, "Shelved.wrapper")["cause"]
     fields = {it["name"]: it for it in cause["fields"]}

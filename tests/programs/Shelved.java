@@ -24,7 +24,7 @@ public class Shelved {
     static List<Object> loop = new ArrayList<>();
     static List<Integer> torn = new LinkedList<>();
     static Tagged tagged = new Tagged();
-    static Throwable fresh, asked, compiled;
+    static Throwable fresh, asked, compiled, fromNative;
     static Throwable missing = new java.nio.file.NoSuchFileException("/no/such");
     static Throwable wrapper = new java.lang.reflect.InvocationTargetException(missing);
     static Throwable cleared = new Error();
@@ -221,6 +221,15 @@ public class Shelved {
         return made[name.equals("asked") ? 0 : 1];
     }
 
+    static Throwable thrownByNative() {
+        try {
+            new Object().notify();
+            return null;
+        } catch (IllegalMonitorStateException e) {
+            return e;
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         random = new Random(Long.parseLong(args[0]));
         makeCollections();
@@ -228,6 +237,8 @@ public class Shelved {
         fresh = twin("fresh", 70, 2);
         asked = twin("asked", 2, 2);
         compiled = twin("compiled", 1, 2 * Harness.WARM_UP);
+        fromNative = thrownByNative();
+        Harness.report("thrower", thrownByNative().getStackTrace()[0].getMethodName());
         for (Object key : new Object[] {"a \"b\" @c]", 42, -3L, 'x', Month.MAY}) {
             lookup.put(key, new LinkedList<>(Arrays.asList("for", key.getClass().getSimpleName())));
         }

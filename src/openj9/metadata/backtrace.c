@@ -39,9 +39,10 @@ static bool add_interpreted(struct vm *vm, addr_t pc, backtrace_list *places)
     LIST_EACH (each, &methods) {
         const struct j9_method *method = j9_method_of_java(*each);
         uint64_t offset = pc - j9_original_bytecodes(j9_of(vm), method);
-        if (offset && offset >= (*each)->code_size)
-            continue;
         bool is_native = (*each)->access & ACCESS_NATIVE;
+        /* For a native method, the VM notes the byte before where its bytecode would be. */
+        if (is_native ? offset != UINT64_MAX : offset >= (*each)->code_size)
+            continue;
         add_place(vm, places, *each,
                   is_native ? NO_BCI : j9_standard_bci(j9_of(vm), method, (uint32_t)offset));
         return true;
@@ -55,8 +56,11 @@ static bool add_compiled(struct j9 *j9, struct jit_body *body, addr_t pc, backtr
     SCRATCH_ARENA(scratch);
     const struct jit_map *map = jit_map_at(j9, body, pc - 1);
     jit_level_list levels = {0};
-    if (!map || !jit_levels(j9, body, map->position, &scratch, &levels))
+    if (map ? !jit_levels(j9, body, map->position, &scratch, &levels)
+            : body->maps_read && !body->maps_whole)
         return false;
+    if (!map) /* as in the thunk of a native method */
+        add_place(&j9->vm, places, &body->method->java, NO_BCI);
     LIST_EACH (level, &levels)
         add_place(&j9->vm, places, &level->method->java, level->bci);
     return true;
