@@ -37,9 +37,32 @@ static void add_place(struct inquiry *inquiry, struct finding *finding, const st
     from_fault.frames.count -= first;
     const char *place = thread_place(inquiry->vm, &from_fault),
                *inner = native_place(inquiry->vm, &from_fault);
-    bool has_both = inner && innermost_java_frame(&from_fault.frames);
+    /* Where the VM gave up for lack of memory, its own code says nothing. */
+    bool has_both = inner && innermost_java_frame(&from_fault.frames) && !inquiry->lacking_memory;
     add_evidence(inquiry, finding, "\"%s\" was in %s%s%s", crash->thread->name,
                  has_both ? inner : "", has_both ? ", under " : "", place);
+}
+
+/* The program's own native method that the fault is in, or NULL. */
+static const struct frame *faulting_native_method(const struct crash *crash)
+{
+    const struct frame *frame = crash_frame(crash) && crash->kind == CRASH_FAULT
+                                    ? innermost_java_frame(&crash->thread->frames)
+                                    : NULL;
+    return frame && frame->method->access & ACCESS_NATIVE &&
+                   !is_jdk_class(frame->method->holder->name)
+               ? frame
+               : NULL;
+}
+
+/* A binding's wrappers pass on what they are given, so the first caller beyond them is named. */
+static void add_outside_caller(struct inquiry *inquiry, struct finding *finding,
+                               const struct thread *thread, const struct frame *native)
+{
+    const struct frame *caller = caller_of_library(thread, native);
+    if (caller)
+        add_evidence(inquiry, finding, "the call into that library came from %s",
+                     frame_place(inquiry->vm, caller));
 }
 
 /* The innermost line of the program's native code, where debug information gives it. */
@@ -93,12 +116,15 @@ const char *detect_crash(struct inquiry *inquiry)
         add_place(inquiry, finding, &crash);
     if (crash_frame(&crash))
         add_own_line(inquiry, finding, &crash);
+    const struct frame *native = faulting_native_method(&crash);
+    if (native)
+        add_outside_caller(inquiry, finding, crash.thread, native);
     if (crash.message && !has_said(finding, crash.message))
         add_evidence(inquiry, finding, "%s", crash.message);
     if (log && log->java_memory_errors)
         add_evidence(inquiry, finding, "the JVM had thrown OutOfMemoryErrors: %s",
                      log->java_memory_errors);
     if (!inquiry->only_area)
-        add_next(inquiry, finding, "crash", "");
+        add_next(inquiry, finding, "crash", native && !log ? "--locals" : "");
     return NULL;
 }

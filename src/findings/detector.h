@@ -10,7 +10,7 @@ detector detect_crash, detect_deadlocks, detect_pool_starvation, detect_carrier_
     detect_abandoned_locks, detect_critical_region, detect_safepoint_stall, detect_gc_thrash,
     detect_contention, detect_exhausted_resources, detect_thread_leaks;
 
-detector detect_native_memory;
+detector detect_native_memory, detect_busy_threads;
 
 /* Lists the area, and keeps the first reason that is not NULL. */
 void leave_unchecked(struct inquiry *inquiry, const char *name, const char *reason);
@@ -41,6 +41,8 @@ const char *frame_place(struct vm *vm, const struct frame *frame);
 /* The innermost function outside the C library and the loader, above any Java frame; or NULL. */
 const char *native_place(struct vm *vm, const struct thread *thread);
 const char *thread_place(struct vm *vm, const struct thread *thread);
+/* The first frame outside the JDK and the library that a Java frame is of, by package; or NULL. */
+const struct frame *caller_of_library(const struct thread *thread, const struct frame *inner);
 /* Whether an earlier problem names the thread. */
 bool is_explained(const struct inquiry *inquiry, const struct thread *thread);
 /* The threads whose wait is of that kind. */

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "findings/detector.h"
 
-enum { LISTED_THREADS = 6 };
+enum { LISTED_THREADS = 6, PACKAGE_PARTS = 3 };
 
 struct finding *add_finding(struct inquiry *inquiry, const char *id, enum severity severity,
                             bool certain, const char *format, ...)
@@ -68,6 +68,20 @@ const char *thread_place(struct vm *vm, const struct thread *thread)
     thread = with_frames(vm, thread);
     const struct frame *frame = telling_frame(thread);
     return frame ? frame_place(vm, frame) : native_place(vm, thread) ?: "an unknown place";
+}
+
+const struct frame *caller_of_library(const struct thread *thread, const struct frame *inner)
+{
+    const char *name = inner->method->holder->name, *end = name;
+    for (int i = 0; i < PACKAGE_PARTS && strchr(end, '.'); i++)
+        end = strchr(end, '.') + 1;
+    size_t length = end > name ? (size_t)(end - name) : SIZE_MAX;
+    for (const struct frame *frame = inner; frame < thread->frames.items + thread->frames.count;
+         frame++)
+        if (frame->method && !is_jdk_class(frame->method->holder->name) &&
+            strncmp(frame->method->holder->name, name, length) != 0)
+            return frame;
+    return NULL;
 }
 
 void add_wait_evidence(struct inquiry *inquiry, struct finding *finding,

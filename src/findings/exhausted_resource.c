@@ -5,13 +5,7 @@
 #include "base/text.h"
 #include "findings/detector.h"
 
-enum {
-    STILL_CROWD = 10,
-    LARGE_CROWD = 50,
-    BORROWING_FRAMES = 16,
-    PACKAGE_PARTS = 3,
-    MOST_WALKS = 256
-};
+enum { STILL_CROWD = 10, LARGE_CROWD = 50, BORROWING_FRAMES = 16, MOST_WALKS = 256 };
 
 struct crowd {
     const struct thread *walked; /* whose the frame is */
@@ -52,21 +46,6 @@ static void join_crowd(struct arena *arena, crowd_list *crowds, const struct thr
     if (i == crowds->count)
         LIST_ADD(arena, crowds, (struct crowd){.walked = walked, .frame = frame});
     LIST_ADD(arena, &crowds->items[i].threads, thread);
-}
-
-/* The first frame outside the library that lends. */
-static const struct frame *borrower(const struct thread *thread, const struct frame *lending)
-{
-    const char *name = lending->method->holder->name, *end = name;
-    for (int i = 0; i < PACKAGE_PARTS && strchr(end, '.'); i++)
-        end = strchr(end, '.') + 1;
-    size_t length = end > name ? (size_t)(end - name) : SIZE_MAX;
-    for (const struct frame *frame = lending; frame < thread->frames.items + thread->frames.count;
-         frame++)
-        if (frame->method && !is_jdk_class(frame->method->holder->name) &&
-            strncmp(frame->method->holder->name, name, length) != 0)
-            return frame;
-    return NULL;
 }
 
 /* The crowd's fellow workers that are busy with something else most likely have what it wants. */
@@ -111,7 +90,7 @@ static void report(struct inquiry *inquiry, const struct crowd *crowd)
                     "%zu threads wait in %s.%s: that pool seems to be exhausted",
                     crowd->threads.count, method->holder->name, method->name);
     add_threads(inquiry, finding, &crowd->threads);
-    const struct frame *caller = borrower(crowd->walked, crowd->frame);
+    const struct frame *caller = caller_of_library(crowd->walked, crowd->frame);
     if (caller)
         add_evidence(inquiry, finding, "\"%s\" asks from %s", crowd->threads.items[0]->name,
                      frame_place(vm, caller));

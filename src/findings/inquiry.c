@@ -19,6 +19,7 @@ static const struct {
     {"waits", detect_exhausted_resources},
     {"threads", detect_thread_leaks},
     {"native memory", detect_native_memory},
+    {"threads", detect_busy_threads},
 };
 
 static struct area *area_named(struct inquiry *inquiry, const char *name)

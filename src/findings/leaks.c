@@ -15,7 +15,9 @@ enum {
     LISTED = 3,
     WORTH_LISTING = 10 /* a part of the largest */,
     FEW_COPIES = 3,
-    MANY_COPIES = 10
+    MANY_COPIES = 10,
+    USUAL_CLASS_SPACE = 1 << 30,
+    LARGE_CLASS_SPACE = 32 << 20, /* some 40,000 classes */
 };
 
 static const struct finding *problem_named(const struct inquiry *inquiry, const char *id)
@@ -129,8 +131,9 @@ static void judge_loaders(struct inquiry *inquiry, const struct pressure *pressu
     const struct path *paths = found.paths.paths.items;
     struct finding *finding =
         add_finding(inquiry, "class-loader-leak", is_exhausted ? PROBLEM : NOTE, !is_exhausted,
-                    "%s %" PRIu64 " class loaders with the same classes are held by %s",
-                    is_exhausted ? "Leak:" : "Many copies:", paths->count, paths->name);
+                    "%s %" PRIu64 " class loaders with the same classes are held by %s%s",
+                    is_exhausted ? "Leak:" : "Many copies:", paths->count,
+                    equals(paths->root_kind, "static") ? "" : "paths such as ", paths->name);
     add_evidence(
         inquiry, finding,
         "%" PRIu64 " such loaders have %" PRIu64 " of the %u classes, and %" PRIu64 " copies of %s",
@@ -145,6 +148,35 @@ static void judge_loaders(struct inquiry *inquiry, const struct pressure *pressu
              arena_format(&inquiry->vm->arena, ADDR_FORMAT,
                           paths->steps.items[paths->steps.count - 1].address));
     put_before_consequences(inquiry);
+}
+
+void note_repeated_classes(struct inquiry *inquiry)
+{
+    SCRATCH_ARENA(scratch);
+    const class_list *classes = vm_classes(inquiry->vm);
+    struct map copies = {0};
+    uint64_t repeated = 0, most = 0;
+    const char *commonest = NULL;
+    LIST_EACH (class, classes) {
+        if ((*class)->element_type)
+            continue;
+        uint64_t count = count_copy(&scratch, &copies, (*class)->name);
+        repeated += count == MANY_COPIES ? count : count > MANY_COPIES;
+        if (count > most) {
+            most = count;
+            commonest = (*class)->name;
+        }
+    }
+    if (share(repeated, classes->count) < REPEATED_SHARE)
+        return;
+    struct finding *finding =
+        add_finding(inquiry, "class-loader-leak", NOTE, true,
+                    "Many copies: %" PRIu64 " of the %zu classes are loaded %d times or more",
+                    repeated, classes->count, MANY_COPIES);
+    add_evidence(inquiry, finding, "there are %" PRIu64 " copies of %s", most, commonest);
+    add_evidence(inquiry, finding,
+                 "their loaders have leaked, unless they only await a collection");
+    add_next(inquiry, finding, "retained", "");
 }
 
 void judge_leaks(struct inquiry *inquiry, const struct pressure *pressure, struct heap_graph *graph,
@@ -162,8 +194,13 @@ void inquire_into_leaks(struct inquiry *inquiry, struct graph_request request)
     if (inquiry->log || vm->lost || looks_again || !equals(inquiry->only_area ?: "heap", "heap"))
         return;
     struct pressure pressure = measure_pressure(inquiry);
-    if (pressure.heap == ENOUGH && pressure.metadata == ENOUGH)
+    if (pressure.heap == ENOUGH && pressure.metadata == ENOUGH) {
+        /* By default only the classes' records have a limit, and memory runs out long before it. */
+        if (pressure.metadata_limit >= USUAL_CLASS_SPACE &&
+            pressure.metadata_used >= LARGE_CLASS_SPACE)
+            note_repeated_classes(inquiry);
         return;
+    }
     struct heap_graph graph = {0};
     ON_OUT_OF_MEMORY(graph_close, &graph);
     struct error error;

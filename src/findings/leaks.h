@@ -16,5 +16,7 @@ struct pressure measure_pressure(struct inquiry *inquiry);
 /* Adds the findings, before those that they explain. It does not read the target. */
 void judge_leaks(struct inquiry *inquiry, const struct pressure *pressure, struct heap_graph *graph,
                  const struct retention *retention);
-/* Both, if memory is short. A live target may be running afterwards. */
+/* A sign of leaked loaders that takes only the list of classes. */
+void note_repeated_classes(struct inquiry *inquiry);
+/* Measures, and judges if memory is short. A live target may be running afterwards. */
 void inquire_into_leaks(struct inquiry *inquiry, struct graph_request request);

@@ -3,7 +3,9 @@
  * notes. Walking malloc and the heap takes time, so cheap bounds come first.
  */
 #include "analysis/memory/memory_use.h"
+#include "base/text.h"
 #include "findings/detector.h"
+#include "findings/leaks.h"
 
 #define MB "%" PRIu64 " MB"
 /* Larger ones are a sanitizer's shadow memory. */
@@ -19,6 +21,8 @@ enum {
     QUICK_HEAP_BYTES = 64 * MEGABYTE,
     QUICK_BLOCKS = 500 * 1000,
     SHOWN_OWNERS = 3,
+    SHOWN_LIBRARIES = 8,
+    TELLING_BLOCKS = 200, /* a library that works as it should has a few too */
 };
 
 static const char id[] = "native-memory";
@@ -107,6 +111,29 @@ static bool report_abandoned(struct inquiry *inquiry, const struct memory_use *u
     return true;
 }
 
+static void add_suspects(struct inquiry *inquiry, struct finding *finding,
+                         const struct memory_use *use)
+{
+    const struct suspect *first = use->suspects.items;
+    if (!use->suspects.count)
+        return;
+    uint64_t percent = min_u64(100 * first->blocks / max_u64(use->unowned_count, 1), 100);
+    if (first->blocks >= TELLING_BLOCKS && percent) {
+        add_evidence(inquiry, finding,
+                     "about %" PRIu64 "%% of the blocks with no Java owner point into %s: look for "
+                     "what is opened through that library and never closed",
+                     percent, first->module->name);
+        return;
+    }
+    struct text names = {.arena = &inquiry->vm->arena};
+    for (size_t i = 0; i < min_u64(use->suspects.count, SHOWN_LIBRARIES); i++)
+        text_format(&names, "%s%s", i ? ", " : "", first[i].module->name);
+    add_evidence(
+        inquiry, finding,
+        "the blocks do not say whose they are; besides the JVM, these may have taken them: %s%s",
+        text_string(&names), use->suspects.count > SHOWN_LIBRARIES ? ", and more" : "");
+}
+
 static void report_malloc(struct inquiry *inquiry, const struct memory_use *use)
 {
     const struct malloc_totals *totals = &use->totals;
@@ -137,6 +164,9 @@ static void report_malloc(struct inquiry *inquiry, const struct memory_use *use)
     if (size && size->size * size->count >= totals->in_use_bytes / 10)
         add_evidence(inquiry, finding, "%" PRIu64 " blocks of %" PRIu64 " bytes have no Java owner",
                      size->count, size->size);
+    if (totals->free_resident_bytes <= totals->in_use_resident_bytes &&
+        use->unowned_bytes > totals->in_use_bytes / 2)
+        add_suspects(inquiry, finding, use);
     suggest_memory(inquiry, finding);
 }
 
@@ -215,6 +245,7 @@ const char *detect_native_memory(struct inquiry *inquiry)
         if (!use)
             return arena_string(&vm->arena, error.message);
         judge(inquiry, use, heap_in_use(inquiry, mapped.heap));
+        note_repeated_classes(inquiry);
     } else {
         glance(inquiry, mapped);
     }

@@ -297,6 +297,7 @@ static struct memory_use *read_use(struct vm *vm, size_t most_blocks, struct pro
     if (blocks.count)
         read_owners(&in, &blocks, memory.block_header, progress);
     list_unowned(&in, &blocks);
+    in.use->suspects = find_suspects(vm, &blocks);
     list_tracked(&in, &memory.tracked);
     add_notes(&in, &memory);
     return in.use;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/memory/owners.h"
+#include "analysis/memory/suspects.h"
 
 struct memory_part {
     enum part_kind kind;
@@ -27,6 +28,7 @@ struct memory_use {
     owner_list owners;
     LIST(struct block_size) unowned; /* the sizes with the most bytes, largest first */
     uint64_t unowned_count, unowned_bytes;
+    suspect_list suspects;
 
     tracked_list tracked; /* largest first */
     string_list notes;    /* what the figures leave out */

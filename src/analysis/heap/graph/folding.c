@@ -17,11 +17,16 @@ bool is_collection_class(const struct java_class *class)
                                         "java.lang.String",
                                         "java.lang.AbstractStringBuilder",
                                         "java.io.ByteArrayOutputStream",
-                                        "java.nio.Buffer"};
-    for (; class; class = class->super)
-        for (size_t i = 0; starts_with(class->name, "java.") && i < COUNT_OF(bases); i++)
+                                        "java.nio.Buffer",
+                                        "clojure.lang.APersistentMap",
+                                        "clojure.lang.APersistentSet",
+                                        "clojure.lang.APersistentVector"};
+    for (; class; class = class->super) {
+        bool may_be = starts_with(class->name, "java.") || starts_with(class->name, "clojure.");
+        for (size_t i = 0; may_be && i < COUNT_OF(bases); i++)
             if (equals(class->name, bases[i]))
                 return true;
+    }
     return false;
 }
 

@@ -12,6 +12,14 @@ static node_t loader_node(const struct heap_graph *graph, const struct graph_cla
     return number_at(&graph->numbering, class->loader);
 }
 
+uint64_t count_copy(struct arena *arena, struct map *copies, const char *class_name)
+{
+    uint64_t key = hash_text(0, class_name);
+    uint64_t *count = map_get(copies, key) ?: ARENA_NEW(arena, uint64_t);
+    map_put(arena, copies, key, count);
+    return ++*count;
+}
+
 struct repeated_loaders find_repeated_loaders(struct heap_graph *graph, uint64_t least_copies)
 {
     SCRATCH_ARENA(scratch);
@@ -23,11 +31,9 @@ struct repeated_loaders find_repeated_loaders(struct heap_graph *graph, uint64_t
     for (const struct graph_class *class = first; class < end; class ++) {
         if (!may_repeat(class) || !path_search_reaches(&search, loader_node(graph, class)))
             continue;
-        uint64_t key = hash_text(0, class->java->name);
-        uint64_t *count = map_get(&copies, key) ?: ARENA_NEW(&scratch, uint64_t);
-        map_put(&scratch, &copies, key, count);
-        if (++*count > found.copies) {
-            found.copies = *count;
+        uint64_t count = count_copy(&scratch, &copies, class->java->name);
+        if (count > found.copies) {
+            found.copies = count;
             found.class_name = class->java->name;
         }
     }

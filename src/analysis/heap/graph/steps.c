@@ -95,6 +95,16 @@ static const struct java_field *static_holder(const struct heap_graph *graph, no
     return NULL;
 }
 
+/* Clojure keeps its namespaces and their variables in maps, by symbols. */
+static const char *value_text(struct vm *vm, struct step step)
+{
+    if (equals(step.class_name, "clojure.lang.Symbol"))
+        return object_text(vm, object_reference(vm, step.address, "name"), KEY_CHARACTERS);
+    return show_value_within(vm, NULL, live_reference(step.address),
+                             (struct show_limits){.characters = KEY_CHARACTERS})
+        .text;
+}
+
 static const char *key_text(const struct heap_graph *graph, node_t key)
 {
     struct vm *vm = graph->vm;
@@ -105,11 +115,7 @@ static const char *key_text(const struct heap_graph *graph, node_t key)
     if (field)
         return arena_format(&vm->arena, "%s.%s", field->holder->name, field->name);
     struct step step = step_at(graph, key);
-    const char *text = graph->target_runs
-                           ? NULL
-                           : show_value_within(vm, NULL, live_reference(step.address),
-                                               (struct show_limits){.characters = KEY_CHARACTERS})
-                                 .text;
+    const char *text = graph->target_runs ? NULL : value_text(vm, step);
     return text ?: arena_format(&vm->arena, "%s@" ADDR_FORMAT, step.class_name, step.address);
 }
 
@@ -121,11 +127,23 @@ static bool keeps_indexes(const struct java_class *class)
            class_extends(class, "java.util.concurrent.CopyOnWriteArrayList");
 }
 
+/* In these, each value follows its key in an array. */
+static bool has_pairs(const struct java_class *class)
+{
+    return equals(class->name, "clojure.lang.PersistentHashMap") ||
+           equals(class->name, "clojure.lang.PersistentArrayMap");
+}
+
 static const char *folded_via(const struct heap_graph *graph, const struct hop *hop)
 {
     struct arena *arena = &graph->vm->arena;
     if (hop->role.is_element && hop->folded == 1 && keeps_indexes(hop->owner->java))
         return arena_format(arena, "[%" PRIu64 "]", hop->slot);
+    if (hop->role.is_element && has_pairs(hop->owner->java)) {
+        node_t key = hop->slot % 2 ? all_slots(graph, hop->from).next[hop->slot - 1] : ROOT_NODE;
+        if (key >= FIRST_OBJECT_NODE && node_class(graph, key)->java)
+            return arena_format(arena, "[%s]", key_text(graph, key));
+    }
     const char *field = hop->role.field ? hop->role.field->name : "";
     node_t key = node_field(graph, hop->from, "key") ?: node_field(graph, hop->from, "referent");
     if (key >= FIRST_OBJECT_NODE && (equals(field, "value") || equals(field, "val")))
