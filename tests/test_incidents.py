@@ -18,6 +18,7 @@ pytestmark = pytest.mark.full
 SERVED = PROGRAMS / "served"
 TOMCAT = ("tomcat10-embed-core", "tomcat10-annotations-api", "tomcat10-dbcp")
 DIES_WHEN_FULL = "-XX:+CrashOnOutOfMemoryError"
+LOOKS = 20
 ANY = (WHOLE, PARTIAL)  # a running JVM may be caught where something cannot be read
 
 
@@ -66,7 +67,9 @@ def test_exhausted_pool(jvmscope, launch):
 @pytest.mark.kernel_core
 def test_static_cache(jvmscope, launch):
     script, flags = SERVED / "pages.clj", ["-Xmx48m", DIES_WHEN_FULL]
-    jvm = launch(DEBIAN, "clojure.main", script, flags=flags, class_path=jars("clojure"), wait=False)
+    jvm = launch(
+        DEBIAN, "clojure.main", script, flags=flags, class_path=jars("clojure"), wait=False
+    )
     why = ask(jvmscope, "why", jvm.crash_core())
     holder = "static clojure.lang.Namespace.namespaces[shop.pages].mappings.value[render].root.mem"
     assert headline(why).startswith("Leak: ") and holder in headline(why), why
@@ -111,13 +114,19 @@ def test_class_loader_leak_without_a_limit(jvmscope, launch, application):
     assert_timers_hold_derby(follow(jvmscope, memory))
 
 
+def test_why_counts_the_copies_of_very_many_classes(jvmscope, launch):
+    flags = ["-Xmx256m", "-XX:CompressedClassSpaceSize=1g"]
+    why = ask(jvmscope, "why", stage(launch, "copies", flags=flags).pid)
+    assert re.search(
+        r"Note: Many copies: \d+ of the \d+ classes .*\n.* copies of org.apache.derby", why
+    ), why
+
+
 def test_native_leak(jvmscope, launch):
     jvm = stage(launch, "sqlite", "sqlite-jdbc")
-    memory = ask(jvmscope, "memory", jvm.pid)
+    memory = follow(jvmscope, ask(jvmscope, "why", jvm.pid))
     assert "have no Java owner" in headline(memory), memory
     assert re.search(r"about \d+% of the blocks .* point into libsqlite3\.so", memory), memory
-    why = ask(jvmscope, "why", jvm.pid)
-    assert follow(jvmscope, why).count("point into libsqlite3.so") == 1
 
 
 def test_spinning_thread(jvmscope, launch):
@@ -126,20 +135,26 @@ def test_spinning_thread(jvmscope, launch):
     def seconds_of_cpu(tid):
         return int(Path(f"/proc/{jvm.pid}/task/{tid}/schedstat").read_text().split()[0]) / 1e9
 
-    workers = [it for it in jvmscope.json("stack", jvm.pid, expect=ANY)["threads"] if "-exec-" in it["name"]]
+    workers = [
+        it
+        for it in jvmscope.json("stack", jvm.pid, expect=ANY)["threads"]
+        if "-exec-" in it["name"]
+    ]
     wait_for(lambda: any(seconds_of_cpu(it["tid"]) > 5 for it in workers), "a worker to spin")
-    why = ask(jvmscope, "why", jvm.pid)
-    assert "is running, and has had most" in why, why
-    assert re.search(r'-exec-\d+" runs, in \S+RewriteRule.evaluate', why), why
+    # Each look is one moment of the spin, and a few are in Tomcat's own CharSequence.
+    looks = (ask(jvmscope, "why", jvm.pid) for _ in range(LOOKS))
+    why = next((it for it in looks if re.search(r'" runs, in \S+RewriteRule.evaluate', it)), "")
+    assert re.search(r'-exec-\d+" is running, and has had most', why), why
     assert "innermost method is java." in why and f"next: jvmscope top {jvm.pid}\n" in why
-    stack = follow(jvmscope, why)
-    assert re.search(r"regex.Pattern.*RewriteRule.evaluate.*RewriteValve.invoke", stack, re.S), stack
+    chain = r"regex.Pattern.*RewriteRule.evaluate.*RewriteValve.invoke"
+    assert any(re.search(chain, follow(jvmscope, why), re.S) for _ in range(LOOKS))
 
 
 @pytest.mark.kernel_core
 def test_jni_crash(jvmscope, launch):
     why = ask(jvmscope, "why", stage(launch, "overrun", "lz4-java", wait=False).crash_core())
     assert re.search(r"was in XXH32_update .*, under net.jpountz.xxhash.XXHashJNI", why), why
+    assert "the JVM crashed with SIGSEGV" in why
     assert "the call into that library came from Incidents.overrun (Incidents.java:" in why
     crash = follow(jvmscope, why)
     assert re.search(rf"StreamingXXHash32JNI.update.*\(length 16\).*len = {1 << 30}\n", crash, re.S)

@@ -112,6 +112,9 @@ const char *detect_crash(struct inquiry *inquiry)
         finding = causes[i](inquiry, &crash);
     if (!finding)
         finding = add_finding(inquiry, "crash", PROBLEM, true, "%s", crash_description(vm, &crash));
+    if (equals(finding->id, "crash") && crash.kind == CRASH_FAULT && crash.signal.number)
+        add_evidence(inquiry, finding, "the JVM crashed with %s",
+                     signal_name(&vm->arena, crash.signal.number));
     if (crash.thread)
         add_place(inquiry, finding, &crash);
     if (crash_frame(&crash))

@@ -141,7 +141,8 @@ static void judge_loaders(struct inquiry *inquiry, const struct pressure *pressu
     for (size_t i = 1; i < found.paths.paths.count; i++)
         add_evidence(inquiry, finding, "%" PRIu64 " of them: held by %s", paths[i].count,
                      paths[i].name);
-    if (pressure->metadata_limit)
+    /* The figures may be of the class space alone, which misleads unless that is what is short. */
+    if (pressure->metadata_limit && pressure->metadata != ENOUGH)
         add_evidence(inquiry, finding, "classes take %.0f MB, of at most %.0f",
                      megabytes(pressure->metadata_used), megabytes(pressure->metadata_limit));
     add_next(inquiry, finding, "paths",
@@ -158,7 +159,8 @@ void note_repeated_classes(struct inquiry *inquiry)
     uint64_t repeated = 0, most = 0;
     const char *commonest = NULL;
     LIST_EACH (class, classes) {
-        if ((*class)->element_type)
+        /* The classes that the JDK generates for itself may share a name. */
+        if ((*class)->element_type || is_jdk_class((*class)->name))
             continue;
         uint64_t count = count_copy(&scratch, &copies, (*class)->name);
         repeated += count == MANY_COPIES ? count : count > MANY_COPIES;

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_BLOCKS = 1 << 26, LISTED_SIZES = 100 };
+enum { MAX_BLOCKS = 1 << 26, LISTED_SIZES = 100, SUSPICIOUS_BYTES = 16 << 20 };
 /* The C library's record of a thread ends its stack, and is smaller than this. */
 enum { THREAD_RECORD_SIZE = 2048 };
 
@@ -297,7 +297,8 @@ static struct memory_use *read_use(struct vm *vm, size_t most_blocks, struct pro
     if (blocks.count)
         read_owners(&in, &blocks, memory.block_header, progress);
     list_unowned(&in, &blocks);
-    in.use->suspects = find_suspects(vm, &blocks);
+    if (in.use->unowned_bytes >= SUSPICIOUS_BYTES)
+        in.use->suspects = find_suspects(vm, &blocks);
     list_tracked(&in, &memory.tracked);
     add_notes(&in, &memory);
     return in.use;

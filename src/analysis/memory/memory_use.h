@@ -28,7 +28,7 @@ struct memory_use {
     owner_list owners;
     LIST(struct block_size) unowned; /* the sizes with the most bytes, largest first */
     uint64_t unowned_count, unowned_bytes;
-    suspect_list suspects;
+    suspect_list suspects; /* none unless much has no owner */
 
     tracked_list tracked; /* largest first */
     string_list notes;    /* what the figures leave out */

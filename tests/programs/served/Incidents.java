@@ -1,11 +1,16 @@
+import java.io.File;
 import java.io.IOException;
 import java.net.Socket;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
 import net.jpountz.xxhash.XXHashFactory;
 import org.apache.catalina.Context;
 import org.apache.catalina.authenticator.BasicAuthenticator;
@@ -16,7 +21,7 @@ import org.apache.tomcat.dbcp.dbcp2.BasicDataSource;
 
 /** The triggers of incidents in other people's programs. The argument names one. */
 public final class Incidents {
-    static final List<Socket> CLIENTS = new ArrayList<>();
+    static final List<Object> KEPT = new ArrayList<>();
 
     static Tomcat tomcat() {
         Tomcat tomcat = new Tomcat();
@@ -28,7 +33,7 @@ public final class Incidents {
     static void request(Tomcat tomcat, String path, String headers) throws IOException {
         Socket client = new Socket("127.0.0.1", tomcat.getConnector().getLocalPort());
         client.getOutputStream().write(("GET " + path + " HTTP/1.0\r\n" + headers + "\r\n").getBytes());
-        CLIENTS.add(client);
+        KEPT.add(client);
     }
 
     /** Tomcat looks its users up in a table that somebody has locked, and never committed. */
@@ -83,6 +88,24 @@ public final class Incidents {
         while (true) {
             for (int left = Integer.parseInt(Harness.ready()); left > 0; left--) {
                 context.reload();
+            }
+        }
+    }
+
+    /** The same as very many reloads leave behind, but sooner. */
+    static void copies() throws Exception {
+        File derby = new File("/usr/share/java/derby.jar");
+        for (int loaded = 0; loaded < 60_000; ) {
+            ClassLoader loader = new URLClassLoader(new URL[] {derby.toURI().toURL()});
+            KEPT.add(loader);
+            try (JarFile jar = new JarFile(derby)) {
+                for (JarEntry entry : Collections.list(jar.entries())) {
+                    String name = entry.getName().replace('/', '.');
+                    if (name.startsWith("org.apache.derby.impl.sql.") && name.endsWith(".class")) {
+                        loader.loadClass(name.substring(0, name.lastIndexOf('.')));
+                        loaded++;
+                    }
+                }
             }
         }
     }
