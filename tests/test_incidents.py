@@ -148,6 +148,9 @@ def test_spinning_thread(jvmscope, launch):
     assert "innermost method is java." in why and f"next: jvmscope top {jvm.pid}\n" in why
     chain = r"regex.Pattern.*RewriteRule.evaluate.*RewriteValve.invoke"
     assert any(re.search(chain, follow(jvmscope, why), re.S) for _ in range(LOOKS))
+    top = ask(jvmscope, "top", jvm.pid, "--seconds", 1)
+    assert re.search(r"regex.Pattern.*more \n +\S+RewriteRule.evaluate", top, re.S), top
+    assert any(re.search(r"regex.Pattern@\w+ \(.+\)", follow(jvmscope, top)) for _ in range(LOOKS))
 
 
 @pytest.mark.kernel_core

@@ -38,3 +38,16 @@ bool is_jdk_library(const char *module)
                                         "libj9",   "libomr",  "libjclse"};
     return module && (equals(module, "java") || starts_with_any(module, names, COUNT_OF(names)));
 }
+
+bool is_jdk_class(const char *name)
+{
+    /* Not all of com.ibm, which has application servers too. */
+    static const char *const packages[] = {
+        "java.",        "javax.",        "jdk.",          "sun.",
+        "com.sun.",     "openj9.",       "com.ibm.java.", "com.ibm.jit.",
+        "com.ibm.jvm.", "com.ibm.lang.", "com.ibm.oti.",  "com.ibm.tools.attach."};
+    for (size_t i = 0; i < COUNT_OF(packages); i++)
+        if (starts_with(name, packages[i]))
+            return true;
+    return false;
+}

@@ -65,7 +65,7 @@ static void report_cycle(struct inquiry *inquiry, const deadlock *cycle)
         add_evidence(inquiry, finding,
                      "it ends if other code completes a future, or the pool gets a new worker");
     if (behind)
-        add_evidence(inquiry, finding, "%zu more thread%s behind them", behind,
+        add_evidence(inquiry, finding, "%zu more thread%s for the same locks", behind,
                      behind == 1 ? " waits" : "s wait");
     add_next_stack(inquiry, finding, cycle->items[0].thread);
     if (!inquiry->only_area)

@@ -14,6 +14,12 @@ void vm_init(struct vm *vm, const struct vm_ops *ops, struct target *target, str
                       .warnings = facts->warnings};
 }
 
+void vm_unmute(struct muting *muting)
+{
+    muting->vm->warnings = muting->heard;
+    arena_clear(&muting->unheard.arena);
+}
+
 const char *unless_withheld(const struct vm *vm, const char *text)
 {
     return text && (vm->outer ?: vm)->withholds_data ? REMOVED_TEXT : text;

@@ -113,6 +113,21 @@ void vm_init(struct vm *vm, const struct vm_ops *ops, struct target *target, str
 void vm_begin(struct vm *vm);
 void vm_close(struct vm *vm);
 
+struct muting {
+    struct vm *vm;
+    struct warnings *heard, unheard;
+};
+
+void vm_unmute(struct muting *muting);
+
+/* Drops the VM's warnings until the end of the enclosing block, for a look that nobody asked for.
+ */
+#define MUTE_WARNINGS(muted)                                                                       \
+    struct muting muting_                                                                          \
+        __attribute__((cleanup(vm_unmute))) = {(muted), .heard = (muted)->warnings};               \
+    ON_OUT_OF_MEMORY(vm_unmute, &muting_);                                                         \
+    (muted)->warnings = &muting_.unheard
+
 /* All of the program's own text passes through this on its way into a diagnosis. NULL stays. */
 const char *unless_withheld(const struct vm *vm, const char *text);
 

@@ -185,6 +185,7 @@ public class Shelved {
         all.put(new File("/a/b"), "/a/b");
         all.put(Paths.get("x", "y.txt"), "x/y.txt");
         all.put(new URI("file:/a?b"), "file:/a?b");
+        all.put(java.util.regex.Pattern.compile("(a+)+b"), "(a+)+b");
         all.put(ByteBuffer.allocateDirect(9).putInt(1), "position 4, limit 9, capacity 9");
         all.put(new IllegalStateException("no"), "\"no\"");
         things = all.keySet().toArray();

@@ -1,9 +1,11 @@
+#include "base/runtime_code.h"
 #include "page/sections.h"
 #include "render/profile.h"
 #include "render/render.h"
 
 enum { MOST_SECONDS = 24 * 3600, USUAL_SECONDS = 3 };
 enum { SHOWN_THREADS = 15, DETAILED_THREADS = 4, SHOWN_STACKS = 3, SHOWN_FRAMES = 8 };
+enum { FRAME_COLUMN = 8, FILE_COLUMN = 76 };
 
 static const char *check_options(const struct invocation *call)
 {
@@ -29,33 +31,50 @@ static const void *take(struct invocation *call, jvmscope_error *error)
     return jvmscope_take_profile(call->session, &options, error);
 }
 
-static void write_stack(struct output *out, const struct jvmscope_hot_thread *thread,
-                        const struct jvmscope_hot_stack *stack)
+static void write_hot_frame(struct output *out, const struct jvmscope_hot_frame *frame)
 {
-    enum { FRAME_COLUMN = 8, FILE_COLUMN = 76 };
-    out_format(out, "  %3.0f%%", percent((double)stack->samples, (double)thread->samples));
-    size_t count = telling_depth(thread, stack);
-    for (size_t i = 0; i < count && i < SHOWN_FRAMES; i++) {
-        out_pad(out, FRAME_COLUMN);
-        out_styled(out, stack->frames[i]->class_name ? STYLE_JAVA : STYLE_NONE,
-                   stack->frames[i]->title);
-        if (stack->frames[i]->file && stack->frames[i]->name) {
-            out_pad(out, FILE_COLUMN);
-            out_styled(out, STYLE_FAINT, stack->frames[i]->file);
-        }
-        out_newline(out);
-    }
-    if (count <= SHOWN_FRAMES && !stack->incomplete)
-        return;
     out_pad(out, FRAME_COLUMN);
-    if (count > SHOWN_FRAMES)
-        out_format(out, "... %zu more ", count - SHOWN_FRAMES);
-    out_styled(out, STYLE_CAUTION, stack->incomplete ? "(incomplete)" : "");
+    out_styled(out, frame->class_name ? STYLE_JAVA : STYLE_NONE, frame->title);
+    if (frame->file && frame->name) {
+        out_pad(out, FILE_COLUMN);
+        out_styled(out, STYLE_FAINT, frame->file);
+    }
     out_newline(out);
 }
 
-static void write_hot_stacks(struct output *out, const struct jvmscope_hot_thread *thread)
+static void write_rest(struct output *out, size_t count, bool incomplete)
 {
+    if (!count && !incomplete)
+        return;
+    out_pad(out, FRAME_COLUMN);
+    if (count)
+        out_format(out, "... %zu more ", count);
+    out_styled(out, STYLE_CAUTION, incomplete ? "(incomplete)" : "");
+    out_newline(out);
+}
+
+/* The first frames, and then the program's own innermost method if those did not reach it. */
+static void write_stack(struct output *out, const struct jvmscope_hot_thread *thread,
+                        const struct jvmscope_hot_stack *stack)
+{
+    out_format(out, "  %3.0f%%", percent((double)stack->samples, (double)thread->samples));
+    size_t count = telling_depth(thread, stack), shown = 0, own = 0;
+    while (shown < min_u64(count, SHOWN_FRAMES))
+        write_hot_frame(out, stack->frames[shown++]);
+    while (own < count &&
+           (!stack->frames[own]->class_name || is_jdk_class(stack->frames[own]->class_name)))
+        own++;
+    if (own >= shown && own < count) {
+        write_rest(out, own - shown, false);
+        write_hot_frame(out, stack->frames[own]);
+        shown = own + 1;
+    }
+    write_rest(out, count - shown, stack->incomplete);
+}
+
+static void write_hot_stacks(struct invocation *call, const struct jvmscope_hot_thread *thread)
+{
+    struct output *out = &call->out;
     out_plain(out, "\"");
     out_styled(out, STYLE_HEADING, thread->name);
     out_format(out, "\", %zu samples", thread->samples);
@@ -65,6 +84,10 @@ static void write_hot_stacks(struct output *out, const struct jvmscope_hot_threa
     out_newline(out);
     for (size_t i = 0; i < thread->count && i < SHOWN_STACKS; i++)
         write_stack(out, thread, thread->stacks[i]);
+    if (thread->java && call->target) {
+        out_styled(out, STYLE_FAINT, "  next: ");
+        out_format(out, "jvmscope stack %s --thread %d --locals\n", call->target, thread->tid);
+    }
 }
 
 static void write_text(struct invocation *call, const void *report)
@@ -87,7 +110,7 @@ static void write_text(struct invocation *call, const void *report)
             percent(profile->threads[i]->cpu_seconds, profile->seconds) < DETAILED_PERCENT)
             continue;
         out_newline(out);
-        write_hot_stacks(out, profile->threads[i]);
+        write_hot_stacks(call, profile->threads[i]);
     }
 }
 

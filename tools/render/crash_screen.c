@@ -138,13 +138,8 @@ static bool is_programs_own(const jvmscope_frame *frame)
     const char *module = jvmscope_frame_module(frame);
     if (module)
         return !is_runtime_frame(frame) && !is_jdk_library(module);
-    static const char *const jdk_packages[] = {
-        "java.", "javax.", "jdk.", "sun.", "com.sun.", "com.ibm.jit.", "com.ibm.oti.", "openj9."};
     const char *class = jvmscope_frame_class(frame);
-    for (size_t i = 0; class && i < COUNT_OF(jdk_packages); i++)
-        if (starts_with(class, jdk_packages[i]))
-            return false;
-    return class && !(jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_HIDDEN);
+    return class && !is_jdk_class(class) && !(jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_HIDDEN);
 }
 
 static size_t next_own_frame(const jvmscope_thread *thread, size_t index)

@@ -67,8 +67,9 @@ const char *verdict_without_problem(const struct jvmscope_findings *findings)
     size_t unchecked = 0;
     for (size_t i = 0; i < findings->area_count; i++)
         unchecked += findings->areas[i]->unchecked_because != NULL;
-    return unchecked && unchecked == findings->area_count ? "Nothing could be checked."
-                                                          : "No problem found.";
+    if (unchecked && unchecked == findings->area_count)
+        return "Nothing could be checked.";
+    return findings->count ? "No problem found, but see the notes." : "No problem found.";
 }
 
 bool has_problem(const struct jvmscope_findings *findings)

@@ -313,27 +313,12 @@ const struct memory_use *read_memory_use(struct vm *vm, struct progress_sink pro
     return use;
 }
 
-struct muting {
-    struct vm *vm;
-    struct warnings *usual, dropped;
-};
-
-static void end_muting(struct muting *muting)
-{
-    muting->vm->warnings = muting->usual;
-    arena_clear(&muting->dropped.arena);
-}
-
 const struct memory_use *glance_at_memory_use(struct vm *vm, size_t most_blocks)
 {
     vm_classes(vm); /* it is cached, so its warning must not be dropped */
-    struct muting muting = {vm, .usual = vm->warnings};
-    ON_OUT_OF_MEMORY(end_muting, &muting);
-    vm->warnings = &muting.dropped;
+    MUTE_WARNINGS(vm);
     struct error error;
-    const struct memory_use *use = read_use(vm, most_blocks, (struct progress_sink){0}, &error);
-    end_muting(&muting);
-    return use;
+    return read_use(vm, most_blocks, (struct progress_sink){0}, &error);
 }
 
 uint64_t resident_of_kind(const struct memory_use *use, enum part_kind kind)

@@ -321,16 +321,6 @@ const struct frame *find_java_frame(const struct thread *thread, const char *cla
     return NULL;
 }
 
-bool is_jdk_class(const char *name)
-{
-    static const char *const packages[] = {"java.",    "jdk.",     "sun.",
-                                           "com.sun.", "com.ibm.", "openj9."};
-    for (size_t i = 0; i < COUNT_OF(packages); i++)
-        if (starts_with(name, packages[i]))
-            return true;
-    return false;
-}
-
 const struct frame *telling_frame(const struct thread *thread)
 {
     const struct frame *last_plumbing = NULL;

@@ -1,6 +1,7 @@
 /* Every thread of the target, the VM's and the kernel's lists joined, with its mixed stack. */
 #pragma once
 
+#include "base/runtime_code.h"
 #include "vm/vm.h"
 
 struct thread {
@@ -77,7 +78,6 @@ static inline bool is_carrying(const struct thread *thread)
  */
 const struct frame *find_java_frame(const struct thread *thread, const char *class,
                                     const char *prefix, size_t limit);
-bool is_jdk_class(const char *name);
 /*
  * The frame that best says where a thread is: the innermost of the program's own, or else the JDK's
  * outermost that does more than run a task. NULL without Java frames.

@@ -167,6 +167,11 @@ static const char *summarize_uri(struct summarizing *in, addr_t object)
     return string_in(in, object, "string");
 }
 
+static const char *summarize_pattern(struct summarizing *in, addr_t object)
+{
+    return string_in(in, object, "pattern");
+}
+
 static const char *summarize_uuid(struct summarizing *in, addr_t object)
 {
     const char *digits = arena_format(&in->vm->arena, "%016" PRIx64 "%016" PRIx64,
@@ -300,6 +305,7 @@ static const struct summary_form {
     {"java.util.concurrent.atomic.AtomicInteger", summarize_holder},
     {"java.util.concurrent.atomic.AtomicLong", summarize_holder},
     {"java.util.concurrent.atomic.AtomicReference", summarize_holder},
+    {"java.util.regex.Pattern", summarize_pattern},
     {"sun.nio.ch.ServerSocketChannelImpl", summarize_channel},
     {"sun.nio.ch.SocketChannelImpl", summarize_channel},
     {"sun.nio.fs.UnixPath", summarize_path},

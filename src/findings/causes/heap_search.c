@@ -28,27 +28,13 @@ static bool open_quietly(struct survey *survey, struct vm *vm)
            survey_open(survey, vm, (struct progress_sink){0}, &error);
 }
 
-struct muting {
-    struct vm *vm;
-    struct warnings *heard, unheard;
-};
-
-static void unmute(struct muting *muting)
-{
-    muting->vm->warnings = muting->heard;
-    arena_clear(&muting->unheard.arena);
-}
-
 bool heap_search_open(struct survey *survey, struct vm *vm)
 {
     *survey = (struct survey){.vm = vm};
     if (vm->lost || target_facts(vm->target)->redaction)
         return false;
-    struct muting muting = {.vm = vm, .heard = vm->warnings};
-    ON_OUT_OF_MEMORY(unmute, &muting);
-    vm->warnings = &muting.unheard;
+    MUTE_WARNINGS(vm);
     bool opened = open_quietly(survey, vm);
-    unmute(&muting);
     survey->plan.worker_count = 1;
     return opened;
 }

@@ -61,6 +61,11 @@ static void add_static(struct dump *dump, struct dumped_class *class, uint64_t n
         LIST_ADD(
             &dump->arena, &class->statics,
             (struct named_value){name, value.type, value.status == VALUE_LIVE ? value.bits : 0});
+    else
+        warn_partial(dump->vm->warnings,
+                     "the format holds %d statics and constants of a class; "
+                     "the rest are left out",
+                     UINT16_MAX);
 }
 
 static void declare_fields(struct dump *dump, struct hprof_out *out, const struct java_class *java,
