@@ -141,7 +141,7 @@ def test_a_leak(jvmscope, launch, tmp_path):
 def test_a_crash_has_values_unless_redacted(jvmscope, launch, tmp_path, how):
     core, log = crashed(launch, tmp_path, how)
     page = page_of(jvmscope, tmp_path, core)
-    assert page.order[:2] == ["findings", "crash"]
+    assert page.order[:3] == ["findings", "waits", "crash"]  # it has a deadlock too
     assert jvmscope.json("crash", core)["fingerprint"] in page.sections["crash"]
     shown = {"ARGUMENT", "PROPERTY", "FLAG", "REGISTER" if how == "fault" else "FATAL_MESSAGE"}
     assert shown <= set(test_redact.leaks(page.path))
@@ -170,6 +170,13 @@ def test_redact_leaves_out_an_exceptions_message(jvmscope, launch, tmp_path):
     page = page_of(jvmscope, tmp_path, core, "--redact")
     assert f"runtime_error: {test_redact.REMOVED}" in page.sections["findings"]
     assert "column " not in page.path.read_text()
+
+
+def test_redact_leaves_out_the_fields_of_an_eliminated_lock(jvmscope, launch, tmp_path):
+    jvm = launch(DEBIAN, "Unlocked", "31415926", mode="optimized")
+    assert "secret = 31415926" in page_of(jvmscope, tmp_path, jvm.pid).sections["threads"]
+    threads = page_of(jvmscope, tmp_path, jvm.pid, "--redact").sections["threads"]
+    assert "eliminated: " in threads and "31415926" not in threads
 
 
 def test_redact_leaves_out_peers(jvmscope, launch, tmp_path):

@@ -10,17 +10,20 @@
 static double cpu_seconds(const struct vm *vm, const struct thread *thread)
 {
     uint64_t microseconds;
-    /* A carrier's time goes to the virtual thread that it runs. */
+    /* A carrier and its virtual thread count once. */
     bool known = thread->java && thread->os_thread && !is_carrying(thread) &&
                  target_cpu_time(vm->target, thread->os_thread, &microseconds);
     return known ? (double)microseconds / 1e6 : 0;
 }
 
-/* The JDK's native methods mostly wait, even where no wait is known. */
+/*
+ * The JDK's native methods mostly wait, even where no wait is known. A virtual thread's time is its
+ * carrier's, which has run many others.
+ */
 static bool computes(const struct inquiry *inquiry, const struct thread *thread)
 {
     const struct frame *frame = innermost_java_frame(&thread->frames);
-    return frame && !node_of(inquiry->graph, thread)->wait.kind &&
+    return frame && !thread->is_virtual && !node_of(inquiry->graph, thread)->wait.kind &&
            !(frame->method->access & ACCESS_NATIVE && is_jdk_class(frame->method->holder->name));
 }
 

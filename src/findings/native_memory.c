@@ -22,6 +22,7 @@ enum {
     QUICK_BLOCKS = 500 * 1000,
     SHOWN_OWNERS = 3,
     SHOWN_LIBRARIES = 8,
+    TELLING_PERCENT = 10,
     TELLING_BLOCKS = 200, /* a library that works as it should has a few too */
 };
 
@@ -118,7 +119,7 @@ static void add_suspects(struct inquiry *inquiry, struct finding *finding,
     if (!use->suspects.count)
         return;
     uint64_t percent = min_u64(100 * first->blocks / max_u64(use->unowned_count, 1), 100);
-    if (first->blocks >= TELLING_BLOCKS && percent) {
+    if (first->blocks >= TELLING_BLOCKS && percent >= TELLING_PERCENT) {
         add_evidence(inquiry, finding,
                      "about %" PRIu64 "%% of the blocks with no Java owner point into %s: look for "
                      "what is opened through that library and never closed",

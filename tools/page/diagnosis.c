@@ -6,6 +6,7 @@
 #include "render/vm_facts.h"
 
 enum { RETAINED_LEVELS = 3, RETAINED_BRANCHES = 6 };
+enum { COLLECTION_WAIT_MS = 500 }; /* a collection hides names and locks */
 
 static bool has_finding(const struct jvmscope_findings *findings, const char *const *ids)
 {
@@ -79,7 +80,10 @@ static void read_moment(struct page *page, struct moment *read)
 {
     jvmscope_session *session = page->call->session;
     jvmscope_error error;
-    if (!noted(page, "The threads", jvmscope_pause(session, &error) ? page : NULL, &error))
+    struct jvmscope_pause_options pause = {.size = sizeof pause,
+                                           .collection_wait_ms = COLLECTION_WAIT_MS};
+    if (!noted(page, "The threads", jvmscope_pause_with(session, &pause, &error) ? page : NULL,
+               &error))
         return;
     read_threads(page, read);
     const struct jvmscope_crash *crash = jvmscope_read_crash(session, NULL);
@@ -148,8 +152,9 @@ static void read_and_add_memory(struct page *page)
 {
     jvmscope_session *session = page->call->session;
     jvmscope_error error;
-    const struct jvmscope_memory_use *use =
-        jvmscope_pause(session, &error) ? jvmscope_read_memory_use(session, NULL, &error) : NULL;
+    const struct jvmscope_memory_use *use = jvmscope_pause_between_collections(session, &error)
+                                                ? jvmscope_read_memory_use(session, NULL, &error)
+                                                : NULL;
     jvmscope_resume(session);
     if (noted(page, "The memory", use, &error))
         add_memory(page, use);
@@ -193,8 +198,9 @@ void write_diagnosis_page(struct page *page, const void *report)
     bool memory_is_short = HAS_FINDING(findings, "native-memory", "native-out-of-memory");
     bool is_live = jvmscope_is_live(session);
     add_moment(page);
-    if (is_live)
-        page_note(page, "The JVM ran on between the findings and each of the other parts.");
+    if (is_live && page->call->target)
+        page_note(page, "What happened between the findings and the other parts, each of which "
+                        "was read in a pause of its own.");
     if (jvmscope_is_log(session))
         return;
     if (heap_is_short) {
@@ -206,6 +212,8 @@ void write_diagnosis_page(struct page *page, const void *report)
     if (is_live && !memory_is_short && !heap_is_short)
         page_note(page, "The memory, since no finding is about it, and reading it takes a longer "
                         "pause. `jvmscope memory` shows it.");
-    else if (!jvmscope_target_capture(session))
+    else if (jvmscope_target_capture(session))
+        page_note(page, "The memory, which a capture does not hold.");
+    else
         read_and_add_memory(page);
 }

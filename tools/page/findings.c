@@ -43,8 +43,8 @@ void add_group_sizes(struct page *page, const struct target_group *groups, size_
         unread -= groups[i].targets.count;
     page->title = arena_format(&page->arena, "%zu targets in %zu group%s", target_count - unread,
                                count, count == 1 ? "" : "s");
-    page->subtitle =
-        "Those of a group have the same cause, and the same fingerprint if they crashed";
+    page->subtitle = "Those of a group lead with the same kind of finding, and have the same "
+                     "fingerprint if they crashed";
     if (unread)
         page_note(page, "%zu of the targets could not be read.", unread);
     page_enter(page, SECTION_GROUPS);
@@ -76,6 +76,8 @@ bool add_target_group(struct page *page, const struct target_group *groups, size
     if (listed < size)
         page_add(page, ", and %zu more", size - listed);
     page_add(page, "</details>");
+    if (size > 1)
+        page_add(page, "<p class=names>The findings are those of %s.</p>", group->targets.items[0]);
     add_findings(page, group->findings, group->verdict);
     return true;
 }

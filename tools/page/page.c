@@ -230,7 +230,9 @@ bool page_write(struct page *page, void (*fill)(struct page *, const void *), co
     if (!new_file_write(&page->file, 0, html.bytes, html.length, &cause) ||
         !new_file_keep(&page->file, &cause))
         return pass_on(&cause, error);
-    bool has_data = page->sections[SECTION_FINDINGS].html.length || !call->session;
+    const struct jvmscope_capture *capture =
+        call->session ? jvmscope_target_capture(call->session) : NULL;
+    bool has_data = !page->sections[SECTION_CPU].html.length && !(capture && capture->redacted);
     out_plain(&call->err, "jvmscope: wrote ");
     out_text(&call->err, path);
     out_format(&call->err, "%s\n",

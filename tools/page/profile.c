@@ -36,6 +36,8 @@ void write_profile_page(struct page *page, const void *report)
             page_add_bar(page, profile->threads[i]->name, share / 100,
                          arena_format(&page->arena, "%.0f%%", share));
     }
+    if (profile->count > CHARTED_THREADS)
+        page_note(page, "The bars of all but the %d busiest threads.", CHARTED_THREADS);
     struct flame flame = {.arena = &page->arena};
     for (size_t i = 0; i < profile->count; i++)
         for (size_t n = 0; n < profile->threads[i]->count; n++)

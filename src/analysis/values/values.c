@@ -482,8 +482,15 @@ struct shown_value show_value(struct vm *vm, const char *descriptor, struct java
 struct shown_value show_identity(struct vm *vm, struct java_value value)
 {
     const struct java_class *class = object_class(vm, value_reference(value));
-    if (!class)
-        return show_value(vm, NULL, value);
+    if (!class) {
+        struct shown_value shown = show_value(vm, NULL, value);
+        /* An object that the compiler removed has no identity, and is shown by what it holds. */
+        if (value.virtual_object && vm->withholds_data) {
+            shown.member_count = 0;
+            shown.text = unless_withheld(vm, shown.text);
+        }
+        return shown;
+    }
     struct shown_value shown = without_text(vm, NULL, value);
     apply_summary(vm, &shown, value.bits, summarize_identity(vm, value.bits, class));
     return shown;

@@ -10,6 +10,9 @@ enum { STACK_TO_SEARCH = 256 << 10, LONGEST_MESSAGE = 200 };
 static struct finding *report(struct inquiry *inquiry, const char *lack, bool certain)
 {
     inquiry->lacking_memory = lack;
+    /* Only a dump on request can be for an error that the program made itself. */
+    if (inquiry->vm->forked_dump && !equals(lack, "Java heap space"))
+        lack = unless_withheld(inquiry->vm, lack);
     struct finding *finding = add_finding(inquiry, "java-out-of-memory", PROBLEM, certain,
                                           "The program ran out of memory: %s", lack);
     add_evidence(inquiry, finding, "the last thread to allocate is seldom the one to blame");

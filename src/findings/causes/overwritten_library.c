@@ -45,9 +45,9 @@ struct finding *explain_overwritten_library(struct inquiry *inquiry, const struc
     }
     if (!path)
         return NULL;
-    struct finding *finding =
-        add_finding(inquiry, "library-overwritten", PROBLEM, certain,
-                    "A library was overwritten while it was loaded: %s", path);
+    struct finding *finding = add_finding(inquiry, "library-overwritten", PROBLEM, certain,
+                                          "A library was overwritten while it was loaded: %s",
+                                          inquiry->vm->withholds_data ? file_name_of(path) : path);
     if (!certain)
         add_evidence(inquiry, finding, "but the crashed thread was not in its code");
     add_evidence(inquiry, finding,

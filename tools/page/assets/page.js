@@ -1,4 +1,4 @@
-// The page reads well without this: it adds the filter and the zoom.
+// The page reads well without this: it adds the filter and the zoom, and unfolds it for print.
 "use strict";
 document.documentElement.classList.add("js");
 
@@ -19,4 +19,8 @@ flame?.addEventListener("click", ({ target }) => {
   const box = target === flame ? flame.firstElementChild : target;
   flame.style.setProperty("--from", box.style.getPropertyValue("--x"));
   flame.style.setProperty("--span", box.style.getPropertyValue("--w"));
+});
+
+addEventListener("beforeprint", () => {
+  for (const group of document.querySelectorAll(".group, .part, .targets")) group.open = true;
 });
