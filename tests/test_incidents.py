@@ -157,7 +157,7 @@ def test_spinning_thread(jvmscope, launch):
 def test_jni_crash(jvmscope, launch):
     why = ask(jvmscope, "why", stage(launch, "overrun", "lz4-java", wait=False).crash_core())
     assert re.search(r"was in XXH32_update .*, under net.jpountz.xxhash.XXHashJNI", why), why
-    assert "the JVM crashed with SIGSEGV" in why
+    assert why.startswith("The JVM crashed with SIGSEGV: ")
     assert "the call into that library came from Incidents.overrun (Incidents.java:" in why
     crash = follow(jvmscope, why)
     assert re.search(rf"StreamingXXHash32JNI.update.*\(length 16\).*len = {1 << 30}\n", crash, re.S)

@@ -110,11 +110,12 @@ const char *detect_crash(struct inquiry *inquiry)
     struct finding *finding = NULL;
     for (size_t i = 0; !finding && i < COUNT_OF(causes); i++)
         finding = causes[i](inquiry, &crash);
+    bool names_signal = crash.kind == CRASH_FAULT && crash.signal.number;
     if (!finding)
-        finding = add_finding(inquiry, "crash", PROBLEM, true, "%s", crash_description(vm, &crash));
-    if (equals(finding->id, "crash") && crash.kind == CRASH_FAULT && crash.signal.number)
-        add_evidence(inquiry, finding, "the JVM crashed with %s",
-                     signal_name(&vm->arena, crash.signal.number));
+        finding = add_finding(inquiry, "crash", PROBLEM, true, "The JVM crashed%s%s: %s",
+                              names_signal ? " with " : "",
+                              names_signal ? signal_name(&vm->arena, crash.signal.number) : "",
+                              crash_description(vm, &crash));
     if (crash.thread)
         add_place(inquiry, finding, &crash);
     if (crash_frame(&crash))

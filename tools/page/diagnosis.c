@@ -35,7 +35,7 @@ const char *describe_target(struct page *page)
     const char *kind = jvmscope_is_live(call->session)          ? "Process"
                        : jvmscope_is_log(call->session)         ? "Error log"
                        : jvmscope_target_capture(call->session) ? "Capture"
-                                                                : "Core";
+                                                                : "Core file";
     return arena_format(&page->arena, "%s %s, of %s %s", kind,
                         file_name_of(call->target ?: "in gdb"), jvmscope_vm_kind(call->session),
                         jvmscope_vm_version(call->session) ?: "of unknown version");
