@@ -1,13 +1,12 @@
 """What only two CPUs can show. The other tests run on AArch64 too: see support/jdk_choice.py."""
 
-import json
 import re
 import subprocess
 import tarfile
 
 import pytest
 
-from support import guest
+from support import guest, schema
 from support.jdks import BY_NAME, DEBIAN
 from support.paths import ROOT
 from support.product import PARTIAL, frame_named
@@ -16,7 +15,9 @@ EMULATOR = ("qemu-aarch64", "-L", guest.SYSROOT)
 
 
 def answer_of_arm64_build(*arguments):
-    return json.loads(subprocess.check_output([*EMULATOR, guest.PRODUCT, *arguments, "--json"]))
+    return schema.checked(
+        arguments[0], subprocess.check_output([*EMULATOR, guest.PRODUCT, *arguments, "--json"])
+    )
 
 
 @pytest.mark.skipif(not guest.PRODUCT.exists(), reason="no arm64 build: run ./dev test")

@@ -1,10 +1,10 @@
 import collections
-import json
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from support import schema
 from support.jdks import DEBIAN
 from support.jvm import wait_for
 from support.product import NO_ANSWER, PARTIAL, USAGE, frame_name, thread_named
@@ -126,7 +126,7 @@ def test_a_jvm_that_ends_gives_what_there_is(jvmscope, launch):
             lambda: int(Path(f"/proc/{top.pid}/schedstat").read_text().split()[2]) > 100, "samples"
         )
         jvm.process.kill()
-        answer = json.loads(top.communicate(timeout=30)[0])
+        answer = schema.checked("top", top.communicate(timeout=30)[0])
     assert top.returncode == PARTIAL and "ended after" in answer["warnings"][0]
     assert thread_named(answer, "steady")["samples"]
 

@@ -2,7 +2,6 @@
 
 import bisect
 import contextlib
-import json
 import mmap
 import random
 import resource
@@ -12,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from support import schema
 from support.damage import segments
 from support.jvm import PATIENCE_SECONDS
 from support.paths import BUILD
@@ -167,7 +167,7 @@ class Mutator:
         text = result.stdout.decode()
         assert "\x1b" not in text + said, "an escape reaches the terminal"
         if "--json" in command and result.returncode != NO_ANSWER:
-            threads = json.loads(text).get("threads", [])
+            threads = schema.checked(str(command[0]), text).get("threads", [])
             assert result.returncode == PARTIAL or all(thread["complete"] for thread in threads)
         return result.stdout + result.stderr
 

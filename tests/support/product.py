@@ -8,7 +8,7 @@ from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from support import guest
+from support import guest, schema
 from support.paths import BUILD
 
 Json = dict[str, Any]
@@ -27,6 +27,8 @@ def without_c_values(record: Json) -> Json:
 
 
 class Product:
+    follows_schema = True
+
     def __init__(self) -> None:
         self.path = Path(os.environ.get("JVMSCOPE") or BUILD / "release/bin/jvmscope").resolve()
         self.env = {
@@ -57,7 +59,8 @@ class Product:
         under: Sequence[str] = (),
         **options: Any,
     ) -> subprocess.CompletedProcess[str]:
-        """Fails on a hang, a sanitizer report, output that is not UTF-8, or another exit code.
+        """Fails on a hang, a sanitizer report, output that is not UTF-8, another exit code, or
+        JSON that docs/schema.json does not describe.
 
         `env` adds to an environment with nothing on its PATH. `under` goes before the command.
         `options` go to subprocess.run. A guest's pid is read in that guest, by the arm64 build.
@@ -84,6 +87,8 @@ class Product:
             reasons = "\n".join(_PARTIAL_REASON.findall(result.stdout)[:10])
             output = f"{reasons or result.stdout[-2000:]}\n{result.stderr[:8000]}"
             raise AssertionError(f"{' '.join(command)}: {cause}\n{output}")
+        if self.follows_schema:
+            schema.check_run(arguments, code, result.stdout)
         return result
 
     def json(

@@ -30,6 +30,7 @@ class Release:
     def product(self) -> Product:
         product = Product()
         product.path = self._built() / "build/bin/jvmscope"
+        product.follows_schema = False
         return product
 
     def _built(self) -> Path:
