@@ -13,11 +13,11 @@ pytestmark = pytest.mark.release
 ARGUMENTS = r'.*\n\s+a = 1\b(.*)\n\s+b = "123"(.*)\n\s+c = 123\b(.*)\n\s+d = 1\b(.*)'
 
 
-def test_demo_shows_the_call_interpreted_and_compiled(jvmscope):
+def test_demo_shows_a_call_a_deadlock_and_a_crash(jvmscope):
     command = [ROOT / "examples/demo.sh", jvmscope.path]
     env = {**jvmscope.env, "PATH": os.defpath}
     output = subprocess.check_output(command, env=env, text=True, timeout=240)
-    _, interpreted, compiled, frame = output.split("\n$ jvmscope ")
+    _, interpreted, compiled, frame, deadlock, crash = output.split("\n$ jvmscope ")
 
     callee = re.search(r"interpreted +Example\.callee" + ARGUMENTS, interpreted)
     assert callee, interpreted
@@ -29,3 +29,8 @@ def test_demo_shows_the_call_interpreted_and_compiled(jvmscope):
     assert all("entry" in note for note in callee.groups())
     assert '"123"' in frame
     assert re.search(r"\bcall\b.*Thread\.sleep", frame)
+
+    headline = deadlock.splitlines()[1]
+    assert "deadlock" in headline.lower() and "(certain)" in headline
+    assert '"deposit"' in deadlock and '"withdrawal"' in deadlock
+    assert "memory that is not mapped" in crash and "Trouble.writeTo" in crash
