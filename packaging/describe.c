@@ -54,8 +54,10 @@ static void write_man_option(FILE *out, const struct option_spec *option)
 
 static void write_man(FILE *out)
 {
-    for (const struct command *const *each = commands; *each; each++) {
-        const struct command *command = *each;
+    for (const struct listed_command *row = commands; row->command; row++) {
+        const struct command *command = row->command;
+        if (row->heading)
+            fprintf(out, ".SH \"COMMANDS: %s\"\n", row->heading);
         fprintf(out, ".SS %s%s%s", command->name, command->run ? "" : " TARGET",
                 command->operands ? " " : "");
         write_roff(out, command->operands ?: "");
@@ -80,12 +82,12 @@ static void write_bash_option(FILE *out, const struct option_spec *option)
 static void write_bash(FILE *out)
 {
     fputs("    local names='", out);
-    for (const struct command *const *command = commands; *command; command++)
-        fprintf(out, "%s%s", command == commands ? "" : " ", (*command)->name);
+    for (const struct listed_command *row = commands; row->command; row++)
+        fprintf(out, "%s%s", row == commands ? "" : " ", row->command->name);
     fputs("'\n    case ${COMP_WORDS[1]} in\n", out);
-    for (const struct command *const *command = commands; *command; command++) {
-        fprintf(out, "    %s) takes_target=%d options=(", (*command)->name, !(*command)->run);
-        all_options(out, *command, write_bash_option);
+    for (const struct listed_command *row = commands; row->command; row++) {
+        fprintf(out, "    %s) takes_target=%d options=(", row->command->name, !row->command->run);
+        all_options(out, row->command, write_bash_option);
         fputs(" ) ;;\n", out);
     }
     fputs("    esac\n", out);
@@ -123,16 +125,17 @@ static void write_zsh_option(FILE *out, const struct option_spec *option)
 
 static void write_zsh(FILE *out)
 {
-    fputs("    names=(", out);
-    for (const struct command *const *command = commands; *command; command++) {
-        fprintf(out, "\n        '%s:", (*command)->name);
-        write_zsh_text(out, (*command)->summary);
-        fputc('\'', out);
+    for (const struct listed_command *row = commands; row->command; row++) {
+        if (row->heading)
+            fprintf(out, "    headings+=('%s')\n", row->heading);
+        fprintf(out, "    names+=($#headings'/%s:", row->command->name);
+        write_zsh_text(out, row->command->summary);
+        fputs("')\n", out);
     }
-    fputs(")\n    case $words[2] in\n", out);
-    for (const struct command *const *command = commands; *command; command++) {
-        fprintf(out, "    %s) takes_target=%d options=(", (*command)->name, !(*command)->run);
-        all_options(out, *command, write_zsh_option);
+    fputs("    case $words[2] in\n", out);
+    for (const struct listed_command *row = commands; row->command; row++) {
+        fprintf(out, "    %s) takes_target=%d options=(", row->command->name, !row->command->run);
+        all_options(out, row->command, write_zsh_option);
         fputs(") ;;\n", out);
     }
     fputs("    esac\n", out);

@@ -46,6 +46,16 @@ def test_links_in_the_manual_lead_somewhere():
             assert linked.exists() and (not anchor or anchor in anchors(linked)), (page, anchor)
 
 
+def test_help_groups_the_commands_by_problem(jvmscope):
+    text = jvmscope.run("--help").stdout
+    groups = {
+        heading: re.findall(r"(?m)^  (\w+)", rows)
+        for heading, rows in re.findall(r"(?m)^(\w.*):\n((?:  .*\n)+)", text)
+    }
+    assert next(iter(groups.values())) == ["why"]
+    assert "locks" in groups["It hangs"] and "retained" in groups["Its memory fills"]
+
+
 def test_version(jvmscope):
     assert re.fullmatch(r"jvmscope \d+\.\d+\.\d+\n", jvmscope.run("--version").stdout)
 

@@ -106,6 +106,7 @@ def test_deb(deb, core, tmp_path):
         test -e /usr/share/zsh/vendor-completions/_jvmscope
         test -e /usr/share/bash-completion/completions/jvmscope
         test -e /usr/share/man/man1/jvmscope.1.gz
+        test -e /usr/share/doc/jvmscope/schema.json
         /usr/bin/jvmscope stack "$core" --locals
         /usr/bin/jvmscope "$@" "$core"
     """
@@ -181,7 +182,7 @@ def test_install_from_a_git_url(core, tmp_path):
 @pytest.fixture(scope="module")
 def options(jvmscope):
     """Each command's options, as its help has them."""
-    overview = jvmscope.run("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    overview = jvmscope.run("--help").stdout
     helps = {
         name: jvmscope.run("help", name).stdout for name in re.findall(r"(?m)^  (\w+)", overview)
     }
@@ -196,6 +197,7 @@ def test_man_page(build, options):
     command = ["groff", "-man", "-Tascii", "-ww", "-P-cbou", "-rHY=0", page]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert not result.stderr
+    assert re.search(r"COMMANDS: It hangs\n   stack\b", result.stdout)
     for name, own in options.items():
         assert re.search(rf"(?m)^   {name}\b", result.stdout)
         assert all(option in result.stdout for option in own)

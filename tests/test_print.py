@@ -129,7 +129,11 @@ def test_text(jvmscope, core):
         ("Statics", NO_ANSWER, "add one of its static fields: primitives, boxes"),
         ("Statics.rin", NO_ANSWER, "no static field 'rin'"),
         ("Statics.Node.label", NO_ANSWER, "no static field 'label'"),
-        ("Statics.ring.nxt", NO_ANSWER, "no field 'nxt'; its fields are: shadowed, wide"),
+        (
+            "Statics.ring.nxt",
+            NO_ANSWER,
+            "no field 'nxt' (did you mean 'next'?); its fields are: shadowed, wide",
+        ),
         ("Statics.nothing.field", NO_ANSWER, "Statics.nothing is null"),
         ("Statics.grid[3]", NO_ANSWER, "Statics.grid has length 3"),
         ("Statics.grid[-1]", NO_ANSWER, "out of bounds"),

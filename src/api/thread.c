@@ -1,4 +1,5 @@
 #include "api/api.h"
+#include "base/nearest.h"
 #include "base/text.h"
 
 #include <fnmatch.h>
@@ -145,27 +146,38 @@ static struct jvmscope_threads match(jvmscope_session *session, bool unmounted, 
     return match_within(session, &options).threads;
 }
 
-static bool is_among_first(UNUSED const struct thread *thread, void *seen)
+struct other_names {
+    size_t seen;
+    struct nearest nearest;
+};
+
+static bool is_among_first(const struct thread *thread, void *context)
 {
-    return ++*(size_t *)seen <= NAMES_IN_MESSAGE + 1;
+    struct other_names *others = context;
+    nearest_consider(&others->nearest, thread->name);
+    return ++others->seen <= NAMES_IN_MESSAGE + 1;
 }
 
 static void *no_such_thread(jvmscope_session *session, const char *pattern, bool unmounted,
                             jvmscope_error *error)
 {
-    size_t seen = 0;
+    struct other_names others = {.nearest.wanted = pattern};
     thread_list threads =
         session->log
             ? *api_threads(session, false)
-            : collect_some_threads(
-                  session->vm, (struct thread_choice){.wanted = is_among_first, .context = &seen});
+            : collect_some_threads(session->vm, (struct thread_choice){.unmounted = unmounted,
+                                                                       .wanted = is_among_first,
+                                                                       .context = &others});
+    LIST_EACH (thread, &threads)
+        nearest_consider(&others.nearest, thread->name);
     struct text names = {.arena = api_arena(session)};
     for (size_t i = 0; i < min_u64(threads.count, NAMES_IN_MESSAGE); i++)
         text_format(&names, "%s\"%.60s\"", i ? ", " : "", threads.items[i].name);
     return api_fail(error, ERROR_NOT_FOUND,
-                    "no thread matches '%.200s' among %s%s; give a name, glob or tid that "
+                    "no thread matches '%.200s'%s among %s%s; give a name, glob or tid that "
                     "`jvmscope stack` lists%s",
-                    pattern, text_string(&names), threads.count > NAMES_IN_MESSAGE ? ", ..." : "",
+                    pattern, others.nearest.remark, text_string(&names),
+                    threads.count > NAMES_IN_MESSAGE ? ", ..." : "",
                     unmounted ? "" : ", or add --all for an unmounted virtual thread");
 }
 

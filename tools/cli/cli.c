@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/nearest.h"
 #include "cli/commands.h"
 
 #include <stdlib.h>
@@ -133,10 +134,19 @@ static int run_command(struct invocation *call)
 
 static const struct command *find_command(const char *name)
 {
-    for (const struct command *const *command = commands; *command; command++)
-        if (strcmp((*command)->name, name) == 0)
-            return *command;
+    for (const struct listed_command *row = commands; row->command; row++)
+        if (strcmp(row->command->name, name) == 0)
+            return row->command;
     return NULL;
+}
+
+static int report_unknown_command(struct invocation *call, const char *word)
+{
+    struct nearest nearest = {.wanted = word};
+    for (const struct listed_command *row = commands; row->command; row++)
+        nearest_consider(&nearest, row->command->name);
+    return usage_error(call, "unknown command '%s'%s", word,
+                       word[0] == '-' ? "; options come after the command" : nearest.remark);
 }
 
 static int dispatch(struct invocation *call, int argc, char **argv)
@@ -151,7 +161,7 @@ static int dispatch(struct invocation *call, int argc, char **argv)
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
         const struct command *topic = argc > 2 ? find_command(argv[2]) : NULL;
         if (!topic && argc > 2)
-            return usage_error(call, "unknown command '%s'", argv[2]);
+            return report_unknown_command(call, argv[2]);
         if (topic)
             write_help(&call->out, topic, !topic->run && !call->session);
         else
@@ -160,8 +170,7 @@ static int dispatch(struct invocation *call, int argc, char **argv)
     }
     call->command = find_command(word);
     if (!call->command)
-        return usage_error(call, "unknown command '%s'%s", word,
-                           word[0] == '-' ? "; options come after the command" : "");
+        return report_unknown_command(call, word);
     if (call->command->run) {
         if (call->session)
             return usage_error(call, "%s does not read a target; run it from a shell", word);

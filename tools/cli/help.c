@@ -20,12 +20,13 @@ void write_overview(struct output *out)
 {
     out_format(out, "Usage: jvmscope COMMAND TARGET [OPTIONS]\n\n"
                     "Java and native stacks, with values, from any JVM core or process.\n"
-                    "TARGET is a core file or a pid (write ./123 for a file of that name).\n\n"
-                    "Commands:\n");
-    for (const struct command *const *command = commands; *command; command++) {
-        out_format(out, "  %s", (*command)->name);
+                    "TARGET is a core file or a pid (write ./123 for a file of that name).\n");
+    for (const struct listed_command *row = commands; row->command; row++) {
+        if (row->heading)
+            out_format(out, "\n%s:\n", row->heading);
+        out_format(out, "  %s", row->command->name);
         out_pad(out, SUMMARY_COLUMN);
-        out_format(out, "%s\n", (*command)->summary);
+        out_format(out, "%s\n", row->command->summary);
     }
     write_options(out, "Options", shared_options);
     out_format(out, "\nExit status: 0 whole answer, 1 no answer, 2 usage, 3 partial answer.\n"

@@ -1,5 +1,7 @@
 #include "command/command.h"
 
+#include "base/nearest.h"
+
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
@@ -73,12 +75,19 @@ static void report_bad_option(struct invocation *call, const struct option_table
                               const char *word)
 {
     const struct option_spec *meant = spec_for(table, optopt);
+    char typed[LONGEST_NEAR_NAME + 1], known[LONGEST_NEAR_NAME + 1];
+    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(word, "="), word);
+    struct nearest nearest = {.wanted = typed};
+    for (int i = 0; i < table->count; i++) {
+        snprintf(known, sizeof known, "--%s", table->specs[i]->name);
+        nearest_consider(&nearest, known);
+    }
     if (meant)
         usage_error(call, code == ':' ? "--%s needs a value" : "--%s takes no value", meant->name);
     else if (optopt)
         usage_error(call, "unknown option '-%c'", optopt);
     else
-        usage_error(call, "unknown option '%s'", word);
+        usage_error(call, "unknown option '%s'%s", word, nearest.remark);
 }
 
 /* getopt_long also takes the start of a name, which a later option would make ambiguous. */

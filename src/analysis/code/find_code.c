@@ -1,6 +1,7 @@
 #include "analysis/code/find_code.h"
 
 #include "analysis/code/bytecode_listing.h"
+#include "analysis/heap/class_names.h"
 #include "base/text.h"
 
 static bool has_bytecode(const struct java_method *method)
@@ -103,6 +104,22 @@ static bool add_matches(struct vm *vm, const struct java_class *class,
     return whole;
 }
 
+static struct nearest nearest_method(struct vm *vm, const struct method_name *wanted)
+{
+    struct nearest nearest = {.wanted = wanted->name};
+    LIST_EACH (named, vm_classes(vm)) {
+        if (!equals((*named)->name, wanted->class_name))
+            continue;
+        for (const struct java_class *class = *named; class; class = class->super) {
+            method_list methods = {0};
+            vm->ops->metadata.methods(vm, class, &methods);
+            LIST_EACH (method, &methods)
+                nearest_consider(&nearest, (*method)->name);
+        }
+    }
+    return nearest;
+}
+
 /* Several loaders may each have a class of that name. A method may be inherited. */
 static bool find_methods(struct vm *vm, const struct method_name *wanted, method_list *matches,
                          struct error *error)
@@ -123,17 +140,18 @@ static bool find_methods(struct vm *vm, const struct method_name *wanted, method
     }
     if (!loaded)
         fail(error, ERROR_NOT_FOUND,
-             "no class '%.500s' is loaded; give its full name, as in pkg.Outer$Inner.method",
-             wanted->class_name);
+             "no class '%.500s' is loaded%s; give its full name, as in pkg.Outer$Inner.method",
+             wanted->class_name, nearest_class(vm, wanted->class_name).remark);
     else if (!matches->count && !all_read)
         fail(error, ERROR_UNREADABLE, "the method %.500s.%.500s is %s, if there is one; %s",
              wanted->class_name, wanted->name, target_absence(vm->target),
              target_remedy_for_absence(vm->target));
     else if (!matches->count)
         fail(error, ERROR_NOT_FOUND,
-             "%.500s has no method '%.500s%.500s'; give a name, and perhaps a descriptor such "
+             "%.500s has no method '%.500s%.500s'%s; give a name, and perhaps a descriptor such "
              "as (ILjava/lang/String;)V",
-             wanted->class_name, wanted->name, wanted->descriptor);
+             wanted->class_name, wanted->name, wanted->descriptor,
+             *wanted->descriptor ? "" : nearest_method(vm, wanted).remark);
     return matches->count != 0;
 }
 

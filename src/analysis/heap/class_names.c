@@ -6,23 +6,27 @@
 
 static const struct cache_key first_of_name, shared_names;
 
+struct nearest nearest_class(struct vm *vm, const char *name)
+{
+    struct nearest nearest = {.wanted = name};
+    LIST_EACH (class, vm_classes(vm))
+        nearest_consider(&nearest, (*class)->name);
+    return nearest;
+}
+
 const bool *classes_named(struct vm *vm, const char *name, struct error *error)
 {
     const class_list *classes = vm_classes(vm);
-    const char *spelling = class_name_of(&vm->arena, name), *similar = NULL;
-    const char *ending = arena_format(&vm->arena, ".%s", name);
-    const char *nested = arena_format(&vm->arena, "$%s", name);
+    const char *spelling = class_name_of(&vm->arena, name);
     bool *is_named = ARENA_ARRAY(&vm->arena, bool, classes->count), found = false;
-    for (size_t i = 0; i < classes->count; i++) {
-        const char *candidate = classes->items[i]->name;
-        found |= is_named[i] = equals(candidate, spelling);
-        if (!similar && (ends_with(candidate, ending) || ends_with(candidate, nested)))
-            similar = candidate;
-    }
-    if (!found)
-        fail(error, ERROR_NOT_FOUND, "no class named %s is loaded; %s%s", name,
-             similar ? "try " : "`jvmscope histo` lists those with objects", similar ?: "");
-    return found ? is_named : NULL;
+    for (size_t i = 0; i < classes->count; i++)
+        found |= is_named[i] = equals(classes->items[i]->name, spelling);
+    if (found)
+        return is_named;
+    struct nearest nearest = nearest_class(vm, spelling);
+    fail(error, ERROR_NOT_FOUND, "no class named %s is loaded; %s%s", name,
+         *nearest.name ? "try " : "`jvmscope histo` lists those with objects", nearest.name);
+    return NULL;
 }
 
 static bool has_namesake(struct vm *vm, const struct java_class *class)

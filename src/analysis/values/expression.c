@@ -1,6 +1,8 @@
 #include "analysis/values/expression.h"
 
+#include "analysis/heap/class_names.h"
 #include "analysis/values/native_values.h"
+#include "base/nearest.h"
 #include "base/text.h"
 #include "java/descriptor.h"
 #include "vm/absence.h"
@@ -79,8 +81,9 @@ static bool check_syntax(const char *expression, struct error *error)
                 expression, (size_t)(next - expression) + 1);
 }
 
-static void list_name(struct text *names, size_t *count, const char *name)
+static void list_name(struct text *names, size_t *count, struct nearest *nearest, const char *name)
 {
+    nearest_consider(nearest, name);
     if (*count <= NAMES_IN_MESSAGE)
         text_format(names, "%s%.60s", *count ? ", " : "", *count < NAMES_IN_MESSAGE ? name : "...");
     ++*count;
@@ -97,19 +100,20 @@ static bool no_such_field(struct evaluation *at, const struct java_class *class,
     if (!read)
         return fail(at->error, ERROR_UNREADABLE, "the fields of %s are %s; %s", class->name,
                     target_absence(at->vm->target), target_remedy_for_absence(at->vm->target));
+    struct nearest nearest = {.wanted = name};
     LIST_EACH (field, &fields)
-        list_name(&names, &count, (*field)->name);
+        list_name(&names, &count, &nearest, (*field)->name);
     if (wanted)
         LIST_EACH (field, vm_fields(at->vm, class))
             if (field->access & wanted)
-                list_name(&names, &count, field->name);
+                list_name(&names, &count, &nearest, field->name);
     const char *kind = wanted ? "static field" : "field";
     const char *choice = count ? text_string(&names) : "none";
     if (!*name)
         return fail(at->error, ERROR_NOT_FOUND, "%s is a class; add one of its static fields: %s",
                     class->name, choice);
-    return fail(at->error, ERROR_NOT_FOUND, "%s has no %s '%.200s'; its %ss are: %s", class->name,
-                kind, name, kind, choice);
+    return fail(at->error, ERROR_NOT_FOUND, "%s has no %s '%.200s'%s; its %ss are: %s", class->name,
+                kind, name, nearest.remark, kind, choice);
 }
 
 static bool start_at_address(struct evaluation *at, const char *digits)
@@ -168,27 +172,43 @@ static const char *name_after(struct vm *vm, const char *rest)
     return arena_substring(&vm->arena, rest, name_length(rest));
 }
 
+/* Any dot may be the one that ends the class's name, and the longest reading says most. */
+static struct nearest nearest_class_at_start(struct vm *vm, const char *expression)
+{
+    char *start = arena_format(&vm->arena, "%.*s", LONGEST_NEAR_NAME, expression);
+    struct nearest nearest = {0};
+    for (char *dot; !*nearest.name && (dot = strrchr(start, '.'));) {
+        *dot = '\0';
+        nearest = nearest_class(vm, start);
+    }
+    return nearest;
+}
+
 static bool no_such_root(struct evaluation *at, const local_list *locals)
 {
+    struct nearest class = nearest_class_at_start(at->vm, at->expression);
     if (!locals)
         return fail(at->error, ERROR_NOT_FOUND,
-                    "'%.200s' starts with no loaded class; give the class with its package, or "
+                    "'%.200s' starts with no loaded class%s; give the class with its package, or "
                     "add --thread and --frame for a local",
-                    at->expression);
+                    at->expression, class.remark);
+    struct nearest nearest = {.wanted =
+                                  arena_substring(&at->vm->arena, at->next, name_length(at->next))};
     struct text names = {.arena = &at->vm->arena};
     size_t count = 0;
     LIST_EACH (local, locals)
-        list_name(&names, &count, local->name);
+        list_name(&names, &count, &nearest, local->name);
     const struct native_frame *native = at->scope.native;
     for (size_t i = 0; native && i < native->site->functions.count; i++)
         LIST_EACH (variable, &native->variables[i])
-            list_name(&names, &count, variable->name);
+            list_name(&names, &count, &nearest, variable->name);
     const char *none = native && native->site->lack
                            ? arena_format(&at->vm->arena, "not known (%s)", native->site->lack)
                            : "none";
     return fail(at->error, ERROR_NOT_FOUND,
-                "'%.200s' starts with no local and no loaded class; the frame's locals are: %s",
-                at->expression, count ? text_string(&names) : none);
+                "'%.200s' starts with no local and no loaded class%s; the frame's locals are: %s",
+                at->expression, *nearest.name ? nearest.remark : class.remark,
+                count ? text_string(&names) : none);
 }
 
 static bool start_at_static(struct evaluation *at, const local_list *locals)
@@ -400,15 +420,17 @@ static bool select_native(struct evaluation *at)
     struct text names = {.arena = &at->vm->arena};
     size_t count = 0;
     bool found = false;
+    struct nearest nearest = {.wanted = name};
     LIST_EACH (member, &members) {
-        list_name(&names, &count, member->name);
+        list_name(&names, &count, &nearest, member->name);
         if (equals(member->name, name)) {
             at->current.native = *member;
             found = true;
         }
     }
-    return found || fail(at->error, ERROR_NOT_FOUND, "%s has no member '%.200s'; it has: %s",
-                         whole.type->name, name, count ? text_string(&names) : "none");
+    return found ||
+           fail(at->error, ERROR_NOT_FOUND, "%s has no member '%.200s'%s; it has: %s",
+                whole.type->name, name, nearest.remark, count ? text_string(&names) : "none");
 }
 
 /* The path goes on in Java. */
