@@ -2,52 +2,30 @@
 
 import random
 import re
+import shutil
 
 import pytest
 
 from support import jdks, programs
+from support.class_files import ClassFile
+from support.dap import line_of
 from support.gdb import Gdb, Mi, backtrace, target_arguments
 from support.jdks import DEBIAN
 from support.jvm import java_command
 from support.params import jdk_param
 from support.paths import PROGRAMS
+from support.walk import JVMS, MARKS, RESULT, SUM, TOUR, walk_command
 
-JVMS = [jdk_param(jdk, full=jdk is not DEBIAN) for jdk in jdks.ALL if not jdk.machine]
 each_jvm = pytest.mark.parametrize("jdk", JVMS)
-MARKS = {
-    match[1]: (file, number)
-    for file in ("Walk.java", "walk.c")
-    for number, line in enumerate((PROGRAMS / file).read_text().splitlines(), 1)
-    if (match := re.search(r"\S +/[/*] ([a-z ]+?)(?: \*/)?$", line))
-}
 SOURCES = f"directory {PROGRAMS}"
-RESULT, SUM = "result -12321 -1 {}", "sum 855000 null"
-
-# From a breakpoint at "walk": each command, and the line that it stops at.
-TOUR = [
-    *(("step", "cross"), ("next", "descend"), ("step", "c"), ("step", "c increments")),
-    *(("step", "increment"), ("finish", "c increments"), ("next", "c calls")),
-    *(("step", "callback"), ("next", "unlucky"), ("step", "callback returns")),
-    *(("next", "c calls"), ("next", "c returns"), ("next", "c ends"), ("next", "descend")),
-    *(("next", "call square"), ("step", "square"), ("finish", "call square")),
-    *(("next", "call registered"), ("step", "negate"), ("finish", "call registered")),
-    *(("finish", "walk"), ("next", "call recover"), ("step", "risk"), ("step", "c")),
-    *(("next", "c increments"), ("next", "c calls"), ("step", "callback"), ("next", "unlucky")),
-    *(("next", "throw"), ("next", "c calls"), ("finish", "catch"), ("next", "recovered")),
-    *(("step", "call recover"), ("next", "each"), ("step", "lambda"), ("next", "lambda returns")),
-    *(("next", "lambda"), ("finish", "new"), ("next", "relabel"), ("next", "call late")),
-    *(("step", "late"), ("step", "call late"), ("next", "print")),
-]
 
 
 def at(mark):
     return "{}:{}".format(*MARKS[mark])
 
 
-def walk(jdk, *arguments, mode=None, flags=()):
-    library = programs.jni_library("walk", ("-O0", "-g"))
-    flags = [f"-Djava.library.path={library.parent}", *flags]
-    return ["--args", *java_command(jdk, "Walk", mode, flags=flags), *(arguments or [1])]
+def walk(jdk, *arguments, mode=None):
+    return ["--args", *walk_command(jdk, *arguments, mode=mode)]
 
 
 def stopped_at(text):
@@ -61,8 +39,6 @@ def place_of(stop):
 
 
 def resume(mi, command):
-    if command == "continue":
-        mi.console("jvm-before continue")
     mi.command(f"-exec-{command}")
     return mi.wait_for_stop()
 
@@ -303,3 +279,120 @@ def test_short_random_walk(gdb):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_random_walk(gdb, jdk, seed):
     random_walk(gdb, jdk, seed, 400)
+
+
+@each_jvm
+def test_breakpoint_that_is_set_at_a_stop_in_c(gdb, jdk):
+    """Its line is a moment away, and MI's `continue` runs no hook."""
+    with Mi(gdb, *walk(jdk, 3)) as mi:
+        mi.command(f"-break-insert -f {at('c calls')}")
+        stop = resume(mi, "run")
+        for mark in ("callback", "unlucky") * 3:
+            assert place_of(stop) == MARKS["c calls"]
+            mi.command(f"-break-insert -f -t {at(mark)}")
+            assert place_of(resume(mi, "continue")) == MARKS[mark]
+            stop = resume(mi, "continue")
+        assert stop["reason"] == "exited-normally"
+        assert RESULT.format(66) in mi.lines and SUM in mi.lines
+
+
+TAKE = f"Choices.java:{line_of('Choices.java', '// take')}"
+# Each condition, and the turns at which it holds.
+CONDITIONS = {
+    "boxed != null && boxed == 1000": [1],
+    "null != boxed && boxed < 4": [0, 3],
+    "boxed == null": [2],
+    "any == boxed": [2, 3],
+    'word == "one"': [1],
+    'word.equals("") || "text".equals(any)': [0, 3],
+    r'word == "a \"b\" == c"': [2],
+    "word != null": [1, 2, 3],
+    "other == this": [1],
+    "other != Choices.SECOND": [1, 2],
+    "calls + weight == 9": [2],
+    "other != null && other.weight * turn == 21": [3],
+    "turn + 1 == calls": [],
+}
+
+
+def choices(jdk, **options):
+    return ["--args", *java_command(jdk, "Choices", **options)]
+
+
+@each_jvm
+def test_conditions_mean_what_they_do_in_java(gdb, jdk):
+    commands = []
+    for number, condition in enumerate(CONDITIONS, 1):
+        report = f'silent\\nprintf \\"holds {number} %d\\\\n\\", turn'
+        commands.append(f"break {TAKE} if {condition}")
+        commands.append(f'python gdb.breakpoints()[-1].commands = "{report}"')
+    said = "".join(gdb.batch(choices(jdk), *commands, "run", *["continue"] * 4))
+    turns = {
+        condition: list(map(int, re.findall(rf"^holds {number} (\d)", said, re.MULTILINE)))
+        for number, condition in enumerate(CONDITIONS, 1)
+    }
+    assert turns == CONDITIONS and "Error in testing" not in said and "calls 4 1" in said
+
+
+@pytest.mark.parametrize(
+    ("condition", "debug", "turn", "complaint"),
+    [
+        ("boxed == 5", True, 2, "boxed is null, which is no number"),
+        ("any == 5", True, 0, 'any is "text", which is no number'),
+        ("other.weight == 8", True, 2, "null"),
+        ("optind == 77", True, 0, 'No variable or field "optind"'),  # which C has
+        ("turn == 3", False, 0, "javac -g"),
+        ("this.weight() == 1", True, 0, "Cannot call this.weight()"),
+        ("turn ==", True, 0, "syntax error"),
+    ],
+)
+def test_condition_that_cannot_be_evaluated_stops(gdb, condition, debug, turn, complaint):
+    commands = f"break Choices.take if {condition}", "run", "print Choices.calls"
+    _, run, calls = gdb.batch(choices(DEBIAN, debug=debug), *commands)
+    assert complaint in run.partition("Error in testing")[2] and "Breakpoint 1, Choices" in run
+    assert calls == f"$1 = {turn}\n"
+
+
+def test_print_compares_as_java_does_and_calls_nothing(gdb):
+    expressions = "boxed == null", 'any == "text"', "other != this", "weight()", "word + 1"
+    *_, boxed, text, other, call, total, end = gdb.batch(
+        choices(DEBIAN), f"tbreak {TAKE}", "run", *(f"print {it}" for it in expressions), "continue"
+    )
+    assert (boxed, text, other) == ("$1 = 0\n", "$2 = 1\n", "$3 = 1\n")
+    assert "Cannot call weight()" in call and "word is null" in total and "exited normally" in end
+
+
+def test_breakpoint_on_a_line_without_code_says_so(gdb):
+    line = line_of("Choices.java", "// between")
+    _, run = gdb.batch(choices(DEBIAN), f"break Choices.java:{line}", "run")
+    assert f"no class that has been loaded has code at line {line}" in run
+    assert "exited normally" in run
+
+
+def test_source_file_of_a_class_is_no_command(gdb, tmp_path):
+    """gdb evaluates a location that starts with a star."""
+    classes = shutil.copytree(programs.classes("Choices"), tmp_path / "classes")
+    edited = ClassFile(classes / "Choices.class")
+    edited.set_source_file("Choices.java':1,*($evaluated=1),'x")
+    edited.save()
+    commands = "break 'Choices$Inner.one'", "run", "up", "list", "output $evaluated"
+    *_, up, _, evaluated = gdb.batch(choices(DEBIAN, class_path=classes), *commands)
+    assert "Choices.main" in up and evaluated == "void"
+
+
+def test_what_cannot_work_in_java_says_so_and_spoils_nothing(gdb):
+    script = [
+        ("jvm watch Walk.absent", ""),
+        (f"tbreak {at('descend')}", ""),
+        ("run", 'Walk declares no field "absent"'),
+        ("return", "would corrupt the JVM"),
+        (f"jump {at('call square')}", "would corrupt the JVM"),
+        ("watch a", "a Java local cannot be watched"),
+        ("next", "// call square"),
+        ("watch b", "a Java local cannot be watched"),
+        ("continue", SUM),
+    ]
+    said = gdb.batch(walk(DEBIAN), SOURCES, *(command for command, _ in script))[1:]
+    for (command, expected), text in zip(script, said, strict=True):
+        assert expected in text and "jvmscope:" not in text, (command, text)
+    assert RESULT.format(22) in said[-1]

@@ -1,11 +1,14 @@
 /* Starts the agent. Its options are the pid of the gdb that it is to serve, and then ",throws". */
 #include "gdb/agent/agent.h"
 
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { POLL_MICROSECONDS = 20000, LOCAL_REFERENCES = 32 };
+enum { POLL_MICROSECONDS = 20000, LOCAL_REFERENCES = 32, MOST_WAITED_MILLISECONDS = 5000 };
 /* can_support_virtual_threads, which the headers before JDK 19 lack. */
 enum { VIRTUAL_THREADS_BIT = 44 };
 
@@ -42,6 +45,26 @@ static void JNICALL poll_mailbox(jvmtiEnv *, JNIEnv *jni, void *)
     }
 }
 
+/* Bounded, since gdb may be letting no other thread run. */
+static void wait_for_polling(int)
+{
+    int saved = errno;
+    for (int i = 0; i < MOST_WAITED_MILLISECONDS && !requests_are_followed(); i++)
+        poll(NULL, 0, 1);
+    errno = saved;
+}
+
+/*
+ * The plug-in sends it to a thread that is stopped in C when a breakpoint is set. gdb passes this
+ * signal on in silence, and a process ignores it by default. 0 if the program handles it.
+ */
+static int take_wait_signal(void)
+{
+    struct sigaction old, action = {.sa_handler = wait_for_polling, .sa_flags = SA_RESTART};
+    bool is_free = sigaction(SIGURG, NULL, &old) == 0 && old.sa_handler == SIG_DFL;
+    return is_free && sigaction(SIGURG, &action, NULL) == 0 ? SIGURG : 0;
+}
+
 /* In the system's group, so that the program's count of its own threads stays the same. */
 static void start_polling(JNIEnv *jni)
 {
@@ -64,10 +87,10 @@ static void JNICALL on_start(jvmtiEnv *, JNIEnv *jni, jthread)
 {
     char *home = NULL;
     (*jvmti)->GetSystemProperty(jvmti, "java.home", &home);
-    notify("ready\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%d\t%s", (size_t)&mailbox, (size_t)stubs,
-           stubs_size, (size_t)jvmscope_exception_thrown, (size_t)jvmscope_field_written,
-           (size_t)jvmscope_agent_follow, (size_t)*jni, sizeof **jni, reports_throws,
-           home ? home : "");
+    notify("ready\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%zu\t%d\t%d\t%s", (size_t)&mailbox,
+           (size_t)stubs, stubs_size, (size_t)jvmscope_exception_thrown,
+           (size_t)jvmscope_field_written, (size_t)jvmscope_agent_follow, (size_t)*jni,
+           sizeof **jni, reports_throws, take_wait_signal(), home ? home : "");
     release(home);
     start_polling(jni);
     set_event(JVMTI_EVENT_BREAKPOINT, NULL, true);

@@ -92,6 +92,7 @@ char *stub_of(const struct method *method, const struct line *line);
 
 /* requests.c */
 
+bool requests_are_followed(void);
 void requests_follow(JNIEnv *jni);
 void requests_see_class(JNIEnv *jni, jclass class);
 /* Stops at a line, with its variables. Returns whether a breakpoint is set just there. */

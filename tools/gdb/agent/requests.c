@@ -54,18 +54,20 @@ static bool is_requested(const char *kind)
 }
 
 /* A class may be named without its package. */
+static bool names_class(const char *wanted, size_t length, const char *class)
+{
+    const char *simple = strrchr(class, '.');
+    return (length == strlen(class) && memcmp(wanted, class, length) == 0) ||
+           (simple && length == strlen(simple + 1) && memcmp(wanted, simple + 1, length) == 0);
+}
+
 static bool names(const char *wanted, const char *class, const char *member)
 {
-    size_t length = strlen(wanted), class_length = strlen(class);
-    if (member) {
-        const char *dot = strrchr(wanted, '.');
-        if (!dot || strcmp(dot + 1, member) != 0)
-            return false;
-        length = (size_t)(dot - wanted);
-    }
-    const char *simple = strrchr(class, '.');
-    return (length == class_length && memcmp(wanted, class, length) == 0) ||
-           (simple && length == strlen(simple + 1) && memcmp(wanted, simple + 1, length) == 0);
+    if (!member)
+        return names_class(wanted, strlen(wanted), class);
+    const char *dot = strrchr(wanted, '.');
+    return dot && strcmp(dot + 1, member) == 0 &&
+           names_class(wanted, (size_t)(dot - wanted), class);
 }
 
 size_t requests_naming(const char *kind, const char *class, const char *member, uint64_t *numbers,
@@ -80,20 +82,21 @@ size_t requests_naming(const char *kind, const char *class, const char *member, 
     return count;
 }
 
-static void watch_fields(JNIEnv *jni, jclass class, const char *name)
+/* False if the class is known to declare no such field. */
+static bool watch_field(JNIEnv *jni, jclass class, const char *name)
 {
     jint count;
     jfieldID *fields;
     if ((*jvmti)->GetClassFields(jvmti, class, &count, &fields))
-        return;
-    for (jint i = 0; i < count; i++) {
+        return true;
+    bool found = false;
+    for (jint i = 0; i < count && !found; i++) {
         char *field;
-        uint64_t number;
         if ((*jvmti)->GetFieldName(jvmti, class, fields[i], &field, NULL, NULL))
             continue;
+        found = strcmp(field, name) == 0;
         struct watch *watch;
-        if (requests_naming("watch", name, field, &number, 1) &&
-            !(*jvmti)->SetFieldModificationWatch(jvmti, class, fields[i]) &&
+        if (found && !(*jvmti)->SetFieldModificationWatch(jvmti, class, fields[i]) &&
             (watch = malloc(sizeof *watch))) {
             *watch = (struct watch){watches, (*jni)->NewGlobalRef(jni, class), fields[i]};
             watches = watch;
@@ -101,6 +104,17 @@ static void watch_fields(JNIEnv *jni, jclass class, const char *name)
         release(field);
     }
     release(fields);
+    return found;
+}
+
+static void watch_fields(JNIEnv *jni, jclass class, const char *name)
+{
+    for (const struct request *each = requests; each < requests + request_count; each++) {
+        const char *dot = strcmp(each->kind, "watch") == 0 ? strrchr(each->name, '.') : NULL;
+        if (dot && names_class(each->name, (size_t)(dot - each->name), name) &&
+            !watch_field(jni, class, dot + 1))
+            notify("fieldless\t%zu", (size_t)each->number);
+    }
 }
 
 static void clear_watches(JNIEnv *jni)
@@ -120,7 +134,7 @@ static void examine(JNIEnv *jni, jclass class)
     if ((name && requests_naming("class", name, NULL, &number, 1)) ||
         (file && requests_naming("file", file, NULL, &number, 1)))
         describe_class(jni, class);
-    if (name && is_requested("watch"))
+    if (name)
         watch_fields(jni, class, name);
     release(name);
     release(file);
@@ -156,14 +170,19 @@ static void arm(struct method *method)
     }
 }
 
+bool requests_are_followed(void)
+{
+    return followed_serial == mailbox.serial;
+}
+
 /* Describing a class has gdb resolve its breakpoints, and so changes the requests again. */
 void requests_follow(JNIEnv *jni)
 {
     traps_clear_steps_before(mailbox.step_serial);
-    if (followed_serial == mailbox.serial)
+    if (requests_are_followed())
         return;
     pthread_mutex_lock(&lock);
-    while (followed_serial != mailbox.serial) {
+    while (!requests_are_followed()) {
         uint64_t serial = read_requests();
         bool watching = is_requested("watch");
         bool seeking = watching || is_requested("file") || is_requested("class");

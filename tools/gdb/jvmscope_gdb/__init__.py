@@ -5,9 +5,9 @@ from pathlib import Path
 
 import gdb
 
-from . import commands
+from . import commands, conditions
 from .control import Control
-from .expressions import JavaFunction, StubPrinter
+from .expressions import StubPrinter, define_functions
 from .frame_filter import Filter
 from .hooks import Hooks
 from .jni_printer import JniPrinter
@@ -26,7 +26,8 @@ class Plugin:
         symbols = Symbols()
         self._hooks = Hooks(trackers, symbols)
         self._control = Control(trackers, symbols, agent_library)
-        self._java = JavaFunction(trackers)
+        define_functions(trackers)
+        conditions.define(trackers)
         self._print: Print | None = None
         self._signals = SignalCatcher(trackers)
         commands.register(trackers, self._control.stop_at)
@@ -112,6 +113,7 @@ class Plugin:
             else:
                 gdb.write(self._control.report(event))
                 self._hooks.show("frame")
+            self._control.stepper.choose_waiter()
 
     def _on_memory_changed(self, _event: gdb.MemoryChangedEvent) -> None:
         self.trackers.current().forget_reads()

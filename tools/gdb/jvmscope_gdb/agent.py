@@ -1,5 +1,6 @@
 """Loads the JVMTI agent of tools/gdb/agent into the JVMs that gdb starts, and talks to it."""
 
+import ctypes
 import os
 import re
 import struct
@@ -38,7 +39,9 @@ class Link:
     follow: int
     jni_functions: range
     reports_throws: bool
+    wait_signal: int  # 0 if the agent has none
     home: Path
+    waiter: int = 0  # the thread that has stopped in the program's C code, if one has
     requests: str = ""
     serial: int = 0
 
@@ -58,6 +61,11 @@ class Link:
         self.inferior.write_memory(self.mailbox + _WORD.size * len(_WORDS), data)
         self.requests, self.serial = requests, self.serial + 2
         self.write(serial=self.serial)
+
+    def delay_waiter(self) -> None:
+        """When it goes on, it waits for the agent's thread, or it could pass a new breakpoint."""
+        if self.waiter and self.wait_signal:
+            ctypes.CDLL(None).tgkill(self.inferior.pid, self.waiter, self.wait_signal)
 
     def call(self) -> bool:
         """Has the selected thread follow the mailbox. Other threads run meanwhile."""
@@ -163,13 +171,15 @@ class Agent:
             handler(records)
 
     def _on_ready(self, records: Records) -> None:
-        *numbers, home = records[0][1:]
+        *numbers, wait_signal, home = records[0][1:]
         mailbox, area, size, thrown, written, follow, table, table_size, throws = map(int, numbers)
         tracker = self._trackers.current()
         tracker.stubs = Stubs(range(area, area + size), (thrown, written), follow)
         jdk = Path(home.removesuffix("/jre")).resolve()
         functions = range(table, table + table_size)
-        self.link = Link(tracker.inferior, mailbox, follow, functions, bool(throws), jdk)
+        self.link = Link(
+            tracker.inferior, mailbox, follow, functions, bool(throws), int(wait_signal), jdk
+        )
 
     def _on_failure(self, records: Records) -> None:
         self._failure = records[0][1]

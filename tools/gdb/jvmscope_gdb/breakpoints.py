@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import gdb
 
-from . import classes
+from . import classes, conditions
 from .agent import Agent, Records
 from .classes import JavaClass
 from .occasions import Occasion
@@ -23,6 +23,7 @@ _LINE_SPECS = (
 _METHOD_SPEC = re.compile(
     r"(?:-qualified |-function )*['\"]?(?P<class>[\w$]+(?:\.[\w$]+)*)\.[\w$<>]+['\"]?(?: |$)"
 )
+_NO_CLASS = JavaClass("", "")  # to have gdb resolve its breakpoints again
 
 
 class _Place(NamedTuple):
@@ -31,9 +32,13 @@ class _Place(NamedTuple):
     class_name: str = ""
 
 
+def _is_users(breakpoint: gdb.Breakpoint) -> bool:
+    return breakpoint.type in (gdb.BP_BREAKPOINT, gdb.BP_HARDWARE_BREAKPOINT) and breakpoint.visible
+
+
 def _place(breakpoint: gdb.Breakpoint) -> _Place | None:
     """What it says in Java's terms, if it may."""
-    if breakpoint.type != gdb.BP_BREAKPOINT or not breakpoint.visible:
+    if not _is_users(breakpoint):
         return None
     text = breakpoint.location or ""
     for spec in _LINE_SPECS:
@@ -56,13 +61,18 @@ def _source_root(file: Path, described: JavaClass) -> Path | None:
 
 class Breakpoints:
     def __init__(self, trackers: Trackers, agent: Agent, symbols: Symbols) -> None:
-        self._agent, self._symbols = agent, symbols
+        self._trackers, self._agent, self._symbols = trackers, agent, symbols
         self._busy = False
-        agent.on("ready", lambda _records: self._publish())
+        self._judged: set[tuple[int, int]] = set()  # breakpoints' numbers, with a stub of each
+        agent.on("ready", self._on_ready)
         agent.on("class", self._on_class)
         gdb.events.breakpoint_created.connect(trackers.safely(self._on_created, None))
         gdb.events.breakpoint_modified.connect(trackers.safely(self._on_modified, None))
         gdb.events.breakpoint_deleted.connect(trackers.safely(self._publish, None))
+
+    def _on_ready(self, _records: Records) -> None:
+        self._judged.clear()
+        self._publish()
 
     def _on_created(self, breakpoint: gdb.Breakpoint) -> None:
         place = _place(breakpoint)
@@ -70,7 +80,7 @@ class Breakpoints:
             number = breakpoint.number
             gdb.write(f"Breakpoint {number} cannot be set in Java code: {reason}.\n", gdb.STDERR)
         if place and any([self._find_source(each) for each in self._symbols.classes]):  # noqa: C419
-            self._load(JavaClass("", ""))
+            self._load(_NO_CLASS)
         self._publish()
 
     def _on_modified(self, _breakpoint: gdb.Breakpoint) -> None:
@@ -86,6 +96,9 @@ class Breakpoints:
         self._busy = True
         try:
             self._symbols.load(described)
+            pending = [each for each in gdb.breakpoints() if _place(each) and each.pending]
+            if any([conditions.rescue(each) for each in pending]):  # noqa: C419
+                self._symbols.load(_NO_CLASS)
         finally:
             self._busy = False
 
@@ -97,21 +110,48 @@ class Breakpoints:
             with contextlib.suppress(OSError):
                 root = "/" in place.file and _source_root(Path(place.file).absolute(), described)
                 if root and str(root) not in known:
-                    gdb.execute(f"set directories {':'.join([str(root), *known])}")
+                    escaped = re.sub(r"""[\s'"\\]""", r"\\\g<0>", ":".join([str(root), *known]))
+                    gdb.execute(f"set directories {escaped}")
                     return True
         return False
 
     def _publish(self, deleted: gdb.Breakpoint | None = None) -> None:
         link = self._agent.link
         if link and not self._busy:
-            wanted = (each for each in gdb.breakpoints() if each != deleted and each.enabled)
+            wanted = [each for each in gdb.breakpoints() if each != deleted and each.enabled]
+            for each in filter(self._is_in_java, wanted):
+                conditions.adopt(each)
+                self._disable_strays(each)
             requests = {request for each in wanted for request in self._requests(each)}
+            is_more = not requests.issubset(link.requests.split("\n"))
             link.request("\n".join(sorted(requests)))
+            if is_more and not self._trackers.current().running:
+                link.delay_waiter()
+
+    def _is_in_java(self, breakpoint: gdb.Breakpoint) -> bool:
+        locations = breakpoint.locations if _is_users(breakpoint) else ()
+        return any(each.address in self._symbols.methods for each in locations)
+
+    def _disable_strays(self, breakpoint: gdb.Breakpoint) -> None:
+        """gdb moves on to the next line that it knows, though a class to come may have this one."""
+        place = _place(breakpoint)
+        for location in breakpoint.locations if place and place.line else ():
+            key = breakpoint.number, location.address
+            method = self._symbols.methods.get(location.address)
+            if not place or not method or key in self._judged:
+                continue
+            self._judged.add(key)
+            is_there = method.is_around(place.line)
+            if location.enabled != is_there:
+                location.enabled = is_there
+            if not is_there:
+                missing = f"no class that has been loaded has code at line {place.line}"
+                gdb.write(f"Breakpoint {key[0]} cannot be set yet: {missing}.\n", gdb.STDERR)
 
     def _requests(self, breakpoint: gdb.Breakpoint) -> Iterator[str]:
         if isinstance(breakpoint, Occasion):
             yield breakpoint.request
-        if breakpoint.type != gdb.BP_BREAKPOINT or not breakpoint.visible:
+        if not _is_users(breakpoint):
             return
         place = _place(breakpoint) or _Place()
         if place.file:
@@ -119,7 +159,5 @@ class Breakpoints:
         elif place.class_name:
             yield f"class 0 {place.class_name}"
         for location in breakpoint.locations:
-            method = self._symbols.methods.get(location.address)
-            # gdb moves on to the next line that it knows, though a class to come may have this one.
-            if method and location.enabled and (not place.line or method.is_around(place.line)):
+            if location.enabled and location.address in self._symbols.methods:
                 yield f"{'entry' if place.class_name else 'line'} {location.address} -"

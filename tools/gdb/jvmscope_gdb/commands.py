@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 import gdb
 
 from . import library
-from .frame_filter import spelled
-from .library import OUT_OF_MEMORY, Compilation, LibraryCrashError, LibraryError, OsThread
+from .failures import failing_as_gdb_does
+from .library import Compilation, LibraryError, OsThread
 from .numbering import Owner, renumbered
 from .session import WORD_MASK, Session
 from .signals import add_signal
@@ -32,7 +32,7 @@ class _Command(gdb.Command):
 
     def invoke(self, argument: str, _from_tty: bool) -> None:
         self.dont_repeat()
-        with _failing_as_gdb_does(self._trackers.current()) as tracker:
+        with _reading(self._trackers.current()) as tracker:
             self._action(tracker, argument.strip())
 
 
@@ -59,21 +59,13 @@ def define_calls() -> None:
 
 
 @contextlib.contextmanager
-def _failing_as_gdb_does(tracker: Tracker) -> Iterator[Tracker]:
+def _reading(tracker: Tracker) -> Iterator[Tracker]:
     if not gdb.selected_thread():
         raise gdb.GdbError("There is no process or core; use `run`, `attach` or `core-file`.")
-    try:
+    with failing_as_gdb_does(tracker):
         tracker.retry_after_lack_of_memory()
         _activate(tracker)
         yield tracker
-    except LibraryCrashError as crash:
-        tracker.abandon()
-        raise gdb.GdbError(f"jvmscope failed ({crash}); please report this") from None
-    except MemoryError:
-        tracker.give_memory_back()
-        raise gdb.GdbError(f"jvmscope: {OUT_OF_MEMORY}") from None
-    except (LibraryError, gdb.error, gdb.GdbError) as error:
-        raise gdb.GdbError(spelled(str(error))) from None
 
 
 def _activate(tracker: Tracker) -> None:
@@ -239,7 +231,7 @@ def _output_in_selected_frame(tracker: Tracker, *words: str) -> tuple[str, str]:
 
 
 def java_text(tracker: Tracker, expression: str) -> str:
-    with _failing_as_gdb_does(tracker):
+    with _reading(tracker):
         return "".join(_output_in_selected_frame(tracker, "print", "--", expression))
 
 

@@ -11,22 +11,25 @@ from .front_end import define_hooks
 from .stepping import Stepper
 from .symbols import Symbols
 from .tracker import Trackers
+from .watchpoints import WatchpointGuard
 
-_RESUMING = "step", "next", "finish", "continue", "until", "advance"
+_RESUMING = "step", "next", "finish", "until", "advance", "jump", "return"
 _LAUNCHER_FILES = "java", "libjli.so"
 
 
 class Control(gdb.Command):
     """Prepare the JVM for one of gdb's commands. Hooks run this before gdb's own.
-    Usage: jvm-before run|continue|step|next|finish
+    Usage: jvm-before run|step|next|finish
     """
 
     def __init__(self, trackers: Trackers, symbols: Symbols, agent_library: Path) -> None:
         super().__init__("jvm-before", gdb.COMMAND_OBSCURE)
         self._trackers, self._symbols = trackers, symbols
         self._agent = Agent(trackers, agent_library)
+        self._agent.on("fieldless", occasions.on_missing_field)
         self.stepper = Stepper(trackers, self._agent)
         self._breakpoints = Breakpoints(trackers, self._agent, symbols)
+        self._watchpoints = WatchpointGuard(trackers)
         self._before = trackers.safely(self._refusal, None)
         self._active = False
 

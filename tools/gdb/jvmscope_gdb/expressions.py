@@ -4,34 +4,32 @@ import ctypes
 import json
 import re
 import struct
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import gdb
 
+from .failures import failing_as_gdb_does
 from .frame_filter import Text, spelled
-from .library import LibraryError
+from .library import VALUE_LIVE, VALUE_TRUNCATED, LibraryError, PrintOptions
 from .symbols import Symbols
 from .tracker import Tracker, Trackers
 
 _FORMATS = {"Z": "?", "B": "b", "C": "H", "S": "h", "I": "i", "J": "q", "F": "f", "D": "d"}
 _BOXES = {"Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"}
 _NOT_JAVA_NUMBERS = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
-_LIVE = 0
 
 
-class _PrintOptions(ctypes.Structure):
-    _fields_ = (
-        ("size", ctypes.c_size_t),
-        ("frame", ctypes.c_void_p),
-        ("depth", ctypes.c_uint),
-        ("first_element", ctypes.c_uint32),
-        ("max_elements", ctypes.c_uint32),
-        ("max_characters", ctypes.c_uint32),
-        ("view", ctypes.c_int),
-    )
+@dataclass(frozen=True)
+class _Reference:
+    address: int
+
+
+_NULL = _Reference(0)
 
 
 def _read(tracker: Tracker, expression: str, frame: int | None = None) -> int:
-    options = _PrintOptions(ctypes.sizeof(_PrintOptions), frame)
+    options = PrintOptions(ctypes.sizeof(PrintOptions), frame)
     return tracker.moment().read("read_expression", expression.encode(), ctypes.byref(options))
 
 
@@ -55,49 +53,91 @@ def read_in_selected_frame(tracker: Tracker, path: str) -> int:
     return _read(tracker, path, found[1].handle if found else None)
 
 
-def as_gdb_value(tracker: Tracker, value: int) -> gdb.Value:
-    """A number, a boolean or a String as itself, and any other object as its address."""
+def _unquoted(literal: str) -> str:
+    text = re.sub(r"\\.|\"", lambda it: {"\\'": "'", '"': '\\"'}.get(it[0], it[0]), literal[1:-1])
+    return str(json.loads(f'"{text}"', strict=False))
+
+
+def _plain(tracker: Tracker, value: int) -> float | str | _Reference:
     lib = tracker.lib
-
-    def text_of(function: str) -> str:
-        pointer = lib.call(f"jvmscope_value_{function}", value)
-        return ctypes.string_at(pointer).decode(errors="replace") if pointer else ""
-
-    text, kind = text_of("text"), text_of("class") or text_of("type")
-    if not text or ctypes.c_int(lib.call("jvmscope_value_status", value)).value != _LIVE:
-        raise LibraryError(f"cannot compute with {lib.value_line(value)}")
+    text = (lib.value_text(value) or b"").decode(errors="replace")
+    kind = (lib.value_class(value) or lib.value_type(value) or b"").decode(errors="replace")
+    is_cut = kind == "java.lang.String" and lib.value_flags(value) & VALUE_TRUNCATED
+    if not text or is_cut or lib.value_status(value) != VALUE_LIVE:
+        raise LibraryError(f"cannot compute with {lib.value_line(value)[:200]}")
+    if text == "null":
+        return _NULL
     if kind.removeprefix("java.lang.") in _BOXES:
         kind = kind.removeprefix("java.lang.").lower()
-    if kind in ("java.lang.String", "char", "character") and text != "null":
-        literal = re.sub(
-            r"\\.|\"", lambda it: {"\\'": "'", '"': '\\"'}.get(it[0], it[0]), text[1:-1]
-        )
-        characters = json.loads(f'"{literal}"', strict=False)
-        return gdb.Value(characters if kind == "java.lang.String" else ord(characters))
+    if kind == "java.lang.String":
+        return _unquoted(text)
+    if kind in ("char", "character"):
+        return ord(_unquoted(text))
     if kind == "boolean":
-        return gdb.Value(text == "true")
+        return text == "true"
     if kind in ("float", "double"):
-        return gdb.Value(ctypes.c_float(float(text)).value if kind == "float" else float(text))
-    if re.fullmatch(r"-?\d+", text):
-        return gdb.Value(int(text))
-    return gdb.Value(lib.call("jvmscope_value_object", value))
+        return ctypes.c_float(float(text)).value if kind == "float" else float(text)
+    return int(text) if re.fullmatch(r"-?\d+", text) else _Reference(lib.value_object(value))
+
+
+def _value_of(tracker: Tracker, path: str) -> float | str | _Reference:
+    return _plain(tracker, read_in_selected_frame(tracker, path))
+
+
+def gdb_value(tracker: Tracker, path: str) -> gdb.Value:
+    """A number, a boolean or a String as itself, and any other object as its address."""
+    value = _value_of(tracker, path)
+    return gdb.Value(value.address if isinstance(value, _Reference) else value)
+
+
+def _number(tracker: Tracker, path: str) -> float:
+    value = read_in_selected_frame(tracker, path)
+    if isinstance(number := _plain(tracker, value), str | _Reference):
+        raise LibraryError(f"{path} is {tracker.lib.value_line(value)[:200]}, which is no number")
+    return number
+
+
+def _equals(tracker: Tracker, *operands: str) -> bool:
+    left, right = (
+        _unquoted(each)
+        if each[:1] == '"'
+        else _NULL
+        if each == "null"
+        else _value_of(tracker, each)
+        for each in operands
+    )
+    return left == right
 
 
 class JavaFunction(gdb.Function):
-    """$java("order.items.size") is a Java variable of the selected frame, or a static field.
-    A number, a boolean or a String is itself, and any other object is its address.
-    """
+    """A convenience function whose arguments are strings."""
 
-    def __init__(self, trackers: Trackers) -> None:
-        super().__init__("java")
-        self._trackers = trackers
+    def __init__(
+        self, name: str, summary: str, trackers: Trackers, compute: Callable[..., object]
+    ) -> None:
+        self.__doc__ = summary
+        super().__init__(name)
+        self._trackers, self._compute = trackers, compute
 
-    def invoke(self, path: gdb.Value) -> gdb.Value:
-        tracker = self._trackers.current()
-        try:
-            return as_gdb_value(tracker, read_in_selected_frame(tracker, path.string()))
-        except LibraryError as error:
-            raise gdb.GdbError(spelled(str(error))) from None
+    def invoke(self, *arguments: gdb.Value) -> object:
+        with failing_as_gdb_does(self._trackers.current()) as tracker:
+            try:
+                return self._compute(tracker, *(each.string("utf-8") for each in arguments))
+            except (TypeError, ValueError) as error:  # in the arguments
+                raise gdb.GdbError(str(error)) from None
+
+
+def define_functions(trackers: Trackers) -> None:
+    java = (
+        '$java("order.items.size") is a Java variable of the selected frame, or a static field.\n'
+        "A number, a boolean or a String is itself, and any other object is its address."
+    )
+    JavaFunction("java", java, trackers, gdb_value)
+    JavaFunction(
+        "_java_number", "As $java, but anything else than a number fails.", trackers, _number
+    )
+    equals = "Whether two Java values are equal: Strings and boxes by content, others by identity."
+    JavaFunction("_java_equals", equals, trackers, _equals)
 
 
 class StubPrinter:

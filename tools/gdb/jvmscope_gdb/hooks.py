@@ -114,7 +114,8 @@ class Hooks(gdb.Command):
     def _aim_list(self, stack: Stack, frame: Frame) -> None:
         """Has the next `list` show the frame's line, and those after it go on from there."""
         _file, name, line, _note = stack.place(frame)
-        if not line or self._listed == (name, line):
+        # A location has no escapes, and gdb would evaluate what follows a stray quote.
+        if not line or "'" in name or self._listed == (name, line):
             return
         self._listed = name, line
         if all(each.source_name != name for each in self._symbols.classes):

@@ -14,6 +14,7 @@ from jvmscope._abi import FLAG_GAP_FOLLOWS as FLAG_GAP_FOLLOWS
 from jvmscope._abi import FLAG_JAVA as FLAG_JAVA
 from jvmscope._abi import FRAME_INLINED as FRAME_INLINED
 from jvmscope._abi import FRAME_NATIVE as FRAME_NATIVE
+from jvmscope._abi import FRAME_NATIVE_METHOD as FRAME_NATIVE_METHOD
 from jvmscope._abi import FRAME_SIGNAL as FRAME_SIGNAL
 from jvmscope._abi import FRAME_STUB as FRAME_STUB
 from jvmscope._abi import OUT_OF_MEMORY as OUT_OF_MEMORY
@@ -22,13 +23,16 @@ from jvmscope._abi import REGISTER_SIGNATURE_MASK as REGISTER_SIGNATURE_MASK
 from jvmscope._abi import REGISTER_SP as REGISTER_SP
 from jvmscope._abi import REGISTER_THREAD_POINTER as REGISTER_THREAD_POINTER
 from jvmscope._abi import SIGNAL_ROUTINE as SIGNAL_ROUTINE
+from jvmscope._abi import VALUE_LIVE as VALUE_LIVE
 from jvmscope._abi import VALUE_PARAMETER as VALUE_PARAMETER
+from jvmscope._abi import VALUE_TRUNCATED as VALUE_TRUNCATED
 from jvmscope._abi import Callbacks as Callbacks
 from jvmscope._abi import Compilation as Compilation
 from jvmscope._abi import MappedLine as MappedLine
 from jvmscope._abi import MappingsCallback as MappingsCallback
 from jvmscope._abi import OpenOptions as OpenOptions
 from jvmscope._abi import OsThread as OsThread
+from jvmscope._abi import PrintOptions as PrintOptions
 from jvmscope._abi import ReadCallback as ReadCallback
 from jvmscope._abi import ThreadCallback as ThreadCallback
 from jvmscope._abi import items as items

@@ -6,7 +6,7 @@ import struct
 
 import gdb
 
-from .agent import Agent, first_argument
+from .agent import Agent, Records, first_argument
 from .expressions import object_text, primitive_text
 from .tracker import Trackers
 
@@ -26,7 +26,15 @@ class Occasion(gdb.Breakpoint):
     def __init__(self, trackers: Trackers, kind: str, name: str) -> None:
         self._trackers, self._kind, self._name, self._key = trackers, kind, name, next(_KEYS)
         self.request = f"{kind} {self._key} {name}"
+        self._has_complained = False
         super().__init__(_STUBS[kind])
+
+    def complain_if(self, key: int) -> None:
+        if key == self._key and not self._has_complained:
+            self._has_complained = True
+            owner, _, field = self._name.rpartition(".")
+            reason = f'{owner} declares no field "{field}"; name the class that does'
+            gdb.write(f"Breakpoint {self.number} cannot be set: {reason}.\n", gdb.STDERR)
 
     def stop(self) -> bool:
         return _read()[0] == self._key
@@ -42,6 +50,12 @@ class Occasion(gdb.Breakpoint):
         if self._kind == "throw":
             return f"Thrown: {new}\n"
         return f"Writing {self._name}\nOld value = {old}\nNew value = {new}\n"
+
+
+def on_missing_field(records: Records) -> None:
+    for each in gdb.breakpoints():
+        if isinstance(each, Occasion):
+            each.complain_if(int(records[0][1]))
 
 
 def create(trackers: Trackers, agent: Agent, command: str, operands: list[str]) -> None:

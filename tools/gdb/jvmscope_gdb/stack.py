@@ -9,7 +9,6 @@ from . import library
 from .session import Registers, Session
 
 _NO_OUTER_FRAME = 1 << 62
-_FRAME_NATIVE_METHOD = 6
 
 
 @functools.cache
@@ -119,7 +118,7 @@ class Stack:
         return bool(self._lib.frame_flags(frame.handle) & library.FLAG_JAVA)
 
     def is_native_method(self, frame: Frame) -> bool:
-        return frame.kind == _FRAME_NATIVE_METHOD
+        return frame.kind == library.FRAME_NATIVE_METHOD
 
     def name(self, frame: Frame) -> str:
         lib, handle = self._lib, frame.handle

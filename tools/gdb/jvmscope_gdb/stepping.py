@@ -54,8 +54,8 @@ def _unwind_again(tracker: Tracker) -> None:
 class _End(gdb.Breakpoint):
     """One place where the step may end."""
 
-    def __init__(self, spec: str, lowest_sp: int = 0) -> None:
-        super().__init__(spec, internal=True)
+    def __init__(self, lowest_sp: int = 0, **location: object) -> None:
+        super().__init__(internal=True, **location)
         self.thread = gdb.selected_thread().global_num
         self.silent = not is_mi()  # gdb would print its number
         self._lowest_sp = lowest_sp
@@ -65,8 +65,10 @@ class _End(gdb.Breakpoint):
 
 
 class _Result(gdb.FinishBreakpoint):
+    wanted = True
+
     def stop(self) -> bool:
-        if self.return_value is not None:
+        if self.wanted and self.return_value is not None:
             gdb.write(f"Value returned is ${gdb.add_history(self.return_value)} = ")
             gdb.write(f"{self.return_value.format_string()}\n")
         return False
@@ -80,7 +82,6 @@ class Stepper:
         self._origin: tuple[str | None, int] | None = None
         self._skip = ""
         self._stepping = False
-        self._followed = 0  # the serial of the requests when the program last ran
         agent.on("step", self._on_line)
         agent.on("native", self._on_native)
 
@@ -94,7 +95,11 @@ class Stepper:
         if not (chain := gdb.newest_frame() and tracker.selected_chain()):
             return
         stack = tracker.stack(chain)
-        if not link or not tracker.stubs or not stack.frames:
+        if command in ("jump", "return"):
+            found = tracker.find(gdb.selected_frame())
+            if stack.at_stub or (command == "return" and found and stack.is_java(found[1])):
+                raise gdb.GdbError(f"`{command}` would corrupt the JVM; use `finish` or `tbreak`.")
+        elif not link or not tracker.stubs or not stack.frames:
             self._refuse_in_java(command, stack, self._agent.why_absent())
         elif stack.at_stub:
             if command in ("until", "advance"):
@@ -102,8 +107,7 @@ class Stepper:
             if command in _KINDS:
                 self._begin(tracker, link, stack, command)
         elif self._may_call(link, stack):
-            is_step = command in _KINDS and self._begin(tracker, link, stack, command)
-            if is_step or link.serial != self._followed:
+            if command in _KINDS and self._begin(tracker, link, stack, command):
                 self._call(tracker, link)
         else:
             reason = "the thread is not at a line's start; `tbreak` at one, and `continue`"
@@ -193,7 +197,7 @@ class Stepper:
         """JVMTI says nothing when a callback returns."""
         for frame in callers:
             if not frame.generated and _is_of_the_program(link, frame.pc - 1):
-                self._ends.append(_End(f"*{frame.pc:#x}", frame.sp))
+                self._ends.append(_End(frame.sp, spec=f"*{frame.pc:#x}"))
                 return
 
     def _skip_jni_functions(self, link: Link) -> None:
@@ -207,25 +211,36 @@ class Stepper:
         self._skip = gdb.execute("info skip", to_string=True).splitlines()[-1].split()[0]
 
     def _on_line(self, records: Records) -> None:
-        self._ends.append(_End(f"*{int(records[0][1]):#x}"))
+        self._ends.append(_End(spec=f"*{int(records[0][1]):#x}"))
 
     def _on_native(self, records: Records) -> None:
         pc = int(records[0][1])
         if function := _function_at(pc):
             file, name = function.symtab.filename, function.name
-            self._ends.append(_End(f"-qualified -source '{file}' -function '{name}'"))
+            self._ends.append(_End(source=file, function=name, qualified=True))
 
     def on_continue(self) -> None:
-        tracker, link = self._trackers.current(), self._agent.link
-        self._followed = link.serial if link else 0
+        tracker = self._trackers.current()
         if tracker.detour and tracker.detour.level is not None:
             tracker.detour = None
+
+    def choose_waiter(self) -> None:
+        tracker, link = self._trackers.current(), self._agent.link
+        if not link or link.inferior != tracker.inferior:
+            return
+        link.waiter = 0
+        chain = gdb.newest_frame() and tracker.selected_chain()
+        stack = tracker.stack(chain) if chain else None
+        if stack and stack.frames and self._may_call(link, stack):
+            link.waiter = gdb.selected_thread().ptid[1]
 
     def end(self) -> None:
         """Any stop ends the step. gdb may yet print its breakpoint, so that stays for now."""
         self._trackers.current().detour = None
         for each in self._ends:
-            if each.is_valid() and not isinstance(each, _Result):
+            if isinstance(each, _Result):
+                each.wanted = False
+            elif each.is_valid():
                 each.enabled = False
         if self._stepping and self._agent.link:
             self._agent.link.write(step_tid=0, step_serial=next(self._serials))

@@ -22,7 +22,7 @@ from typing import Any
 ERROR_NOT_FOUND, ERROR_NO_JVM = 2, 5
 OUT_OF_MEMORY = "out of memory; raise the memory limit or ask for less at once"
 FRAME_NATIVE, FRAME_STUB, FRAME_SIGNAL = range(3)
-FRAME_INLINED = 5
+FRAME_INLINED, FRAME_NATIVE_METHOD = 5, 6
 FLAG_JAVA, FLAG_APPROXIMATE, FLAG_GAP_FOLLOWS = 1 << 0, 1 << 2, 1 << 5
 VALUE_LIVE = 0
 VALUE_PARAMETER, VALUE_ARRAY, VALUE_EXPANDED, VALUE_TRUNCATED = (1 << bit for bit in range(4))
