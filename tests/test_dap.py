@@ -1,13 +1,10 @@
 """`jvmscope dap`, as an editor drives it."""
 
 import base64
-import contextlib
-import json
 import os
 import random
 import re
 import shutil
-import signal
 import struct
 import subprocess
 import zipfile
@@ -16,12 +13,11 @@ from pathlib import Path
 import pytest
 
 from support.dap import Client, framed, line_of, values
+from support.editor import run_node
 from support.jdks import DEBIAN
 from support.jvm import PATIENCE_SECONDS
-from support.paths import BUILD, CACHE, PROGRAMS, ROOT
+from support.paths import BUILD, CACHE, PROGRAMS
 from support.product import NO_ANSWER, WHOLE
-
-EDITOR_TESTS = ROOT / "tests" / "editor"
 
 
 @pytest.fixture
@@ -311,7 +307,9 @@ def test_source_paths(connect, idle, tmp_path):
 
 def test_advertises_only_what_it_does(connect):
     client = connect()
-    assert client.ask("initialize") == dict.fromkeys(
+    capabilities = client.ask("initialize")
+    assert [each["filter"] for each in capabilities.pop("exceptionBreakpointFilters")] == ["thrown"]
+    assert capabilities == dict.fromkeys(
         [
             "supportsConfigurationDoneRequest",
             "supportsDelayedStackTraceLoading",
@@ -321,6 +319,7 @@ def test_advertises_only_what_it_does(connect):
             "supportsReadMemoryRequest",
             "supportsFunctionBreakpoints",
             "supportsConditionalBreakpoints",
+            "supportsExceptionFilterOptions",
         ],
         True,
     )
@@ -390,22 +389,9 @@ def test_any_arguments_get_an_answer(client):
     assert outcomes == {True, False}
 
 
-def run_node(node, script, **settings):
-    if not node or not (EDITOR_TESTS / "node_modules").exists():
-        pytest.skip("needs Node.js and its packages: run ./dev test --full")
-    command = [node, EDITOR_TESTS / script, json.dumps(settings, default=str)]
-    with subprocess.Popen(command, start_new_session=True) as process:
-        try:
-            assert process.wait(10 * PATIENCE_SECONDS) == 0
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)  # and whatever it has started
-
-
 @pytest.mark.kernel_core
 def test_public_client_library(jvmscope, crash):
     run_node(
-        shutil.which("node") or shutil.which(CACHE / "code-server/bin/node"),
         "client.js",
         jvmscope=jvmscope.path,
         core=crash,
@@ -419,8 +405,8 @@ def use_editor(jvmscope, home, **settings):
     if not server.exists() or not chromium:
         pytest.skip("needs code-server and chromium: install micromamba, run ./dev test --full")
     run_node(
-        server.with_name("node"),
         "browser.js",
+        server.with_name("node"),
         jvmscope=jvmscope.path,
         vsix=jvmscope.path.parents[1] / "share/jvmscope/jvmscope.vsix",
         server=server,

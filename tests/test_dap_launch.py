@@ -1,19 +1,21 @@
 """`jvmscope dap` with a JVM that it launches under gdb."""
 
 import os
+import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from support import jdks, programs
 from support.dap import Client, line_of, values
+from support.editor import run_node
 from support.gdb import SETTINGS
 from support.jdks import DEBIAN
 from support.jvm import java_command, wait_for
-from support.params import jdk_param
 from support.paths import PROGRAMS
 from support.product import WHOLE
+from support.walk import JVMS, MARKS, RESULT, SUM, TOUR, walk_command
 
 
 class Run(Client):
@@ -70,11 +72,6 @@ def run(jvmscope, gdb):
     assert client.close() == WHOLE
 
 
-def walk(jdk, *arguments):
-    library = programs.jni_library("walk", ("-O0", "-g"))
-    return [*java_command(jdk, "Walk", flags=[f"-Djava.library.path={library.parent}"]), *arguments]
-
-
 def has_ended(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
@@ -82,11 +79,9 @@ def has_ended(pid):
         return True
 
 
-@pytest.mark.parametrize(
-    "jdk", [jdk_param(jdk, full=jdk is not DEBIAN) for jdk in jdks.ALL if not jdk.machine]
-)
+@pytest.mark.parametrize("jdk", JVMS)
 def test_walk_from_java_to_c_and_back(run, jdk):
-    run.launch(walk(jdk, "1"), {"Walk.java": ["// descend"]})
+    run.launch(walk_command(jdk, "1"), {"Walk.java": ["// descend"]})
     assert run.stop("breakpoint")["hitBreakpointIds"] == [1]
     run.assert_at("Walk.java", "// descend")
     changes = [it["body"]["breakpoint"] for it in run.events if it["event"] == "breakpoint"]
@@ -116,8 +111,98 @@ def test_walk_from_java_to_c_and_back(run, jdk):
     assert "not stopped" in run.refusal("next", threadId=run.thread)
 
 
+@pytest.mark.parametrize("jdk", JVMS)
+def test_tour_through_the_public_client_library(jvmscope, gdb, jdk):
+    program, *args = walk_command(jdk)
+    places = {mark: {"path": PROGRAMS / file, "line": line} for mark, (file, line) in MARKS.items()}
+    launch = {"program": program, "args": args, "gdb": gdb.program, "gdbCommands": SETTINGS}
+    run_node(
+        "client.js",
+        jvmscope=jvmscope.path,
+        launch={**launch, "sourcePaths": [PROGRAMS]},
+        start=places["walk"],
+        tour=[(command, places[mark]) for command, mark in TOUR],
+        output=f"{RESULT.format(22)}\n{SUM}\n",
+    )
+
+
+def test_project_whose_path_has_a_space_and_a_quote(run, tmp_path):
+    project = tmp_path / "Zoe's walk"
+    project.mkdir()
+    java, c = (Path(shutil.copy(PROGRAMS / file, project)) for file in ("Walk.java", "walk.c"))
+    headers = [f"-I{DEBIAN.home}/include", f"-I{DEBIAN.home}/include/linux"]
+    compile_c = ["cc", "-g", "-shared", "-fPIC", *headers, c, "-o", project / "libwalk.so"]
+    subprocess.run(compile_c, check=True)
+    command = java_command(DEBIAN, "Walk", flags=[f"-Djava.library.path={project}"])
+    marks = {java: ["// descend"], c: ["/* negate */"]}
+    run.launch([*command, "1"], marks, sourcePaths=[str(project)])
+    run.stop("breakpoint")
+    run.assert_at(java, "// descend")
+    run.go("stepIn", "step", c, "/* c */")
+    run.go("continue", "breakpoint", c, "/* negate */")
+
+
+def test_exception_breakpoints(run):
+    chosen = [{"filterId": "thrown", "condition": "IllegalStateException"}]
+    run.ask("setExceptionBreakpoints", filters=[], filterOptions=chosen)
+    run.launch(walk_command(DEBIAN, "3"))
+    assert "thirteen" in run.stop("exception")["text"]
+    run.assert_at("Walk.java", "// throw")
+    details = run.ask("exceptionInfo", threadId=run.thread)
+    assert details["exceptionId"] == "java.lang.IllegalStateException"
+    (answer,) = run.ask("setExceptionBreakpoints", filters=["thrown"])["breakpoints"]
+    assert answer["verified"]
+    run.go("continue", "exception", "Walk.java", "// throw")
+    run.ask("setExceptionBreakpoints", filters=[])
+    run.go("next", "step", "walk.c", "/* c calls */")
+    assert "no part" in run.refusal("exceptionInfo", threadId=run.thread)
+    run.ask("continue", threadId=run.thread)
+    assert run.exit_code() == 0
+
+
+def test_breakpoints_that_cannot_work_say_so(run):
+    run.launch(java_command(DEBIAN, "Choices"), {"Choices.java": ["// take"]})
+    run.stop("breakpoint")
+    (late,) = run.ask("setExceptionBreakpoints", filters=["thrown"])["breakpoints"]
+    assert not late["verified"] and "Restart" in late["message"]
+    (nowhere,) = run.break_at("Choices.java", "// between")["breakpoints"]
+    assert not nowhere["verified"]
+    run.break_at("Choices.java", "// take", condition="calls > 1 && boxed == 5")
+    run.go("continue", "breakpoint", "Choices.java", "// take")
+    assert run.watch("turn") == "2" and "boxed is null" in run.output("console")
+
+
+def test_wrong_condition_in_a_library_to_come_stops(run):
+    run.break_at("walk.c", "/* negate */", condition="number == 12321")
+    wrong = {"name": "Java_Walk_descend", "condition": "absent"}
+    run.ask("setFunctionBreakpoints", breakpoints=[wrong])
+    run.launch(walk_command(DEBIAN))
+    run.stop("breakpoint")
+    assert run.top["name"] == wrong["name"] and '"absent"' in run.output("console")
+    run.go("continue", "breakpoint", "walk.c", "/* negate */")
+
+
+def test_commands_of_gdb_in_the_console(run):
+    def execute(command):
+        run.ask("evaluate", expression=f"-exec {command}", context="repl")
+
+    run.launch(walk_command(DEBIAN, "2000000000"), {"walk.c": ["/* negate */"]})
+    run.stop("breakpoint")
+    assert run.watch("number") == "12321"
+    execute("python")
+    execute("set variable number = 5")
+    run.event("invalidated")
+    run.top = run.frames("main")[0]
+    assert run.watch("number") == "5" and "one line" in run.output("console")
+    run.break_at("walk.c")
+    execute("continue")
+    run.event("continued")
+    run.ask("pause", threadId=run.thread)
+    run.stop("pause")
+
+
 def test_conditions_functions_and_removal(run):
-    run.launch(walk(DEBIAN, "2"), {"walk.c": ["/* negate */"]})
+    run.launch(walk_command(DEBIAN, "2"), {"walk.c": ["/* negate */"]})
     run.stop("breakpoint")
     assert run.watch("number") == "12321"
     run.break_at("walk.c")
@@ -137,13 +222,13 @@ def test_conditions_functions_and_removal(run):
 @pytest.mark.full
 @pytest.mark.jdks(since=21)
 def test_steps_on_a_virtual_thread(run, jdk):
-    run.launch(walk(jdk, "1", "virtual"), {"Walk.java": ["// nap"]})
+    run.launch(walk_command(jdk, "1", "virtual"), {"Walk.java": ["// nap"]})
     run.stop("breakpoint")
     run.go("next", "step", "Walk.java", "// awake")
 
 
 def test_pause_and_breakpoints_while_it_runs(run):
-    run.launch(walk(DEBIAN, "2000000000"))
+    run.launch(walk_command(DEBIAN, "2000000000"))
     while "result" not in run.event("output")["output"]:
         continue
     assert "not stopped" in run.refusal("stackTrace", threadId=run.pid)
@@ -165,6 +250,11 @@ def test_crash(run):
     assert run.stop("exception")["description"] == "SIGSEGV"
     run.assert_at("crasher.c", "the faulting line")
     assert "0x1234" in run.ask("exceptionInfo", threadId=run.thread)["description"]
+    # The JVM's own C frames have a page that says why they have no source.
+    frames = run.ask("stackTrace", threadId=run.thread)["stackFrames"]
+    page = next(it["source"] for it in frames if it["name"].startswith("JavaCalls::call_helper"))
+    assert page["name"] in run.ask("source", source=page)["content"]
+    assert page["origin"] == "no source" and "presentationHint" not in page
 
 
 def test_arguments_environment_and_exit_code(run, tmp_path):
@@ -177,7 +267,7 @@ def test_arguments_environment_and_exit_code(run, tmp_path):
 
 def test_stop_before_the_jvm_exists(run):
     run.ask("setFunctionBreakpoints", breakpoints=[{"name": "JLI_Launch"}])
-    run.launch(walk(DEBIAN, "1"))
+    run.launch(walk_command(DEBIAN, "1"))
     run.stop("breakpoint")
     assert run.top["name"] == "JLI_Launch"
     assert run.ask("scopes", frameId=run.top["id"]) == {"scopes": []}
@@ -190,7 +280,7 @@ def test_stop_before_the_jvm_exists(run):
 
 
 def test_jvm_ends_with_its_gdb(run):
-    run.launch(walk(DEBIAN, "1"), {"Walk.java": ["// descend"]})
+    run.launch(walk_command(DEBIAN, "1"), {"Walk.java": ["// descend"]})
     run.stop("breakpoint")
     (child,) = Path(f"/proc/{run.process.pid}/task/{run.process.pid}/children").read_text().split()
     os.kill(int(child), signal.SIGKILL)

@@ -1,10 +1,12 @@
-// Drives `jvmscope dap` through a crash core with VS Code's own client. test_dap.py runs it.
+// Drives `jvmscope dap` with VS Code's own client: through a crash core for test_dap.py, or
+// through a launched JVM for test_dap_launch.py.
 "use strict";
 
 const assert = require("assert/strict");
 const { DebugClient } = require("@vscode/debugadapter-testsupport");
 
-const { jvmscope, core, sources, line } = JSON.parse(process.argv[2]);
+const given = JSON.parse(process.argv[2]);
+const STEPS = { step: "stepInRequest", next: "nextRequest", finish: "stepOutRequest" };
 const PATIENCE_MS = 120_000;
 
 async function children(client, parent, page) {
@@ -13,7 +15,7 @@ async function children(client, parent, page) {
   return Object.fromEntries(body.variables.map((variable) => [variable.name, variable]));
 }
 
-async function browse(client) {
+async function browse(client, { core, sources, line }) {
   const [, , stopped] = await Promise.all([
     client.configurationSequence(),
     client.launch({ core, sourcePaths: [sources] }),
@@ -42,12 +44,32 @@ async function browse(client) {
   await assert.rejects(client.nextRequest({ threadId }), /cannot be stepped/);
 }
 
+async function walk(client, { launch, start, tour, output }) {
+  let written = "";
+  client.on("output", ({ body }) => (written += body.category === "stdout" ? body.output : ""));
+  const hit = client.waitForEvent("stopped");
+  await client.hitBreakpoint(launch, { ...start, verified: false }, start, {});
+  const { threadId } = (await hit).body;
+  for (const [command, place] of tour) {
+    await Promise.all([
+      client.assertStoppedLocation("step", place),
+      client[STEPS[command]]({ threadId }),
+    ]);
+  }
+  const [exited] = await Promise.all([
+    client.waitForEvent("exited"),
+    client.continueRequest({ threadId }),
+  ]);
+  assert.equal(exited.body.exitCode, 0);
+  assert.ok(written.endsWith(output), written);
+}
+
 async function main() {
-  const client = new DebugClient(jvmscope, "dap", "jvmscope");
+  const client = new DebugClient(given.jvmscope, "dap", "jvmscope");
   client.defaultTimeout = PATIENCE_MS;
   await client.start();
   try {
-    await browse(client);
+    await (given.core ? browse : walk)(client, given);
   } finally {
     await client.stop();
   }

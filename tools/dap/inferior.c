@@ -11,9 +11,6 @@
 #include <termios.h>
 #include <unistd.h>
 
-/* -exec-continue would pass by the plug-in's hook, which hands new breakpoints to the agent. */
-static const char continue_command[] = "-interpreter-exec console continue";
-
 static void send_text(struct server *server, const char *category, const char *text)
 {
     send_event(server, "output",
@@ -78,9 +75,14 @@ static void notice_exit(struct server *server, const json_t *record)
 static void take_notice(struct server *server, json_t *record)
 {
     struct inferior *inferior = server->inferior;
-    const char *kind = mi_text(record, "kind");
-    if (equals(kind, "&") || (equals(kind, "~") && !inferior->quiet)) {
-        send_text(server, "console", mi_text(record, "text"));
+    static const char thrown[] = "Thrown: ";
+    const char *kind = mi_text(record, "kind"), *text = mi_text(record, "text");
+    if (equals(kind, "~") && strncmp(text, thrown, strlen(thrown)) == 0) {
+        free(inferior->thrown);
+        inferior->thrown =
+            formatted("%.*s", (int)(strcspn(text, "\n") - strlen(thrown)), text + strlen(thrown));
+    } else if (equals(kind, "&") || (equals(kind, "~") && !inferior->quiet)) {
+        send_text(server, "console", text);
     } else if (equals(kind, "^error")) {
         send_output(server, "gdb: ", mi_text(record, "msg"));
     } else if (equals(kind, "=thread-group-started") && inferior->state == RUN_NOT_BEGUN) {
@@ -123,12 +125,38 @@ static bool go(struct server *server, const char *command, char **problem)
 {
     json_auto_t *answer = mi_ask(&server->inferior->mi, problem, "%s", command);
     take_notices(server);
+    /* The notice of it comes later, and gdb reads no command meanwhile. */
+    if (equals(mi_text(answer, "kind"), "^running") && server->inferior->state != RUN_OVER) {
+        forget_inferior(server);
+        server->inferior->state = RUN_GOING;
+    }
     return answer;
 }
 
 static bool is_our_interrupt(const struct inferior *inferior)
 {
     return inferior->interrupted && equals(mi_text(inferior->stop, "signal-name"), "SIGINT");
+}
+
+/* NULL at any other stop. */
+static const char *thrown_here(const struct server *server)
+{
+    const struct inferior *inferior = server->inferior;
+    return is_exception_breakpoint(server, mi_number(inferior->stop, "bkptno")) ? inferior->thrown
+                                                                                : NULL;
+}
+
+bool describe_throw(struct request *request)
+{
+    const struct server *server = request->server;
+    const char *thrown = thrown_here(server);
+    if (!thrown || gdb_thread_argument(request) != mi_number(server->inferior->stop, "thread-id"))
+        return false;
+    OWNED_TEXT class = formatted("%.*s", (int)strcspn(thrown, "@"), thrown);
+    put_text(request->body, "exceptionId", class);
+    put_text(request->body, "description", thrown);
+    put_text(request->body, "breakMode", "always");
+    return true;
 }
 
 static void announce(struct server *server)
@@ -138,12 +166,14 @@ static void announce(struct server *server)
     json_int_t hit = breakpoint_id(server, mi_number(inferior->stop, "bkptno"));
     const char *signal_name = paused ? "" : mi_text(inferior->stop, "signal-name");
     pass_on_all_output(server);
-    read_inferior(server, !paused && !hit);
+    inferior->at_signal = !paused && !hit;
+    read_inferior(server);
+    const char *thrown = thrown_here(server);
     bool crashed = server->crash && server->crash->crashed;
-    const char *reason = crashed || *signal_name ? "exception"
-                         : hit                   ? "breakpoint"
-                         : paused                ? "pause"
-                                                 : "step";
+    const char *reason = crashed || *signal_name || thrown ? "exception"
+                         : hit                             ? "breakpoint"
+                         : paused                          ? "pause"
+                                                           : "step";
     json_t *body = json_pack("{sssbsi}", "reason", reason, "allThreadsStopped", true, "threadId",
                              stopped_thread_id(server, mi_number(inferior->stop, "thread-id")));
     if (hit)
@@ -152,6 +182,8 @@ static void announce(struct server *server)
         describe_crash(server, body);
     else if (*signal_name)
         put_text(body, "description", signal_name);
+    else if (thrown)
+        put_text(body, "text", thrown);
     inferior->interrupted &= !paused;
     inferior->pause_wanted = inferior->stepping = false;
     send_event(server, "stopped", body);
@@ -163,7 +195,7 @@ void release_inferior(struct server *server)
     /* An interrupted step cannot be taken up again, so that stop is shown. */
     if (is_our_interrupt(inferior) && !inferior->pause_wanted && !inferior->stepping) {
         inferior->interrupted = false;
-        if (go(server, continue_command, NULL))
+        if (go(server, "-exec-continue", NULL))
             return;
     }
     if (inferior->state == RUN_STOPPED)
@@ -253,7 +285,7 @@ void resume_inferior(struct request *request, const char *command)
     int64_t thread = stepping ? gdb_thread_argument(request) : 0;
     OWNED_TEXT whole = stepping
                            ? formatted("-exec-%s --thread %" PRId64 " --frame 0", command, thread)
-                           : formatted("%s", continue_command);
+                           : formatted("-exec-continue");
     if (!request->failure && go(server, whole, &request->failure))
         server->inferior->stepping = stepping;
 }
@@ -277,6 +309,10 @@ void run_in_gdb(struct request *request, const char *command)
         send_event(
             server, "continued",
             json_pack("{sisb}", "threadId", server->inferior->pid, "allThreadsContinued", true));
+    if (server->inferior->state == RUN_STOPPED) { /* it may have written, or made a call */
+        read_inferior(server);
+        send_event(server, "invalidated", json_object());
+    }
     put_text(request->body, "result", "");
     put_number(request->body, "variablesReference", 0);
 }
@@ -349,7 +385,8 @@ static void set_up(struct request *request)
     struct server *server = request->server;
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         console(server, settings[i], &request->failure);
-    if (flag_argument(request, "agent", true) && !console(server, "set jvm-agent on", NULL))
+    server->inferior->has_agent = flag_argument(request, "agent", true);
+    if (server->inferior->has_agent && !console(server, "set jvm-agent on", NULL))
         refuse(request, formatted("gdb has not loaded the plug-in; it needs Python"));
     json_t *environment = (json_t *)argument(request, "env"), *value;
     const char *name;
@@ -395,6 +432,7 @@ void start_inferior(struct server *server)
 {
     if (!server->configured || server->inferior->state != RUN_NOT_BEGUN)
         return;
+    server->inferior->reports_throws = has_exception_breakpoints(server);
     OWNED_TEXT problem = NULL;
     if (!go(server, "-exec-run", &problem) && server->inferior->state != RUN_OVER) {
         send_output(server, "The JVM did not start: ", problem);
@@ -422,6 +460,7 @@ void end_inferior(struct server *server)
     json_decref(inferior->source_paths);
     json_decref(inferior->register_names);
     free(inferior->mappings);
+    free(inferior->thrown);
     free(inferior);
     server->inferior = NULL;
 }

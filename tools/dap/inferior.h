@@ -22,8 +22,10 @@ struct inferior {
     int terminal, terminal_end;
     char unsent[sizeof "\xf0\x9f\x98"]; /* the start of a character of its output */
 
+    bool has_agent, reports_throws;
+    char *thrown; /* the plug-in's words for the last exception that it has stopped at */
     json_t *stop; /* gdb's record of the last one */
-    bool stepping, pause_wanted;
+    bool stepping, pause_wanted, at_signal;
     bool probing;     /* a command is waiting for gdb's prompt */
     bool interrupted; /* we have sent a SIGINT that gdb has not yet reported */
     bool quiet;       /* gdb's own account of a stop is not for the console */
@@ -55,12 +57,14 @@ void release_inferior(struct server *server);
 void resume_inferior(struct request *request, const char *command);
 void pause_inferior(struct request *request);
 void run_in_gdb(struct request *request, const char *command);
+/* Answers `exceptionInfo` if the thread has stopped at a throw. Returns whether it has. */
+bool describe_throw(struct request *request);
 
 /* inferior_moment.c */
 
 /* Reads the stopped JVM. If that cannot be, as before it has started, there are only gdb's frames.
  */
-void read_inferior(struct server *server, bool at_signal);
+void read_inferior(struct server *server);
 void forget_inferior(struct server *server);
 /* Of the thread that gdb has under this number. */
 int stopped_thread_id(const struct server *server, int64_t number);
@@ -82,5 +86,7 @@ void on_set_exception_breakpoints(struct request *request);
 void insert_early_breakpoints(struct server *server);
 /* Tells the client where gdb now has it. */
 void notice_breakpoint(struct server *server, const json_t *record);
+bool is_exception_breakpoint(const struct server *server, int64_t number);
+bool has_exception_breakpoints(const struct server *server);
 /* The client's id for gdb's number, or 0. */
 json_int_t breakpoint_id(const struct server *server, int64_t number);

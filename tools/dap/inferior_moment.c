@@ -109,7 +109,7 @@ static int64_t signal_member(struct inferior *inferior, int64_t thread, const ch
     return mi_number(answer, "value");
 }
 
-static void gather_threads(struct server *server, bool at_signal)
+static void gather_threads(struct server *server)
 {
     struct inferior *inferior = server->inferior;
     size_t wanted, count = json_array_size(json_object_get(inferior->threads, "threads"));
@@ -134,7 +134,7 @@ static void gather_threads(struct server *server, bool at_signal)
                                           .thread_pointer = registers[wanted],
                                           .register_count = answer ? wanted : 0,
                                           .registers = registers};
-        if (!at_signal || number != mi_number(inferior->stop, "thread-id"))
+        if (!inferior->at_signal || number != mi_number(inferior->stop, "thread-id"))
             continue;
         int signal = (int)signal_member(inferior, number, "si_signo");
         if (signal == SIGTRAP) /* gdb's own, at the end of a step */
@@ -146,14 +146,14 @@ static void gather_threads(struct server *server, bool at_signal)
     }
 }
 
-void read_inferior(struct server *server, bool at_signal)
+void read_inferior(struct server *server)
 {
     struct inferior *inferior = server->inferior;
     forget_inferior(server);
     inferior->threads = mi_ask(&inferior->mi, NULL, "-thread-info");
     jvmscope_error error;
     if (server->session || open_session(server, &error)) {
-        gather_threads(server, at_signal);
+        gather_threads(server);
         if (jvmscope_pause(server->session, &error) && read_moment(server, &error))
             return;
     }

@@ -157,6 +157,12 @@ json_t *mi_read(struct mi *mi)
     line[strcspn(line, "\r\n")] = '\0';
     if (equals(line, "(gdb) ") || !*line)
         return NULL;
+    /* A command such as `python` waits for more lines, which nobody can send. */
+    if (strncmp(line, "~\"", 2) == 0 && equals(line + 2 + strspn(line + 2, " "), ">\"")) {
+        mi->ended = dprintf(fileno(mi->from), "end\n") < 0;
+        json_array_append_new(mi->notices, parse_record("A command must fit on one line here."));
+        return NULL;
+    }
     /* Only answers with our token count: a hook's own commands may be answered too. */
     if (strncmp(line, "1^", 2) == 0)
         return parse_record(line + 1);

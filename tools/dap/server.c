@@ -24,6 +24,7 @@ static void on_initialize(struct request *request)
         "supportsEvaluateForHovers",        "supportsExceptionInfoRequest",
         "supportsDisassembleRequest",       "supportsReadMemoryRequest",
         "supportsFunctionBreakpoints",      "supportsConditionalBreakpoints",
+        "supportsExceptionFilterOptions",
     };
     struct server *server = request->server;
     server->first_line = flag_argument(request, "linesStartAt1", true);
@@ -33,6 +34,10 @@ static void on_initialize(struct request *request)
         refuse(request, formatted("the only pathFormat is \"path\""));
     for (size_t i = 0; i < COUNT_OF(capabilities); i++)
         put_flag(request->body, capabilities[i], true);
+    put(request->body, "exceptionBreakpointFilters",
+        json_pack("[{sssssbss}]", "filter", "thrown", "label", "Thrown Java Exceptions",
+                  "supportsCondition", true, "conditionDescription",
+                  "A class, such as java.io.IOException"));
     if (!request->failure)
         send_event(server, "initialized", NULL);
 }

@@ -113,7 +113,7 @@ void open_jdk_sources(struct server *server);
 void close_source_archives(struct server *server);
 /* NULL when the frame's source is not at hand. */
 json_t *frame_source(struct server *server, const jvmscope_frame *frame, int *line);
-/* For such a Java frame: a page that says why. */
+/* For such a Java or C frame: a page that says why. */
 json_t *stand_in_source(struct server *server, const jvmscope_frame *frame, int *line);
 /* What to disassemble for the frame that has this id. 0 for nothing. */
 jvmscope_address code_reference(const jvmscope_frame *frame, json_int_t id);

@@ -125,7 +125,7 @@ json_t *frame_source(struct server *server, const jvmscope_frame *frame, int *li
 json_t *stand_in_source(struct server *server, const jvmscope_frame *frame, int *line)
 {
     struct source_place place = source_to_show(frame);
-    const char *holder = jvmscope_frame_class(frame),
+    const char *holder = jvmscope_frame_class(frame) ?: jvmscope_frame_module(frame),
                *name = place.name ? basename(place.name) : holder;
     OWNED_TEXT text = NULL;
     if (jvmscope_frame_kind(frame) == JVMSCOPE_FRAME_NATIVE_METHOD) {

@@ -89,7 +89,7 @@ static json_t *new_row(struct server *server, const jvmscope_frame *frame, json_
     return json_pack("{sIsosisi}", "id", id, "name", name, "line", 0, "column", 0);
 }
 
-/* 0 when there is none. */
+/* SIZE_MAX when there is none. */
 static size_t first_with_source(struct server *server, const jvmscope_thread *thread, size_t first)
 {
     const jvmscope_frame *frame;
@@ -101,18 +101,23 @@ static size_t first_with_source(struct server *server, const jvmscope_thread *th
         if (source)
             return i;
     }
-    return 0;
+    return SIZE_MAX;
 }
 
-/* An editor opens the first source that is not played down, which should be `opened`'s. */
+/*
+ * An editor opens the first source that is not played down, which should be `opened`'s. It folds
+ * away the frames whose source is, so a C frame before that one gets none.
+ */
 static json_t *frame_row(struct server *server, const jvmscope_frame *frame, size_t opened)
 {
     json_t *row = new_row(server, frame, frame_name(server, frame));
     int line;
     json_t *source = frame_source(server, frame, &line);
-    if (!source && jvmscope_frame_class(frame)) {
+    size_t index = jvmscope_frame_index(frame);
+    bool is_c = jvmscope_frame_kind(frame) == JVMSCOPE_FRAME_NATIVE && jvmscope_frame_module(frame);
+    if (!source && (jvmscope_frame_class(frame) || (is_c && index > opened))) {
         source = stand_in_source(server, frame, &line);
-        if (jvmscope_frame_index(frame) < opened)
+        if (index < opened && opened != SIZE_MAX)
             put_text(source, "presentationHint", "deemphasize");
     }
     if (source) {

@@ -1,5 +1,5 @@
 /* Why the editor stops, and on which thread: the crash, or what `why` finds. */
-#include "dap/server.h"
+#include "dap/inferior.h"
 
 #include <inttypes.h>
 
@@ -138,6 +138,8 @@ static json_t *problem_text(const struct jvmscope_finding *problem)
 void on_exception_info(struct request *request)
 {
     const struct server *server = request->server;
+    if (server->inferior && describe_throw(request))
+        return;
     const jvmscope_thread *thread = thread_argument(request);
     const struct jvmscope_finding *problem = server->crash->crashed ? NULL : first_problem(server);
     if (thread && has_crashed(server, thread)) {
