@@ -312,6 +312,7 @@ CONDITIONS = {
     "calls + weight == 9": [2],
     "other != null && other.weight * turn == 21": [3],
     "turn + 1 == calls": [],
+    "turn == 0": [0],  # a zero with no further use, which a JVM may also have put there itself
 }
 
 
@@ -338,7 +339,7 @@ def test_conditions_mean_what_they_do_in_java(gdb, jdk):
     ("condition", "debug", "turn", "complaint"),
     [
         ("boxed == 5", True, 2, "boxed is null, which is no number"),
-        ("any == 5", True, 0, 'any is "text", which is no number'),
+        ("any == 5", True, 0, "any is a String, which is no number"),
         ("other.weight == 8", True, 2, "null"),
         ("optind == 77", True, 0, 'No variable or field "optind"'),  # which C has
         ("turn == 3", False, 0, "javac -g"),

@@ -12,6 +12,7 @@ import gdb
 from .failures import failing_as_gdb_does
 from .frame_filter import Text, spelled
 from .library import VALUE_LIVE, VALUE_TRUNCATED, LibraryError, PrintOptions
+from .symbol_file import REFERENCE_TYPE
 from .symbols import Symbols
 from .tracker import Tracker, Trackers
 
@@ -48,8 +49,27 @@ def primitive_text(letter: str, data: bytes) -> str:
     return _NOT_JAVA_NUMBERS.get(text, text)
 
 
+def first_name(path: str) -> str:
+    return re.split(r"[.[]", path)[0]
+
+
+def _agents_copy(tracker: Tracker, name: str) -> gdb.Value | None:
+    """Of a local that the library doubts, as one with no further use. The JVM has handed it out."""
+    frame = gdb.selected_frame()
+    found = tracker.find(frame)
+    if not found or not found[0].at_stub or frame.level():
+        return None
+    symbol = next((each for each in stub_variables(frame) if each.name == name), None)
+    if not symbol or tracker.lib.value_status(_read(tracker, name, found[1].handle)) == VALUE_LIVE:
+        return None
+    return symbol.value(frame)
+
+
 def read_in_selected_frame(tracker: Tracker, path: str) -> int:
-    found = tracker.find(gdb.selected_frame())
+    found, name = tracker.find(gdb.selected_frame()), first_name(path)
+    copy = _agents_copy(tracker, name)
+    if copy is not None and copy.type.name == REFERENCE_TYPE and int(copy):
+        path = hex(int(copy)) + path.removeprefix(name)
     return _read(tracker, path, found[1].handle if found else None)
 
 
@@ -81,7 +101,14 @@ def _plain(tracker: Tracker, value: int) -> float | str | _Reference:
 
 
 def _value_of(tracker: Tracker, path: str) -> float | str | _Reference:
-    return _plain(tracker, read_in_selected_frame(tracker, path))
+    copy = _agents_copy(tracker, path)
+    if copy is None or (copy.type.name == REFERENCE_TYPE and int(copy)):
+        return _plain(tracker, read_in_selected_frame(tracker, path))
+    if copy.type.name == REFERENCE_TYPE:
+        return _NULL
+    if copy.type.code == gdb.TYPE_CODE_BOOL:
+        return bool(copy)
+    return float(copy) if copy.type.code == gdb.TYPE_CODE_FLT else int(copy)
 
 
 def gdb_value(tracker: Tracker, path: str) -> gdb.Value:
@@ -91,22 +118,20 @@ def gdb_value(tracker: Tracker, path: str) -> gdb.Value:
 
 
 def _number(tracker: Tracker, path: str) -> float:
-    value = read_in_selected_frame(tracker, path)
-    if isinstance(number := _plain(tracker, value), str | _Reference):
-        raise LibraryError(f"{path} is {tracker.lib.value_line(value)[:200]}, which is no number")
-    return number
+    value = _value_of(tracker, path)
+    if isinstance(value, str | _Reference):
+        kind = "a String" if isinstance(value, str) else "an object" if value.address else "null"
+        raise LibraryError(f"{path} is {kind}, which is no number")
+    return value
 
 
-def _equals(tracker: Tracker, *operands: str) -> bool:
-    left, right = (
-        _unquoted(each)
-        if each[:1] == '"'
-        else _NULL
-        if each == "null"
-        else _value_of(tracker, each)
-        for each in operands
-    )
-    return left == right
+def _equals(tracker: Tracker, left: str, right: str) -> bool:
+    def operand(text: str) -> float | str | _Reference:
+        if text.startswith('"'):
+            return _unquoted(text)
+        return _NULL if text == "null" else _value_of(tracker, text)
+
+    return operand(left) == operand(right)
 
 
 class JavaFunction(gdb.Function):

@@ -8,6 +8,7 @@ import struct
 from .classes import STUB_SIZE, JavaClass, Method
 from .cpu import Cpu
 
+REFERENCE_TYPE = "reference"
 _VALUE_SIZE = 8
 
 _ADDRESS, _DATA1, _DATA4, _STRING, _REFERENCE, _OFFSET, _BLOCK = 1, 11, 6, 8, 19, 23, 24
@@ -37,7 +38,7 @@ _TYPES = {
     "J": ("long", 8, _SIGNED),
     "F": ("float", 4, _FLOAT),
     "D": ("double", 8, _FLOAT),
-    "L": ("reference", 8, _UNSIGNED),
+    "L": (REFERENCE_TYPE, 8, _UNSIGNED),
 }
 _LITERALS = {"null": 0, "false": 0, "true": 1}
 _LANGUAGE_C99, _DWARF_VERSION, _OP_BREG0 = 12, 4, 0x70

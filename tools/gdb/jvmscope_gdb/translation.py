@@ -6,7 +6,7 @@ import re
 
 import gdb
 
-from .expressions import read_in_selected_frame
+from .expressions import first_name, read_in_selected_frame
 from .library import LibraryError
 from .tracker import Tracker
 
@@ -52,7 +52,7 @@ class Scope:
         """As Java does: a variable, a field of `this` or of the class, or another class's."""
         if not self._method or path in _CONSTANTS or not re.fullmatch(_PATH, path):
             return None
-        first, class_name = re.split(r"[.[]", path)[0], self._method.rpartition(".")[0]
+        first, class_name = first_name(path), self._method.rpartition(".")[0]
         if first in self._variables:
             return path
         for owner in ["this."] * ("this" in self._variables) + [f"{class_name}."]:
