@@ -1,1 +1,1 @@
-"""The benchmark. docs/performance.md describes its method."""
+"""The benchmark. docs/internals/benchmark.md describes its method."""

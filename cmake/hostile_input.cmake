@@ -1,4 +1,4 @@
-# The programs that feed jvmscope damaged input. See docs/limits.md.
+# The programs that feed jvmscope damaged input. See docs/internals/hostile-input.md.
 if(JVMSCOPE_TEST_TOOLS)
     # A libjvmscope that logs its reads, for LD_LIBRARY_PATH.
     add_library(read_log SHARED EXCLUDE_FROM_ALL tests/tools/read_log.c $<TARGET_OBJECTS:jvmscope>)

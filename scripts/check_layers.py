@@ -54,7 +54,7 @@ def main(names: list[str]) -> int:
     paths = [path for path in map(Path, names) if path.parts[0] in ("src", "tools", "include")]
     faults = [fault for path in paths for fault in faults_of(path, path.read_text())]
     for fault in faults:
-        print(f"{fault}; see docs/architecture.md", file=sys.stderr)
+        print(f"{fault}; see docs/internals/architecture.md", file=sys.stderr)
     return bool(faults)
 
 

@@ -1,4 +1,4 @@
-"""Fixtures and options of the suite. docs/testing.md shows how to use them."""
+"""Fixtures and options of the suite. docs/internals/testing.md shows how to use them."""
 
 import signal
 

@@ -460,7 +460,7 @@ def test_newer_format_is_refused(jvmscope, kept, tmp_path):
 
 
 def segments(contents):
-    """(type, offset, address, size) of each, read as docs/captures.md describes the file."""
+    """(type, offset, address, size) of each, read as docs/internals/captures.md describes."""
     (table,), (count,) = (
         struct.unpack_from("<Q", contents, 32),
         struct.unpack_from("<H", contents, 56),

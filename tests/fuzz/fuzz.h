@@ -1,4 +1,4 @@
-/* What a libFuzzer target is. One program holds them all; see docs/limits.md. */
+/* What a libFuzzer target is. One program holds them all; see docs/internals/hostile-input.md. */
 #pragma once
 
 #include "base/cursor.h"

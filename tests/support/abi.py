@@ -37,7 +37,7 @@ def symbol_breaks(old_library: Path, new_library: Path) -> str:
 
 
 def type_breaks(old_include: Path, new_include: Path, scratch: Path) -> str:
-    """abidiff's report on all else than the growth that docs/library.md allows. Empty if none.
+    """abidiff's report on all else than the growth that docs/internals/extending.md allows, or "".
 
     A release build has no types in it, and no function's type leads to an enumeration of flags.
     So each set of headers is compiled into a library that has a variable of every released type.

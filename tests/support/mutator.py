@@ -1,4 +1,4 @@
-"""Seeded damage to a real core, aimed at what a command reads. See docs/limits.md."""
+"""Seeded damage to what a command reads of a real core. See docs/internals/hostile-input.md."""
 
 import bisect
 import contextlib

@@ -40,7 +40,7 @@ class Outcome:
 
 
 def target_percent(jdk: Jdk) -> float:
-    """Of whole samples, as docs/performance.md has it."""
+    """Of whole samples, as docs/internals/benchmark.md has it."""
     return 99.5 if jdk.is_hotspot else 99
 
 

@@ -13,7 +13,7 @@ from support.jvm import java_command
 from support.paths import PROGRAMS
 
 UBSAN_JAVA = os.environ.get("UBSAN_JAVA", "")
-NO_UBSAN_JAVA = "set UBSAN_JAVA to a sanitized JVM's `java`; docs/sweep.md says how it is built"
+NO_UBSAN_JAVA = "set UBSAN_JAVA to a sanitized JVM's `java`; see docs/internals/sweep.md"
 
 _FRAME = re.compile(
     r"    #(?P<number>\d+) 0x[0-9a-f]+ (?:in (?P<function>.+?))? "

@@ -1,7 +1,7 @@
 /*
- * The notes that make an ELF core a capture. docs/captures.md describes them, and is a promise:
- * never change a record. Add a type of note, which older readers pass over, and raise the version
- * only when they would misread a file without it.
+ * The notes that make an ELF core a capture. docs/internals/captures.md describes them, and is a
+ * promise: never change a record. Add a type of note, which older readers pass over, and raise the
+ * version only when they would misread a file without it.
  */
 #pragma once
 
