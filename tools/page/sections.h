@@ -3,9 +3,9 @@
 
 #include "page/page.h"
 
-/* Whole pages, as a command's `write_page`. */
-void write_diagnosis_page(struct page *page, const void *findings);
-void write_profile_page(struct page *page, const void *profile);
+/* Whole pages, as a command's `write_page`: of jvmscope_findings, and of a jvmscope_profile. */
+void write_diagnosis_page(struct page *page, const void *report);
+void write_profile_page(struct page *page, const void *report);
 
 /* `verdict` leads unless one of them is a problem. */
 void add_findings(struct page *page, const struct jvmscope_findings *findings, const char *verdict);
