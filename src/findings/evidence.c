@@ -78,7 +78,7 @@ const struct frame *caller_of_library(const struct thread *thread, const struct 
     size_t length = end > name ? (size_t)(end - name) : SIZE_MAX;
     for (const struct frame *frame = inner; frame < thread->frames.items + thread->frames.count;
          frame++)
-        if (frame->method && !is_jdk_class(frame->method->holder->name) &&
+        if (frame->method && !frame->method->hidden && !is_jdk_class(frame->method->holder->name) &&
             strncmp(frame->method->holder->name, name, length) != 0)
             return frame;
     return NULL;

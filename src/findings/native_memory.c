@@ -105,8 +105,8 @@ static bool report_abandoned(struct inquiry *inquiry, const struct memory_use *u
         worst->abandoned_count, worst->class->name, megabytes(worst->abandoned_bytes));
     add_sizes(inquiry, finding, use);
     add_evidence(inquiry, finding,
-                 "only a collection frees it now, and native memory brings none about; call end(), "
-                 "or close the stream that made each");
+                 "only a garbage collection frees it now, and native memory never causes one; "
+                 "call end(), or close the stream that made each");
     add_next(inquiry, finding, inquiry->only_area ? "histo" : "memory",
              inquiry->only_area ? "--match java.util.zip" : "");
     return true;
