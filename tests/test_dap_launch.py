@@ -118,6 +118,7 @@ def test_tour_through_the_public_client_library(jvmscope, gdb, jdk):
     launch = {"program": program, "args": args, "gdb": gdb.program, "gdbCommands": SETTINGS}
     run_node(
         "client.js",
+        env=gdb.env,
         jvmscope=jvmscope.path,
         launch={**launch, "sourcePaths": [PROGRAMS]},
         start=places["walk"],

@@ -10,12 +10,12 @@ import pytest
 
 import test_redact
 from support import jdks
+from support.editor import run_node
 from support.jdks import DEBIAN
 from support.jvm import wait_for
-from support.paths import BUILD, CACHE
+from support.paths import BUILD
 from support.product import NO_ANSWER, PARTIAL, USAGE, WHOLE
 from test_causes import cxx_library, log_of
-from test_dap import run_node
 
 ANY = (WHOLE, PARTIAL)
 HOSTILE = """"'></title></pre></style><script>alert(1)</script><a href=//x.invalid>&amp;%s%n"""
@@ -252,7 +252,6 @@ def look_at(page, name, **settings):
     if not shutil.which("chromium"):
         pytest.skip("needs Chromium: run ./dev test --full")
     run_node(
-        shutil.which("node") or shutil.which(CACHE / "code-server/bin/node"),
         "page.js",
         chromium=shutil.which("chromium"),
         page=page.path,
