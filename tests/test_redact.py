@@ -354,7 +354,7 @@ def test_more_virtual_threads_than_one_batch(jvmscope, launch, tmp_path, jdk, op
                 expected = re.sub(r"(on descriptor \d+), .*", r"\1", expected)
             assert jvmscope.run(command, path, *arguments).stdout == expected
     assert b"request-3999" in path.read_bytes()
-    assert (b"/item/3999" in path.read_bytes()) == (not options)
+    assert bool(re.search(rb"/item/\d", path.read_bytes())) == (not options)
 
 
 @pytest.mark.full

@@ -200,9 +200,9 @@ def test_no_rare_key_is_lost_from_the_source(release):
 
 def options_of(product):
     """Each spelling of each command's options, and whether it takes a value."""
-    overview = product.run("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    overview = product.run("--help").stdout
     found = set()
-    for command in re.findall(r"(?m)^  (\w+)", overview):
+    for command in re.findall(r"(?m)^  ([a-z]+)  ", overview):
         text = product.run(command, "--help").stdout
         found.add((command,))
         for letter, name, value in re.findall(r"(?m)^  (?:(-\w), )?(--[\w-]+)( \S)?", text):
