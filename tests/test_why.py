@@ -281,5 +281,5 @@ def test_a_crash_is_a_problem(jvmscope, launch):
     finding = first_problem(jvmscope, core := jvm.crash_core())
     assert (finding["id"], finding["summary"]) == (
         "crash",
-        jvmscope.json("crash", core)["description"],
+        f"The JVM crashed with SIGSEGV: {jvmscope.json('crash', core)['description']}",
     )
