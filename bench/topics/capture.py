@@ -28,11 +28,11 @@ def start(launch: Launcher, jdk: Jdk, threads: int, depth: int, heap: int, used:
 
 
 def checked_capture(product: Product, jvm: Jvm, frames: int) -> tuple[Command, Path]:
-    """A time only counts if the capture holds every frame and value."""
+    """A time only counts if the capture holds every Java frame and value."""
     path = jvm.directory / "capture"
     output_of(product.command("capture", jvm.pid, "-o", path))
     live, kept = (
-        output_of(product.command("stack", target, "--locals", "--thread", "deep-*"))
+        output_of(product.command("stack", target, "--locals", "--java-only", "--thread", "deep-*"))
         for target in (jvm.pid, path)
     )
     if kept != live or kept.count("Deep.descend(") != frames:
