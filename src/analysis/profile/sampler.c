@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "target/live/sleep.h"
 
+enum { SOCKET_FRAMES = 4 };
+
 struct attempt {
     struct vm *vm;
     struct sampled_thread *thread;
@@ -41,17 +43,26 @@ static bool is_in_jdk_io(const struct thread *thread)
     return !frame;
 }
 
+/* A stop does a write to a file no harm. */
+static bool is_in_socket_write(const struct thread *thread)
+{
+    return find_java_frame(thread, "sun.nio.ch.SocketDispatcher", "write", SOCKET_FRAMES) ||
+           find_java_frame(thread, "java.net.SocketOutputStream", "socketWrite", SOCKET_FRAMES);
+}
+
 static bool may_stop(void *context)
 {
     struct attempt *attempt = context;
     struct sampled_thread *thread = attempt->thread;
     struct vm *vm = attempt->vm;
+    /* Between this look and the stop, one that writes all the time may begin its next write. */
     if (thread->record && !is_in_native(vm, thread->record))
-        return true;
+        return !thread->writes_to_socket || !writes_in_bulk(thread->os.tid);
     if (thread->record) {
         struct os_thread *os = arena_copy(&vm->arena, &thread->os, sizeof *os);
         attempt->sample->thread = walk(vm, thread, os);
         attempt->has_sample = true;
+        thread->writes_to_socket |= is_in_socket_write(&attempt->sample->thread);
         if (is_in_jdk_io(&attempt->sample->thread))
             return false;
     }
