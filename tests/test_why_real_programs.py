@@ -67,8 +67,7 @@ def test_tomcat_under_load(jvmscope, launch, runs):
             wait_for(lambda: jvm.ask() or int(jvm.facts["longest gap"]) >= 500, f"a stall: {found}")
             assert {it["id"] for it in found} == {"contention"}
     before = int(jvm.facts["served"])
-    jvm.ask()
-    assert int(jvm.facts["served"]) > before
+    wait_for(lambda: jvm.ask() or int(jvm.facts["served"]) > before, "more requests to be served")
 
 
 @pytest.mark.release
