@@ -35,7 +35,7 @@ def shares_of(thread):
 
 @pytest.mark.full
 def test_methods_get_their_shares(jvmscope, launch, jdk):
-    """With 1,500 samples, five points are four standard deviations, if the thread has a CPU."""
+    """With 1,500 samples, five points are four standard deviations."""
     # The truth is each part's shortest run, so no part may be sampled in slower code.
     at_once = "-Xjit:limit={Spinning*},count=0,optLevel=warm,disableAsyncCompilation"
     jvm = spinning(launch, jdk, "shares", 20, flags=[] if jdk.is_hotspot else [at_once])

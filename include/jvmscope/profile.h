@@ -35,7 +35,7 @@ struct jvmscope_hot_thread {
     bool java;
     double cpu_seconds;
     size_t samples;
-    /** Of those: it was in I/O, which a stop could harm, so they have no native frames. */
+    /** Of those: it was in I/O, or a native call that ended too soon, so they have no C frames. */
     size_t unstopped_samples;
     size_t count;
     const struct jvmscope_hot_stack *const *stacks; /**< The hottest first. */

@@ -79,7 +79,7 @@ static void write_hot_stacks(struct invocation *call, const struct jvmscope_hot_
     out_styled(out, STYLE_HEADING, thread->name);
     out_format(out, "\", %zu samples", thread->samples);
     if (thread->unstopped_samples)
-        out_format(out, "; in %zu it may have been in I/O, and was not stopped",
+        out_format(out, "; %zu of them, in I/O or a short native call, have Java frames only",
                    thread->unstopped_samples);
     out_newline(out);
     for (size_t i = 0; i < thread->count && i < SHOWN_STACKS; i++)

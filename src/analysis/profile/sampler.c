@@ -101,6 +101,15 @@ static void confirm(const struct attempt *attempt)
         first->frames.count = 0;
 }
 
+/* The look before a stop takes time, which would go to whatever follows a short native call. */
+static bool has_returned(const struct thread *looked_at, const struct thread *stopped)
+{
+    const struct frame *before = innermost_java_frame(&looked_at->frames),
+                       *after = innermost_java_frame(&stopped->frames);
+    return before && before->kind == FRAME_NATIVE_METHOD && after &&
+           after->method != before->method;
+}
+
 enum glimpse_result take_sample(struct vm *vm, struct sampled_thread *thread, struct sample *sample,
                                 struct error *error)
 {
@@ -112,8 +121,9 @@ enum glimpse_result take_sample(struct vm *vm, struct sampled_thread *thread, st
         confirm(&attempt);
     if (result != GLIMPSE_TAKEN)
         return result == GLIMPSE_DECLINED ? GLIMPSE_TAKEN : result;
-    sample->stopped = true;
-    sample->thread =
+    struct thread stopped =
         walk(vm, thread, arena_copy(&vm->arena, &glimpse.thread, sizeof glimpse.thread));
+    if (!attempt.has_sample || !has_returned(&sample->thread, &stopped))
+        *sample = (struct sample){stopped, .stopped = true};
     return result;
 }
