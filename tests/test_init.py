@@ -274,3 +274,9 @@ def test_names_that_the_editor_would_misread_are_left_out(jvmscope, tmp_path):
     assert launch["configurations"][0]["args"][0] == "-Djava.library.path=."
     assert launch["configurations"][0]["program"] == "${input:java}"
     assert sum("misread" in warning for warning in answer["warnings"]) == 4
+
+
+def test_a_name_in_a_warning_is_escaped(jvmscope, tmp_path):
+    root = make_tree(jni_sources(tmp_path), {"red\x1b[31m.c": ""})
+    warnings = jvmscope.run("init", root, "--dry-run").stderr
+    assert r"red\u001b[31m.c is left out" in warnings and "\x1b" not in warnings

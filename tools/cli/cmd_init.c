@@ -129,8 +129,7 @@ static int write_files(struct invocation *call, const struct project *project, c
         out_newline(&call->out);
     }
     for (size_t i = 0; i < json_array_size(project->notes); i++)
-        out_format(&call->err, "jvmscope: warning: %s\n",
-                   json_string_value(json_array_get(project->notes, i)));
+        write_warning(call, json_string_value(json_array_get(project->notes, i)));
     return status;
 }
 
