@@ -17,14 +17,6 @@ static void put_known(json_t *object, const char *key, int64_t number)
         put_number(object, key, number);
 }
 
-static json_t *texts_json(const char *const *texts, size_t count)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, json_text(texts[i]));
-    return array;
-}
-
 static json_t *compilation_json(const struct jvmscope_compilation *task, const char *queue)
 {
     json_t *object = json_object();
@@ -162,7 +154,7 @@ static json_t *method_json(const struct jvmscope_method_status *method)
     put_known(object, "deoptimizations", method->deoptimizations);
     put_flag(object, "queued", method->queued);
     if (method->refusal_count)
-        put(object, "refused_by", texts_json(method->refused_by, method->refusal_count));
+        put(object, "refused_by", json_texts(method->refused_by, method->refusal_count));
     for (size_t i = 0; i < method->version_count; i++)
         json_array_append_new(versions, version_json(method->versions[i]));
     put(object, "versions", versions);
@@ -183,7 +175,7 @@ static void write_json(struct invocation *call, const void *read)
     stream_queues(json, compiler);
     stream_members(json, json_pack("{sososo}", "code_cache", spaces_json(compiler), "thresholds",
                                    thresholds_json(compiler->thresholds, compiler->threshold_count),
-                                   "notes", texts_json(compiler->notes, compiler->note_count)));
+                                   "notes", json_texts(compiler->notes, compiler->note_count)));
     stream_open_array(json, "methods");
     for (size_t i = 0; report->methods && i < report->methods->count; i++)
         stream_element(json, method_json(report->methods->items[i]));
