@@ -35,8 +35,8 @@ static void write_json(struct invocation *call, const void *report)
     for (size_t i = 0; i < findings->area_count; i++) {
         const struct jvmscope_area *area = findings->areas[i];
         if (area->unchecked_because)
-            json_array_append_new(not_checked, json_pack("{ssss}", "area", area->name, "reason",
-                                                         area->unchecked_because));
+            json_array_append_new(not_checked, json_pack("{ssso}", "area", area->name, "reason",
+                                                         json_text(area->unchecked_because)));
         else
             json_array_append_new(checked, json_text(area->name));
     }
