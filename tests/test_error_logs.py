@@ -351,3 +351,17 @@ def test_what_a_log_cannot_answer(jvmscope, fault, tmp_path):
     assert "Crasher.die" in jvmscope.run("stack", log, "--format", "jstack", expect=PARTIAL).stdout
     (tmp_path / "huge.gz").write_bytes(gzip.compress(log.read_bytes() + b"x\n" * (33 << 20), 1))
     assert "over 64 MB" in jvmscope.run("why", tmp_path / "huge.gz", expect=NO_ANSWER).stderr
+
+
+def test_names_of_signals_and_registers_are_escaped(jvmscope, tmp_path):
+    (log := tmp_path / "log").write_bytes(
+        b"# A fatal error has been detected by the Java Runtime Environment:\n#\n"
+        b"#  SIG\x1b[31mSEGV (0xb) at pc=0x00007f0000001000, pid=12, tid=13\n#\n"
+        b"# Problematic frame:\n# C  [libx.so+0x1000]  f+0x1\n#\n\n"
+        b"Registers:\n"
+        b"R\x1bX=0x0000000000000001, R\xffX=0x0000000000000002, RCX=0x0000000000000003\n\nEND.\n"
+    )
+    text = jvmscope.run("crash", log, expect=ANY).stdout
+    assert "SIG\\u001b[31mSEGV" in text and "  r\\u001bx 0x" in text and "  r\\xffx 0x" in text
+    registers = jvmscope.json("crash", log, expect=ANY)["registers"]
+    assert registers == {"r\x1bx": "0x1", "r\\xffx": "0x2", "rcx": "0x3"}

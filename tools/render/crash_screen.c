@@ -92,7 +92,7 @@ static void write_fact(struct output *out, const char *label, const char *text)
 static void write_summary(struct output *out, const struct jvmscope_crash *crash)
 {
     out_style(out, crash->crashed ? STYLE_PROBLEM : STYLE_HEADING);
-    out_plain(out, !crash->crashed ? "No crash" : crash->signal_name ?: "Crash");
+    out_text(out, !crash->crashed ? "No crash" : crash->signal_name ?: "Crash");
     if (crash->has_fault_address) {
         out_plain(out, " at ");
         out_address(out, crash->fault_address);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { MEANING_COLUMN = 39, REGISTER_MEANING_COLUMN = 30 };
+enum { MEANING_COLUMN = 39, REGISTER_VALUE_COLUMN = 8, REGISTER_MEANING_COLUMN = 30 };
 
 void write_section(struct output *out, const char *title)
 {
@@ -12,10 +12,13 @@ void write_section(struct output *out, const char *title)
 
 static void write_word(struct output *out, const struct jvmscope_word *word)
 {
-    if (word->name)
-        out_format(out, "  %-5s ", word->name);
-    else
+    if (word->name) {
+        out_plain(out, "  ");
+        out_text(out, word->name);
+        out_pad(out, REGISTER_VALUE_COLUMN);
+    } else {
         out_format(out, "  0x%-13" PRIx64, word->address);
+    }
     if (word->readable)
         out_format(out, "0x%016" PRIx64, word->value);
     else
@@ -53,13 +56,16 @@ void stream_registers(struct json_stream *json, const struct jvmscope_frame_layo
     json_t *values = json_object(), *details = json_object();
     for (size_t i = 0; i < layout->register_count; i++) {
         const struct jvmscope_word *word = layout->registers[i];
-        put(values, word->name, json_address(word->value));
+        /* An error log supplies the names, and a key has to be valid UTF-8. */
+        OWNED_TEXT escaped = escaped_if_needed(word->name, JVMSCOPE_ESCAPE_INVALID);
+        const char *name = escaped ?: word->name;
+        put(values, name, json_address(word->value));
         if (!word->meaning && !word->points_to)
             continue;
         json_t *detail = json_object();
         put_text(detail, "meaning", word->meaning);
         put_points_to(detail, word);
-        put(details, word->name, detail);
+        put(details, name, detail);
     }
     stream_members(json, json_pack("{soso}", "registers", values, "register_details", details));
 }
