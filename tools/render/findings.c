@@ -94,7 +94,8 @@ void write_areas(struct invocation *call, const struct jvmscope_findings *findin
         if (!findings->areas[i]->unchecked_because)
             continue;
         out_styled(out, STYLE_CAUTION, "Not checked: ");
-        out_format(out, "%s (%s).\n", findings->areas[i]->name,
-                   findings->areas[i]->unchecked_because);
+        out_format(out, "%s (", findings->areas[i]->name);
+        out_text(out, findings->areas[i]->unchecked_because);
+        out_format(out, ").\n");
     }
 }
