@@ -69,7 +69,7 @@ static void write_heading(struct output *out, const jvmscope_thread *thread,
     }
     const jvmscope_frame *first = jvmscope_thread_frame(thread, 0);
     out_format(out, " [" JSTACK_ADDRESS "]\n   java.lang.Thread.State: %s%s\n",
-               first ? jvmscope_frame_sp(first) : 0, jvmscope_thread_state(thread) ?: "NEW",
+               first ? jvmscope_frame_sp(first) : 0, jvmscope_thread_state(thread) ?: "UNKNOWN",
                words.detail);
 }
 
