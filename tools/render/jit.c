@@ -10,12 +10,13 @@ static void write_heading(struct output *out, const char *heading)
     out_newline(out);
 }
 
-/* Plain text, since out_format does not keep the column. A number that is not known is blank. */
+/* A number that is not known is blank. */
 static void write_cell(struct output *out, int64_t number, int width, const char *unit)
 {
-    OWNED_TEXT text = number < 0 ? formatted("%*s", width + (int)strlen(unit), "")
-                                 : formatted("%*" PRId64 "%s", width, number, unit);
-    out_plain(out, text);
+    if (number < 0)
+        out_format(out, "%*s", width + (int)strlen(unit), "");
+    else
+        out_format(out, "%*" PRId64 "%s", width, number, unit);
 }
 
 static void write_tier(struct output *out, const char *tier, int level)
