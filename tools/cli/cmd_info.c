@@ -13,6 +13,12 @@ struct report {
 
 static const void *read_info(struct invocation *call, jvmscope_error *error)
 {
+    if (option_given(call, "properties") && jvmscope_is_log(call->session)) {
+        *error = (jvmscope_error){JVMSCOPE_ERROR_NOT_FOUND,
+                                  "an error log has no list of system properties; give the core, "
+                                  "or leave out --properties"};
+        return NULL;
+    }
     struct report *report = call->storage = checked(calloc(1, sizeof *report));
     bool has_facts = read_vm_facts(call->session, &report->facts, error);
     if (option_given(call, "events"))
