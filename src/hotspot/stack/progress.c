@@ -41,7 +41,7 @@ static bool is_native_allocator(const struct java_method *method)
            (equals(class, "java.lang.reflect.Array") && equals(method->name, "newArray"));
 }
 
-/* The interpreter may also be loading the class of a `new`, which compiled code never does. */
+/* The interpreter may also be loading the class that is named, which compiled code never does. */
 static bool wants_memory(struct vm *vm, const struct frame *frame)
 {
     if (frame->kind == FRAME_NATIVE_METHOD)
@@ -49,8 +49,8 @@ static bool wants_memory(struct vm *vm, const struct frame *frame)
     const struct java_code *code =
         target_is_redacted(vm->target) ? NULL : vm_code(vm, frame->method);
     uint8_t opcode = code && (uint32_t)frame->bci < code->size ? code->bytes[frame->bci] : OP_NOP;
-    return opcode == OP_NEWARRAY || opcode == OP_ANEWARRAY || opcode == OP_MULTIANEWARRAY ||
-           (opcode == OP_NEW && frame->kind != FRAME_INTERPRETED);
+    bool names_class = opcode == OP_NEW || opcode == OP_ANEWARRAY || opcode == OP_MULTIANEWARRAY;
+    return opcode == OP_NEWARRAY || (names_class && frame->kind != FRAME_INTERPRETED);
 }
 
 static enum thread_place why_blocked(struct hotspot *hs, const frame_list *frames)
