@@ -90,8 +90,11 @@ static uint64_t mapped_chunk_size(const struct target *target, addr_t page)
     return size;
 }
 
-/* Other data can look like such a header, so a chunk is likelier if it meets a known edge. */
-enum edges_wanted { STARTS_AT_EDGE, TOUCHES_EDGE, ANYWHERE };
+/*
+ * Other data can look like such a header, so a chunk is likelier if it meets a known edge. The
+ * bounds of a collector's tables are guessed, and may take in a neighbour.
+ */
+enum edges_wanted { STARTS_AT_EDGE, TOUCHES_EDGE, ANYWHERE, EVEN_IN_TABLES };
 
 struct mapped_chunks {
     range_list ranges;
@@ -113,13 +116,15 @@ static struct mapped_chunks search_pieces(struct walker *in, const claim_list *p
     addr_t at = 0;
     LIST_EACH (piece, pieces) {
         const struct mapping *mapping = target_mapping_at(in->target, piece->range.start);
-        if (piece->kind != PART_UNKNOWN || mapping->path || !mapping->writable)
+        bool is_open =
+            piece->kind == PART_UNKNOWN || (piece->kind == PART_GC && wanted == EVEN_IN_TABLES);
+        if (!is_open || mapping->path || !mapping->writable)
             continue;
         at = max_u64(at, align_up(piece->range.start, page_size));
         for (bool at_edge = true; at < piece->range.end && (at_edge || wanted != STARTS_AT_EDGE);) {
             uint64_t size = mapped_chunk_size(in->target, at);
             at_edge =
-                size && (at_edge || wanted == ANYWHERE || ends_at_edge(in, pieces, at + size));
+                size && (at_edge || wanted >= ANYWHERE || ends_at_edge(in, pieces, at + size));
             if (at_edge) {
                 LIST_ADD(in->arena, &found.ranges, (struct range){at, at + size});
                 found.bytes += size;
@@ -139,7 +144,7 @@ static range_list find_mapped_chunks(struct walker *in, const claim_list *pieces
     if (!records->counts_mapped)
         return search_pieces(in, pieces, TOUCHES_EDGE).ranges;
     struct mapped_chunks found = search_pieces(in, pieces, STARTS_AT_EDGE);
-    for (int wanted = TOUCHES_EDGE; wanted <= ANYWHERE && found.bytes < records->mapped_bytes;
+    for (int wanted = TOUCHES_EDGE; wanted <= EVEN_IN_TABLES && found.bytes < records->mapped_bytes;
          wanted++) {
         struct mapped_chunks more = search_pieces(in, pieces, (enum edges_wanted)wanted);
         if (more.bytes <= records->mapped_bytes)

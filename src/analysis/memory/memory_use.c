@@ -202,6 +202,18 @@ static void check_walk(struct account *in, const struct glibc_malloc *records,
                      walk->totals.mapped_bytes - records->mapped_bytes);
 }
 
+/* A chunk has a header, so it comes before the collector's tables, whose bounds are guessed. */
+static void claim_chunks(struct account *in, const range_list *chunks)
+{
+    claim_list earlier = in->claims, tables = {0};
+    in->claims = (claim_list){0};
+    LIST_EACH (each, &earlier)
+        LIST_ADD(in->scratch, each->kind == PART_GC ? &tables : &in->claims, *each);
+    LIST_EACH (chunk, chunks)
+        claim(in, *chunk, PART_MALLOC, "large blocks");
+    claim_all(in, &tables);
+}
+
 /* False if there are more blocks than that. */
 static bool walk_blocks(struct account *in, size_t most_blocks, block_list *blocks)
 {
@@ -217,8 +229,7 @@ static bool walk_blocks(struct account *in, size_t most_blocks, block_list *bloc
     claim_list pieces = settle_claims(vm->target, in->scratch, &in->claims);
     struct malloc_walk walk =
         walk_malloc(vm->target, in->scratch, &records, &in->residency, &pieces, most_blocks);
-    LIST_EACH (chunk, &walk.mapped)
-        claim(in, *chunk, PART_MALLOC, "large blocks");
+    claim_chunks(in, &walk.mapped);
     check_walk(in, &records, &walk);
     use->arena_count = records.arena_count;
     use->totals = walk.totals;
