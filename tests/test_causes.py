@@ -81,12 +81,17 @@ def screen_under_run(jvmscope, launch, command, env=None):
 HANDLERS = {"default": 0, "aborts": 1, "raises": 2, "returns": 4}
 
 
-@on_every_vm("17")
-@pytest.mark.parametrize("mode", ["interpreted", "optimized"])
+def modes_that_fault():
+    """OpenJ9's interpreter tests for null, and so takes no signal."""
+    for jdk in ALL:
+        param = jdk_param(jdk, full=not jdk.is_one_of("17"))
+        for mode in ["interpreted", "optimized"] if jdk.is_hotspot else ["optimized"]:
+            yield pytest.param(jdk, mode, marks=param.marks, id=f"{mode}-{param.id}")
+
+
+@pytest.mark.parametrize("jdk, mode", list(modes_that_fault()))
 @pytest.mark.parametrize("handler", HANDLERS)
 def test_a_replaced_handler(jvmscope, launch, jdk, mode, handler):
-    if not jdk.is_hotspot and mode == "interpreted":
-        pytest.skip("OpenJ9's interpreter tests for null")
     jvm = launch(jdk, "Saboteur", HANDLERS[handler], jni=["saboteur"], mode=mode, inline=False)
     for target in core_and_capture(jvmscope, jvm):
         finding = first_problem(jvmscope, target)
