@@ -76,7 +76,7 @@ static bool finish_opening(jvmscope_session *session, bool native_lines, struct 
     session->native = native_open(session->target);
     if (jvmscope_is_live(session))
         api_prepare_modules(session);
-    else if (native_lines)
+    if (native_lines)
         api_prepare_lines(session);
     session->vm = open_vm(session->target, session->native, cause);
     /* With neither threads nor a VM, there is nothing to tell. */

@@ -203,10 +203,12 @@ static void *several_threads(jvmscope_session *session, const struct jvmscope_th
 void api_prepare_lines(jvmscope_session *session)
 {
     const struct target_facts *facts = target_facts(session->target);
-    if (!facts->threads.count)
-        return;
-    addr_t pc = register_get(&facts->threads.items[0].registers, facts->cpu->pc);
-    struct module *module = native_module_at(session->native, pc);
+    /* A process has no threads before its first pause, which this work should not lengthen. */
+    struct module *module =
+        facts->threads.count
+            ? native_module_at(session->native,
+                               register_get(&facts->threads.items[0].registers, facts->cpu->pc))
+            : native_find_module(session->native, "libc.so*", NULL);
     if (module)
         module_prepare_lines(session->native, module);
 }

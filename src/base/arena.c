@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <pthread.h>
 #include <sanitizer/asan_interface.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,12 +53,12 @@ static char *add_block(struct arena *arena, size_t size)
  * Faulting in small pages would take longer than the work that fills them. It is mapped, since
  * malloc cannot use an aligned block again once it is freed between others, and so only grows.
  */
-static char *add_huge_page(struct arena *arena)
+static struct arena_block *map_huge_page(void)
 {
     char *room = mmap(NULL, 2 * (size_t)HUGE_PAGE_SIZE, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (room == MAP_FAILED)
-        out_of_memory();
+        return NULL;
     size_t before = -(uintptr_t)room % HUGE_PAGE_SIZE;
     if (before)
         munmap(room, before);
@@ -65,6 +66,43 @@ static char *add_huge_page(struct arena *arena)
     struct arena_block *block = (struct arena_block *)(room + before);
     madvise(block, HUGE_PAGE_SIZE, MADV_HUGEPAGE);
     block->is_mapped = true;
+    return block;
+}
+
+static struct arena_block *stock;
+static pthread_mutex_t stock_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct arena_block *take_from_stock(void)
+{
+    pthread_mutex_lock(&stock_lock);
+    struct arena_block *block = stock;
+    stock = block ? block->next : NULL;
+    pthread_mutex_unlock(&stock_lock);
+    return block;
+}
+
+void arenas_stock_up(size_t size)
+{
+    for (struct arena_block *block; size >= HUGE_PAGE_SIZE && (block = map_huge_page());
+         size -= HUGE_PAGE_SIZE) {
+        pthread_mutex_lock(&stock_lock);
+        block->next = stock;
+        stock = block;
+        pthread_mutex_unlock(&stock_lock);
+    }
+}
+
+void arenas_drop_stock(void)
+{
+    for (struct arena_block *block; (block = take_from_stock());)
+        munmap(block, HUGE_PAGE_SIZE);
+}
+
+static char *add_huge_page(struct arena *arena)
+{
+    struct arena_block *block = take_from_stock() ?: map_huge_page();
+    if (!block)
+        out_of_memory();
     return link_block(arena, block, HUGE_PAGE_SIZE - sizeof *block);
 }
 

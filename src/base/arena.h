@@ -15,6 +15,9 @@ struct arena {
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 /* For megabytes that will be filled from the start: page faults would be most of that work. */
 void *arena_alloc_huge(struct arena *arena, size_t size) __attribute__((returns_nonnull));
+/* Has the kernel clear memory now, for any arena that grows large before the stock is dropped. */
+void arenas_stock_up(size_t size);
+void arenas_drop_stock(void);
 void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 char *arena_string(struct arena *arena, const char *text);
 /* Copies `length` bytes and adds the terminator. */

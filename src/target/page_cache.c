@@ -4,6 +4,7 @@
 enum {
     MAX_CACHED_PAGES = 32 * 1024,
     PAGES_BEFORE_SLABS = 256,
+    SMALL_SLAB_SIZE = 248 << 10, /* eight fill one of the arena's huge pages */
     SLAB_SIZE = 32 << 20,  /* which malloc always maps anew, so that none of it is touched yet */
     MAX_FILL_PAGES = 2048, /* in one call: a longer range is fetched as it is read */
 };
@@ -23,9 +24,18 @@ static void make_room(struct page_cache *cache, size_t size)
 {
     if (size <= cache->spare_size)
         return;
-    bool few = cache->pages.count < PAGES_BEFORE_SLABS;
-    cache->spare_size = few ? size : SLAB_SIZE;
-    cache->spare = (few ? arena_alloc : arena_alloc_huge)(&cache->arena, cache->spare_size);
+    if (cache->pages.count < PAGES_BEFORE_SLABS) {
+        cache->spare_size = size;
+        cache->spare = arena_alloc(&cache->arena, size);
+    } else if (size <= SMALL_SLAB_SIZE) {
+        /* Some CPUs copy slowly between pages that are not aligned alike. */
+        uint8_t *bytes = arena_alloc(&cache->arena, SMALL_SLAB_SIZE + TARGET_PAGE_SIZE);
+        cache->spare_size = SMALL_SLAB_SIZE;
+        cache->spare = bytes + -(uintptr_t)bytes % TARGET_PAGE_SIZE;
+    } else {
+        cache->spare_size = SLAB_SIZE;
+        cache->spare = arena_alloc_huge(&cache->arena, SLAB_SIZE);
+    }
 }
 
 /* Fetches a run of pages in one call. Returns whether all of them were there. */

@@ -218,7 +218,7 @@ struct unpacking *unpack_dwarf(struct arena *arena, Elf *elf, addr_t last_expect
         return NULL;
     unpacking->file = (struct local_file){.bytes = bytes, .size = size};
     gelf_getehdr(elf, &unpacking->header);
-    unpacking->working = start_worker(&unpacking->worker, add_sections, unpacking) == 0;
+    unpacking->working = start_worker_beside(&unpacking->worker, add_sections, unpacking) == 0;
     if (!unpacking->working)
         add_sections(unpacking);
     return unpacking;

@@ -29,6 +29,8 @@ struct process {
 };
 
 enum { MAX_THREAD_NAME = 64, MAPPINGS_FRESH_MS = 50 };
+/* Memory for the stacks is cleared before the pause, but no more than stays in the CPU's caches. */
+enum { MEMORY_PER_THREAD = 32 << 10, MAX_STOCK = 8 << 20 };
 
 struct thread_identity {
     const char *name;
@@ -137,7 +139,7 @@ static void identify_all(struct process *process, struct map *known, const tid_l
     struct naming first = {tids->items, half, arena_alloc(arena, 2 * half * MAX_THREAD_NAME)};
     struct naming second = {tids->items + half, half, first.names + half};
     pthread_t worker;
-    if (half && start_worker(&worker, read_names, &second) == 0) {
+    if (half && start_worker_beside(&worker, read_names, &second) == 0) {
         read_names(&first);
         pthread_join(worker, NULL);
     }
@@ -196,6 +198,7 @@ static void process_resume(struct target *target)
         return;
     bool looked = within_memory(take_last_look, process);
     tracer_release(process->tracer);
+    arenas_drop_stock();
     process->tracer = NULL;
     process->living_is_stopped = false;
     if (!looked)
@@ -250,13 +253,16 @@ static bool process_pause(struct target *target, int must_stop, struct error *er
     identify_all(process, &identities, &tids);
     facts->threads = (os_thread_list){ARENA_ARRAY(&process->moment, struct os_thread, tids.count),
                                       0, tids.count};
+    arenas_stock_up(min_u64(tids.count * MEMORY_PER_THREAD, MAX_STOCK));
 
     process->tracer =
         tracer_stop(&process->moment, facts->pid, must_stop, facts->cpu, &facts->threads, error);
-    if (process->tracer)
+    if (process->tracer) {
         use_stopped_thread(process);
-    else
+    } else {
         facts->threads.count = 0;
+        arenas_drop_stock();
+    }
     LIST_EACH (thread, &facts->threads) {
         const struct thread_identity *identity = identify(process, &identities, thread->tid);
         thread->name = identity->name;

@@ -91,6 +91,18 @@ void defer_suspension(sigset_t *before)
     pthread_sigmask(SIG_BLOCK, &signals, before);
 }
 
+void discard_stop_notices(const sigset_t *callers_signals)
+{
+    struct sigaction action;
+    if (sigismember(callers_signals, SIGCHLD) || sigaction(SIGCHLD, NULL, &action) != 0 ||
+        action.sa_handler != SIG_DFL)
+        return;
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+}
+
 void await_detaching(int tracer)
 {
     int64_t since = now_ms();

@@ -15,3 +15,9 @@ bool await_stop(const struct cpu *cpu, struct arena *arena, struct os_thread *th
 void defer_suspension(sigset_t *before);
 /* A join of a tracing thread returns a moment before the kernel has detached its tracees. */
 void await_detaching(int tracer);
+
+/*
+ * Each stop sends the tracer a SIGCHLD, which wakes another of our threads if the tracer blocks
+ * it. This has the kernel drop them at once, unless the program takes an interest in that signal.
+ */
+void discard_stop_notices(const sigset_t *callers_signals);

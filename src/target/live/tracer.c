@@ -266,6 +266,7 @@ static void *trace(void *argument)
 {
     struct tracer *tracer = argument;
     tracer->tid = gettid();
+    discard_stop_notices(&tracer->callers_signals);
     do {
         tracer->out_of_memory = !within_memory(do_as_asked, tracer);
         sem_post(&tracer->answered);
