@@ -126,6 +126,8 @@ def test_source_around_the_frame(jvmscope, core, tmp_path):
     copy.write_text("\n" * (line - 1) + "a\tb\x1b\r\n")
     options = ("--thread", "worker", "--frame", frame["index"], "--source-path", tmp_path)
     assert f"=> {line:5}  a       b\\u001b\n" in jvmscope.run("frame", core, *options).stdout
+    copy.write_bytes(b"\r" * (line - 2) + b"\r\nhere\rafter")
+    assert f"=> {line:5}  here\n" in jvmscope.run("frame", core, *options).stdout
 
 
 def test_every_frame_decodes_up_to_its_call(jvmscope, core, cpu):

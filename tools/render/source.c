@@ -28,13 +28,24 @@ struct source_place source_to_show(const jvmscope_frame *frame)
     return (struct source_place){mapped->source_name, NULL, mapped->line};
 }
 
+/* To compilers, a carriage return alone ends a line too. */
+static int next_character(FILE *file)
+{
+    int next = getc(file);
+    if (next != '\r')
+        return next;
+    if ((next = getc(file)) != '\n')
+        ungetc(next, file);
+    return '\n';
+}
+
 /* Expands tabs, and cuts a long line. Returns false at the end of the file. */
 static bool read_line(FILE *file, char line[LINE_SIZE])
 {
     size_t length = 0;
     int next;
-    while ((next = getc(file)) != EOF && next != '\n') {
-        size_t width = next == '\t' ? TAB_WIDTH - length % TAB_WIDTH : next != '\r';
+    while ((next = next_character(file)) != EOF && next != '\n') {
+        size_t width = next == '\t' ? TAB_WIDTH - length % TAB_WIDTH : 1;
         for (; width && length < LINE_SIZE - 1; width--)
             line[length++] = (char)(next == '\t' ? ' ' : next);
     }
