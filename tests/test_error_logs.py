@@ -347,6 +347,7 @@ def test_what_a_log_cannot_answer(jvmscope, fault, tmp_path):
     ):
         assert "error log" in jvmscope.run(command, log, *arguments, expect=NO_ANSWER).stderr
     assert not (tmp_path / "out").exists()
+    assert "give the core" in jvmscope.run("info", log, "--properties", expect=NO_ANSWER).stderr
     assert "victim" in jvmscope.run("stack", log, "--thread", "nobody", expect=NO_ANSWER).stderr
     assert "Crasher.die" in jvmscope.run("stack", log, "--format", "jstack", expect=PARTIAL).stdout
     (tmp_path / "huge.gz").write_bytes(gzip.compress(log.read_bytes() + b"x\n" * (33 << 20), 1))

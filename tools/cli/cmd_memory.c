@@ -31,7 +31,7 @@ static void write_heading(struct output *out, const char *heading)
 
 static void write_rest(struct output *out, size_t count, size_t limit, int column)
 {
-    if (limit && count > limit)
+    if (count > limit)
         out_format(out, "%*sand %zu more\n", column, "", count - limit);
 }
 

@@ -3,11 +3,6 @@
 
 #include <inttypes.h>
 
-static const char *check(const struct invocation *call)
-{
-    return option_number(call, "limit", 1) ? NULL : "--limit must be at least 1";
-}
-
 static const void *read_objects(struct invocation *call, jvmscope_error *error)
 {
     struct progress progress = progress_begin(&call->err, "Searching");
@@ -84,7 +79,7 @@ const struct command objects_command = {
             {"reachable", NULL, "leave out those that no strong path leads to", 0},
             {0},
         },
-    .check = check,
+    .check = check_limit,
     .read = read_objects,
     .reads_heap = true,
     .write_text = write_text,

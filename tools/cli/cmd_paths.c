@@ -6,7 +6,7 @@ static const char *check(const struct invocation *call)
 {
     if (option_given(call, "class") == (call->operand_count > 0))
         return "paths needs either EXPR or --class NAME";
-    return option_number(call, "limit", 1) ? NULL : "--limit must be at least 1";
+    return check_limit(call);
 }
 
 static const void *read_paths(struct invocation *call, jvmscope_error *error)

@@ -4,7 +4,7 @@ static const char *check(const struct invocation *call)
 {
     if (option_given(call, "thread") != option_given(call, "frame"))
         return "--thread and --frame go together";
-    return option_number(call, "limit", 1) ? NULL : "--limit must be at least 1";
+    return check_limit(call);
 }
 
 static const void *read_value(struct invocation *call, jvmscope_error *error)

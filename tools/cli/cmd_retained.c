@@ -5,11 +5,6 @@
 
 enum { SHOWN_CLASSES = 4 };
 
-static const char *check(const struct invocation *call)
-{
-    return option_number(call, "limit", 1) ? NULL : "--limit must be at least 1";
-}
-
 static const void *read_retained(struct invocation *call, jvmscope_error *error)
 {
     struct progress progress = progress_begin(&call->err, "Reading the heap");
@@ -153,7 +148,7 @@ const struct command retained_command = {
             {"depth", "N", "list N levels of what each keeps alive (default 0, or 1 with EXPR)", 0},
             {0},
         },
-    .check = check,
+    .check = check_limit,
     .read = read_retained,
     .reads_heap = true,
     .write_text = write_text,

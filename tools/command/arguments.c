@@ -155,6 +155,11 @@ unsigned option_number(const struct invocation *call, const char *name, unsigned
     return text ? (unsigned)strtoul(text, NULL, 10) : absent;
 }
 
+const char *check_limit(const struct invocation *call)
+{
+    return option_number(call, "limit", 1) ? NULL : "--limit must be at least 1";
+}
+
 const char **option_values(const struct invocation *call, const char *name)
 {
     const char **values = checked(calloc(call->option_count + 1, sizeof *values));

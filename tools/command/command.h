@@ -88,6 +88,8 @@ int report_error(struct invocation *call, const jvmscope_error *error);
 bool option_given(const struct invocation *call, const char *name);
 /* The last value given, or NULL. */
 const char *option_text(const struct invocation *call, const char *name);
+/* As `check`, for a command that cannot do with a --limit of 0. */
+const char *check_limit(const struct invocation *call);
 unsigned option_number(const struct invocation *call, const char *name, unsigned absent);
 /* A `check` for a command that writes the file that -o names. */
 const char *check_output_file(const struct invocation *call);

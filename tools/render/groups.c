@@ -4,11 +4,6 @@
 
 enum { SHOWN_NAMES = 2, SHOWN_FRAMES = 10, SHOWN_NATIVE_NAMES = 6, CROWD = 3 };
 
-static bool is_of_kind(const jvmscope_wait *wait, const char *kind)
-{
-    return wait && equals(jvmscope_wait_kind(wait), kind);
-}
-
 static bool has_java_frames(const struct jvmscope_group *group)
 {
     return jvmscope_thread_telling_frame(group->first);
@@ -33,7 +28,7 @@ static bool is_plumbing(const jvmscope_frame *frame, const jvmscope_wait *wait)
         "java.lang.VirtualThread", "java.lang.System$", "java.lang.Object"};
     const char *class = jvmscope_frame_class(frame);
     if (!class)
-        return wait && !is_of_kind(wait, "native-mutex");
+        return wait && !is_wait_of_kind(wait, "native-mutex");
     for (size_t i = 0; wait && i < COUNT_OF(packages); i++)
         if (starts_with(class, packages[i]))
             return true;
@@ -52,12 +47,14 @@ static void write_frames(struct invocation *call, const struct jvmscope_group *g
     for (; (frame = jvmscope_thread_frame(group->first, index)); index++) {
         unsigned flags = jvmscope_frame_flags(frame);
         past_native |= flags & JVMSCOPE_FRAME_JAVA;
-        if (flags & JVMSCOPE_FRAME_HIDDEN || (past_native && !(flags & JVMSCOPE_FRAME_JAVA)))
-            continue;
-        if (shown++ < SHOWN_FRAMES)
+        bool is_wanted =
+            !(flags & JVMSCOPE_FRAME_HIDDEN) && (!past_native || flags & JVMSCOPE_FRAME_JAVA);
+        if (is_wanted && shown++ < SHOWN_FRAMES)
             write_frame(call, frame);
         else
-            left_out++;
+            left_out += is_wanted;
+        if (!left_out)
+            write_gap_after(&call->out, frame);
     }
     if (left_out)
         out_format(&call->out, "  ... %zu more\n", left_out);
@@ -88,7 +85,7 @@ static bool is_minor(const struct jvmscope_group *group)
     if (group->waiters || jvmscope_thread_stopped_because(group->first))
         return false;
     if (!has_java_frames(group))
-        return !is_of_kind(group->wait, "native-mutex");
+        return !is_wait_of_kind(group->wait, "native-mutex");
     const char *class = jvmscope_frame_class(jvmscope_thread_telling_frame(group->first));
     return group->count < CROWD && (group->wait ? !jvmscope_wait_holder(group->wait)
                                                 : starts_with(class, "java.lang.ref."));
@@ -98,7 +95,7 @@ static void write_minor(struct output *out, const struct jvmscope_group *group)
 {
     const jvmscope_frame *frame = jvmscope_thread_telling_frame(group->first);
     write_names(out, group);
-    bool in_wait = is_of_kind(group->wait, "monitor") &&
+    bool in_wait = is_wait_of_kind(group->wait, "monitor") &&
                    !equals(jvmscope_thread_state(group->first), "BLOCKED");
     out_format(out, " (%s) in ",
                in_wait       ? "wait"

@@ -1,5 +1,7 @@
 #include "render/jstack.h"
 
+#include "render/render.h"
+
 #include <inttypes.h>
 #include <time.h>
 
@@ -20,11 +22,6 @@ void write_jstack_start(struct invocation *call)
     out_format(&call->out, " mixed mode):\n\n");
 }
 
-static bool is_kind(const jvmscope_wait *wait, const char *kind)
-{
-    return wait && equals(jvmscope_wait_kind(wait), kind);
-}
-
 /* What the heading says, and what follows the state. */
 struct state_words {
     const char *heading, *detail;
@@ -43,7 +40,7 @@ static struct state_words words_for(const jvmscope_thread *thread, const jvmscop
     if (equals(state, "BLOCKED"))
         return (struct state_words){"waiting for monitor entry", " (on object monitor)"};
     return (struct state_words){"waiting on condition",
-                                is_kind(wait, "sleep") ? " (sleeping)" : " (parking)"};
+                                is_wait_of_kind(wait, "sleep") ? " (sleeping)" : " (parking)"};
 }
 
 static void write_heading(struct output *out, const jvmscope_thread *thread,
@@ -172,7 +169,7 @@ struct awaited_locks *find_awaited_locks(const struct jvmscope_threads *threads)
         checked(calloc(1, sizeof *locks + threads->count * sizeof(const jvmscope_wait *)));
     for (size_t i = 0; i < threads->count; i++) {
         const jvmscope_wait *wait = jvmscope_thread_details(threads->items[i])->wait;
-        if (!is_kind(wait, "concurrent") || !jvmscope_wait_holder_object(wait) ||
+        if (!is_wait_of_kind(wait, "concurrent") || !jvmscope_wait_holder_object(wait) ||
             !jvmscope_wait_object(wait))
             continue;
         size_t n = 0;

@@ -17,6 +17,12 @@ const jvmscope_frame *read_chosen_frame(struct invocation *call, jvmscope_error 
 /* By --raw and --json. */
 enum jvmscope_view chosen_view(const struct invocation *call);
 
+/* `wait` may be NULL. */
+static inline bool is_wait_of_kind(const jvmscope_wait *wait, const char *kind)
+{
+    return wait && equals(jvmscope_wait_kind(wait), kind);
+}
+
 /* The line that names a thread. */
 void write_thread_heading(struct output *out, const jvmscope_thread *thread);
 /* A line on what it waits for, if anything. `wait` may be NULL. */
@@ -25,6 +31,7 @@ void write_wait(struct output *out, const char *verb, const jvmscope_wait *wait)
 void write_thread(struct invocation *call, const jvmscope_thread *thread, bool java_only);
 /* Its parts, for a command that shows only some of the frames. */
 void write_frame_and_gap(struct invocation *call, const jvmscope_frame *frame, bool java_only);
+void write_gap_after(struct output *out, const jvmscope_frame *frame);
 void write_thread_ending(struct invocation *call, const jvmscope_thread *thread);
 void write_frame(struct invocation *call, const jvmscope_frame *frame);
 /* A value and its marks, to the end of the line; then its members, indented from `indent`. */

@@ -225,15 +225,19 @@ void write_wait(struct output *out, const char *verb, const jvmscope_wait *wait)
     out_newline(out);
 }
 
+void write_gap_after(struct output *out, const jvmscope_frame *frame)
+{
+    if (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_GAP_FOLLOWS) {
+        out_styled(out, STYLE_PROBLEM, "  ...  frames are missing here");
+        out_newline(out);
+    }
+}
+
 void write_frame_and_gap(struct invocation *call, const jvmscope_frame *frame, bool java_only)
 {
-    unsigned flags = jvmscope_frame_flags(frame);
-    if (!java_only || (flags & JVMSCOPE_FRAME_JAVA))
+    if (!java_only || (jvmscope_frame_flags(frame) & JVMSCOPE_FRAME_JAVA))
         write_frame(call, frame);
-    if (flags & JVMSCOPE_FRAME_GAP_FOLLOWS) {
-        out_styled(&call->out, STYLE_PROBLEM, "  ...  frames are missing here");
-        out_newline(&call->out);
-    }
+    write_gap_after(&call->out, frame);
 }
 
 void write_thread_ending(struct invocation *call, const jvmscope_thread *thread)
