@@ -25,6 +25,8 @@ def own_account(jvm):
 def test_every_threads_methods_and_lines_equal_the_jvms_own(jvmscope, launch, jdk):
     # OpenJ9's attach thread wakes whenever any JVM of the machine is attached to.
     flags = ["-Dcom.ibm.tools.attach.enable=no"]
+    if not jdk.is_hotspot:  # on a busy machine, its JIT may not get to any method on these stacks
+        flags.append("-Xjit:{Database.execute*}(count=0)")
     jvm = launch(jdk, "Database", class_path=f"{programs.classes('Database')}:{DERBY}", flags=flags)
     # Derby's housekeeping may not have gone to sleep yet: two equal dumps show that it has.
     before = None
