@@ -51,6 +51,7 @@ def nearby_value(core, used, name):
     return chance.choice((0, core.entry(peer), chance.randrange(core.entry(owner)), None))
 
 
+@pytest.mark.timeout(1200)  # --full runs the sanitized build 2,000 times
 def test_no_value_breaks_a_command(core, used, full):
     output = ("-o", core.core.with_name("output"), "--force")
     commands = [
