@@ -1,6 +1,7 @@
 #include "hotspot/stack/progress.h"
 
 #include "base/text.h"
+#include "hotspot/code/code_cache.h"
 #include "hotspot/gc/references.h"
 #include "hotspot/metadata/classes.h"
 #include "hotspot/stack/threads.h"
@@ -41,16 +42,23 @@ static bool is_native_allocator(const struct java_method *method)
            (equals(class, "java.lang.reflect.Array") && equals(method->name, "newArray"));
 }
 
-/* The interpreter may also be loading the class that is named, which compiled code never does. */
+/*
+ * The interpreter may be loading the class that another allocation names, which compiled code never
+ * does. Its pc tells the instruction even in a redacted capture, which has no bytecode.
+ */
 static bool wants_memory(struct vm *vm, const struct frame *frame)
 {
     if (frame->kind == FRAME_NATIVE_METHOD)
         return is_native_allocator(frame->method);
+    if (frame->kind == FRAME_INTERPRETED) {
+        const struct codelet *codelet = codelet_at(hotspot_of(vm), frame_lookup_pc(frame));
+        return codelet && codelet->bytecode == OP_NEWARRAY;
+    }
     const struct java_code *code =
         target_is_redacted(vm->target) ? NULL : vm_code(vm, frame->method);
     uint8_t opcode = code && (uint32_t)frame->bci < code->size ? code->bytes[frame->bci] : OP_NOP;
-    bool names_class = opcode == OP_NEW || opcode == OP_ANEWARRAY || opcode == OP_MULTIANEWARRAY;
-    return opcode == OP_NEWARRAY || (names_class && frame->kind != FRAME_INTERPRETED);
+    return opcode == OP_NEW || opcode == OP_NEWARRAY || opcode == OP_ANEWARRAY ||
+           opcode == OP_MULTIANEWARRAY;
 }
 
 static enum thread_place why_blocked(struct hotspot *hs, const frame_list *frames)
