@@ -79,7 +79,10 @@ def test_cpu_by_thread_and_a_folded_file(jvmscope, launch, tmp_path):
 
 
 def test_the_collectors_share(jvmscope, launch, jdk):
-    answer = jvmscope.json("top", spinning(launch, jdk, "collecting").pid, "--seconds", 2)
+    # On a slow machine, the JIT would still be taking a share of its own.
+    jvm = spinning(launch, jdk, "collecting", flags=["-Xint"])
+    wait_for(lambda: "System.gc" in jvmscope.run("stack", jvm.pid, expect=range(4)).stdout, "a GC")
+    answer = jvmscope.json("top", jvm.pid, "--seconds", 2)
     assert answer["gc_percent"] > 80 and answer["gc_pause_percent"] > 50
 
 
