@@ -162,6 +162,18 @@ def test_safepoint_stall(jvmscope, launch, jdk):
         assert any(f"loop at Stuck.crunch (Stuck.java:{line})" in it for it in finding["evidence"])
 
 
+@pytest.mark.jdks("22")
+def test_a_safepoint_does_not_hide_a_wait_for_a_class(jvmscope, launch, jdk):
+    """On this release, only the VM's own record tells such a wait."""
+    options = {"mode": "optimized", "flags": jdk.collector("serial")}
+    jvm = stuck(launch, jdk, "slowClassAndJoin", "safepoint", **options)
+    wait_for(
+        lambda: jvmscope.thread(jvm.pid, "bystander").get("waits_for"), "the safepoint to begin"
+    )
+    wait = jvmscope.thread(jvm.pid, "behind-slow")["waits_for"]
+    assert (wait["kind"], wait["holder"]) == ("class-init", "slow")
+
+
 def test_critical_region(jvmscope, launch, jdk):
     jvm = stuck(launch, jdk, "critical", flags=jdk.collector("serial") or [])
     wait_for_problem(jvmscope, jvm, "jni-critical")

@@ -7,6 +7,7 @@ from support import jdks
 
 # Between them these use every decoder. All else is the same code on any release.
 INTERIM_TESTS = (
+    "test_why.py::test_a_safepoint_does_not_hide_a_wait_for_a_class*",
     "test_values.py::test_arguments_of_every_type*-core-*",
     "test_values.py::test_pointer_encodings*",
     "test_values.py::test_collectors*",

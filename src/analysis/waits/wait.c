@@ -163,12 +163,14 @@ static struct wait running_wait(struct vm *vm, const struct thread *thread)
     const struct frame *frame = innermost_java_frame(&thread->frames);
     enum thread_place place =
         vm->ops->progress.thread(vm, thread->vm_thread->address, &thread->frames).place;
-    if (frame && (place == PLACE_SAFEPOINT || place == PLACE_COLLECTION))
-        return (struct wait){.kind = place == PLACE_COLLECTION ? WAIT_GC : WAIT_SAFEPOINT};
     struct wait wait;
     bool is_service = !frame || starts_with(frame->method->holder->name, "java.lang.ref.");
-    if (place == PLACE_WAITING && !is_service && find_class_wait(vm, thread, &wait))
+    bool is_held = place == PLACE_SAFEPOINT || place == PLACE_COLLECTION;
+    /* A wait for a class outlasts the safepoint that happens to be under way. */
+    if ((place == PLACE_WAITING || is_held) && !is_service && find_class_wait(vm, thread, &wait))
         return wait;
+    if (frame && is_held)
+        return (struct wait){.kind = place == PLACE_COLLECTION ? WAIT_GC : WAIT_SAFEPOINT};
     return native_wait(vm, thread, place == PLACE_NATIVE);
 }
 
