@@ -434,8 +434,8 @@ public final class Stuck {
     /** Fills the heap with small objects, and then frees so many megabytes of it. */
     static void fill(int freed) {
         Harness.report("linked while there is room", true);
-        for (int i = 0; i < freed * 16; i++) {
-            KEPT.add(new byte[64 << 10]);
+        for (int i = 0; i < freed * 64; i++) {
+            KEPT.add(new byte[16 << 10]); // OpenJ9 keeps a separate area for those of 64 KB
         }
         try {
             while (true) {
