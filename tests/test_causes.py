@@ -84,9 +84,8 @@ HANDLERS = {"default": 0, "aborts": 1, "raises": 2, "returns": 4}
 def modes_that_fault():
     """OpenJ9's interpreter tests for null, and so takes no signal."""
     for jdk in ALL:
-        param = jdk_param(jdk, full=not jdk.is_one_of("17"))
         for mode in ["interpreted", "optimized"] if jdk.is_hotspot else ["optimized"]:
-            yield pytest.param(jdk, mode, marks=param.marks, id=f"{mode}-{param.id}")
+            yield jdk_param(jdk, mode, suffix=f"-{mode}", full=not jdk.is_one_of("17"))
 
 
 @pytest.mark.parametrize("jdk, mode", list(modes_that_fault()))
