@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import jdks
+from support import damage, jdks
 from support.findings import problems, target_of
 from support.jdks import DEBIAN
 from support.params import jdk_param
@@ -107,16 +107,15 @@ def test_cpu_time_is_the_kernels(jvmscope, launch):
     def seconds():
         return int(Path(f"/proc/{tid}/schedstat").read_text().split()[0]) / 1e9
 
-    for kind in "live", "capture", "core":
+    def shown(target):
+        return thread_named(jvmscope.json("stack", target, times=True), "steady")["cpu_seconds"]
+
+    for kind in "live", "capture":
         before = seconds()
-        thread = thread_named(
-            jvmscope.json("stack", target_of(jvmscope, jvm, kind), times=True), "steady"
-        )
-        assert (
-            before - 0.02
-            <= thread["cpu_seconds"]
-            <= (before + 1 if kind == "core" else seconds() + 0.001)
-        )
+        assert before - 0.02 <= shown(target_of(jvmscope, jvm, kind)) <= seconds() + 0.001
+    # A core has the clock ticks that hit the thread, which stray from the scheduler's sum.
+    core = jvm.target("core")
+    assert 0 < shown(core) == pytest.approx(damage.recorded_cpu_seconds(core, tid), abs=0.001)
 
 
 @pytest.mark.jdks(since=21)
