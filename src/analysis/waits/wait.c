@@ -32,13 +32,11 @@ static struct wait wait_on(struct vm *vm, enum wait_kind kind, addr_t object)
 static bool is_in(const struct thread *thread, const char *class, const char *prefix)
 {
     enum { MOST_FRAMES = 20 };
-    size_t count = 0;
-    LIST_EACH (frame, &thread->frames) {
-        if (frame->method && (count == MOST_FRAMES || !is_jdk_class(frame->method->holder->name)))
-            break;
-        count += frame->method != NULL;
-    }
-    return find_java_frame(thread, class, prefix, count);
+    const struct frame *found = find_java_frame(thread, class, prefix, MOST_FRAMES);
+    for (const struct frame *frame = thread->frames.items; found && frame <= found; frame++)
+        if (frame->method && !is_jdk_class(frame->method->holder->name))
+            return false;
+    return found;
 }
 
 static struct wait monitor_wait(struct vm *vm, const struct thread *thread)
