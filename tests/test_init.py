@@ -12,7 +12,7 @@ import pytest
 from support.dap import Client
 from support.gdb import Gdb, Mi
 from support.jdks import DEBIAN
-from support.product import NO_ANSWER, PARTIAL
+from support.product import NO_ANSWER, PARTIAL, WHOLE
 
 AWKWARD = "my 'odd' \"tree\" [1] $HOME"
 JAVA = """package demo.app;
@@ -280,3 +280,16 @@ def test_a_name_in_a_warning_is_escaped(jvmscope, tmp_path):
     root = make_tree(jni_sources(tmp_path), {"red\x1b[31m.c": ""})
     warnings = jvmscope.run("init", root, "--dry-run").stderr
     assert r"red\u001b[31m.c is left out" in warnings and "\x1b" not in warnings
+
+
+@pytest.mark.parametrize("inside", [True, False], ids=["inside", "outside"])
+def test_force_does_not_reach_out_of_the_tree(jvmscope, tmp_path, inside):
+    root = jni_sources(tmp_path / "tree")
+    shared = make_tree((root if inside else tmp_path) / "tree-shared", {"settings.json": "{}"})
+    (root / ".vscode").symlink_to(shared)
+    answer = jvmscope.json(
+        "init", root, "--force", env=WITH_JAVA, expect=WHOLE if inside else PARTIAL
+    )
+    assert answer["files"][0]["action"] == ("replaced" if inside else "kept")
+    assert ((shared / "settings.json").read_text() == "{}") != inside
+    assert ("leaves the tree" in str(answer["warnings"])) != inside

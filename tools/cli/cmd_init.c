@@ -60,8 +60,18 @@ static bool replace(const char *path, const char *text)
     return false;
 }
 
+/* A tree that somebody else made can have a .vscode that links to the user's own settings. */
+static bool leaves_tree(const struct project *project, const char *path)
+{
+    OWNED_TEXT copy = formatted("%s", path);
+    OWNED_TEXT folder = realpath(dirname(copy), NULL);
+    OWNED_TEXT inside = formatted("%s/", project->directory);
+    return folder && !equals(folder, project->directory) && !starts_with(folder, inside);
+}
+
 /* Says what it did, or would do; NULL is failure, with errno set. */
-static const char *install(const struct invocation *call, const char *path, const char *text)
+static const char *install(const struct invocation *call, const struct project *project,
+                           const char *path, const char *text)
 {
     bool dry = option_given(call, "dry-run");
     struct stat status;
@@ -69,7 +79,7 @@ static const char *install(const struct invocation *call, const char *path, cons
         return dry ? "would write" : create(path, text) ? "wrote" : NULL;
     if (holds(path, text, &status))
         return "unchanged";
-    if (!option_given(call, "force"))
+    if (!option_given(call, "force") || leaves_tree(project, path))
         return "kept";
     return dry ? "would replace" : replace(path, text) ? "replaced" : NULL;
 }
@@ -93,7 +103,7 @@ static int install_all(struct invocation *call, const struct project *project, j
         OWNED_TEXT path = formatted("%s/%s", project->directory, name);
         OWNED_TEXT json = checked(json_dumps(contents, JSON_INDENT(4) | JSON_ENSURE_ASCII));
         OWNED_TEXT text = formatted("%s\n", json);
-        const char *action = install(call, path, text);
+        const char *action = install(call, project, path, text);
         if (!action)
             return give_up(call, formatted("cannot write %s: %m; make it writable, or see the "
                                            "files with --dry-run",
@@ -105,8 +115,11 @@ static int install_all(struct invocation *call, const struct project *project, j
         else
             report_file(call, name, action, text);
         if (strcmp(action, "kept") == 0) {
-            add_unique(project->notes, "existing files were kept; --force replaces them, and "
-                                       "--dry-run shows what to merge");
+            add_unique(project->notes, leaves_tree(project, path)
+                                           ? "existing files behind a link that leaves the tree "
+                                             "are always kept; --dry-run shows what to merge"
+                                           : "existing files were kept; --force replaces them, and "
+                                             "--dry-run shows what to merge");
             status = EXIT_PARTIAL;
         }
     }
