@@ -121,6 +121,9 @@ def test_source_around_the_frame(jvmscope, core, tmp_path):
     }
 
     copy = tmp_path / "Listed.java"
+    copy.write_text("\n" * (line - 1) + "a" * 511 + "\n" + "b" * 512)
+    lines = whole_frame(jvmscope, core, frame, "--source-path", tmp_path)["source"]["lines"]
+    assert lines[-2:] == ["a" * 511, "b" * 508 + "..."]
     copy.write_text("\n" * (line - 1))
     assert "source" not in whole_frame(jvmscope, core, frame, "--source-path", tmp_path)
     copy.write_text("\n" * (line - 1) + "a\tb\x1b\r\n")

@@ -39,15 +39,18 @@ static int next_character(FILE *file)
     return '\n';
 }
 
-/* Expands tabs, and cuts a long line. Returns false at the end of the file. */
+/* Expands tabs, and ends a long line with "...". Returns false at the end of the file. */
 static bool read_line(FILE *file, char line[LINE_SIZE])
 {
+    static const char cut[] = "...";
     size_t length = 0;
     int next;
     while ((next = next_character(file)) != EOF && next != '\n') {
         size_t width = next == '\t' ? TAB_WIDTH - length % TAB_WIDTH : 1;
         for (; width && length < LINE_SIZE - 1; width--)
             line[length++] = (char)(next == '\t' ? ' ' : next);
+        if (width)
+            memcpy(line + LINE_SIZE - sizeof cut, cut, sizeof cut);
     }
     line[length] = '\0';
     return length || next != EOF;
