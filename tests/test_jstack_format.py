@@ -1,10 +1,13 @@
 """`stack --format jstack` against the JDK's own jstack."""
 
 import re
+from pathlib import Path
 
 import pytest
 
+from support import damage
 from support.jdks import DEBIAN
+from support.product import PARTIAL
 
 HEADING = re.compile(
     r'"(.*)" #(\d+) (?:\[\d+\] )?(daemon )?prio=(\d+) os_prio=\d+ .*tid=0x[0-9a-f]{16} nid=(\w+) '
@@ -54,3 +57,17 @@ def test_holders_of_concurrent_locks_are_named(jvmscope, launch):
     assert re.search(
         rf'"holder" [^"]*Locked ownable synchronizers:\n\t- {re.escape(wanted)}\n', dump
     )
+
+
+def test_a_monitor_that_cannot_be_read_is_not_called_locked(jvmscope, launch):
+    jvm = launch(DEBIAN, "Locking", "calm", mode="interpreted")
+    jvm.wait_idle()
+    core = Path(jvm.target("core"))
+    whole = jvmscope.run("stack", core, "--format", "jstack").stdout
+    wanted = re.search(r"- waiting to lock <(0x\w+)>", whole)[1]
+    monitor = int.from_bytes(damage.read(core, int(wanted, 16), 8), "little") & ~3
+    damage.overwrite(core, monitor, b"\x18" * 128)
+    result = jvmscope.run("stack", core, "--format", "jstack", expect=PARTIAL)
+    assert "may either hold it or wait for it" in result.stderr
+    held = f"- locked <{wanted}>"
+    assert result.stdout.count(held) <= whole.count(held)

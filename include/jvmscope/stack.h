@@ -183,7 +183,8 @@ struct jvmscope_frame_lock {
     const jvmscope_value *object; /**< Its text is `pkg.Class@0xADDRESS`, whatever its class. */
     /**
      * "locked"; "blocked" while another thread owns it; "waiting" while wait() has released it;
-     * "eliminated" when the compiler proved that no other thread can see it.
+     * "eliminated" when the compiler proved that no other thread can see it; "unknown" when
+     * the monitor cannot be read.
      */
     const char *state;
 };

@@ -24,14 +24,23 @@ def segments(core: Path) -> list[tuple[int, int, int]]:
     return [(start, size, offset) for kind, offset, start, size in rows if kind == _LOAD]
 
 
-def overwrite(core: Path, address: int, content: bytes) -> None:
+def _file_offset(core: Path, address: int) -> int:
     for start, size, offset in segments(core):
         if start <= address < start + size:
-            with core.open("r+b") as file:
-                file.seek(offset + address - start)
-                file.write(content)
-            return
+            return offset + address - start
     raise LookupError(f"{core} does not hold {address:#x}")
+
+
+def read(core: Path, address: int, size: int) -> bytes:
+    with core.open("rb") as file:
+        file.seek(_file_offset(core, address))
+        return file.read(size)
+
+
+def overwrite(core: Path, address: int, content: bytes) -> None:
+    with core.open("r+b") as file:
+        file.seek(_file_offset(core, address))
+        file.write(content)
 
 
 def cut_segment(core: Path, address: int) -> int:

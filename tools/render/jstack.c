@@ -107,13 +107,22 @@ static void write_place(struct invocation *call, const jvmscope_frame *frame)
 
 /* jstack calls a monitor that wait() has released "locked" too, and names it under the first frame.
  */
-static void write_locks(struct output *out, const jvmscope_frame *frame, const char *waited_on)
+static void write_locks(struct invocation *call, const jvmscope_thread *thread,
+                        const jvmscope_frame *frame, const char *waited_on)
 {
     const struct jvmscope_frame_locks *locks = jvmscope_frame_locks(frame);
     for (size_t i = locks ? locks->count : 0; i-- > 0;) {
         const char *state = locks->items[i]->state;
+        if (equals(state, "unknown")) {
+            OWNED_TEXT warning =
+                formatted("a monitor is left out, since \"%s\" may either hold it or wait for it",
+                          jvmscope_thread_name(thread));
+            write_warning(call, warning);
+            call->partial = true;
+            continue;
+        }
         bool is_entering = equals(state, "blocked") && !waited_on;
-        write_value_object(out,
+        write_value_object(&call->out,
                            is_entering                   ? "waiting to lock "
                            : equals(state, "eliminated") ? "eliminated "
                                                          : "locked ",
@@ -143,7 +152,7 @@ static void write_frames(struct invocation *call, const jvmscope_thread *thread,
                              jvmscope_wait_object(wait), jvmscope_wait_class(wait), NULL);
         }
         is_first = false;
-        write_locks(&call->out, frame, waited_on);
+        write_locks(call, thread, frame, waited_on);
     }
 }
 
