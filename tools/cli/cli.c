@@ -34,6 +34,8 @@ static void write_json(struct invocation *call, const void *report)
     stream_open_array(json, "warnings");
     for (size_t i = 0; i < jvmscope_warning_count(call->session); i++)
         stream_element(json, json_text(jvmscope_warning(call->session, i)));
+    if (*call->broke_off.message)
+        stream_element(json, json_text(call->broke_off.message));
     stream_close(json);
     stream_close(json);
     out_newline(&call->out);
@@ -43,6 +45,8 @@ static void write_warnings(struct invocation *call)
 {
     for (size_t i = 0; i < jvmscope_warning_count(call->session); i++)
         write_warning(call, jvmscope_warning(call->session, i));
+    if (*call->broke_off.message)
+        write_warning(call, call->broke_off.message);
 }
 
 static int report_lack_of_memory(FILE *err)

@@ -142,7 +142,7 @@ static void write_stacks(struct invocation *call, const struct jvmscope_threads 
     if (call->spool) {
         spool_replay(call->spool, &call->out);
     } else if (!write_deferred(call, threads, &error)) {
-        write_warning(call, error.message);
+        call->broke_off = error;
         call->partial = true;
     }
     follows |= threads->deferred_count > 0;

@@ -38,6 +38,7 @@ struct invocation {
     struct page *page;                   /* with --html; or NULL */
     struct spool *spool;                 /* of output that `read` has made; or NULL */
     struct awaited_locks *awaited_locks; /* for `stack --format jstack`; freed at the end */
+    jvmscope_error broke_off;            /* why the output ends early, if it has a message */
     bool partial;                        /* the output says that something could not be read */
     /* The answer is about things that were all found, so only they decide the exit code. */
     bool self_contained;
