@@ -59,6 +59,7 @@ def pytest_collection_modifyitems(config, items):
     others = {item for item in items if not all(_runs(item, jdk, chosen) for jdk in _jdks_of(item))}
     config.hook.pytest_deselected(items=list(others))
     items[:] = [item for item in items if item not in others]
+    items.sort(key=lambda item: not item.get_closest_marker("starts_early"))
     for item in items:
         if not chosen and any(jdk_choice.needs_full(jdk, item.nodeid) for jdk in _jdks_of(item)):
             item.add_marker(pytest.mark.full)

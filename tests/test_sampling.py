@@ -8,6 +8,8 @@ from support.jdks import DEBIAN
 from support.product import frame_name
 from support.sampling import sample_javac, target_percent
 
+pytestmark = pytest.mark.starts_early
+
 
 def check(outcome, jdk):
     print(f"{outcome.percent:.1f}% of {outcome.samples} samples", *outcome.failures(), sep="\n")

@@ -114,7 +114,7 @@ def test_cpu_time_is_the_kernels(jvmscope, launch):
         before = seconds()
         assert before - 0.02 <= shown(target_of(jvmscope, jvm, kind)) <= seconds() + 0.001
     # A core has the clock ticks that hit the thread, which stray from the scheduler's sum.
-    core = jvm.target("core")
+    core = Path(jvm.target("core"))
     assert 0 < shown(core) == pytest.approx(damage.recorded_cpu_seconds(core, tid), abs=0.001)
 
 
