@@ -175,6 +175,15 @@ public class Populated {
         totals.forEach((name, total) -> Harness.report(name, total[0] + " " + total[1]));
     }
 
+    /** Reporting allocates, and on OpenJ9 a collection makes the hashed objects that it moves grow. */
+    static void reportObjectsBetweenCollections() {
+        WeakReference<Object> canary;
+        do {
+            canary = new WeakReference<>(new Object());
+            reportObjects();
+        } while (canary.get() == null);
+    }
+
     /** What jcmd would print, without the thread that serves it. */
     static void reportOpenJ9sHistogram() throws ReflectiveOperationException {
         Class<?> tools = Class.forName("openj9.internal.tools.attach.target.DiagnosticUtils");
@@ -211,7 +220,7 @@ public class Populated {
             if (request.equals("histogram")) {
                 reportOpenJ9sHistogram();
             }
-            reportObjects();
+            reportObjectsBetweenCollections();
         }
     }
 }
