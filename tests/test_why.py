@@ -102,7 +102,9 @@ BUSY = [
 
 @cases(BUSY, usual=["17"])
 def test_healthy_and_busy(jvmscope, launch, jdk, case):
-    jvm = stuck(launch, jdk, case)
+    # A nursery that has filled with live objects can stay full, though room was made elsewhere.
+    fills = case == "fullButCalm" and not jdk.is_hotspot
+    jvm = stuck(launch, jdk, case, flags=["-Xgcpolicy:optthruput"] if fills else [])
     for _ in range(2):
         assert_healthy(jvmscope, jvm.pid)
 
