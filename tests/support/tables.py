@@ -93,12 +93,7 @@ class Tables:
                 self.rows[self._text(name)] = Row("flag", name, address, self._word(address))
 
     def read(self, address: int, size: int = WORD.size) -> bytes:
-        for start, length, offset in damage.segments(self.core):
-            if start <= address < start + length:
-                with self.core.open("rb") as file:
-                    file.seek(offset + address - start)
-                    return file.read(size)
-        raise LookupError(f"{self.core} does not hold {address:#x}")
+        return damage.read(self.core, address, size)
 
     def write(self, address: int, content: bytes) -> None:
         self._undo.append((address, self.read(address, len(content))))
