@@ -1,4 +1,6 @@
 import collections
+import contextlib
+import re
 import subprocess
 from pathlib import Path
 
@@ -18,6 +20,26 @@ def spinning(launch, jdk, *threads, **options):
 
 def cpu_seconds(tid):
     return int(Path(f"/proc/{tid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def stops(tid):
+    """A thread that only computes leaves its CPU of its own accord when it is stopped."""
+    status = Path(f"/proc/{tid}/status").read_text()
+    return int(re.search(r"^voluntary_ctxt_switches:\s+(\d+)", status, re.MULTILINE)[1])
+
+
+@contextlib.contextmanager
+def sampling(jvmscope, jvm, samples, *arguments):
+    """A `top` that runs, and has stopped the thread "steady" that many times."""
+    tid = jvmscope.thread(jvm.pid, "steady")["tid"]
+    enough = stops(tid) + samples
+    command = jvmscope.command("top", jvm.pid, "--seconds", 600, *arguments)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=jvmscope.env) as top:
+        try:
+            wait_for(lambda: stops(tid) > enough, "samples")
+            yield top
+        finally:
+            top.kill()
 
 
 def spent(jvm):
@@ -123,11 +145,7 @@ def test_no_write_is_cut_short(jvmscope, launch, jdk, full):
 
 def test_a_jvm_that_ends_gives_what_there_is(jvmscope, launch):
     jvm = spinning(launch, DEBIAN, "steady")
-    command = jvmscope.command("top", jvm.pid, "--seconds", 60, "--json")
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=jvmscope.env) as top:
-        wait_for(
-            lambda: int(Path(f"/proc/{top.pid}/schedstat").read_text().split()[2]) > 100, "samples"
-        )
+    with sampling(jvmscope, jvm, 50, "--json") as top:
         jvm.process.kill()
         answer = schema.checked("top", top.communicate(timeout=30)[0])
     assert top.returncode == PARTIAL and "ended after" in answer["warnings"][0]
@@ -136,12 +154,8 @@ def test_a_jvm_that_ends_gives_what_there_is(jvmscope, launch):
 
 def test_the_jvm_runs_on_when_top_is_killed(jvmscope, launch):
     jvm = spinning(launch, DEBIAN, "steady")
-    for turns in range(20, 200, 20):
-        with subprocess.Popen(
-            jvmscope.command("top", jvm.pid, "--rate", 1000), env=jvmscope.env
-        ) as top:
-            stat = Path(f"/proc/{top.pid}/schedstat")
-            wait_for(lambda: int(stat.read_text().split()[2]) > turns, "samples")  # noqa: B023
+    for samples in range(20, 200, 20):
+        with sampling(jvmscope, jvm, samples, "--rate", 1000) as top:
             top.kill()
         wait_for(lambda: not {"t", "T"} & set(jvm.thread_states().values()), "it to run on")
     rounds = jvm.facts["rounds"]
