@@ -2,6 +2,7 @@ import collections
 import contextlib
 import re
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -68,8 +69,8 @@ def test_methods_get_their_shares(jvmscope, launch, jdk):
     truth = spent(jvm)
     hot = [stack for thread in threads for stack in thread["hot"]]
     shares = shares_of({"hot": hot, "samples": sum(stack["samples"] for stack in hot)})
-    for name, time in zip(PARTS, truth, strict=True):
-        assert shares[name] == pytest.approx(100 * time / sum(truth), abs=5), name
+    for name, cost in zip(PARTS, truth, strict=True):
+        assert shares[name] == pytest.approx(100 * cost / sum(truth), abs=5), name
     in_c = next(stack for stack in hot if frame_name(stack["frames"][0]) == "stir")
     names = [frame_name(frame) for frame in in_c["frames"]]
     assert names[1] == "Java_Spinning_burn" and in_c["complete"]
@@ -81,13 +82,13 @@ def test_methods_get_their_shares(jvmscope, launch, jdk):
 def test_cpu_by_thread_and_a_folded_file(jvmscope, launch, tmp_path):
     jvm = spinning(launch, DEBIAN, "steady", 20)
     tid = jvmscope.thread(jvm.pid, "steady")["tid"]
-    before = cpu_seconds(tid)
+    began, before = time.monotonic(), cpu_seconds(tid)
     answer = jvmscope.json("top", jvm.pid, "--seconds", 1, "--folded", folded := tmp_path / "out")
+    used, unwatched = cpu_seconds(tid) - before, time.monotonic() - began - answer["seconds"]
     busiest = answer["threads"][0]
     assert (busiest["name"], busiest["tid"]) == ("steady", tid)
-    assert (
-        0.1 < busiest["cpu_percent"] / 100 * answer["seconds"] <= cpu_seconds(tid) - before + 0.01
-    )
+    shown = busiest["cpu_percent"] / 100 * answer["seconds"]
+    assert max(0, used - unwatched - 0.02) < shown <= used + 0.01
     assert answer["gc_percent"] < 5
     assert not [thread for thread in answer["threads"] if thread["name"].startswith("idle")]
 
