@@ -1,8 +1,12 @@
 """Each way to hang is the first problem, and a healthy JVM that looks like it has none."""
 
+import getpass
+import mmap
+import re
 import shlex
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +17,7 @@ from support.jvm import wait_for
 from support.params import jdk_param, jdk_params
 from support.paths import PROGRAMS
 from support.product import PARTIAL, WHOLE
+from support.tables import WORD
 
 TWO_CARRIERS = [f"-Djdk.virtualThreadScheduler.{it}=2" for it in ("parallelism", "maxPoolSize")]
 
@@ -107,6 +112,25 @@ def test_healthy_and_busy(jvmscope, launch, jdk, case):
     jvm = stuck(launch, jdk, case, flags=["-Xgcpolicy:optthruput"] if fills else [])
     for _ in range(2):
         assert_healthy(jvmscope, jvm.pid)
+
+
+def test_a_jvm_that_has_just_recovered_from_long_collections(jvmscope, launch):
+    """Its counter is edited, as if a large heap had taken a second for each."""
+    jvm = stuck(launch, DEBIAN, "fullButCalm", flags=["-XX:+UseG1GC"])
+    with Path(f"/tmp/hsperfdata_{getpass.getuser()}/{jvm.pid}").open("r+b") as file:
+        counters = mmap.mmap(file.fileno(), 0)
+
+    def place_of(name):
+        end = re.search(rb"sun\.gc\.collector\.1\.%b\0" % name, counters).end()
+        return -(-end // WORD.size) * WORD.size
+
+    with counters:
+        (count,) = WORD.unpack_from(counters, place_of(b"invocations"))
+        WORD.pack_into(counters, place_of(b"invocations"), count := count + 5)
+        WORD.pack_into(counters, place_of(b"time"), count * 10**9)
+    assert_healthy(jvmscope, jvm.pid)
+    collections = jvmscope.json("info", jvm.pid, times=True)["collections"]
+    assert max(it["seconds"] for it in collections) >= count
 
 
 @pytest.mark.jdks("8", "17", "openj9")

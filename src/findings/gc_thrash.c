@@ -78,7 +78,10 @@ static bool judge_last_gap(struct inquiry *inquiry)
     bool at_work = full->last_start > full->last_end;
     double gap = (at_work ? full->last_start : counters->uptime) - full->last_end;
     bool mostly = seconds_collecting(counters) > THRASHING_SHARE * full->last_end;
-    if (at_work ? gap > usual : !mostly || gap > RECENT_SECONDS)
+    /* The last collection may have ended the trouble, which only time shows. */
+    bool has_recovered =
+        inquiry->watch && inquiry->watch->is_second && usual < THRASHING_SHARE * (usual + gap);
+    if (at_work ? gap > usual : !mostly || gap > RECENT_SECONDS || has_recovered)
         return false;
     struct finding *finding = report(inquiry, false);
     add_evidence(inquiry, finding,
