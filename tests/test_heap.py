@@ -22,10 +22,21 @@ QUICK = {
 }
 
 
+def target_as_reported(jvm, source):
+    """The request for OpenJ9's dump can start a collection, in which hashed objects grow, once."""
+    jvm.ask()
+    while True:
+        reported = heaps.known_objects(jvm)
+        jvm.wait_idle()
+        target = jvm.target(source)
+        if source == "agent":
+            jvm.ask()
+        if heaps.known_objects(jvm) == reported:
+            return target
+
+
 def check_known_objects(jvmscope, jvm, source):
-    jvm.ask()  # no collection comes between this report and the reading
-    jvm.wait_idle()
-    answer = jvmscope.json("histo", jvm.target(source))
+    answer = jvmscope.json("histo", target_as_reported(jvm, source))
     assert answer["skipped_bytes"] == 0
     command = " ".join(jvm.process.args)
     if not any(it in command for it in ("Shenandoah", "NUMA")):
@@ -135,7 +146,7 @@ def test_counts_and_sizes_are_exact(jvmscope, launch, jdk, flags):
     check_known_objects(jvmscope, jvm, "live")
     check_against_own_histogram(jvmscope, jvm)
     if not jdk.is_hotspot:
-        check_known_objects(jvmscope, jvm, "agent")  # it stops the world, but not to collect
+        check_known_objects(jvmscope, jvm, "agent")
     check_known_objects(jvmscope, jvm, "core")
 
 
