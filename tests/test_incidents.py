@@ -3,13 +3,12 @@
 import re
 import shlex
 import shutil
-from pathlib import Path
 
 import pytest
 
 from support import programs
 from support.jdks import DEBIAN
-from support.jvm import wait_for
+from support.jvm import cpu_seconds, wait_for
 from support.paths import PROGRAMS
 from support.product import PARTIAL, WHOLE
 
@@ -131,16 +130,12 @@ def test_native_leak(jvmscope, launch):
 
 def test_spinning_thread(jvmscope, launch):
     jvm = stage(launch, "spin")
-
-    def seconds_of_cpu(tid):
-        return int(Path(f"/proc/{jvm.pid}/task/{tid}/schedstat").read_text().split()[0]) / 1e9
-
     workers = [
         it
         for it in jvmscope.json("stack", jvm.pid, expect=ANY)["threads"]
         if "-exec-" in it["name"]
     ]
-    wait_for(lambda: any(seconds_of_cpu(it["tid"]) > 5 for it in workers), "a worker to spin")
+    wait_for(lambda: any(cpu_seconds(it["tid"]) > 5 for it in workers), "a worker to spin")
     # Each look is one moment of the spin, and a few are in Tomcat's own CharSequence.
     looks = (ask(jvmscope, "why", jvm.pid) for _ in range(LOOKS))
     why = next((it for it in looks if re.search(r'" runs, in \S+RewriteRule.evaluate', it)), "")

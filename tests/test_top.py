@@ -9,7 +9,7 @@ import pytest
 
 from support import schema
 from support.jdks import DEBIAN
-from support.jvm import wait_for
+from support.jvm import cpu_seconds, wait_for
 from support.product import NO_ANSWER, PARTIAL, USAGE, frame_name, thread_named
 
 PARTS = ("Spinning.large", "Spinning.inC", "Spinning.small")
@@ -17,10 +17,6 @@ PARTS = ("Spinning.large", "Spinning.inC", "Spinning.small")
 
 def spinning(launch, jdk, *threads, **options):
     return launch(jdk, "Spinning", *threads, jni=["spinning"], **options)
-
-
-def cpu_seconds(tid):
-    return int(Path(f"/proc/{tid}/schedstat").read_text().split()[0]) / 1e9
 
 
 def stops(tid):

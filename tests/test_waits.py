@@ -8,6 +8,7 @@ import pytest
 from support import damage, jdks
 from support.findings import problems, target_of
 from support.jdks import DEBIAN
+from support.jvm import cpu_seconds
 from support.params import jdk_param
 from support.product import USAGE, thread_named
 
@@ -104,15 +105,12 @@ def test_cpu_time_is_the_kernels(jvmscope, launch):
     jvm = launch(DEBIAN, "Spinning", "steady", jni=["spinning"])
     tid = jvmscope.thread(jvm.pid, "steady")["tid"]
 
-    def seconds():
-        return int(Path(f"/proc/{tid}/schedstat").read_text().split()[0]) / 1e9
-
     def shown(target):
         return thread_named(jvmscope.json("stack", target, times=True), "steady")["cpu_seconds"]
 
     for kind in "live", "capture":
-        before = seconds()
-        assert before - 0.02 <= shown(target_of(jvmscope, jvm, kind)) <= seconds() + 0.001
+        before = cpu_seconds(tid)
+        assert before - 0.02 <= shown(target_of(jvmscope, jvm, kind)) <= cpu_seconds(tid) + 0.001
     # A core has the clock ticks that hit the thread, which stray from the scheduler's sum.
     core = Path(jvm.target("core"))
     assert 0 < shown(core) == pytest.approx(damage.recorded_cpu_seconds(core, tid), abs=0.001)

@@ -38,6 +38,11 @@ def wait_for(condition: Callable[[], object], what: str) -> None:
         time.sleep(0.005)
 
 
+def cpu_seconds(tid: int) -> float:
+    """The scheduler's exact sum for one thread."""
+    return int(Path(f"/proc/{tid}/schedstat").read_text().split()[0]) / 1e9
+
+
 def _prepare_child() -> None:
     _, hard = resource.getrlimit(resource.RLIMIT_CORE)
     resource.setrlimit(resource.RLIMIT_CORE, (hard, hard))
